@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.21)
+project(pollab VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Compare MPI polling strategies on a simulated or real RDMA fabric")
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(GNUInstallDirs)
+include(Options)
+include(HeaderOnly)
+include(Targets)
+
+add_subdirectory(engine)
+foreach(folder simmodels backends mpi experiments)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(POLLAB_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

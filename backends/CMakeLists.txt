@@ -1,0 +1,7 @@
+pollab_library(job PUBLIC pollab::engine)
+
+foreach(folder scripted sim launch shm verbs)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,43 @@
+# pollab_library(NAME [RECURSE] [PUBLIC deps...] [PRIVATE deps...])
+#
+# Makes the archive pollab_NAME (pollab::NAME) from this folder's sources. Headers are included as
+# "pollab/FOLDER/file.hpp" through a link that shows one top-level folder, so a target can include
+# only the folders that it depends on.
+function(pollab_library name)
+  cmake_parse_arguments(arg "RECURSE" "" "PUBLIC;PRIVATE" ${ARGN})
+  if(arg_RECURSE)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  else()
+    file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  endif()
+
+  file(RELATIVE_PATH path "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
+  string(REGEX MATCH "^[^/]+" folder "${path}")
+  set(view "${PROJECT_BINARY_DIR}/views/${folder}")
+  file(MAKE_DIRECTORY "${view}/pollab")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${view}/pollab/${folder}" SYMBOLIC)
+
+  add_library(pollab_${name} STATIC ${sources})
+  add_library(pollab::${name} ALIAS pollab_${name})
+  set_target_properties(pollab_${name} PROPERTIES EXPORT_NAME ${name})
+  target_compile_features(pollab_${name} PUBLIC cxx_std_20)
+  target_include_directories(pollab_${name} PUBLIC "$<BUILD_INTERFACE:${view}>"
+                             "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+  target_link_libraries(pollab_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# pollab_test(NAME [LABELS labels...] [LINK deps...])
+#
+# Makes the GoogleTest program NAME_test from this folder's sources, and one CTest entry for it.
+function(pollab_test name)
+  cmake_parse_arguments(arg "" "" "LABELS;LINK" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name}_test ${sources})
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+  # Optimising test bodies would take longer than running them.
+  target_compile_options(${name}_test PRIVATE -O0)
+  target_include_directories(${name}_test PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  target_link_libraries(${name}_test PRIVATE ${arg_LINK} GTest::gmock GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1 WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 900)
+endfunction()

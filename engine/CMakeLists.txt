@@ -1,0 +1,1 @@
+pollab_library(engine RECURSE PUBLIC $<BUILD_INTERFACE:headers::robin_map>)

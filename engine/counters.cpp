@@ -1,0 +1,65 @@
+#include "pollab/engine/counters.hpp"
+
+namespace pollab {
+namespace {
+
+using C = Counters;
+
+constexpr CounterField counter_table[] = {
+    {"messages", &C::messages, "Users' messages sent, including those of collectives."},
+    {"ring_messages", &C::ring_messages, "Messages whose first packet went through a ring."},
+    {"send_recv_messages", &C::send_recv_messages, "Messages whose first packet used send/recv."},
+    {"self_messages", &C::self_messages, "Messages that a rank sent to itself."},
+    {"message_bytes", &C::message_bytes, "Payload bytes of the messages."},
+    {"control_messages", &C::control_messages, "Packets that were not a message's first."},
+    {"flow_control_messages", &C::flow_control_messages,
+     "Control packets that returned or asked for credits; they always use send/recv."},
+    {"fallback_no_ring", &C::fallback_no_ring, "Messages that used send/recv for want of a ring."},
+    {"fallback_ring_full", &C::fallback_ring_full,
+     "Messages that used send/recv because the ring was full."},
+    {"fallback_too_big", &C::fallback_too_big,
+     "Messages that used send/recv because they did not fit a slot."},
+    {"ring_full_waits", &C::ring_full_waits, "Times that a sender had to wait for ring credits."},
+    {"unexpected_messages", &C::unexpected_messages,
+     "Messages read before their receive was posted."},
+    {"rendezvous_messages", &C::rendezvous_messages, "Messages above the eager limit."},
+    {"registrations", &C::registrations,
+     "Buffers registered, because the cache did not hold them."},
+    {"registration_failures", &C::registration_failures,
+     "Buffers that could not be registered, and were copied instead."},
+    {"missed_probes", &C::missed_probes, "Non-blocking probes for a message that found none."},
+    {"ring_probes", &C::ring_probes, "Looks at a ring."},
+    {"empty_ring_probes", &C::empty_ring_probes, "Looks at a ring that found nothing."},
+    {"doorbell_probes", &C::doorbell_probes, "Looks at a doorbell byte."},
+    {"completion_polls", &C::completion_polls, "Polls of the completion queue."},
+    {"receiver_not_ready", &C::receiver_not_ready,
+     "Retries because a shared receive queue was empty, where the fabric can tell."},
+    {"interrupts", &C::interrupts, "Events that woke a sleeping thread."},
+    {"cpu_busy_ps", &C::cpu_busy_ps, "CPU time of all threads."},
+    {"polling_ps", &C::polling_ps, "Time spent polling and reading packets."},
+    {"matching_ps", &C::matching_ps, "Time spent starting and matching requests."},
+    {"copying_ps", &C::copying_ps, "Time spent copying payloads."},
+    {"posting_ps", &C::posting_ps, "Time spent posting, connecting and registering."},
+    {"computing_ps", &C::computing_ps, "Time spent in the application and in reductions."},
+    {"sleeping_ps", &C::sleeping_ps,
+     "Time spent asleep, waking, or waiting for a core or the lock."},
+};
+static_assert(std::size(counter_table) * sizeof(std::uint64_t) == sizeof(Counters));
+
+}  // namespace
+
+std::span<const CounterField> counter_fields() {
+  return counter_table;
+}
+
+Counters& Counters::operator+=(const Counters& other) {
+  for (const CounterField& field : counter_table) this->*field.member += other.*field.member;
+  return *this;
+}
+
+Counters& Counters::operator-=(const Counters& other) {
+  for (const CounterField& field : counter_table) this->*field.member -= other.*field.member;
+  return *this;
+}
+
+}  // namespace pollab

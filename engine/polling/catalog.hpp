@@ -1,0 +1,52 @@
+// The strategies that `engine.polling` can name.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "pollab/engine/polling/strategy.hpp"
+
+namespace pollab {
+
+/// An integer setting of a strategy's own, which users set and sweep as "engine.NAME".
+struct StrategyKey {
+  std::string name;
+  std::int64_t initial = 0;
+  std::int64_t minimum = 0;
+  std::int64_t maximum = 0;
+  std::string help;
+};
+
+struct StrategyInfo {
+  std::string name;
+  std::string help;
+  /// False if it is known to hang on correct programs. It is then labelled wherever it is listed.
+  bool safe = true;
+  std::vector<StrategyKey> keys;
+  std::function<std::unique_ptr<PollingStrategy>(StrategyHost&)> make;
+};
+
+/// A value for StrategyInfo::make.
+template <class Strategy>
+std::unique_ptr<PollingStrategy> make_strategy(StrategyHost& host) {
+  return std::make_unique<Strategy>(host);
+}
+
+class StrategyCatalog {
+ public:
+  /// Throws InputError if the name is taken.
+  void add(StrategyInfo strategy);
+  /// Throws InputError, with the nearest name, if there is no such strategy.
+  [[nodiscard]] const StrategyInfo& at(std::string_view name) const;
+  [[nodiscard]] const std::vector<StrategyInfo>& all() const { return strategies_; }
+
+ private:
+  std::vector<StrategyInfo> strategies_;
+};
+
+}  // namespace pollab
+
+/// The function that a plug-in library defines, to add its strategies.
+extern "C" void pollab_add_strategies(pollab::StrategyCatalog& catalog);

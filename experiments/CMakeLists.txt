@@ -1,0 +1,5 @@
+foreach(folder workloads check scenario results sweep report calibrate cli benchmarks)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()

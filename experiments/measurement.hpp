@@ -1,0 +1,31 @@
+// The figures from one run of a workload.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "pollab/engine/counters.hpp"
+
+namespace pollab {
+
+struct Measurement {
+  double time_us = 0;  ///< Mean per iteration; one way for ping-pong.
+  double p99_us = 0;
+  /// The standard error of `time_us`, where the iterations are independent samples.
+  std::optional<double> standard_error_us;
+  double bandwidth_mb_s = 0;
+  double cpu_busy_fraction = 0;
+  /// Over the timed region, summed over the ranks that take part in it.
+  Counters counters;
+  /// The length of the timed region, summed over the same ranks.
+  std::uint64_t rank_time_ps = 0;
+  /// The largest of any rank's.
+  Footprint footprint;
+  /// The largest sum over the ranks of one node.
+  Footprint node_footprint;
+  /// Columns that only this workload has, such as "fairness", by name.
+  std::map<std::string, double> extras;
+};
+
+}  // namespace pollab

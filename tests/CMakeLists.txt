@@ -1,0 +1,10 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# Each folder with a CMakeLists.txt is one suite, and mirrors the folder that it tests.
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS */CMakeLists.txt)
+list(REMOVE_ITEM suites "${CMAKE_CURRENT_LIST_FILE}")
+foreach(suite IN LISTS suites)
+  get_filename_component(folder "${suite}" DIRECTORY)
+  add_subdirectory("${folder}")
+endforeach()

@@ -22,6 +22,7 @@ enum class SettingKind : std::uint8_t { flag, count, bytes, duration, real, text
 struct Choice {
   std::string name;
   std::string help;
+  bool unsafe = false;  ///< Known to hang correct programs, and labelled so wherever it is listed.
 };
 
 struct Setting {

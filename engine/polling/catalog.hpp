@@ -17,6 +17,11 @@ struct StrategyKey {
   std::int64_t minimum = 0;
   std::int64_t maximum = 0;
   std::string help;
+
+  [[nodiscard]] std::int64_t value_in(const EngineConfig& config) const {
+    const auto set = config.strategy_values.find(name);
+    return set == config.strategy_values.end() ? initial : set->second;
+  }
 };
 
 struct StrategyInfo {

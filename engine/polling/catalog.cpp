@@ -1,0 +1,28 @@
+#include "pollab/engine/polling/catalog.hpp"
+
+#include "pollab/engine/errors.hpp"
+#include "pollab/engine/settings.hpp"
+
+namespace pollab {
+
+void StrategyCatalog::add(StrategyInfo strategy) {
+  for (const StrategyInfo& known : strategies_) {
+    if (known.name == strategy.name) {
+      throw InputError{"there is already a polling strategy named \"" + strategy.name +
+                       "\"; give the new one another name"};
+    }
+  }
+  strategies_.push_back(std::move(strategy));
+}
+
+const StrategyInfo& StrategyCatalog::at(std::string_view name) const {
+  for (const StrategyInfo& strategy : strategies_) {
+    if (strategy.name == name) return strategy;
+  }
+  std::vector<std::string> names;
+  for (const StrategyInfo& strategy : strategies_) names.push_back(strategy.name);
+  throw InputError{"there is no polling strategy \"" + std::string{name} + "\"; did you mean \"" +
+                   nearest_name(name, names) + "\"?"};
+}
+
+}  // namespace pollab

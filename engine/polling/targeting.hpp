@@ -1,0 +1,46 @@
+// The base of strategies that poll the peers from which something is expected. They differ in the
+// reasons that they count.
+#pragma once
+
+#include <vector>
+
+#include "pollab/engine/polling/strategy.hpp"
+
+namespace pollab {
+
+/// Every reason for which a peer can owe this rank a packet that it may put in a ring.
+inline constexpr Reasons everything_owed{Reason::posted_receive,     Reason::probe,
+                                         Reason::acknowledgement,    Reason::rendezvous_send,
+                                         Reason::rendezvous_receive, Reason::credits};
+
+class TargetingStrategy : public PollingStrategy {
+ public:
+  /// The schedule's segments. A subclass may add more after these.
+  enum SegmentIndex : std::uint8_t { targeted_segment, wildcard_segment, completion_segment };
+
+  TargetingStrategy(StrategyHost& host, Reasons counted);
+
+  void on_expect(Rank peer, Reason reason) override;
+  void on_settled(Rank peer, Reason reason) override;
+  void on_ring_opened(Rank peer) override;
+
+ protected:
+  /// The peers that owe something and have a ring.
+  [[nodiscard]] const PeerSet& targeted() const { return targeted_; }
+  [[nodiscard]] bool expects_anyone() const { return wildcards_ > 0; }
+
+ private:
+  struct Debtor {
+    Rank peer;
+    std::uint32_t expectations;
+  };
+
+  std::vector<Debtor>::iterator place_of(Rank peer);
+  void choose_segments();
+
+  std::vector<Debtor> debtors_;  ///< In rank order, with or without a ring.
+  PeerSet targeted_;
+  std::uint32_t wildcards_ = 0;
+};
+
+}  // namespace pollab

@@ -1,0 +1,58 @@
+// The verbs backend's settings. This header needs no libibverbs.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "pollab/engine/settings.hpp"
+
+namespace pollab {
+
+enum class RingFraming : std::uint8_t { automatic, flags, checksum };
+
+struct VerbsConfig {
+  static constexpr std::int32_t any_gid = -1;
+
+  std::string device;      ///< Empty picks one.
+  std::uint32_t port = 0;  ///< Zero picks one.
+  std::int32_t gid_index = any_gid;
+  std::uint32_t service_level = 0;
+  std::uint32_t traffic_class = 0;
+  RingFraming ring_framing = RingFraming::automatic;
+  std::uint32_t inline_bytes = 188;
+  std::uint32_t send_queue_entries = 64;
+  std::uint32_t send_buffers = 128;
+  std::uint32_t ack_timeout = 17;
+};
+
+/// Declares the "verbs." keys. It is inline so that a build without verbs still reads them.
+inline void declare_settings(SettingList& list, VerbsConfig& config) {
+  list.text("verbs.device", config.device,
+            "The RDMA device, such as mlx5_0. Empty takes the fastest active one, InfiniBand "
+            "before RoCE.");
+  list.count("verbs.port", config.port, {0, 255}, "The device's port. 0 takes an active one.");
+  list.count("verbs.gid_index", config.gid_index, {VerbsConfig::any_gid, 255},
+             "The port's GID. -1 addresses InfiniBand by LID, and takes a routable GID on RoCE.");
+  list.count("verbs.service_level", config.service_level, {0, 15},
+             "The service level (on RoCE, the priority) of all traffic.");
+  list.count("verbs.traffic_class", config.traffic_class, {0, 255},
+             "The traffic class of packets addressed by GID: four times a lossless class's DSCP.");
+  list.choice("verbs.ring_framing", config.ring_framing,
+              {{"auto", "Flags where the receiving device promises ordered placement."},
+               {"flags", "Head and tail flags: you assert that bytes land in address order."},
+               {"checksum", "A checksum over every packet, which is safe on any device."}},
+              "How a receiver knows that a packet in a ring is whole.");
+  list.bytes("verbs.inline_bytes", config.inline_bytes, {0, 1024},
+             "The longest request, headers included, that is copied into the send queue itself. "
+             "The device may allow less.");
+  list.count("verbs.send_queue_entries", config.send_queue_entries, {8, 16384},
+             "Requests that may be under way to one peer. Every quarter of them asks for a "
+             "completion.");
+  list.count("verbs.send_buffers", config.send_buffers, {2, 65536},
+             "Pinned buffers, shared by all peers, for packets that are too long to go inline.");
+  list.count("verbs.ack_timeout", config.ack_timeout, {8, 24},
+             "A request is repeated after 4.096 us times 2 to this power, and fails at the "
+             "seventh try.");
+}
+
+}  // namespace pollab

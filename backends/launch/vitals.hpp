@@ -1,0 +1,61 @@
+// What a rank shows to its monitor thread. The rank pays one plain store for each change.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <ctime>
+#include <mutex>
+
+#include "pollab/engine/counters.hpp"
+#include "pollab/engine/types.hpp"
+
+namespace pollab::launch {
+
+enum class Activity : std::uint8_t {
+  polling,
+  matching,
+  copying,
+  posting,
+  computing,
+  sleeping,  ///< Because the application asked to.
+  waiting,   ///< Off the core until an event, the lock or the next pass.
+};
+
+/// Divides the application thread's time. The kernel says how much of it was spent on a core, and
+/// samples of the thread's activity say on what.
+class TimeSplit {
+ public:
+  /// Follows the calling thread.
+  TimeSplit();
+
+  /// Gives the CPU time since the last sample to `activity`. Any thread may call these two.
+  void sample(Activity activity);
+  /// Fills the six times, which add up to the time since construction.
+  void read(Counters& counters);
+
+ private:
+  void settle();
+
+  std::mutex mutex_;
+  clockid_t cpu_clock_{};
+  std::chrono::nanoseconds settled_wall_{};
+  std::chrono::nanoseconds settled_cpu_{};
+  Activity last_awake_ = Activity::polling;
+  std::array<Picoseconds, 6> totals_{};
+};
+
+struct Vitals {
+  /// The application thread's.
+  std::atomic<Activity> activity = Activity::computing;
+  /// Set by each of its empty passes, and cleared by the monitor.
+  std::atomic<bool> found_nothing = false;
+  /// Set when either thread finds something, and cleared by the monitor.
+  std::atomic<bool> found_something = false;
+  /// The job hangs: the next empty pass should call `Bootstrap::describe_wait`.
+  std::atomic<bool> description_wanted = false;
+  TimeSplit time_split;
+};
+
+}  // namespace pollab::launch

@@ -1,0 +1,118 @@
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "pollab/engine/collectives/collectives.hpp"
+
+namespace pollab::collectives {
+namespace {
+
+// Bruck's algorithm sends log2(size) messages, but forwards each block up to as many times.
+constexpr std::size_t bruck_up_to_block_bytes = 256;
+constexpr Rank bruck_from_members = 8;
+
+template <class Span>
+Span block_of(Span buffer, Rank index, std::size_t block_bytes) {
+  return buffer.subspan(static_cast<std::size_t>(index) * block_bytes, block_bytes);
+}
+
+/// Calls `visit` on each run of blocks whose index has `bit` set.
+template <class Visit>
+void for_each_run(Bytes blocks, Rank bit, std::size_t block_bytes, Visit visit) {
+  const std::size_t run_bytes = static_cast<std::size_t>(bit) * block_bytes;
+  for (std::size_t offset = run_bytes; offset < blocks.size(); offset += 2 * run_bytes) {
+    visit(blocks.subspan(offset, std::min(run_bytes, blocks.size() - offset)));
+  }
+}
+
+/// Returns the part of `packed` that it filled.
+Bytes pack_runs(Team& team, Bytes blocks, Rank bit, std::size_t block_bytes, Bytes packed) {
+  std::size_t filled = 0;
+  for_each_run(blocks, bit, block_bytes, [&](Bytes run) {
+    std::memcpy(packed.data() + filled, run.data(), run.size());
+    filled += run.size();
+  });
+  team.endpoint().charge(Work::copy, filled);
+  return packed.first(filled);
+}
+
+void unpack_runs(Team& team, Bytes blocks, Rank bit, std::size_t block_bytes, ConstBytes packed) {
+  team.endpoint().charge(Work::copy, packed.size());
+  for_each_run(blocks, bit, block_bytes, [&](Bytes run) {
+    std::memcpy(run.data(), packed.data(), run.size());
+    packed = packed.subspan(run.size());
+  });
+}
+
+/// Block i of the working copy has i members to travel, and takes one hop for each bit of i.
+Task bruck(Team& team, ConstBytes input, Bytes result, std::size_t block_bytes) {
+  const Scratch working{team, input.size()};
+  const Bytes blocks = working.bytes();
+  const std::size_t own_offset = static_cast<std::size_t>(team.rank()) * block_bytes;
+  team.copy(input.subspan(own_offset), blocks);
+  team.copy(input.first(own_offset), blocks.last(own_offset));
+
+  // At most half of the blocks move at once, so `result` has room for both directions.
+  const Bytes outbox = result.first(result.size() / 2);
+  const Bytes inbox = result.last(result.size() / 2);
+  for (Rank bit = 1; bit < team.size(); bit *= 2) {
+    const Bytes out = pack_runs(team, blocks, bit, block_bytes, outbox);
+    const Bytes in = inbox.first(out.size());
+    co_await exchange(team, out, team.ahead(bit), in, team.behind(bit));
+    unpack_runs(team, blocks, bit, block_bytes, in);
+  }
+
+  team.endpoint().charge(Work::copy, result.size());
+  for (Rank distance = 0; distance < team.size(); ++distance) {
+    const Bytes block = block_of(blocks, distance, block_bytes);
+    std::copy(block.begin(), block.end(),
+              block_of(result, team.behind(distance), block_bytes).begin());
+  }
+}
+
+/// Step d sends d members ahead and receives from d behind, with a window of steps under way.
+Task pairwise(Team& team, ConstBytes input, Bytes result, std::size_t block_bytes) {
+  struct Step {
+    Request receive = nullptr;
+    Request send = nullptr;
+  };
+  std::vector<Step> window(std::min<std::size_t>(team.endpoint().config().alltoall_window,
+                                                 static_cast<std::size_t>(team.size())));
+  team.copy(block_of(input, team.rank(), block_bytes), block_of(result, team.rank(), block_bytes));
+  for (Rank distance = 1; distance < team.size(); ++distance) {
+    Step& step = window[static_cast<std::size_t>(distance) % window.size()];
+    co_await step.receive;
+    co_await step.send;
+    const Rank from = team.behind(distance);
+    const Rank to = team.ahead(distance);
+    step.receive = team.irecv(block_of(result, from, block_bytes), from);
+    step.send = team.isend(block_of(input, to, block_bytes), to);
+  }
+  for (const Step& step : window) {
+    co_await step.receive;
+    co_await step.send;
+  }
+}
+
+bool uses_bruck(const Team& team, std::size_t block_bytes) {
+  const AlltoallAlgorithm chosen = team.endpoint().config().alltoall;
+  if (chosen != AlltoallAlgorithm::automatic) return chosen == AlltoallAlgorithm::bruck;
+  return block_bytes <= bruck_up_to_block_bytes && team.size() >= bruck_from_members;
+}
+
+}  // namespace
+
+Task alltoall(Team& team, ConstBytes input, Bytes result) {
+  const std::size_t block_bytes = input.size() / static_cast<std::size_t>(team.size());
+  if (uses_bruck(team, block_bytes)) {
+    co_await bruck(team, input, result, block_bytes);
+  } else if (input.data() == result.data()) {
+    const Scratch original{team, input.size()};
+    team.copy(input, original.bytes());
+    co_await pairwise(team, original.bytes(), result, block_bytes);
+  } else {
+    co_await pairwise(team, input, result, block_bytes);
+  }
+}
+
+}  // namespace pollab::collectives

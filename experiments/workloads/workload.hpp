@@ -1,0 +1,77 @@
+// The built-in traffic patterns. Each is written once, against Endpoint, and checks its payloads.
+// docs/workloads.md defines what each one measures.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "pollab/backends/job.hpp"
+#include "pollab/experiments/measurement.hpp"
+
+namespace pollab {
+
+class SettingList;
+
+enum class ReceiveStyle : std::uint8_t { named, any_source, probe };
+enum class ProbeStyle : std::uint8_t { any_source, each_source };
+enum class OverlapTransfer : std::uint8_t { message, allreduce, alltoall };
+
+/// `declare_settings` explains each member.
+struct WorkloadConfig {
+  std::string pattern;  ///< It has no default.
+  std::uint64_t bytes = 8;
+  std::uint32_t iterations = 100;
+  std::uint32_t warmup = 10;
+
+  Rank partner = -1;  ///< A negative one counts back from the end of the job.
+  Rank early_peers = 0;
+  ReceiveStyle receive = ReceiveStyle::named;
+  std::uint32_t unexpected = 0;
+  std::uint32_t pause_passes = 16;
+  Picoseconds pause{0};
+
+  std::uint32_t window = 64;
+  Rank pairs = 1;
+
+  Picoseconds delay = std::chrono::milliseconds{1};
+  Picoseconds compute{0};
+  OverlapTransfer transfer = OverlapTransfer::message;
+
+  ProbeStyle probe = ProbeStyle::any_source;
+  Picoseconds work = std::chrono::microseconds{1};
+  double backlog = 1;
+  bool replies = false;
+
+  std::uint32_t neighbours = 4;
+  std::uint32_t phase_iterations = 50;
+};
+
+/// Declares the "workload." keys.
+void declare_settings(SettingList& list, WorkloadConfig& config);
+
+/// Throws InputError if the workload cannot run in this job. The message begins with the key.
+void check_workload(const WorkloadConfig& config, const JobSpec& spec);
+
+/// The program for every rank. It holds copies of what it needs, and throws RunError on wrong data.
+[[nodiscard]] RankMain make_rank_main(const WorkloadConfig& config, const JobSpec& spec);
+
+/// Combines the reports of a job whose status is ok.
+[[nodiscard]] Measurement summarize(const WorkloadConfig& config, const JobSpec& spec,
+                                    const JobResult& result);
+
+/// The memory that the workload's buffers and queued messages take, over all ranks.
+[[nodiscard]] std::uint64_t estimate_workload_bytes(const WorkloadConfig& config,
+                                                    const JobSpec& spec);
+
+/// A key of Measurement::extras.
+struct ExtraColumn {
+  std::string_view name;
+  std::string_view pattern;  ///< The workload that reports it.
+  std::string_view help;
+};
+
+[[nodiscard]] std::span<const ExtraColumn> extra_columns();
+
+}  // namespace pollab

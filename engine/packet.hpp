@@ -35,6 +35,11 @@ enum class PacketKind : std::uint8_t {
   return kind < PacketKind::credit;
 }
 
+[[nodiscard]] constexpr bool is_rendezvous(PacketKind kind) {
+  return kind == PacketKind::request_to_send ||
+         (kind >= PacketKind::clear_to_send && kind <= PacketKind::get_finished);
+}
+
 struct PacketHeader {
   PacketKind kind = PacketKind::eager;
   std::uint8_t flags = 0;

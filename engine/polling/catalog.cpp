@@ -25,4 +25,15 @@ const StrategyInfo& StrategyCatalog::at(std::string_view name) const {
                    nearest_name(name, names) + "\"?"};
 }
 
+void check_schedule(const Schedule& schedule, const std::string& strategy) {
+  const auto completion_segments =
+      std::count_if(schedule.segments.begin(), schedule.segments.end(),
+                    [](const Segment& segment) { return segment.source == Source::completions; });
+  if (completion_segments != 1 || schedule.completion_period == 0) {
+    throw InputError{"strategy \"" + strategy +
+                     "\" does not poll the completion queue once; give its schedule exactly one "
+                     "segment of Source::completions, and a completion_period of at least 1"};
+  }
+}
+
 }  // namespace pollab

@@ -51,6 +51,9 @@ class StrategyCatalog {
   std::vector<StrategyInfo> strategies_;
 };
 
+/// Throws InputError, naming the strategy, if no fabric could run its schedule.
+void check_schedule(const Schedule& schedule, const std::string& strategy);
+
 }  // namespace pollab
 
 /// The function that a plug-in library defines, to add its strategies.

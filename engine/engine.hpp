@@ -1,0 +1,201 @@
+// The progress, matching and fast-path engine of one rank. Each concern is defined in its own file
+// under protocol/; docs/architecture.md follows a message through them.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "pollab/engine/endpoint.hpp"
+#include "pollab/engine/fabric.hpp"
+#include "pollab/engine/matching.hpp"
+#include "pollab/engine/peer.hpp"
+#include "pollab/engine/polling/catalog.hpp"
+#include "pollab/engine/registration_cache.hpp"
+
+namespace pollab {
+
+template <Fabric F>
+class Engine final : public Endpoint, private StrategyHost {
+ public:
+  /// The fabric and the settings must outlive the engine.
+  Engine(F& fabric, const EngineConfig& config);
+
+  [[nodiscard]] Rank rank() const override { return rank_; }
+  [[nodiscard]] Rank size() const override { return size_; }
+  [[nodiscard]] const EngineConfig& config() const override { return config_; }
+
+  Request isend(ConstBytes data, Envelope to, SendOptions options = {}) override;
+  Request irecv(Bytes buffer, Envelope from) override;
+  Request irecv(Bytes buffer, Message claimed) override;
+  Request start(std::unique_ptr<Operation> operation) override;
+  void cancel(Request request) override;
+
+  void progress(std::span<const Request> tested = {}) override;
+  void wait_all(std::span<const Request> requests) override;
+  std::size_t wait_any(std::span<const Request> requests) override;
+  std::optional<Status> iprobe(Envelope from, Message* claim = nullptr) override;
+  Status probe(Envelope from, Message* claim = nullptr) override;
+
+  [[nodiscard]] std::optional<Status> status(Request request) override;
+  Status release(Request request) override;
+  void detach(Request request) override;
+  void forget_memory(ConstBytes memory) override;
+  void finalize() override;
+
+  [[nodiscard]] Picoseconds now() override { return fabric_.now(); }
+  void charge(Work work, std::size_t units) override { fabric_.charge(work, units); }
+  void compute(Picoseconds cpu_time) override { fabric_.compute(cpu_time); }
+  void sleep(Picoseconds duration) override { fabric_.sleep(duration); }
+
+  [[nodiscard]] Counters counters() override;
+  [[nodiscard]] Footprint footprint() override { return fabric_.footprint(); }
+  [[nodiscard]] std::string describe_wait() override;
+
+  // For a progress thread.
+  /// Polls until something is found and handled, or until the limit. Says whether anything
+  /// happened.
+  bool poll(PollLimit limit);
+  /// Looks everywhere, having armed. Returns a ticket to sleep on if there was nothing to do.
+  std::optional<EventTicket> prepare_to_sleep();
+  [[nodiscard]] Picoseconds wake_deadline() { return strategy_->schedule().deadline; }
+
+ private:
+  using Stage = RequestState::Stage;
+
+  struct ParkedPacket {
+    PacketHeader header;
+    std::vector<std::byte> payload;
+  };
+  struct Addressed {
+    Rank peer;
+    Outgoing outgoing;
+  };
+
+  // protocol/strategy_host.hpp
+  [[nodiscard]] const PeerSet& rings() const override { return rings_; }
+  [[nodiscard]] std::int64_t setting(std::string_view name) const override;
+  void charge_bookkeeping(std::size_t units) override { fabric_.charge(Work::bookkeeping, units); }
+  void send_note(Rank peer, std::uint32_t word) override;
+  void expect(Rank peer, Reason reason);
+  void settle(Rank peer, Reason reason);
+  void expect_for(RequestState& request, Rank peer, Reason reason);
+  void settle_for(RequestState& request);
+  void mark_awaited(std::span<const Request> requests, bool awaited);
+
+  // protocol/requests.hpp
+  void check_envelope(Envelope envelope, bool wildcards_allowed) const;
+  RequestState& new_request(RequestState::Kind kind, Stage stage, Envelope envelope, Bytes buffer);
+  void finish(RequestState& request);
+  void announce_if_complete(RequestState& request);
+  void advance_operation(RequestState& request);
+  void run_deferred();
+
+  // protocol/sending.hpp
+  void submit(Peer& peer, const Outgoing& outgoing);
+  void loop_back(Peer& self, const Outgoing& outgoing);
+  bool try_post(Peer& peer, const Outgoing& outgoing);
+  bool try_post_packet(Peer& peer, const Outgoing& outgoing);
+  bool post_on(Channel channel, Peer& peer, const Outgoing& outgoing);
+  void after_posting(const Outgoing& outgoing, std::uint32_t sequence);
+  [[nodiscard]] bool may_use_ring(PacketKind kind) const;
+  [[nodiscard]] bool should_signal(const Packet& packet) const;
+
+  // protocol/flow_control.hpp
+  void send_unsequenced(Peer& peer, const Outgoing& outgoing);
+  void free_slot(Peer& peer);
+  void return_credits(Peer& peer);
+  void take_credits(Peer& peer, std::uint16_t credits);
+  void stall(Peer& peer);
+  void unstall(Peer& peer);
+  void flush_backlog(Peer& peer);
+  void retry_refused_posts();
+  void consider_ring_for(Peer& peer);
+  void accept_ring(Peer& peer, const Packet& offer);
+
+  // protocol/progress.hpp
+  void take_hit(const PollResult& hit);
+  void take_ring_packet(Peer& peer);
+  void read_ring(Peer& peer, std::uint32_t most_packets);
+  void drain_ring(Rank peer);
+  void take_completions();
+  void take_completion(const Completion& completion);
+
+  // protocol/waiting.hpp
+  template <class Done>
+  void wait_until(Done done);
+  void wait_for_something();
+
+  // protocol/ordering.hpp
+  void accept(Peer& peer, const Packet& packet, Channel channel);
+  void release_parked(Peer& peer);
+  void dispatch(Peer& peer, const Packet& packet);
+
+  // protocol/receiving.hpp
+  void match_arrival(Peer& peer, const Packet& message);
+  void receive_unexpected(RequestState& receive, UnexpectedMessage& message);
+  void fulfil(RequestState& receive, Peer& peer, const Packet& message);
+  void copy(std::byte* to, ConstBytes from);
+
+  // protocol/probing.hpp
+  UnexpectedMessage* search_unexpected(Envelope from);
+  void poll_for_probe(Rank source);
+  Status report_probe(UnexpectedMessage& message, Message* claim);
+
+  // protocol/rendezvous.hpp
+  Region offer_buffer(RequestState& send);
+  void begin_rendezvous(RequestState& receive, Peer& peer, Region source);
+  void on_clear_to_send(Peer& peer, const Packet& packet);
+  void send_by_copying(Peer& peer, RequestState& send, std::size_t bytes,
+                       std::uint32_t receive_token);
+  void on_data(const Packet& packet);
+  void on_transfer_done(RequestState& request);
+  void finish_get(RequestState& receive);
+
+  // protocol/registration.hpp
+  Region register_buffer(RequestState& request, std::size_t bytes);
+  Registration* register_anew(AddressRange needed);
+  void deregister_retired();
+
+  // protocol/cancelling.hpp
+  void withdraw_queued(RequestState& send);
+  void on_cancel(Peer& peer, const PacketHeader& header);
+  void on_cancel_reply(const PacketHeader& header);
+
+  F& fabric_;
+  const EngineConfig& config_;
+  const Rank rank_;
+  const Rank size_;
+  Counters counters_;
+
+  PeerTable peers_;
+  PeerSet rings_;
+  std::unique_ptr<PollingStrategy> strategy_;
+  StrategyRules rules_;
+
+  PostedReceives posted_;
+  UnexpectedMessages unexpected_;
+  std::map<std::pair<Rank, std::uint32_t>, ParkedPacket> parked_;
+  RegistrationCache registrations_;
+
+  PeerSet backlogged_;
+  std::vector<Addressed> refused_unsequenced_;
+
+  // Work that must wait until no packet is on loan and no hook is running.
+  std::vector<Addressed> notes_;
+  std::vector<RequestState*> ready_operations_;
+  bool running_deferred_ = false;
+
+  std::uint64_t completed_requests_ = 0;
+  std::size_t detached_sends_ = 0;
+  std::uint32_t closing_children_ = 0;
+  bool closed_ = false;
+
+  // For `describe_wait`.
+  std::span<const Request> blocked_on_;
+  std::optional<Envelope> probing_for_;
+
+  // Last, because an unfinished operation's destructor may call the engine.
+  Pool<RequestState> requests_;
+};
+
+}  // namespace pollab

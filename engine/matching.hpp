@@ -1,0 +1,103 @@
+// MPI's matching rules, at a cost that does not depend on what else is queued.
+//
+// Both sides hash an envelope to a first-in, first-out queue. A message can match four patterns:
+// its own envelope, and that with a wildcard for the source, the tag or both. So an arrival looks
+// at the heads of at most four queues of receives, and waits in at most four queues of messages.
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <array>
+#include <map>
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include "pollab/engine/packet.hpp"
+#include "pollab/engine/pool.hpp"
+#include "pollab/engine/request.hpp"
+
+namespace pollab {
+
+inline constexpr std::size_t pattern_count = 4;
+
+/// A message that arrived before its receive, copied out of the fabric's buffer.
+struct UnexpectedMessage {
+  std::uint32_t token = 0;
+  Rank source = 0;
+  PacketHeader header;
+  std::vector<std::byte> payload;
+  std::uint64_t arrival_order = 0;
+  std::array<QueueLinks<UnexpectedMessage>, pattern_count> links;
+
+  [[nodiscard]] Envelope envelope() const { return {source, header.tag, header.context}; }
+  [[nodiscard]] Packet packet() const { return {header, payload}; }
+};
+
+struct EnvelopeHash {
+  std::size_t operator()(const Envelope& envelope) const {
+    const auto word = [](auto part) { return std::uint64_t{static_cast<std::uint32_t>(part)}; };
+    const std::uint64_t mixed = ((word(envelope.peer) | word(envelope.tag) << 32) ^
+                                 word(envelope.context) * 0xbf58476d1ce4e5b9U) *
+                                0x9e3779b97f4a7c15U;
+    // The table uses the low bits, which a product alone would leave without the tag.
+    return (mixed ^ mixed >> 32) * 0x94d049bb133111ebU >> 24;
+  }
+};
+
+template <class T>
+struct QueueEnds {
+  T* first = nullptr;
+  T* last = nullptr;
+};
+
+template <class T>
+using QueuesByEnvelope = tsl::robin_map<Envelope, QueueEnds<T>, EnvelopeHash>;
+
+class PostedReceives {
+ public:
+  void add(RequestState& receive);
+  void remove(RequestState& receive);
+  /// Removes the earliest posted receive that the message matches, if there is one.
+  RequestState* take_match(Envelope message);
+
+ private:
+  QueuesByEnvelope<RequestState> queues_;
+  std::array<std::size_t, pattern_count> posted_by_pattern_{};
+  std::uint64_t next_order_ = 0;
+};
+
+class UnexpectedMessages {
+ public:
+  explicit UnexpectedMessages(WildcardOrder order);
+
+  void add(Rank source, const Packet& packet);
+  /// The message that a receive would match. Under round-robin, this uses up its source's turn.
+  UnexpectedMessage* find(Envelope pattern) { return queues_.empty() ? nullptr : search(pattern); }
+  UnexpectedMessage* find_sent(Envelope exact, std::uint32_t sequence);
+  /// Takes the message out of matching. It stays valid until `free`.
+  void claim(UnexpectedMessage& message);
+  void free(UnexpectedMessage& message) { pool_.give_back(message); }
+
+  /// Changes whenever a message is added.
+  [[nodiscard]] std::uint64_t arrivals() const { return next_order_; }
+
+ private:
+  UnexpectedMessage* search(Envelope pattern);
+  UnexpectedMessage* search_sources(Envelope pattern);
+  void start_indexing(std::size_t pattern);
+  void index(UnexpectedMessage& message, std::size_t pattern);
+
+  WildcardOrder order_;
+  Pool<UnexpectedMessage> pool_;
+  QueuesByEnvelope<UnexpectedMessage> queues_;
+  /// A program that never uses a kind of wildcard does not pay for its queues.
+  std::array<bool, pattern_count> indexed_{true};
+  std::uint64_t next_order_ = 0;
+
+  // Only for the orders that go by rank.
+  std::set<std::tuple<Context, Tag, Rank>> sources_with_messages_;
+  std::map<std::pair<Context, Tag>, Rank> next_turn_;
+};
+
+}  // namespace pollab

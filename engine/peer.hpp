@@ -1,0 +1,91 @@
+// What the engine remembers about each rank that it has exchanged a packet with. A job of 4,096
+// ranks can have 16 million of these, so every byte counts.
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <cstring>
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "pollab/engine/fabric.hpp"
+#include "pollab/engine/request.hpp"
+
+namespace pollab {
+
+/// The payload of a request to send, a clear to send or a ring offer.
+struct Region {
+  RemoteAddress remote;  ///< Its key is zero if the memory is not registered.
+  std::uint64_t bytes = 0;
+
+  static Region in(const Packet& packet) {
+    Region region;
+    std::memcpy(&region, packet.payload.data(), sizeof region);
+    return region;
+  }
+};
+
+/// The size of the message that a packet begins.
+[[nodiscard]] inline std::size_t message_bytes(const Packet& packet) {
+  return packet.header.kind == PacketKind::eager ? packet.payload.size() : Region::in(packet).bytes;
+}
+
+/// Something to post to a peer, which can wait in its backlog.
+struct Outgoing {
+  enum class Verb : std::uint8_t { packet, write, read };
+
+  Verb verb = Verb::packet;
+  PacketHeader header;  ///< Its sequence and credits are filled in as it leaves.
+  ConstBytes data;      ///< Part of a user's buffer.
+  /// A payload in place of `data`, or the far side of a write or read.
+  std::optional<Region> region;
+  /// The request that moves on when this is posted, if any.
+  RequestState* request = nullptr;
+
+  [[nodiscard]] ConstBytes payload() const {
+    return region ? std::as_bytes(std::span{&*region, 1}) : data;
+  }
+};
+
+struct Peer {
+  Rank rank = 0;
+  /// One sequence spans the ring and send/recv, and restores their order.
+  std::uint32_t next_sequence_out = 0;
+  std::uint32_t next_sequence_in = 0;
+  std::uint32_t parked_packets = 0;  ///< How many arrived ahead of their turn.
+  std::uint16_t credits = 0;         ///< Free slots in our ring at the peer.
+  std::uint16_t credits_owed = 0;    ///< Slots freed in its ring here, which it has not heard of.
+  bool has_ring_there = false;
+  bool may_earn_ring = false;
+  bool stalled = false;  ///< The backlog waits for credits.
+  /// Null when nothing waits.
+  std::unique_ptr<std::deque<Outgoing>> backlog;
+};
+
+/// Peers are made on first use, so an unused pair costs nothing.
+class PeerTable {
+ public:
+  explicit PeerTable(const EngineConfig& config) : config_(config) {}
+
+  Peer& operator[](Rank rank) {
+    if (latest_ == nullptr || latest_->rank != rank) latest_ = &find_or_add(rank);
+    return *latest_;
+  }
+
+ private:
+  Peer& find_or_add(Rank rank);
+
+  struct RankHash {
+    // Partners often differ by a power of two, so the rank itself would collide.
+    std::size_t operator()(Rank rank) const {
+      return static_cast<std::uint64_t>(rank) * 0x9e3779b97f4a7c15U >> 32;
+    }
+  };
+
+  const EngineConfig& config_;
+  tsl::robin_map<Rank, std::unique_ptr<Peer>, RankHash> peers_;
+  Peer* latest_ = nullptr;
+};
+
+}  // namespace pollab

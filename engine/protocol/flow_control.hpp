@@ -1,0 +1,95 @@
+// Ring credits, backlogs, and the granting of rings.
+#pragma once
+
+#include <utility>
+
+#include "pollab/engine/engine.hpp"
+
+namespace pollab {
+
+/// These packets unblock backlogs, so they must not wait in one.
+template <Fabric F>
+void Engine<F>::send_unsequenced(Peer& peer, const Outgoing& outgoing) {
+  const PacketKind kind = outgoing.header.kind;
+  if (kind == PacketKind::credit && peer.credits_owed == 0) return;  // Another packet took them.
+  if (!post_on(Channel::send_recv, peer, outgoing)) {
+    refused_unsequenced_.push_back({peer.rank, outgoing});
+  } else if (kind == PacketKind::credit || kind == PacketKind::stall_notice) {
+    ++counters_.flow_control_messages;
+  }
+}
+
+/// Credits ride on any packet going the other way. Only a one-way stream needs a packet for them.
+template <Fabric F>
+void Engine<F>::free_slot(Peer& peer) {
+  if (++peer.credits_owed == config_.ring_slots / 2 + 1) return_credits(peer);
+}
+
+template <Fabric F>
+void Engine<F>::return_credits(Peer& peer) {
+  send_unsequenced(peer, {.header = {.kind = PacketKind::credit}});
+}
+
+template <Fabric F>
+void Engine<F>::take_credits(Peer& peer, std::uint16_t credits) {
+  peer.credits += credits;
+  if (!peer.stalled) return;
+  unstall(peer);
+  flush_backlog(peer);
+}
+
+template <Fabric F>
+void Engine<F>::stall(Peer& peer) {
+  if (peer.stalled) return;
+  peer.stalled = true;
+  ++counters_.ring_full_waits;
+  // The credits may already lie in the peer's ring here, on the back of another packet.
+  expect(peer.rank, Reason::credits);
+  if (rules_.leaves_rings_unpolled)
+    send_unsequenced(peer, {.header = {.kind = PacketKind::stall_notice}});
+}
+
+template <Fabric F>
+void Engine<F>::unstall(Peer& peer) {
+  if (std::exchange(peer.stalled, false)) settle(peer.rank, Reason::credits);
+}
+
+template <Fabric F>
+void Engine<F>::flush_backlog(Peer& peer) {
+  for (std::deque<Outgoing>& backlog = *peer.backlog; !backlog.empty(); backlog.pop_front()) {
+    if (!try_post(peer, backlog.front())) return;
+  }
+  peer.backlog.reset();
+  backlogged_.erase(peer.rank);
+}
+
+template <Fabric F>
+void Engine<F>::retry_refused_posts() {
+  for (const Addressed& refused : std::exchange(refused_unsequenced_, {}))
+    send_unsequenced(peers_[refused.peer], refused.outgoing);
+  const std::vector<Rank> waiting{backlogged_.listed().begin(), backlogged_.listed().end()};
+  for (const Rank rank : waiting) {
+    if (Peer& peer = peers_[rank]; !peer.stalled) flush_backlog(peer);
+  }
+}
+
+template <Fabric F>
+void Engine<F>::consider_ring_for(Peer& peer) {
+  if (!strategy_->admits(peer.rank, peer.next_sequence_in)) return;
+  // Asked once only: if there is no memory for a ring, send/recv goes on working.
+  peer.may_earn_ring = false;
+  const std::optional<RemoteAddress> ring = fabric_.open_ring(peer.rank);
+  if (!ring) return;
+  rings_.insert(peer.rank);
+  strategy_->on_ring_opened(peer.rank);
+  send_unsequenced(peer, {.header = {.kind = PacketKind::ring_offer}, .region = Region{*ring}});
+}
+
+template <Fabric F>
+void Engine<F>::accept_ring(Peer& peer, const Packet& offer) {
+  fabric_.attach_ring(peer.rank, Region::in(offer).remote);
+  peer.has_ring_there = true;
+  peer.credits = static_cast<std::uint16_t>(config_.ring_slots);
+}
+
+}  // namespace pollab

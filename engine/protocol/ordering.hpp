@@ -1,0 +1,75 @@
+// Puts the packets of a peer's two channels back into the order sent, and hands each to its
+// handler.
+#pragma once
+
+#include "pollab/engine/engine.hpp"
+
+namespace pollab {
+
+template <Fabric F>
+void Engine<F>::accept(Peer& peer, const Packet& packet, Channel channel) {
+  fabric_.charge(Work::packet, 1);
+  const PacketHeader& header = packet.header;
+  // Credits count at once, even from a packet that must wait for its turn.
+  if (header.credits > 0) take_credits(peer, header.credits);
+  if (!is_sequenced(header.kind)) return dispatch(peer, packet);
+  if (rules_.hears_packets) strategy_->on_packet(peer.rank, header.kind, channel);
+
+  if (header.sequence != peer.next_sequence_in) {
+    // Copied, so that parked packets can never use up the ring or the receive queue.
+    fabric_.charge(Work::copy, packet.payload.size());
+    parked_[{peer.rank, header.sequence}] = {header,
+                                             {packet.payload.begin(), packet.payload.end()}};
+    ++peer.parked_packets;
+    return;
+  }
+  ++peer.next_sequence_in;
+  dispatch(peer, packet);
+  if (peer.parked_packets > 0) release_parked(peer);
+  if (peer.may_earn_ring) consider_ring_for(peer);
+}
+
+template <Fabric F>
+void Engine<F>::release_parked(Peer& peer) {
+  while (const auto next = parked_.extract({peer.rank, peer.next_sequence_in})) {
+    --peer.parked_packets;
+    ++peer.next_sequence_in;
+    dispatch(peer, {next.mapped().header, next.mapped().payload});
+  }
+}
+
+template <Fabric F>
+void Engine<F>::dispatch(Peer& peer, const Packet& packet) {
+  switch (packet.header.kind) {
+    case PacketKind::eager:
+    case PacketKind::request_to_send:
+      return match_arrival(peer, packet);
+    case PacketKind::acknowledgement:
+    case PacketKind::put_finished:
+    case PacketKind::get_finished:
+      return finish(requests_[packet.header.token]);
+    case PacketKind::clear_to_send:
+      return on_clear_to_send(peer, packet);
+    case PacketKind::data:
+      return on_data(packet);
+    case PacketKind::cancel:
+      return on_cancel(peer, packet.header);
+    case PacketKind::cancel_reply:
+      return on_cancel_reply(packet.header);
+    case PacketKind::note:
+      return strategy_->on_note(peer.rank, packet.header.word);
+    case PacketKind::ring_offer:
+      return accept_ring(peer, packet);
+    case PacketKind::closing:
+      ++closing_children_;
+      return;
+    case PacketKind::closed:
+      closed_ = true;
+      return;
+    case PacketKind::credit:        // Its header has done the work.
+    case PacketKind::stall_notice:  // Answered once its buffer has been handed back.
+      return;
+  }
+}
+
+}  // namespace pollab

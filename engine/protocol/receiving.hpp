@@ -1,0 +1,89 @@
+// Receives meet messages, whichever comes first.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+
+#include "pollab/engine/engine.hpp"
+
+namespace pollab {
+
+template <Fabric F>
+Request Engine<F>::irecv(Bytes buffer, Envelope from) {
+  check_envelope(from, true);
+  RequestState& receive = new_request(RequestState::Kind::receive, Stage::unmatched, from, buffer);
+  if (UnexpectedMessage* message = search_unexpected(from)) {
+    unexpected_.claim(*message);
+    receive_unexpected(receive, *message);
+  } else {
+    posted_.add(receive);
+    expect_for(receive, from.peer, Reason::posted_receive);
+    // A request to send may lie in a ring that the sleeping thread had no reason to poll.
+    const bool thread_could_overlap =
+        config_.progress_thread == ProgressThread::interrupt && buffer.size() > config_.eager_limit;
+    if (thread_could_overlap && rules_.leaves_rings_unpolled) drain_ring(from.peer);
+  }
+  run_deferred();
+  return &receive;
+}
+
+template <Fabric F>
+Request Engine<F>::irecv(Bytes buffer, Message claimed) {
+  RequestState& receive =
+      new_request(RequestState::Kind::receive, Stage::unmatched, claimed->envelope(), buffer);
+  receive_unexpected(receive, *claimed);
+  run_deferred();
+  return &receive;
+}
+
+template <Fabric F>
+void Engine<F>::receive_unexpected(RequestState& receive, UnexpectedMessage& message) {
+  fulfil(receive, peers_[message.source], message.packet());
+  unexpected_.free(message);
+}
+
+template <Fabric F>
+void Engine<F>::match_arrival(Peer& peer, const Packet& message) {
+  fabric_.charge(Work::match, 1);
+  if (RequestState* receive =
+          posted_.take_match({peer.rank, message.header.tag, message.header.context})) {
+    settle_for(*receive);
+    fulfil(*receive, peer, message);
+    return;
+  }
+  ++counters_.unexpected_messages;
+  fabric_.charge(Work::copy, message.payload.size());
+  unexpected_.add(peer.rank, message);
+}
+
+template <Fabric F>
+void Engine<F>::fulfil(RequestState& receive, Peer& peer, const Packet& message) {
+  const PacketHeader& header = message.header;
+  const std::size_t sent_bytes = message_bytes(message);
+  receive.flags = header.flags;
+  receive.peer_token = header.token;
+  receive.status = {.source = peer.rank,
+                    .tag = header.tag,
+                    .bytes = std::min(sent_bytes, receive.buffer.size()),
+                    .outcome = sent_bytes > receive.buffer.size() ? Status::Outcome::truncated
+                                                                  : Status::Outcome::ok};
+  if (header.kind == PacketKind::request_to_send)
+    return begin_rendezvous(receive, peer, Region::in(message));
+
+  if ((header.flags & packet_flag::synchronous) != 0) {
+    submit(peer, {.header = {.kind = PacketKind::acknowledgement,
+                             .flags = header.flags,
+                             .token = header.token}});
+  }
+  copy(receive.buffer.data(), message.payload.first(receive.status.bytes));
+  finish(receive);
+}
+
+template <Fabric F>
+void Engine<F>::copy(std::byte* to, ConstBytes from) {
+  if (from.empty()) return;
+  fabric_.charge(Work::copy, from.size());
+  std::memmove(to, from.data(), from.size());
+}
+
+}  // namespace pollab

@@ -1,0 +1,131 @@
+// The life of a request, and the operations that are built from requests.
+#pragma once
+
+#include <utility>
+
+#include "pollab/engine/engine.hpp"
+#include "pollab/engine/errors.hpp"
+
+namespace pollab {
+
+template <Fabric F>
+void Engine<F>::check_envelope(Envelope envelope, bool wildcards_allowed) const {
+  const Rank lowest = wildcards_allowed ? -1 : 0;
+  static_assert(any_source == -1 && any_tag == -1);
+  if (envelope.peer < lowest || envelope.peer >= size_ || envelope.tag < lowest) [[unlikely]] {
+    throw RunError{"rank " + std::to_string(rank_) + " names rank " +
+                   std::to_string(envelope.peer) + " and tag " + std::to_string(envelope.tag) +
+                   ", but ranks run from 0 to " + std::to_string(size_ - 1) + " and tags from 0"};
+  }
+}
+
+template <Fabric F>
+RequestState& Engine<F>::new_request(RequestState::Kind kind, Stage stage, Envelope envelope,
+                                     Bytes buffer) {
+  fabric_.charge(Work::request, 1);
+  // A request is clean of expectations, registrations and relatives by the time it is freed.
+  RequestState& request = requests_.take();
+  request.kind = kind;
+  request.stage = stage;
+  request.flags = 0;
+  request.detached = false;
+  request.envelope = envelope;
+  request.buffer = buffer;
+  request.status = {};
+  return request;
+}
+
+template <Fabric F>
+void Engine<F>::finish(RequestState& request) {
+  request.stage = Stage::done;
+  settle_for(request);
+  if (request.registration != nullptr) {
+    registrations_.release(*std::exchange(request.registration, nullptr));
+    deregister_retired();
+  }
+  announce_if_complete(request);
+}
+
+template <Fabric F>
+void Engine<F>::announce_if_complete(RequestState& request) {
+  if (!request.is_complete()) return;
+  ++completed_requests_;
+  if (request.parent != nullptr)
+    ready_operations_.push_back(std::exchange(request.parent, nullptr));
+  if (request.detached) {
+    if (request.kind != RequestState::Kind::receive) --detached_sends_;
+    release(&request);
+  }
+}
+
+template <Fabric F>
+std::optional<Status> Engine<F>::status(Request request) {
+  if (!request->is_complete()) return std::nullopt;
+  return request->status;
+}
+
+template <Fabric F>
+Status Engine<F>::release(Request request) {
+  if (!request->is_complete()) [[unlikely]] {
+    throw RunError{"rank " + std::to_string(rank_) + " released a request that was not complete"};
+  }
+  request->stage = Stage::free;
+  requests_.give_back(*request);
+  return request->status;
+}
+
+template <Fabric F>
+void Engine<F>::detach(Request request) {
+  if (request->is_complete()) {
+    release(request);
+    return;
+  }
+  request->detached = true;
+  if (request->kind != RequestState::Kind::receive) ++detached_sends_;
+}
+
+template <Fabric F>
+Request Engine<F>::start(std::unique_ptr<Operation> operation) {
+  RequestState& request = new_request(RequestState::Kind::operation, Stage::transferring, {}, {});
+  request.operation = std::move(operation);
+  ready_operations_.push_back(&request);
+  run_deferred();
+  return &request;
+}
+
+template <Fabric F>
+void Engine<F>::advance_operation(RequestState& request) {
+  mark_awaited({&request.child, 1}, false);
+  do {
+    request.child = nullptr;  // The operation is about to release it.
+    request.child = request.operation->advance(*this);
+  } while (request.child != nullptr && request.child->is_complete());
+
+  if (request.child == nullptr) {
+    request.operation.reset();
+    finish(request);
+    return;
+  }
+  request.child->parent = &request;
+  mark_awaited({&request.child, 1}, request.awaited);
+}
+
+template <Fabric F>
+void Engine<F>::run_deferred() {
+  if ((notes_.empty() && ready_operations_.empty()) || running_deferred_) return;
+  running_deferred_ = true;
+  while (!notes_.empty() || !ready_operations_.empty()) {
+    // By index, because either list may grow meanwhile.
+    for (std::size_t next = 0; next < notes_.size(); ++next) {
+      const Addressed note = notes_[next];
+      submit(peers_[note.peer], note.outgoing);
+    }
+    notes_.clear();
+    for (std::size_t next = 0; next < ready_operations_.size(); ++next)
+      advance_operation(*ready_operations_[next]);
+    ready_operations_.clear();
+  }
+  running_deferred_ = false;
+}
+
+}  // namespace pollab

@@ -1,0 +1,174 @@
+// From a send to the fabric: the choice of protocol, and then of channel.
+#pragma once
+
+#include "pollab/engine/engine.hpp"
+
+namespace pollab {
+
+template <Fabric F>
+Request Engine<F>::isend(ConstBytes data, Envelope to, SendOptions options) {
+  check_envelope(to, false);
+  RequestState& send = new_request(RequestState::Kind::send, Stage::queued, to,
+                                   {const_cast<std::byte*>(data.data()), data.size()});
+  send.status = {.source = rank_, .tag = to.tag, .bytes = data.size()};
+  if (options.synchronous) send.flags |= packet_flag::synchronous;
+  if (options.signal)
+    send.flags |= *options.signal ? packet_flag::signal_on : packet_flag::signal_off;
+
+  Outgoing first{
+      .header = {.flags = send.flags, .tag = to.tag, .context = to.context, .token = send.token},
+      .request = &send};
+  if (data.size() <= config_.eager_limit) {
+    first.data = data;
+    if (options.synchronous) expect_for(send, to.peer, Reason::acknowledgement);
+  } else {
+    first.header.kind = PacketKind::request_to_send;
+    first.region = offer_buffer(send);
+    expect_for(send, to.peer, Reason::rendezvous_send);
+  }
+  submit(peers_[to.peer], first);
+  run_deferred();
+  return &send;
+}
+
+/// Everything ordered goes through here, so nothing overtakes what is already waiting.
+template <Fabric F>
+void Engine<F>::submit(Peer& peer, const Outgoing& outgoing) {
+  if (peer.rank == rank_) return loop_back(peer, outgoing);
+  if (peer.backlog == nullptr) {
+    if (try_post(peer, outgoing)) return;
+    peer.backlog = std::make_unique<std::deque<Outgoing>>();
+    backlogged_.insert(peer.rank);
+  }
+  peer.backlog->push_back(outgoing);
+}
+
+template <Fabric F>
+void Engine<F>::loop_back(Peer& self, const Outgoing& outgoing) {
+  Packet packet{outgoing.header, outgoing.payload()};
+  packet.header.sequence = self.next_sequence_out++;
+  if (is_message(packet.header.kind)) ++counters_.self_messages;
+  after_posting(outgoing, packet.header.sequence);
+  dispatch(self, packet);
+}
+
+template <Fabric F>
+bool Engine<F>::try_post(Peer& peer, const Outgoing& outgoing) {
+  if (outgoing.verb == Outgoing::Verb::packet) return try_post_packet(peer, outgoing);
+  const RequestState& request = *outgoing.request;
+  const Transfer transfer{.local = request.buffer.data(),
+                          .bytes = outgoing.region->bytes,
+                          .local_key = request.registration->key,
+                          .remote = outgoing.region->remote,
+                          .token = request.token};
+  const PostResult result = outgoing.verb == Outgoing::Verb::write
+                                ? fabric_.post_write(peer.rank, transfer)
+                                : fabric_.post_read(peer.rank, transfer);
+  return result == PostResult::posted;
+}
+
+template <Fabric F>
+bool Engine<F>::try_post_packet(Peer& peer, const Outgoing& outgoing) {
+  Channel channel = Channel::send_recv;
+  std::uint64_t* fallback_reason = nullptr;
+  if (!peer.has_ring_there || !may_use_ring(outgoing.header.kind)) {
+    fallback_reason = &counters_.fallback_no_ring;
+  } else if (!fits_slot(outgoing.payload().size(), config_.ring_slot_bytes)) {
+    fallback_reason = &counters_.fallback_too_big;
+  } else if (peer.credits > 0) {
+    channel = Channel::ring;
+  } else if (config_.ring_full == RingFull::fall_back) {
+    fallback_reason = &counters_.fallback_ring_full;
+  } else {
+    stall(peer);
+    return false;
+  }
+  if (!post_on(channel, peer, outgoing)) return false;
+
+  if (is_message(outgoing.header.kind)) {
+    ++(channel == Channel::ring ? counters_.ring_messages : counters_.send_recv_messages);
+    if (fallback_reason != nullptr) ++*fallback_reason;
+  }
+  after_posting(outgoing, peer.next_sequence_out++);
+  return true;
+}
+
+template <Fabric F>
+bool Engine<F>::post_on(Channel channel, Peer& peer, const Outgoing& outgoing) {
+  Packet packet{outgoing.header, outgoing.payload()};
+  packet.header.sequence = peer.next_sequence_out;
+  packet.header.credits = peer.credits_owed;
+  const bool solicited = should_signal(packet);
+
+  if (channel == Channel::ring) {
+    const Announce announce =
+        rules_.hears_sends ? strategy_->on_ring_write(peer.rank) : rules_.announce;
+    if (fabric_.post_ring_write(peer.rank, packet, announce, solicited) != PostResult::posted)
+      return false;
+    --peer.credits;
+  } else if (fabric_.post_send(peer.rank, packet, solicited) != PostResult::posted) {
+    return false;
+  }
+  peer.credits_owed = 0;
+  if (!is_message(packet.header.kind)) ++counters_.control_messages;
+  return true;
+}
+
+template <Fabric F>
+void Engine<F>::after_posting(const Outgoing& outgoing, std::uint32_t sequence) {
+  if (outgoing.request == nullptr) return;
+  RequestState& send = *outgoing.request;
+  const PacketKind kind = outgoing.header.kind;
+  if (is_message(kind)) {
+    ++counters_.messages;
+    counters_.message_bytes += send.buffer.size();
+    send.sequence = sequence;
+  }
+  if (kind == PacketKind::request_to_send) ++counters_.rendezvous_messages;
+
+  const bool needs_answer =
+      kind == PacketKind::request_to_send ||
+      (kind == PacketKind::eager && (send.flags & packet_flag::synchronous) != 0);
+  if (needs_answer) {
+    send.stage = Stage::unmatched;
+  } else {
+    finish(send);
+  }
+}
+
+template <Fabric F>
+bool Engine<F>::may_use_ring(PacketKind kind) const {
+  switch (kind) {
+    case PacketKind::cancel:  // Nobody expects one, so it must not lie in an unpolled ring.
+    case PacketKind::cancel_reply:
+      return !rules_.leaves_rings_unpolled;
+    case PacketKind::put_finished:  // Only a completion proves that the write before it has landed.
+    case PacketKind::note:
+      return false;
+    default:
+      return true;
+  }
+}
+
+// A sender cannot know whether its peer is asleep: a flag saying so would race with the packet.
+template <Fabric F>
+bool Engine<F>::should_signal(const Packet& packet) const {
+  if (config_.may_block()) return true;
+  if (config_.progress_thread != ProgressThread::interrupt) return false;
+  if ((packet.header.flags & packet_flag::signal_on) != 0) return true;
+  if ((packet.header.flags & packet_flag::signal_off) != 0) return false;
+  switch (config_.signal) {
+    case Signal::none:
+      return false;
+    case Signal::rendezvous:
+      return is_rendezvous(packet.header.kind);
+    case Signal::priority:
+      return packet.header.kind != PacketKind::eager ||
+             fits_slot(packet.payload.size(), config_.ring_slot_bytes);
+    case Signal::all:
+      break;
+  }
+  return true;
+}
+
+}  // namespace pollab

@@ -1,0 +1,81 @@
+// How a rank spends the time until a request is complete.
+#pragma once
+
+#include <algorithm>
+
+#include "pollab/engine/engine.hpp"
+
+namespace pollab {
+
+template <Fabric F>
+template <class Done>
+void Engine<F>::wait_until(Done done) {
+  while (!done()) wait_for_something();
+}
+
+template <Fabric F>
+void Engine<F>::wait_for_something() {
+  switch (config_.wait) {
+    case WaitMode::spin:
+      poll({});
+      return;
+    case WaitMode::yield:
+      poll({.pause = PollLimit::Pause::yield});
+      return;
+    case WaitMode::sleep:
+      poll({.pause = PollLimit::Pause::sleep, .sleep_interval = config_.sleep_interval});
+      return;
+    case WaitMode::spin_then_block:
+      if (poll({.deadline = fabric_.now() + config_.spin_time})) return;
+      break;
+    case WaitMode::block:
+      break;
+  }
+  if (const std::optional<EventTicket> ticket = prepare_to_sleep())
+    fabric_.wait_event(*ticket, wake_deadline());
+}
+
+template <Fabric F>
+std::optional<EventTicket> Engine<F>::prepare_to_sleep() {
+  // Arming is dear, so look first.
+  if (poll({.passes = 1})) return std::nullopt;
+  // Whatever arrived before arming raised no event, so look again, and everywhere.
+  const EventTicket ticket = fabric_.arm();
+  if (poll({.passes = strategy_->schedule().passes_to_cover()})) return std::nullopt;
+  return ticket;
+}
+
+template <Fabric F>
+void Engine<F>::wait_all(std::span<const Request> requests) {
+  blocked_on_ = requests;
+  mark_awaited(requests, true);
+  for (const RequestState* request : requests) {
+    if (request != nullptr) wait_until([request] { return request->is_complete(); });
+  }
+  mark_awaited(requests, false);
+  blocked_on_ = {};
+}
+
+template <Fabric F>
+std::size_t Engine<F>::wait_any(std::span<const Request> requests) {
+  if (std::all_of(requests.begin(), requests.end(),
+                  [](Request request) { return request == nullptr; }))
+    return requests.size();
+  const auto first_complete = [&] {
+    return std::find_if(requests.begin(), requests.end(), [](Request request) {
+      return request != nullptr && request->is_complete();
+    });
+  };
+
+  blocked_on_ = requests;
+  mark_awaited(requests, true);
+  auto found = first_complete();
+  for (; found == requests.end(); found = first_complete()) {
+    wait_until([this, seen = completed_requests_] { return completed_requests_ != seen; });
+  }
+  mark_awaited(requests, false);
+  blocked_on_ = {};
+  return static_cast<std::size_t>(found - requests.begin());
+}
+
+}  // namespace pollab

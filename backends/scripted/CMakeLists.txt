@@ -1,0 +1,1 @@
+pollab_library(scripted PUBLIC pollab::job)

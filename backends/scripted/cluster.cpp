@@ -1,0 +1,112 @@
+#include "pollab/backends/scripted/cluster.hpp"
+
+#include <algorithm>
+
+#include "pollab/backends/hang_report.hpp"
+#include "pollab/engine/errors.hpp"
+#include "pollab/engine/make_endpoint.hpp"
+
+namespace pollab::scripted {
+
+ScriptedCluster::ScriptedCluster(JobSpec spec, Conditions conditions)
+    : spec_(std::move(spec)),
+      conditions_(std::move(conditions)),
+      scheduler_(network_, conditions_.timing_seed, conditions_.most_steps),
+      programs_(static_cast<std::size_t>(spec_.ranks)) {
+  for (Rank rank = 0; rank < size(); ++rank) {
+    fabrics_.push_back(
+        std::make_unique<ScriptedFabric>(rank, spec_, conditions_, network_, scheduler_));
+  }
+  for (const auto& fabric : fabrics_) endpoints_.push_back(make_endpoint(*fabric, spec_.engine));
+}
+
+// Threads are unwound first, since their stacks point into the endpoints.
+ScriptedCluster::~ScriptedCluster() {
+  scheduler_.stop();
+}
+
+void ScriptedCluster::deliver_all() {
+  std::vector<Lane> lanes;
+  do {
+    network_.list_deliverable(lanes);
+    for (const Lane& lane : lanes) network_.deliver(lane);
+  } while (!lanes.empty());
+}
+
+void ScriptedCluster::drain(Rank rank) {
+  // A pass may cover only some rings, or find only a doorbell or notice that is out of date.
+  const std::uint32_t enough_passes = 4 + static_cast<std::uint32_t>(size());
+  for (std::uint32_t empty_passes = 0; empty_passes < enough_passes;) {
+    const std::uint64_t activity = network_.activity();
+    (*this)[rank].progress();
+    empty_passes = network_.activity() == activity ? empty_passes + 1 : 0;
+  }
+}
+
+void ScriptedCluster::run_until_quiet() {
+  std::uint64_t activity = 0;
+  do {
+    activity = network_.activity();
+    scheduler_.run_until([] { return false; });
+    for (Rank rank = 0; rank < size(); ++rank) {
+      if (!is_running(rank)) drain(rank);
+    }
+  } while (network_.activity() != activity);
+}
+
+void ScriptedCluster::start(Rank rank, std::function<void(Endpoint&)> program) {
+  programs_.at(static_cast<std::size_t>(rank)) =
+      scheduler_.spawn([this, rank, program = std::move(program)] {
+        try {
+          program((*this)[rank]);
+        } catch (const std::exception& error) {
+          const std::string what = error.what();
+          const std::string name = "rank " + std::to_string(rank);
+          throw RunError(what.find(name) == std::string::npos ? name + ": " + what : what);
+        }
+      });
+}
+
+JobResult ScriptedCluster::run() {
+  const auto all_returned = [this] {
+    return std::all_of(programs_.begin(), programs_.end(), [](const Scheduler::Thread* program) {
+      return program == nullptr || Scheduler::finished(program);
+    });
+  };
+  try {
+    const Scheduler::Outcome outcome = scheduler_.run_until(all_returned);
+    if (outcome == Scheduler::Outcome::reached) return {};
+    const bool livelock = outcome == Scheduler::Outcome::livelock;
+    return {.status = JobStatus::hang,
+            .diagnosis = (livelock ? "the ranks stay busy without end\n" : "") + describe_hang()};
+  } catch (const std::exception& error) {
+    return {.status = JobStatus::error, .diagnosis = error.what()};
+  }
+}
+
+JobResult ScriptedCluster::run(const RankMain& rank_main) {
+  // After a hang, the programs outlive this call.
+  const auto reports = std::make_shared<std::vector<std::string>>(programs_.size());
+  for (Rank rank = 0; rank < size(); ++rank) {
+    start(rank, [reports, rank_main](Endpoint& endpoint) {
+      (*reports)[static_cast<std::size_t>(endpoint.rank())] = rank_main(endpoint);
+      endpoint.finalize();
+    });
+  }
+  JobResult result = run();
+  if (result.status == JobStatus::ok) result.reports = *reports;
+  return result;
+}
+
+bool ScriptedCluster::is_running(Rank rank) const {
+  const Scheduler::Thread* program = programs_[static_cast<std::size_t>(rank)];
+  return program != nullptr && !Scheduler::finished(program);
+}
+
+std::string ScriptedCluster::describe_hang() {
+  std::vector<std::string> waits;
+  for (const auto& endpoint : endpoints_) waits.push_back(endpoint->describe_wait());
+  return hang_report(waits);
+}
+
+}  // namespace pollab::scripted

@@ -1,0 +1,49 @@
+#include "pollab/backends/scripted/network.hpp"
+
+#include "pollab/backends/scripted/fabric.hpp"
+
+namespace pollab::scripted {
+
+ScriptedFabric& Network::fabric(Rank rank) const {
+  return *fabrics_.at(static_cast<std::size_t>(rank));
+}
+
+void Network::post(Post post) {
+  ++activity_;
+  if (observers.on_post) observers.on_post(post);
+  const Lane lane{post.from, post.to, post.is_ordered()};
+  lanes_[lane].push_back(std::move(post));
+}
+
+void Network::note_read(const Post& post) {
+  ++activity_;
+  if (observers.on_read && post.is_packet()) observers.on_read(post);
+}
+
+const std::deque<Post>& Network::in_flight(Lane lane) const {
+  static const std::deque<Post> nothing;
+  const auto found = lanes_.find(lane);
+  return found == lanes_.end() ? nothing : found->second;
+}
+
+bool Network::deliver(Lane lane) {
+  const auto found = lanes_.find(lane);
+  if (found == lanes_.end() || !fabric(lane.to).accepts(found->second.front())) return false;
+  Post post = std::move(found->second.front());
+  found->second.pop_front();
+  if (found->second.empty()) lanes_.erase(found);
+
+  ++activity_;
+  fabric(lane.ordered ? lane.to : lane.from).receive(std::move(post));
+  if (lane.ordered) fabric(lane.from).note_delivered(lane.to);
+  return true;
+}
+
+void Network::list_deliverable(std::vector<Lane>& lanes) const {
+  lanes.clear();
+  for (const auto& [lane, posts] : lanes_) {
+    if (!held_.contains(lane) && fabric(lane.to).accepts(posts.front())) lanes.push_back(lane);
+  }
+}
+
+}  // namespace pollab::scripted

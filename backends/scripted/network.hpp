@@ -1,0 +1,61 @@
+// The posts in flight between scripted fabrics. Nothing arrives until someone delivers it.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "pollab/backends/scripted/post.hpp"
+
+namespace pollab::scripted {
+
+class ScriptedFabric;
+
+/// Posts in one lane take effect in order. Each pair has one for either class of Post::Kind.
+struct Lane {
+  Rank from = 0;
+  Rank to = 0;
+  bool ordered = true;
+
+  friend auto operator<=>(const Lane&, const Lane&) = default;
+};
+
+/// For checkers that stand outside the engine.
+struct Observers {
+  /// A post has been accepted.
+  std::function<void(const Post&)> on_post;
+  /// The engine at `to` has finished with a packet.
+  std::function<void(const Post&)> on_read;
+};
+
+class Network {
+ public:
+  /// Fabrics join in rank order.
+  void join(ScriptedFabric& fabric) { fabrics_.push_back(&fabric); }
+  [[nodiscard]] ScriptedFabric& fabric(Rank rank) const;
+
+  void post(Post post);
+  void note_read(const Post& post);
+  /// Counts posts, deliveries and reads. While it stands still, nothing is happening.
+  [[nodiscard]] std::uint64_t activity() const { return activity_; }
+
+  [[nodiscard]] const std::deque<Post>& in_flight(Lane lane) const;
+  /// Delivers a lane's first post. False if there is none, or no receive queue entry for it.
+  bool deliver(Lane lane);
+  /// Lists the lanes that are not held, and that `deliver` would serve.
+  void list_deliverable(std::vector<Lane>& lanes) const;
+  void hold(Lane lane) { held_.insert(lane); }
+  void release(Lane lane) { held_.erase(lane); }
+
+  Observers observers;
+
+ private:
+  std::vector<ScriptedFabric*> fabrics_;
+  std::map<Lane, std::deque<Post>> lanes_;  ///< Only those that hold posts.
+  std::set<Lane> held_;
+  std::uint64_t activity_ = 0;
+};
+
+}  // namespace pollab::scripted

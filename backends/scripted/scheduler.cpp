@@ -1,0 +1,195 @@
+#include "pollab/backends/scripted/scheduler.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "pollab/backends/scripted/fiber.hpp"
+#include "pollab/engine/errors.hpp"
+
+namespace pollab::scripted {
+namespace {
+
+/// Unwinds a thread of a stopped job. It is no std::exception, so that programs do not catch it.
+struct Unwind {};
+
+// A thread that loops on `test` or `iprobe` never parks. After a few steps each in which no packet
+// moves, the job counts as idle and is treated fairly; after many, it has hung.
+constexpr std::uint64_t idle_steps_per_thread = 8;
+constexpr std::uint64_t hung_steps_per_thread = 1000;
+
+}  // namespace
+
+struct Scheduler::Thread {
+  explicit Thread(std::function<void()> body) : fiber(std::move(body)) {}
+
+  Fiber fiber;
+  const Condition* ready = nullptr;  ///< Set while it is parked.
+  Picoseconds deadline = never;
+};
+
+Scheduler::Scheduler(Network& network, std::optional<std::uint64_t> timing_seed,
+                     std::uint64_t most_steps)
+    : network_(network),
+      hostile_(timing_seed.has_value()),
+      dice_(timing_seed.value_or(0)),
+      steps_left_(most_steps) {
+  if (!hostile_) return;
+  preemption_percent_ = dice_.among({5U, 30U, 80U});
+  steps_per_mood_ = dice_.among({5U, 30U, 300U});
+  mood_ = dice_.next();
+}
+
+Scheduler::~Scheduler() {
+  stop();
+}
+
+Scheduler::Thread* Scheduler::spawn(std::function<void()> body) {
+  threads_.push_back(std::make_unique<Thread>([this, body = std::move(body)] {
+    try {
+      unwind_if_stopped();
+      body();
+    } catch (...) {
+      if (!stopped_) failure_ = std::current_exception();
+    }
+  }));
+  return threads_.back().get();
+}
+
+bool Scheduler::finished(const Thread* thread) {
+  return thread->fiber.finished();
+}
+
+void Scheduler::preempt() {
+  if (dice_.percent(preemption_percent_)) yield();
+  unwind_if_stopped();
+}
+
+void Scheduler::yield() {
+  if (current_ != nullptr && !stopped_) current_->fiber.suspend();
+  unwind_if_stopped();
+}
+
+void Scheduler::park(const Condition& ready, Picoseconds deadline) {
+  park_unless_stopped(ready, deadline);
+  unwind_if_stopped();
+}
+
+void Scheduler::park_unless_stopped(const Condition& ready, Picoseconds deadline) {
+  if (stopped_) return;
+  if (current_ == nullptr) {
+    if (run_until(ready, deadline) != Outcome::reached) {
+      throw RunError("the script waits for something that will never happen");
+    }
+    return;
+  }
+  Thread& thread = *current_;
+  thread.ready = &ready;
+  thread.deadline = deadline;
+  thread.fiber.suspend();
+  thread.ready = nullptr;
+  thread.deadline = never;
+}
+
+Scheduler::Outcome Scheduler::run_until(const Condition& goal, Picoseconds deadline) {
+  std::uint64_t still_steps = 0;
+  while (!goal() && now_ < deadline) {
+    if (steps_left_ == 0) return Outcome::livelock;
+    --steps_left_;
+    const std::uint64_t activity = network_.activity();
+    if (!step(deadline, still_steps > idle_steps_per_thread * threads_.size())) {
+      return Outcome::hang;
+    }
+    still_steps = network_.activity() == activity ? still_steps + 1 : 0;
+    if (still_steps > hung_steps_per_thread * (threads_.size() + 1)) return Outcome::hang;
+  }
+  return Outcome::reached;
+}
+
+void Scheduler::stop() {
+  stopped_ = true;
+  for (const auto& thread : threads_) {
+    if (!finished(thread.get())) resume(*thread);
+  }
+}
+
+bool Scheduler::step(Picoseconds deadline, bool idle) {
+  tick();
+  network_.list_deliverable(deliverable_);
+  list_runnable();
+
+  // A timer may also fire early, which is how a slow network looks to a rank.
+  const bool nothing_ready = deliverable_.empty() && runnable_.empty();
+  if (nothing_ready || (idle && deliverable_.empty()) || (hostile_ && dice_.percent(2))) {
+    const Picoseconds timer = std::min(deadline, next_deadline());
+    if (timer != never) now_ = std::max(now_, timer);
+    if (nothing_ready) return timer != never;
+  }
+
+  const std::size_t choice = hostile_ ? choose_at_random(idle) : choose_in_turn();
+  if (choice < deliverable_.size()) return network_.deliver(deliverable_[choice]);
+  resume(*threads_[runnable_[choice - deliverable_.size()]]);
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  return true;
+}
+
+void Scheduler::list_runnable() {
+  runnable_.clear();
+  for (std::size_t index = 0; index < threads_.size(); ++index) {
+    const Thread& thread = *threads_[index];
+    if (finished(&thread)) continue;
+    if (thread.ready == nullptr || now_ >= thread.deadline || (*thread.ready)()) {
+      runnable_.push_back(index);
+    }
+  }
+}
+
+Picoseconds Scheduler::next_deadline() const {
+  Picoseconds next = never;
+  for (const auto& thread : threads_) next = std::min(next, thread->deadline);
+  return next;
+}
+
+std::size_t Scheduler::choose_in_turn() {
+  if (!deliverable_.empty()) return 0;
+  auto next = std::lower_bound(runnable_.begin(), runnable_.end(), next_turn_);
+  if (next == runnable_.end()) next = runnable_.begin();
+  next_turn_ = *next + 1;
+  return static_cast<std::size_t>(next - runnable_.begin());
+}
+
+// Even odds would seldom leave one packet in flight while another rank runs far ahead. So for a
+// while, each thread and lane has a speed of its own.
+std::size_t Scheduler::choose_at_random(bool idle) {
+  const std::size_t choices = deliverable_.size() + runnable_.size();
+  if (idle) return dice_.below(choices);
+  if (dice_.below(steps_per_mood_) == 0) mood_ = dice_.next();
+
+  std::size_t chosen = 0;
+  std::uint64_t total_speed = 0;
+  for (std::size_t choice = 0; choice < choices; ++choice) {
+    std::uint64_t identity = 0;
+    if (choice < deliverable_.size()) {
+      const Lane& lane = deliverable_[choice];
+      identity = (static_cast<std::uint64_t>(lane.from + 1) << 32) +
+                 static_cast<std::uint64_t>(lane.to) * 2 + (lane.ordered ? 1 : 0);
+    } else {
+      identity = runnable_[choice - deliverable_.size()];
+    }
+    const std::uint64_t speed = Dice(mood_ ^ identity).among({1U, 8U, 64U, 64U});
+    total_speed += speed;
+    if (dice_.below(total_speed) < speed) chosen = choice;
+  }
+  return chosen;
+}
+
+void Scheduler::resume(Thread& thread) {
+  current_ = &thread;
+  thread.fiber.resume();
+  current_ = nullptr;
+}
+
+void Scheduler::unwind_if_stopped() const {
+  if (stopped_ && current_ != nullptr) throw Unwind{};
+}
+
+}  // namespace pollab::scripted

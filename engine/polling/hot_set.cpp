@@ -1,0 +1,110 @@
+// A hot set: the receiver polls the peers that have been active of late, and all others announce
+// their writes with a completion.
+//
+// No write is ever both unannounced and unpolled. The receiver polls a peer from before it sends
+// `be_silent` until `announcing` comes back, and that note follows the peer's last silent write.
+#include <tsl/robin_map.h>
+
+#include "pollab/engine/polling/catalog.hpp"
+
+namespace pollab {
+namespace {
+
+class HotSetPolling final : public PollingStrategy {
+ public:
+  explicit HotSetPolling(StrategyHost& host)
+      : PollingStrategy(host),
+        limit_(static_cast<std::size_t>(host.setting("hot_limit"))),
+        threshold_(host.setting("hot_threshold")),
+        window_(host.setting("hot_window")) {
+    rules_.hears_packets = rules_.hears_sends = host.config().fast_path != FastPath::off;
+    schedule_.segments = {{.source = Source::rings, .members = &polled_},
+                          {.source = Source::completions}};
+  }
+
+  void on_packet(Rank peer, PacketKind /*kind*/, Channel channel) override {
+    if (channel != Channel::ring) return;
+    host_.charge_bookkeeping(1);
+    if (++recent_packets_[peer] >= threshold_ && hot_.size() < limit_ && !polled_.contains(peer)) {
+      promote(peer);
+    }
+    if (++packets_in_window_ == window_) end_window();
+  }
+
+  Announce on_ring_write(Rank peer) override {
+    host_.charge_bookkeeping(1);
+    return polled_by_.contains(peer) ? Announce::none : Announce::completion;
+  }
+
+  void on_note(Rank peer, std::uint32_t word) override {
+    host_.charge_bookkeeping(1);
+    if (word == be_silent) {
+      polled_by_.insert(peer);
+    } else if (word == announce_again) {
+      polled_by_.erase(peer);
+      host_.send_note(peer, announcing);
+    } else {
+      polled_.erase(peer);
+    }
+  }
+
+ private:
+  enum Note : std::uint8_t { be_silent, announce_again, announcing };
+
+  void promote(Rank peer) {
+    host_.charge_bookkeeping(2);
+    hot_.insert(peer);
+    polled_.insert(peer);
+    host_.send_note(peer, be_silent);
+  }
+
+  // Only a peer that was quiet for a whole window leaves. Evicting the least recent one for each
+  // newcomer would cost three notes a message once more peers are active than the set holds.
+  void end_window() {
+    host_.charge_bookkeeping(hot_.size() + 1);
+    for (std::size_t index = hot_.size(); index-- > 0;) {
+      const Rank peer = hot_[index];
+      if (recent_packets_.contains(peer)) continue;
+      hot_.erase(peer);
+      host_.send_note(peer, announce_again);
+    }
+    recent_packets_.clear();
+    packets_in_window_ = 0;
+  }
+
+  std::size_t limit_;
+  std::int64_t threshold_;
+  std::int64_t window_;
+
+  PeerSet hot_;
+  PeerSet polled_;     ///< The hot peers, and those that have yet to confirm that they have left.
+  PeerSet polled_by_;  ///< The peers in whose hot sets this rank is.
+  tsl::robin_map<Rank, std::uint32_t> recent_packets_;
+  std::int64_t packets_in_window_ = 0;
+};
+
+}  // namespace
+
+StrategyInfo hot_set_polling() {
+  return {.name = "hot-set",
+          .help = "The recently active peers; the others announce their writes with a completion.",
+          .keys = {{.name = "hot_limit",
+                    .initial = 32,
+                    .minimum = 1,
+                    .maximum = 1'048'576,
+                    .help = "The most peers in the set, under hot-set."},
+                   {.name = "hot_threshold",
+                    .initial = 4,
+                    .minimum = 1,
+                    .maximum = 1'000'000,
+                    .help = "Ring packets within one window that make a peer hot, under hot-set."},
+                   {.name = "hot_window",
+                    .initial = 256,
+                    .minimum = 1,
+                    .maximum = 1'000'000,
+                    .help = "Ring packets, from all peers, that make a window. Under hot-set, a "
+                            "peer that is quiet for a whole window leaves the set."}},
+          .make = make_strategy<HotSetPolling>};
+}
+
+}  // namespace pollab

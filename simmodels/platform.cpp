@@ -1,0 +1,182 @@
+#include "pollab/simmodels/platform.hpp"
+
+#include <boost/algorithm/string/predicate.hpp>
+
+#include "pollab/engine/settings.hpp"
+
+namespace pollab {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Range<Picoseconds> cost_range{0ns, 1s};
+/// A delivery takes time, which is what lets ranks run ahead of each other.
+constexpr Range<Picoseconds> latency_range{1ns, 1s};
+constexpr Range<double> bandwidth_range{0.001, 1e5};
+
+void declare_curve(SettingList& list, std::string key, ProbeCurve& curve, std::string help) {
+  list.add({.key = std::move(key),
+            .kind = SettingKind::text,
+            .help = std::move(help) + ", as MEMBERS:NANOSECONDS pairs.",
+            .get = [&curve] { return SettingValue{curve.text()}; },
+            .store =
+                [&curve](const SettingValue& value) {
+                  curve = ProbeCurve::parse(std::get<std::string>(value));
+                }});
+}
+
+void declare_processor(SettingList& list, Hardware& hardware) {
+  list.duration("platform.request_cost", hardware.request_cost, cost_range,
+                "CPU time to start one send or receive.");
+  list.duration("platform.match_cost", hardware.match_cost, cost_range,
+                "CPU time of one search of the posted or the unexpected messages.");
+  list.duration("platform.packet_cost", hardware.packet_cost, cost_range,
+                "CPU time to read a packet's header and act on it.");
+  list.duration("platform.bookkeeping_cost", hardware.bookkeeping_cost, cost_range,
+                "CPU time of one update of a polling strategy's tables.");
+  list.real("platform.copy_bandwidth", hardware.copy_bandwidth, bandwidth_range, "GB/s",
+            "How fast a core copies into and out of packets.");
+  list.real("platform.reduce_bandwidth", hardware.reduce_bandwidth, bandwidth_range, "GB/s",
+            "How fast a core combines two buffers.");
+}
+
+void declare_polling(SettingList& list, Hardware& hardware) {
+  list.duration("platform.pass_cost", hardware.pass_cost, {Picoseconds{1}, 1s},
+                "CPU time of a polling pass, apart from its probes.");
+  declare_curve(list, "platform.aligned_probe_curve", hardware.aligned_probe_curve,
+                "CPU time of a ring probe by set size, when every head has the same offset");
+  declare_curve(list, "platform.staggered_probe_curve", hardware.staggered_probe_curve,
+                "CPU time of a ring probe by set size, when heads are spread over cache sets");
+  declare_curve(list, "platform.doorbell_probe_curve", hardware.doorbell_probe_curve,
+                "CPU time per peer of a scan of packed doorbells, by set size");
+  list.real("platform.probe_scale", hardware.probe_scale, {0.001, 1000}, "",
+            "Multiplies the three probe curves.");
+  list.duration("platform.completion_poll_cost", hardware.completion_poll_cost,
+                {Picoseconds{1}, 1s}, "CPU time of one poll of the adapter's completion queue.");
+  list.duration("platform.completion_cost", hardware.completion_cost, cost_range,
+                "CPU time to take one completion and replace its receive buffer.");
+}
+
+void declare_adapter(SettingList& list, Hardware& hardware) {
+  list.duration("platform.post_cost", hardware.post_cost, cost_range,
+                "CPU time to post one work request.");
+  list.duration("platform.pcie_latency", hardware.pcie_latency, latency_range,
+                "Time through PCIe and the adapter, paid at each end.");
+  list.real("platform.pcie_bandwidth", hardware.pcie_bandwidth, bandwidth_range, "GB/s",
+            "Bandwidth between memory and the adapter, in each direction.");
+  list.bytes("platform.inline_limit", hardware.inline_limit, {0, 1 << 20},
+             "The largest packet, with its header, that travels inside its work request.");
+  list.duration("platform.fetch_latency", hardware.fetch_latency, cost_range,
+                "Extra time for the adapter to fetch data that is not inline.");
+  list.duration("platform.receive_latency", hardware.receive_latency, cost_range,
+                "Extra time for the adapter to take a receive entry and write its completion.");
+  list.duration("platform.transfer_latency", hardware.transfer_latency, cost_range,
+                "Extra time to start an RDMA transfer of user memory.");
+  list.duration("platform.message_gap", hardware.message_gap, cost_range,
+                "The least time between messages through an adapter: one over its message rate.");
+  list.bytes("platform.chunk_bytes", hardware.chunk_bytes, {256, 1 << 20},
+             "Longer messages are pipelined, and share links, in pieces of this size.");
+  list.duration("platform.retry_delay", hardware.retry_delay, latency_range,
+                "Time between attempts to deliver to a full receive queue.");
+  list.duration("platform.registration_cost", hardware.registration_cost, cost_range,
+                "CPU time to register memory, apart from its size.");
+  list.real("platform.registration_bandwidth", hardware.registration_bandwidth, bandwidth_range,
+            "GB/s", "How fast memory is registered.");
+  list.bytes("platform.queue_pair_bytes", hardware.queue_pair_bytes, {0, 1 << 30},
+             "Memory that each queue pair pins.");
+  list.count("platform.queue_pair_cache", hardware.queue_pair_cache, {0, 1 << 24},
+             "Queue pairs whose state an adapter keeps at hand; 0 for all of them.");
+  list.duration("platform.queue_pair_miss_latency", hardware.queue_pair_miss_latency, cost_range,
+                "Time that an adapter stalls to fetch the state of any other queue pair.");
+}
+
+void declare_paths(SettingList& list, Hardware& hardware) {
+  list.duration("platform.link_latency", hardware.link_latency, cost_range,
+                "Wire latency of each link, with its share of a switch. One switch is two links.");
+  list.real("platform.link_bandwidth", hardware.link_bandwidth, bandwidth_range, "GB/s",
+            "Data rate of each link, in each direction.");
+  list.duration("platform.shm_latency", hardware.shm_latency, latency_range,
+                "Time until a rank can see what another on its node has written.");
+  list.duration("platform.shm_post_cost", hardware.shm_post_cost, cost_range,
+                "CPU time to send one packet within a node, or to take one from its queue.");
+  list.duration("platform.shm_poll_cost", hardware.shm_poll_cost, {Picoseconds{1}, 1s},
+                "CPU time of one poll of the queue that a node's other ranks send to.");
+  list.real("platform.shm_bandwidth", hardware.shm_bandwidth, bandwidth_range, "GB/s",
+            "How fast a core copies to or from another rank's memory.");
+}
+
+void declare_operating_system(SettingList& list, Hardware& hardware) {
+  list.duration("platform.system_call_cost", hardware.system_call_cost, cost_range,
+                "CPU time to yield, to go to sleep, or to start a copy between processes.");
+  list.duration("platform.interrupt_latency", hardware.interrupt_latency, cost_range,
+                "Time from an adapter's event until its sleeping thread may run.");
+  list.duration("platform.wakeup_cost", hardware.wakeup_cost, cost_range,
+                "CPU time that a thread spends on waking from any sleep.");
+  list.duration("platform.context_switch_cost", hardware.context_switch_cost, cost_range,
+                "Time for a shared core to change threads.");
+  list.duration("platform.time_slice", hardware.time_slice, {1us, 1s},
+                "How long a thread keeps a core that another is waiting for.");
+  list.duration("platform.lock_cost", hardware.lock_cost, {Picoseconds{1}, 1s},
+                "CPU time to take the engine's lock, when there is a progress thread.");
+}
+
+void declare_topology(SettingList& list, PlatformConfig& config) {
+  list.add({.key = "platform.topology",
+            .kind = SettingKind::text,
+            .help = "switch, fat-tree, dragonfly, or the path of a SimGrid platform file.",
+            .get = [&config] { return SettingValue{config.topology}; },
+            .store =
+                [&config](const SettingValue& value) {
+                  config.topology = std::get<std::string>(value);
+                  for (const char* name : {"switch", "fat-tree", "dragonfly"}) {
+                    if (boost::iequals(config.topology, name)) config.topology = name;
+                  }
+                }});
+  list.count("platform.switch_ports", config.switch_ports, {4, 1024},
+             "Ports of each switch in a fat tree or a dragonfly.");
+  list.real("platform.oversubscription", config.oversubscription, {1, 64}, "",
+            "Nodes for each uplink of a fat tree's lowest switches.");
+  list.choice("platform.network", config.network,
+              {{"packet", "a queue on each link"}, {"flow", "SimGrid's shared-bandwidth model"}},
+              "How messages contend for links.");
+}
+
+}  // namespace
+
+void declare_settings(SettingList& list, Hardware& hardware) {
+  declare_processor(list, hardware);
+  declare_polling(list, hardware);
+  declare_adapter(list, hardware);
+  declare_paths(list, hardware);
+  declare_operating_system(list, hardware);
+}
+
+void declare_settings(SettingList& list, PlatformConfig& config) {
+  list.text("platform.profile", config.profile,
+            "The hardware's costs: a built-in profile's name, or a file's path.");
+  declare_topology(list, config);
+  list.count("platform.cores_per_node", config.cores_per_node, {0, 1 << 20},
+             "Cores that a node's ranks and threads share; 0 gives each its own.");
+  list.duration("platform.noise_period", config.noise_period, {1us, 100s},
+                "The operating system takes each core away once in this time, at a seeded moment.");
+  list.duration("platform.noise_duration", config.noise_duration, cost_range,
+                "How long it keeps the core; 0 for no noise.");
+  list.count("platform.max_queue_pairs", config.max_queue_pairs, {0, std::int64_t{1} << 40},
+             "A point that needs more queue pairs on one node is infeasible; 0 for no limit.");
+  list.bytes("platform.node_memory", config.node_memory, {0, std::int64_t{1} << 50},
+             "A point that pins more memory on one node is infeasible; 0 for no limit.");
+  list.flag("platform.literal_polling", config.literal_polling,
+            "Simulate every probe instead of skipping idle ones. Slower, with the same results.");
+  list.real("platform.compute_scale", config.compute_scale, {0, 1e6}, "",
+            "Multiplies an MPI program's measured computation; 0 makes it free and repeatable.");
+  list.bytes("platform.stack_bytes", config.stack_bytes, {128 << 10, 1 << 30},
+             "The stack of each simulated rank. Only the part that is used takes memory.");
+  declare_settings(list, config.hardware);
+}
+
+std::vector<std::string> crossover_keys() {
+  return {"platform.receive_latency", "platform.completion_cost", "platform.aligned_probe_curve",
+          "platform.probe_scale"};
+}
+
+}  // namespace pollab

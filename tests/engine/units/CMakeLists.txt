@@ -1,0 +1,1 @@
+pollab_test(engine_units LINK pollab::engine)

@@ -22,7 +22,7 @@ struct VerbsConfig {
   std::uint32_t inline_bytes = 188;
   std::uint32_t send_queue_entries = 64;
   std::uint32_t send_buffers = 128;
-  std::uint32_t ack_timeout = 17;
+  std::uint32_t ack_timeout = 16;
 };
 
 /// Declares the "verbs." keys. It is inline so that a build without verbs still reads them.

@@ -1,0 +1,1 @@
+pollab_library(check PUBLIC pollab::scripted PRIVATE headers::fmt)

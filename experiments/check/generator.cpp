@@ -1,0 +1,155 @@
+#include "pollab/experiments/check/generator.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "pollab/engine/packet.hpp"
+
+namespace pollab::check {
+namespace {
+
+constexpr std::size_t largest_message_bytes = std::size_t{128} << 10;
+constexpr std::size_t largest_flood_bytes = std::size_t{512} << 10;
+constexpr Tag shared_tags = 3;
+
+/// How often one program uses each feature, in percent. Most programs leave some out altogether:
+/// a single wildcard, for one, makes many strategies poll everyone and hides their faults.
+struct FeatureMix {
+  explicit FeatureMix(scripted::Dice& dice) {
+    for (std::uint32_t* percent : {&wildcards, &races, &probes, &synchronous, &cancels, &floods,
+                                   &odd_sizes, &odd_waits, &computing, &oddities}) {
+      *percent = dice.among({0U, 0U, 20U, 60U});
+    }
+  }
+
+  std::uint32_t wildcards, races, probes, synchronous, cancels, floods;
+  std::uint32_t odd_sizes, odd_waits, computing, oddities;
+};
+
+class Generator {
+ public:
+  Generator(scripted::Dice& dice, const EngineConfig& config)
+      : dice_(dice), config_(config), mix_(dice), overlap_(dice.among({5U, 25U, 60U, 300U})) {}
+
+  Program generate() {
+    program_.ranks = dice_.among({2, 2, 3, 3, 3, 4, 5, 7});
+    const auto exchanges = 1 + dice_.below(dice_.among<std::size_t>({4, 12, 24}));
+    for (std::size_t index = 0; index < exchanges; ++index) {
+      program_.exchanges.push_back(draw_exchange());
+      place_steps(index);
+    }
+    for (const auto& [time, step] : timeline_) program_.steps.push_back(step);
+    for (std::size_t index = 0; index < exchanges; ++index) disambiguate(index);
+    return program_;
+  }
+
+ private:
+  Exchange draw_exchange() {
+    Exchange exchange;
+    draw_ranks(exchange);
+    exchange.tag = dice_.below(shared_tags);
+    exchange.context = dice_.percent(mix_.oddities) ? 1 : 0;
+    if (dice_.percent(mix_.odd_sizes)) exchange.bytes = draw_size();
+    if (dice_.percent(mix_.floods)) exchange.count = draw_flood(exchange.bytes);
+    draw_send(exchange);
+    draw_receive(exchange);
+    return exchange;
+  }
+
+  void draw_ranks(Exchange& exchange) {
+    const Rank ranks = program_.ranks;
+    exchange.destination = dice_.below(ranks);
+    const bool to_self = dice_.percent(mix_.oddities / 4);
+    const Rank first = (exchange.destination + (to_self ? 0 : 1 + dice_.below(ranks - 1))) % ranks;
+    exchange.sources = {first};
+    if (!dice_.percent(mix_.races)) return;
+    for (Rank rank = 0; rank < ranks; ++rank) {
+      if (rank != first && rank != exchange.destination && dice_.percent(60)) {
+        exchange.sources.push_back(rank);
+      }
+    }
+  }
+
+  std::size_t draw_size() {
+    const std::size_t slot = config_.ring_slot_bytes - ring_frame_bytes - sizeof(PacketHeader);
+    const std::size_t eager = config_.eager_limit;
+    const std::size_t several_pieces = 3 * config_.send_payload_bytes() + 1;
+    return std::min(dice_.among<std::size_t>({0, slot, slot + 1, eager, eager + 1, several_pieces}),
+                    largest_message_bytes);
+  }
+
+  std::uint32_t draw_flood(std::size_t bytes) {
+    const std::uint32_t count = dice_.among({2U, 5U, config_.ring_slots + 1, 12U});
+    return std::min(count, static_cast<std::uint32_t>(largest_flood_bytes / (bytes + 1024)));
+  }
+
+  void draw_send(Exchange& exchange) {
+    exchange.synchronous = dice_.percent(mix_.synchronous);
+    exchange.cancels_send = dice_.percent(mix_.cancels);
+    if (dice_.percent(mix_.oddities)) exchange.signal = dice_.percent(50);
+    if (dice_.percent(mix_.odd_waits)) {
+      exchange.send_wait = dice_.among({WaitStyle::any, WaitStyle::test_loop, WaitStyle::detach});
+    }
+  }
+
+  void draw_receive(Exchange& exchange) {
+    exchange.from_any_source = exchange.sources.size() > 1 || dice_.percent(mix_.wildcards);
+    exchange.with_any_tag = dice_.percent(mix_.wildcards);
+    exchange.truncates = exchange.bytes > 0 && dice_.percent(mix_.oddities / 2);
+    if (dice_.percent(mix_.probes)) {
+      exchange.probe = dice_.among({ProbeStyle::blocking, ProbeStyle::loop});
+      exchange.claims = dice_.percent(30);
+    } else {
+      exchange.cancels_receive = dice_.percent(mix_.cancels / 2);
+    }
+    if (dice_.percent(mix_.odd_waits)) {
+      exchange.receive_wait = dice_.among({WaitStyle::any, WaitStyle::test_loop});
+    }
+  }
+
+  /// Exchanges begin 10 apart on the timeline, so `overlap_` says how far they interleave.
+  void place_steps(std::size_t index) {
+    const Exchange& exchange = program_.exchanges[index];
+    const auto place = [&](Step::Kind kind, Rank rank, std::size_t after) {
+      const std::size_t time = after + 1 + dice_.below(overlap_);
+      timeline_.emplace(time, Step{kind, rank, index});
+      return time;
+    };
+    const std::size_t begin = 10 * index;
+    std::size_t started = begin;
+    for (const Rank source : exchange.sources) {
+      started = std::max(started, place(Step::Kind::send, source, begin));
+    }
+    const std::size_t receive_after = exchange.probe == ProbeStyle::none ? begin : started;
+    started = std::max(started, place(Step::Kind::receive, exchange.destination, receive_after));
+
+    for (const Rank source : exchange.sources) place(Step::Kind::finish_send, source, started);
+    place(Step::Kind::finish_receive, exchange.destination, started);
+    if (dice_.percent(mix_.computing)) {
+      place(Step::Kind::compute, dice_.below(program_.ranks), begin);
+    }
+  }
+
+  // Narrowing a pattern, or taking a tag that no other exchange has, never makes another exchange
+  // ambiguous. With both done, this one cannot be.
+  void disambiguate(std::size_t index) {
+    Exchange& exchange = program_.exchanges[index];
+    if (!program_.is_unambiguous(index)) exchange.with_any_tag = false;
+    if (!program_.is_unambiguous(index)) exchange.tag = shared_tags + static_cast<Tag>(index);
+  }
+
+  scripted::Dice& dice_;
+  const EngineConfig& config_;
+  FeatureMix mix_;
+  std::uint32_t overlap_;
+  Program program_;
+  std::multimap<std::size_t, Step> timeline_;
+};
+
+}  // namespace
+
+Program generate_program(scripted::Dice& dice, const EngineConfig& config) {
+  return Generator(dice, config).generate();
+}
+
+}  // namespace pollab::check

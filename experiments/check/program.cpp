@@ -1,0 +1,34 @@
+#include "pollab/experiments/check/program.hpp"
+
+#include <algorithm>
+
+namespace pollab::check {
+
+bool Program::is_unambiguous(std::size_t exchange) const {
+  const auto position = [this](Step::Kind kind, Rank rank, std::size_t index) {
+    return std::find(steps.begin(), steps.end(), Step{kind, rank, index});
+  };
+  const Exchange& own = exchanges[exchange];
+  const Rank receiver = own.destination;
+
+  for (std::size_t index = 0; index < exchanges.size(); ++index) {
+    const Exchange& other = exchanges[index];
+    if (index == exchange || other.destination != receiver || other.context != own.context)
+      continue;
+    if (!own.with_any_tag && other.tag != own.tag) continue;
+    if (position(Step::Kind::receive, receiver, index) <
+        position(Step::Kind::receive, receiver, exchange)) {
+      continue;
+    }
+    for (const Rank source : other.sources) {
+      if (!own.from_any_source && source != own.sources.front()) continue;
+      const bool follows =
+          own.sources == std::vector{source} &&
+          position(Step::Kind::send, source, exchange) < position(Step::Kind::send, source, index);
+      if (!follows) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace pollab::check

@@ -1,0 +1,174 @@
+#include "pollab/experiments/check/shrinker.hpp"
+
+#include <algorithm>
+
+#include "pollab/backends/scripted/dice.hpp"
+
+namespace pollab::check {
+namespace {
+
+/// Any change to a program shuffles its timing, so a race gets this many chances to show again.
+constexpr std::uint64_t timings_per_candidate = 24;
+
+Program without_exchange(Program program, std::size_t index) {
+  program.exchanges.erase(program.exchanges.begin() + static_cast<std::ptrdiff_t>(index));
+  std::erase_if(program.steps, [&](const Step& step) { return step.exchange == index; });
+  for (Step& step : program.steps) {
+    if (step.exchange > index) --step.exchange;
+  }
+  return program;
+}
+
+Program without_source(Program program, std::size_t index, Rank source) {
+  std::erase(program.exchanges[index].sources, source);
+  std::erase_if(program.steps, [&](const Step& step) {
+    return step.exchange == index && step.rank == source &&
+           (step.kind == Step::Kind::send || step.kind == Step::Kind::finish_send);
+  });
+  return program;
+}
+
+Program without_idle_rank(Program program, Rank idle) {
+  const auto renumber = [idle](Rank& rank) { rank -= rank > idle ? 1 : 0; };
+  --program.ranks;
+  for (Step& step : program.steps) renumber(step.rank);
+  for (Exchange& exchange : program.exchanges) {
+    renumber(exchange.destination);
+    std::for_each(exchange.sources.begin(), exchange.sources.end(), renumber);
+  }
+  return program;
+}
+
+/// Each has one feature less, or is the same.
+std::vector<Exchange> simpler_exchanges(const Exchange& exchange) {
+  std::vector<Exchange> simpler;
+  const auto next = [&]() -> Exchange& { return simpler.emplace_back(exchange); };
+  next().count = 1;
+  next().count = (exchange.count + 1) / 2;
+  next().count = std::max(exchange.count, 2U) - 1;
+  next().bytes = Exchange{}.bytes;
+  next().synchronous = false;
+  next().signal.reset();
+  next().cancels_send = false;
+  next().send_wait = WaitStyle::all;
+  next().from_any_source = exchange.sources.size() > 1;
+  next().with_any_tag = false;
+  next().truncates = false;
+  next().claims = false;
+  next().probe = ProbeStyle::none;
+  next().probe = std::min(exchange.probe, ProbeStyle::blocking);
+  next().cancels_receive = false;
+  next().receive_wait = WaitStyle::all;
+  return simpler;
+}
+
+/// The boldest come first.
+std::vector<Program> simpler_programs(const Program& program) {
+  std::vector<Program> simpler;
+  for (std::size_t index = program.exchanges.size(); index-- > 0;) {
+    simpler.push_back(without_exchange(program, index));
+  }
+  std::erase_if(simpler.emplace_back(program).steps,
+                [](const Step& step) { return step.kind == Step::Kind::compute; });
+  for (Rank rank = program.ranks; program.ranks > 2 && rank-- > 0;) {
+    const auto takes = [rank](const Step& step) { return step.rank == rank; };
+    if (std::none_of(program.steps.begin(), program.steps.end(), takes)) {
+      simpler.push_back(without_idle_rank(program, rank));
+    }
+  }
+  for (std::size_t index = 0; index < program.exchanges.size(); ++index) {
+    const Exchange& exchange = program.exchanges[index];
+    for (const Rank source : exchange.sources) {
+      if (exchange.sources.size() > 1) simpler.push_back(without_source(program, index, source));
+    }
+    for (const Exchange& variant : simpler_exchanges(exchange)) {
+      simpler.emplace_back(program).exchanges[index] = variant;
+    }
+  }
+  std::erase(simpler, program);
+  return simpler;
+}
+
+class Shrinker {
+ public:
+  explicit Shrinker(FailingTrial failing) : best_(std::move(failing)) {}
+
+  FailingTrial shrink() {
+    do {
+      improved_ = false;
+      simplify_fabric();
+      simplify_program();
+      simplify_settings();
+    } while (improved_);
+    return best_;
+  }
+
+ private:
+  void simplify_program() {
+    std::vector<Program> candidates = simpler_programs(best_.trial.program);
+    for (std::size_t next = 0; next < candidates.size();) {
+      Trial candidate = best_.trial;
+      candidate.program = candidates[next];
+      // After a success, those before `next` have just been tried. The next round returns to them.
+      if (adopt_if_failing(candidate)) {
+        candidates = simpler_programs(best_.trial.program);
+      } else {
+        ++next;
+      }
+    }
+  }
+
+  void simplify_settings() {
+    for (const auto& [key, value] : WrittenSettings(best_.trial.drawn)) {
+      Trial candidate = best_.trial;
+      candidate.drawn.erase(key);
+      adopt_if_failing(candidate);
+    }
+  }
+
+  void simplify_fabric() {
+    using scripted::Conditions;
+    make_benign(&Conditions::timing_seed);
+    make_benign(&Conditions::send_queue_entries);
+    make_benign(&Conditions::refusal_percent);
+    make_benign(&Conditions::registration_failure_percent);
+    make_benign(&Conditions::ring_failure_percent);
+    make_benign(&Conditions::may_cache_registrations);
+    make_benign(&Conditions::solicited_writes_complete);
+  }
+
+  template <class T>
+  void make_benign(T scripted::Conditions::*condition) {
+    const scripted::Conditions benign;
+    if (best_.trial.conditions.*condition == benign.*condition) return;
+    Trial candidate = best_.trial;
+    candidate.conditions.*condition = benign.*condition;
+    adopt_if_failing(candidate);
+  }
+
+  bool adopt_if_failing(Trial& candidate) {
+    std::optional<std::uint64_t>& timing = candidate.conditions.timing_seed;
+    for (std::uint64_t attempt = 0; attempt < timings_per_candidate; ++attempt) {
+      const std::optional<Failure> failure = run_trial(candidate);
+      if (failure && failure->fault == best_.failure.fault) {
+        best_ = {candidate, *failure};
+        improved_ = true;
+        return true;
+      }
+      if (!timing) break;
+      timing = scripted::Dice(*timing).next();
+    }
+    return false;
+  }
+
+  FailingTrial best_;
+  bool improved_ = false;
+};
+
+}  // namespace
+
+FailingTrial shrink(FailingTrial failing) {
+  return Shrinker(std::move(failing)).shrink();
+}
+
+}  // namespace pollab::check

@@ -94,17 +94,17 @@ Task pairwise(Team& team, ConstBytes input, Bytes result, std::size_t block_byte
   }
 }
 
-bool uses_bruck(const Team& team, std::size_t block_bytes) {
-  const AlltoallAlgorithm chosen = team.endpoint().config().alltoall;
-  if (chosen != AlltoallAlgorithm::automatic) return chosen == AlltoallAlgorithm::bruck;
-  return block_bytes <= bruck_up_to_block_bytes && team.size() >= bruck_from_members;
-}
-
 }  // namespace
+
+bool uses_bruck(const EngineConfig& config, Rank members, std::size_t block_bytes) {
+  if (config.alltoall != AlltoallAlgorithm::automatic)
+    return config.alltoall == AlltoallAlgorithm::bruck;
+  return block_bytes <= bruck_up_to_block_bytes && members >= bruck_from_members;
+}
 
 Task alltoall(Team& team, ConstBytes input, Bytes result) {
   const std::size_t block_bytes = input.size() / static_cast<std::size_t>(team.size());
-  if (uses_bruck(team, block_bytes)) {
+  if (uses_bruck(team.endpoint().config(), team.size(), block_bytes)) {
     co_await bruck(team, input, result, block_bytes);
   } else if (input.data() == result.data()) {
     const Scratch original{team, input.size()};

@@ -42,4 +42,7 @@ Task allreduce(Team& team, ConstBytes input, Bytes result, Reduction reduction);
 /// that engine.alltoall names. The two buffers have the same size, and may be the same memory.
 Task alltoall(Team& team, ConstBytes input, Bytes result);
 
+/// Whether `alltoall` runs Bruck's algorithm, and not the pairwise one.
+[[nodiscard]] bool uses_bruck(const EngineConfig& config, Rank members, std::size_t block_bytes);
+
 }  // namespace pollab::collectives

@@ -14,8 +14,8 @@ namespace pollab {
 
 class SettingList;
 
-enum class ReceiveStyle : std::uint8_t { named, any_source, probe };
-enum class ProbeStyle : std::uint8_t { any_source, each_source };
+enum class ReceiveStyle : std::uint8_t { named, wildcard, probe };
+enum class ProbeStyle : std::uint8_t { wildcard, each_source };
 enum class OverlapTransfer : std::uint8_t { message, allreduce, alltoall };
 
 /// `declare_settings` explains each member.
@@ -30,7 +30,6 @@ struct WorkloadConfig {
   ReceiveStyle receive = ReceiveStyle::named;
   std::uint32_t unexpected = 0;
   std::uint32_t pause_passes = 16;
-  Picoseconds pause{0};
 
   std::uint32_t window = 64;
   Rank pairs = 1;
@@ -39,7 +38,7 @@ struct WorkloadConfig {
   Picoseconds compute{0};
   OverlapTransfer transfer = OverlapTransfer::message;
 
-  ProbeStyle probe = ProbeStyle::any_source;
+  ProbeStyle probe = ProbeStyle::wildcard;
   Picoseconds work = std::chrono::microseconds{1};
   double backlog = 1;
   bool replies = false;
@@ -65,10 +64,14 @@ void check_workload(const WorkloadConfig& config, const JobSpec& spec);
 [[nodiscard]] std::uint64_t estimate_workload_bytes(const WorkloadConfig& config,
                                                     const JobSpec& spec);
 
+/// How many peers a typical rank exchanges messages with.
+[[nodiscard]] std::uint64_t estimate_peers_per_rank(const WorkloadConfig& config,
+                                                    const JobSpec& spec);
+
 /// A key of Measurement::extras.
 struct ExtraColumn {
   std::string_view name;
-  std::string_view pattern;  ///< The workload that reports it.
+  std::string_view pattern;  ///< The workloads that report it.
   std::string_view help;
 };
 

@@ -1,0 +1,1 @@
+pollab_library(workloads PUBLIC pollab::job)

@@ -1,0 +1,59 @@
+// The workloads that workload.pattern can name.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "pollab/experiments/workloads/session.hpp"
+
+namespace pollab::workloads {
+
+/// What a job takes of its host. Reals, because the products can pass 64 bits.
+struct Demand {
+  double payloads = 0;  ///< Buffers of workload.bytes, over all ranks.
+  double queued = 0;    ///< Messages that may be in flight or unexpected at once.
+  double peers_per_rank = 1;
+};
+
+using RankProgram = std::function<void(Session&)>;
+
+struct Pattern {
+  std::string_view name;
+  std::string_view help;
+  Rank least_ranks = 1;
+  /// Whether a Pacer makes its samples independent, so that they have a standard error.
+  bool paced = false;
+  bool reports_message_rate = false;
+  /// Works out, once for the job, what all ranks share. Throws InputError, beginning with the key,
+  /// if the settings do not fit the job.
+  RankProgram (*plan)(const WorkloadConfig& config, const JobSpec& spec) = nullptr;
+  Demand (*demand)(const WorkloadConfig& config, const JobSpec& spec) = nullptr;
+};
+
+/// A value for Pattern::plan, where there is nothing to work out.
+template <void (*run)(Session&)>
+RankProgram without_plan(const WorkloadConfig& /*config*/, const JobSpec& /*spec*/) {
+  return run;
+}
+
+/// Throws InputError unless workload.partner is a rank other than 0.
+void check_partner(const WorkloadConfig& config, const JobSpec& spec);
+
+[[nodiscard]] std::span<const Pattern> patterns();
+/// Throws InputError if there is no such built-in pattern.
+[[nodiscard]] const Pattern& pattern_of(const WorkloadConfig& config);
+
+Pattern pingpong_pattern();
+Pattern pingpong_all_pattern();
+Pattern bandwidth_pattern();
+Pattern halo_pattern();
+Pattern allreduce_pattern();
+Pattern alltoall_pattern();
+Pattern incast_pattern();
+Pattern wrong_wait_pattern();
+Pattern late_sender_pattern();
+Pattern overlap_pattern();
+Pattern probe_loop_pattern();
+Pattern phases_pattern();
+
+}  // namespace pollab::workloads

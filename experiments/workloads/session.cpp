@@ -1,0 +1,104 @@
+#include "pollab/experiments/workloads/session.hpp"
+
+#include <utility>
+
+#include "pollab/engine/errors.hpp"
+
+namespace pollab::workloads {
+namespace {
+
+/// A percentile needs no more than some millions of samples, and they all end up in one process.
+bool keeps_samples(Rank rank, Rank size, std::uint32_t iterations) {
+  constexpr std::uint64_t most_samples = 1 << 22;
+  // Odd, so that the chosen ranks do not all have the same place in a grid or a tree.
+  const std::uint64_t stride = (static_cast<std::uint64_t>(size) * iterations / most_samples) | 1;
+  return static_cast<std::uint64_t>(rank) % stride == 0;
+}
+
+}  // namespace
+
+Session::Session(Endpoint& own_endpoint, const WorkloadConfig& workload, std::uint64_t job_seed)
+    : endpoint(own_endpoint),
+      config(workload),
+      seed(job_seed),
+      rank(endpoint.rank()),
+      size(endpoint.size()),
+      keeps_samples_(keeps_samples(rank, size, config.iterations)) {}
+
+Bytes Session::allocate(std::size_t count) {
+  return buffers_.emplace_back(count * config.bytes);
+}
+
+void Session::check(ConstBytes buffer, Payload expected, Rank source) const {
+  if (expected.matches(buffer)) return;
+  throw RunError{config.pattern + ": rank " + std::to_string(rank) + " received wrong data from " +
+                 (source == any_source ? "a reduction" : "rank " + std::to_string(source))};
+}
+
+void Session::check(const Status& status, ConstBytes buffer, Payload expected) const {
+  if (status.outcome != Status::Outcome::ok || status.bytes != buffer.size()) {
+    throw RunError{config.pattern + ": rank " + std::to_string(rank) + " expected " +
+                   std::to_string(buffer.size()) + " bytes from rank " +
+                   std::to_string(status.source) + ", and received a message of another size"};
+  }
+  check(buffer, expected, status.source);
+}
+
+// Under a tiny eager limit even these few bytes are registered, and the stack is soon reused.
+void Session::tell(Rank peer, Picoseconds value) {
+  const ConstBytes bytes = std::as_bytes(std::span{&value, 1});
+  endpoint.send(bytes, {.peer = peer, .context = setup_context});
+  endpoint.forget_memory(bytes);
+}
+
+Picoseconds Session::hear(Rank peer) {
+  Picoseconds value{0};
+  const Bytes bytes = std::as_writable_bytes(std::span{&value, 1});
+  endpoint.recv(bytes, {.peer = peer, .context = setup_context});
+  endpoint.forget_memory(bytes);
+  return value;
+}
+
+void Session::begin_region() {
+  in_region_ = true;
+  report_.totals.counters = endpoint.counters();
+  region_start_ = endpoint.now();
+}
+
+void Session::end_region() {
+  in_region_ = false;
+  report_.totals.counters = endpoint.counters() - report_.totals.counters;
+  report_.totals.elapsed = endpoint.now() - region_start_;
+}
+
+void Session::record(Picoseconds sample, std::uint64_t payloads) {
+  if (!in_region_) return;
+  ++report_.totals.sample_count;
+  report_.totals.timed += sample;
+  report_.totals.timed_payloads += payloads;
+  if (!keeps_samples_) return;
+  report_.samples.reserve(config.iterations);
+  report_.samples.push_back(sample);
+}
+
+Picoseconds Session::mean_sample() const {
+  return report_.totals.timed / static_cast<std::int64_t>(report_.totals.sample_count);
+}
+
+void Session::give(Extra extra, double value) {
+  report_.totals.extras.at(static_cast<std::size_t>(extra)) = value;
+}
+
+std::string Session::finish() {
+  report_.totals.footprint = endpoint.footprint();
+  for (const std::vector<std::byte>& buffer : buffers_) endpoint.forget_memory(buffer);
+  return report_.encode();
+}
+
+void LapTimer::count_message() {
+  if (++messages_ < messages_per_lap_) return;
+  const Picoseconds now = session_.endpoint.now();
+  session_.record(now - std::exchange(start_, now), std::exchange(messages_, 0));
+}
+
+}  // namespace pollab::workloads

@@ -1,0 +1,115 @@
+// One rank's run of a workload: its buffers, its timed region and its samples.
+#pragma once
+
+#include <vector>
+
+#include "pollab/engine/collectives/group.hpp"
+#include "pollab/experiments/workloads/payload.hpp"
+#include "pollab/experiments/workloads/report.hpp"
+#include "pollab/experiments/workloads/workload.hpp"
+
+namespace pollab::workloads {
+
+/// Kept apart, so that a wildcard never matches a message that only arranges the run.
+enum WorkloadContext : Context { traffic_context, warmup_context, setup_context, team_context };
+
+/// Counted from the start of the warm-up.
+using Iteration = std::uint64_t;
+
+[[nodiscard]] inline double to_microseconds(Picoseconds duration) {
+  return std::chrono::duration<double, std::micro>{duration}.count();
+}
+
+/// The rank that workload.partner names.
+[[nodiscard]] inline Rank partner_of(const WorkloadConfig& config, Rank ranks) {
+  return config.partner < 0 ? ranks + config.partner : config.partner;
+}
+
+class Session {
+ public:
+  Session(Endpoint& own_endpoint, const WorkloadConfig& workload, std::uint64_t job_seed);
+
+  Endpoint& endpoint;
+  const WorkloadConfig& config;
+  const std::uint64_t seed;
+  const Rank rank;
+  const Rank size;
+
+  [[nodiscard]] Rank partner() const { return partner_of(config, size); }
+  [[nodiscard]] collectives::Group world() const {
+    return collectives::Group::world(endpoint, team_context);
+  }
+
+  /// Room for `count` payloads, which lasts as long as the session.
+  Bytes allocate(std::size_t count = 1);
+  [[nodiscard]] Bytes slot(Bytes payloads, std::size_t index) const {
+    return payloads.subspan(index * config.bytes, config.bytes);
+  }
+
+  /// These throw RunError, naming both ranks, unless the buffer holds `expected`.
+  void check(ConstBytes buffer, Payload expected, Rank source) const;
+  void check(const Status& status, ConstBytes buffer, Payload expected) const;
+
+  /// Small messages that arrange the run.
+  void tell(Rank peer, Picoseconds value = {});
+  Picoseconds hear(Rank peer);
+
+  /// Each calls `step(iteration)`. Samples count only inside the timed region.
+  template <class Step>
+  void warm_up(Step step) {
+    for (Iteration iteration = 0; iteration < config.warmup; ++iteration) step(iteration);
+  }
+  template <class Step>
+  void measure(Step step) {
+    begin_region();
+    for (Iteration done = 0; done < config.iterations; ++done) step(config.warmup + done);
+    end_region();
+  }
+  template <class Step>
+  void iterate(Step step) {
+    warm_up(step);
+    measure(step);
+  }
+  void begin_region();
+  void end_region();
+
+  template <class Action>
+  Picoseconds duration_of(Action action) {
+    const Picoseconds start = endpoint.now();
+    action();
+    return endpoint.now() - start;
+  }
+  /// The time of one iteration, in which this many payloads moved that no other rank counts.
+  void record(Picoseconds sample, std::uint64_t payloads);
+  [[nodiscard]] Picoseconds mean_sample() const;
+  void give(Extra extra, double value);
+  void leave_out_of_busy_fraction() { report_.totals.counts_as_busy = false; }
+
+  /// Call it last.
+  [[nodiscard]] std::string finish();
+
+ private:
+  std::vector<std::vector<std::byte>> buffers_;
+  Report report_;
+  Picoseconds region_start_{0};
+  bool in_region_ = false;
+  bool keeps_samples_;
+};
+
+/// Takes a sample after every so many messages of a stream.
+class LapTimer {
+ public:
+  /// The first lap begins now.
+  LapTimer(Session& session, std::uint64_t messages_per_lap)
+      : session_(session), messages_per_lap_(messages_per_lap), start_(session.endpoint.now()) {}
+
+  void count_message();
+
+ private:
+  Session& session_;
+  std::uint64_t messages_per_lap_;
+  std::uint64_t messages_ = 0;
+  Picoseconds start_;
+};
+
+}  // namespace pollab::workloads

@@ -1,0 +1,147 @@
+// From the ranks' reports to the figures of a run.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "pollab/experiments/workloads/pacer.hpp"
+#include "pollab/experiments/workloads/pattern.hpp"
+
+namespace pollab {
+namespace workloads {
+namespace {
+
+constexpr ExtraColumn extra_table[] = {
+    {"wake_latency_us", "late-sender",
+     "How much longer the late message takes than one to a receiver that spins."},
+    {"overlap_fraction", "overlap", "1 - (time_us - compute_us) / transfer_us."},
+    {"transfer_us", "overlap", "The transfer alone, with no computation."},
+    {"compute_us", "overlap", "The computation in each iteration."},
+    {"fairness", "probe-loop",
+     "Jain's index over the messages served until the first sender has none left. 1 is an even "
+     "share, and 1 / senders means that only one was served."},
+    {"longest_gap_us", "probe-loop",
+     "The longest that a sender with messages left went without being served."},
+    {"empty_probes", "probe-loop", "Probes that found no message, for each rank that serves."},
+    {"messages_per_second", "bandwidth, incast, probe-loop",
+     "Payloads delivered, in the whole job."},
+};
+static_assert(std::size(extra_table) == rank_extra_count + 1);
+
+std::string name_of(std::size_t extra) {
+  return std::string{extra_table[extra].name};
+}
+
+double ratio(double dividend, double divisor) {
+  return divisor > 0 ? dividend / divisor : 0;
+}
+
+void raise_to(Footprint& most, const Footprint& other) {
+  most.pinned_bytes = std::max(most.pinned_bytes, other.pinned_bytes);
+  most.queue_pairs = std::max(most.queue_pairs, other.queue_pairs);
+}
+
+/// The least sample that 99% of them do not exceed.
+double p99_us(std::vector<Picoseconds>& samples) {
+  if (samples.empty()) return 0;
+  const auto place = samples.begin() + static_cast<std::ptrdiff_t>((samples.size() * 99 - 1) / 100);
+  std::nth_element(samples.begin(), place, samples.end());
+  return to_microseconds(*place);
+}
+
+/// From the means of the pacer's blocks, since the samples within one are not independent.
+std::optional<double> standard_error_us(std::span<const Picoseconds> samples) {
+  std::vector<double> means;
+  for (; samples.size() >= Pacer::block; samples = samples.subspan(Pacer::block)) {
+    const auto block = samples.first(Pacer::block);
+    means.push_back(to_microseconds(std::reduce(block.begin(), block.end())) / Pacer::block);
+  }
+  if (means.size() < 2) return std::nullopt;
+  const auto count = static_cast<double>(means.size());
+  const double mean = std::reduce(means.begin(), means.end()) / count;
+  double squares = 0;
+  for (const double each : means) squares += (each - mean) * (each - mean);
+  return std::sqrt(squares / (count - 1) / count);
+}
+
+class Tally {
+ public:
+  void add(const Report& report, bool first_of_node) {
+    const Report::Totals& rank = report.totals;
+    result_.counters += rank.counters;
+    result_.rank_time_ps += static_cast<std::uint64_t>(rank.elapsed.count());
+    add_footprint(rank.footprint, first_of_node);
+    if (rank.counts_as_busy) {
+      busy_ps_ += static_cast<double>(rank.counters.cpu_busy_ps);
+      elapsed_ps_ += static_cast<double>(rank.elapsed.count());
+    }
+
+    sample_count_ += static_cast<double>(rank.sample_count);
+    timed_us_ += to_microseconds(rank.timed);
+    slowest_us_ = std::max(slowest_us_, to_microseconds(rank.timed));
+    payloads_ += static_cast<double>(rank.timed_payloads);
+    samples_.insert(samples_.end(), report.samples.begin(), report.samples.end());
+
+    for (std::size_t extra = 0; extra < rank_extra_count; ++extra) {
+      if (rank.extras[extra]) extras_[extra].push_back(*rank.extras[extra]);
+    }
+  }
+
+  Measurement conclude(const WorkloadConfig& config) {
+    const Pattern& pattern = pattern_of(config);
+    result_.time_us = ratio(timed_us_, sample_count_);
+    if (pattern.paced && config.pause_passes > 0)
+      result_.standard_error_us = standard_error_us(samples_);
+    result_.p99_us = p99_us(samples_);
+    result_.cpu_busy_fraction = ratio(busy_ps_, elapsed_ps_);
+
+    const double payloads_per_us = ratio(payloads_, slowest_us_);
+    result_.bandwidth_mb_s = payloads_per_us * static_cast<double>(config.bytes);
+    if (pattern.reports_message_rate)
+      result_.extras[name_of(rank_extra_count)] = payloads_per_us * 1e6;
+    for (std::size_t extra = 0; extra < rank_extra_count; ++extra) {
+      const std::vector<double>& given = extras_[extra];
+      if (given.empty()) continue;
+      result_.extras[name_of(extra)] =
+          std::reduce(given.begin(), given.end()) / static_cast<double>(given.size());
+    }
+    return result_;
+  }
+
+ private:
+  void add_footprint(const Footprint& rank, bool first_of_node) {
+    if (first_of_node) node_ = {};
+    node_.pinned_bytes += rank.pinned_bytes;
+    node_.queue_pairs += rank.queue_pairs;
+    raise_to(result_.footprint, rank);
+    raise_to(result_.node_footprint, node_);
+  }
+
+  Measurement result_;
+  Footprint node_;
+  double busy_ps_ = 0;
+  double elapsed_ps_ = 0;
+  double sample_count_ = 0;
+  double timed_us_ = 0;
+  double slowest_us_ = 0;
+  double payloads_ = 0;
+  std::vector<Picoseconds> samples_;
+  std::array<std::vector<double>, rank_extra_count> extras_;
+};
+
+}  // namespace
+}  // namespace workloads
+
+Measurement summarize(const WorkloadConfig& config, const JobSpec& /*spec*/,
+                      const JobResult& result) {
+  const auto node_size = static_cast<std::size_t>(result.ranks_per_node);
+  workloads::Tally tally;
+  for (std::size_t rank = 0; rank < result.reports.size(); ++rank)
+    tally.add(workloads::Report::decode(result.reports[rank]), rank % node_size == 0);
+  return tally.conclude(config);
+}
+
+std::span<const ExtraColumn> extra_columns() {
+  return workloads::extra_table;
+}
+
+}  // namespace pollab

@@ -9,6 +9,7 @@ namespace pollab {
 
 template <Fabric F>
 void Engine<F>::progress(std::span<const Request> tested) {
+  if (!tested.empty()) probing_for_.reset();
   mark_awaited(tested, true);
   poll({.passes = 1});
   mark_awaited(tested, false);
@@ -16,6 +17,8 @@ void Engine<F>::progress(std::span<const Request> tested) {
 
 template <Fabric F>
 bool Engine<F>::poll(PollLimit limit) {
+  // A note from a hook that has just run may be what ends this poll.
+  run_deferred();
   Schedule& schedule = strategy_->schedule();
   limit.deadline = std::min(limit.deadline, schedule.deadline);
   const PollResult hit = fabric_.poll(schedule, limit);

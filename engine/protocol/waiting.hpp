@@ -47,6 +47,7 @@ std::optional<EventTicket> Engine<F>::prepare_to_sleep() {
 
 template <Fabric F>
 void Engine<F>::wait_all(std::span<const Request> requests) {
+  probing_for_.reset();
   blocked_on_ = requests;
   mark_awaited(requests, true);
   for (const RequestState* request : requests) {
@@ -67,6 +68,7 @@ std::size_t Engine<F>::wait_any(std::span<const Request> requests) {
     });
   };
 
+  probing_for_.reset();
   blocked_on_ = requests;
   mark_awaited(requests, true);
   auto found = first_complete();

@@ -94,6 +94,7 @@ class Shrinker {
   explicit Shrinker(FailingTrial failing) : best_(std::move(failing)) {}
 
   FailingTrial shrink() {
+    shorten_the_way_to_rings();
     do {
       improved_ = false;
       simplify_fabric();
@@ -104,6 +105,18 @@ class Shrinker {
   }
 
  private:
+  // Otherwise most of the program may be there only to earn a ring, or to fill one.
+  void shorten_the_way_to_rings() {
+    const std::pair<const char*, const char*> shortcuts[] = {
+        {"engine.fast_path", "always"}, {"engine.ring_threshold", "1"}, {"engine.ring_slots", "1"}};
+    for (const auto& [key, value] : shortcuts) {
+      if (!best_.trial.drawn.contains(key)) continue;
+      Trial candidate = best_.trial;
+      candidate.drawn[key] = value;
+      adopt_if_failing(candidate);
+    }
+  }
+
   void simplify_program() {
     std::vector<Program> candidates = simpler_programs(best_.trial.program);
     for (std::size_t next = 0; next < candidates.size();) {

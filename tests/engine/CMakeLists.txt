@@ -1,0 +1,1 @@
+pollab_test(engine LINK pollab::scripted)

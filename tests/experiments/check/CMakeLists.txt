@@ -1,0 +1,1 @@
+pollab_test(check LINK pollab::check)

@@ -1,0 +1,177 @@
+// A checker is worth what it catches, so most of these plant a fault.
+#include "pollab/experiments/check/check.hpp"
+
+#include <gtest/gtest.h>
+
+#include "pollab/engine/polling/catalog.hpp"
+
+namespace pollab::check {
+namespace {
+
+using scripted::Post;
+
+Plan plan_for(const std::string& polling) {
+  return {.engine = {.polling = polling}};
+}
+
+/// The fault must be found with each of a few seeds, and be shrunk to a few exchanges.
+void expect_caught(Plan plan, Fault fault) {
+  for (plan.seed = 1; plan.seed <= 3; ++plan.seed) {
+    const Findings findings = run_check(plan);
+    ASSERT_TRUE(findings.counterexample) << describe(plan, findings);
+    const auto& [trial, failure] = findings.counterexample->failing;
+    EXPECT_EQ(failure.fault, fault) << describe(plan, findings);
+    EXPECT_LE(trial.program.exchanges.size(), 4U) << describe(plan, findings);
+  }
+}
+
+Plan plan_with_tampering(std::function<void(Post&)> tamper) {
+  Plan plan = plan_for("full");
+  plan.defects.tamper = std::move(tamper);
+  return plan;
+}
+
+TEST(Check, PassesTheSafeStrategiesAndRejectsTheOthers) {
+  for (const StrategyInfo& strategy : builtin_strategies().all()) {
+    Plan plan = plan_for(strategy.name);
+    if (!strategy.safe) {
+      expect_caught(plan, Fault::hang);
+      continue;
+    }
+    plan.programs = 100;
+    const Findings findings = run_check(plan);
+    ASSERT_FALSE(findings.counterexample) << describe(plan, findings);
+    for (const Coverage::Group& group : findings.coverage.groups()) {
+      for (const Coverage::Item& item : group.items) EXPECT_GT(item.count, 0U) << item.name;
+    }
+  }
+}
+
+TEST(Check, ReplaysAFailureFromItsSeedAndNumber) {
+  Plan plan = plan_for("targeted-2007");
+  const Findings findings = run_check(plan);
+  plan.first_program = findings.counterexample.value().program_number;
+  plan.programs = 1;
+  EXPECT_EQ(describe(plan, run_check(plan)), describe(plan, findings));
+}
+
+TEST(Check, KeepsWhatTheUserHasSetAndSaysWhenThatLeavesNothingToPoll) {
+  Plan plan = plan_for("waited");
+  plan.engine.fast_path = FastPath::off;
+  plan.fixed_keys = {"engine.fast_path"};
+  plan.programs = 50;
+  const Findings findings = run_check(plan);
+  EXPECT_FALSE(findings.counterexample);
+  EXPECT_NE(describe(plan, findings).find("No message used a ring"), std::string::npos);
+}
+
+TEST(PlantedFaults, ALostWakeUp) {
+  Plan plan = plan_for("full");
+  plan.defects.loses_wake_ups = true;
+  expect_caught(plan, Fault::hang);
+}
+
+TEST(PlantedFaults, ADoorbellClearedTooLate) {
+  Plan plan = plan_for("doorbell");
+  plan.defects.clears_doorbells_late = true;
+  expect_caught(plan, Fault::hang);
+}
+
+/// Visits one ring per pass, and resumes after the peer served last, which it leaves out.
+class SkippingRotation final : public PollingStrategy {
+ public:
+  explicit SkippingRotation(StrategyHost& host) : PollingStrategy(host) {
+    rules_.hears_packets = true;
+    rotate_without(host.rank());
+    schedule_.segments = {{.source = Source::rings, .members = &others_, .probes_per_pass = 1},
+                          {.source = Source::completions}};
+  }
+  void on_packet(Rank peer, PacketKind /*kind*/, Channel /*channel*/) override {
+    rotate_without(peer);
+  }
+  void on_ring_opened(Rank peer) override { others_.insert(peer); }
+
+ private:
+  void rotate_without(Rank skipped) {
+    const PeerSet& rings = host_.rings();
+    for (std::size_t index = 0; index < rings.size(); ++index) others_.insert(rings[index]);
+    if (others_.size() > 1) others_.erase(skipped);
+  }
+
+  PeerSet others_;
+};
+
+/// Lists rank 0 whether or not it has a ring.
+class PollsAMissingRing final : public PollingStrategy {
+ public:
+  explicit PollsAMissingRing(StrategyHost& host) : PollingStrategy(host) {
+    members_.insert(0);
+    schedule_.segments = {{.source = Source::rings, .members = &members_},
+                          {.source = Source::completions}};
+  }
+
+ private:
+  PeerSet members_;
+};
+
+template <class Strategy>
+void expect_strategy_caught(Fault fault) {
+  StrategyCatalog catalog;
+  catalog.add({.name = "planted", .make = make_strategy<Strategy>});
+  expect_caught({.engine = {.strategies = &catalog, .polling = "planted"}}, fault);
+}
+
+TEST(PlantedFaults, ARotationThatSkipsOnePeer) {
+  expect_strategy_caught<SkippingRotation>(Fault::hang);
+}
+
+TEST(PlantedFaults, AScheduleThatNamesAMissingRing) {
+  expect_strategy_caught<PollsAMissingRing>(Fault::broken_rule);
+}
+
+TEST(PlantedFaults, AFlippedBit) {
+  expect_caught(
+      plan_with_tampering([](Post& post) {
+        if (post.is_packet() && post.header.kind == PacketKind::eager && !post.payload.empty()) {
+          post.payload.front() ^= std::byte{1};
+        }
+      }),
+      Fault::corrupt_bytes);
+}
+
+TEST(PlantedFaults, ALostCredit) {
+  Plan plan = plan_with_tampering([](Post& post) { post.header.credits /= 2; });
+  // Nothing hangs then, so only the checker's own account can tell.
+  plan.engine.ring_full = RingFull::fall_back;
+  plan.fixed_keys = {"engine.ring_full"};
+  expect_caught(plan, Fault::lost_credits);
+}
+
+/// Rank 1 sends two messages to rank 0.
+std::optional<Fault> fault_of_two_messages(std::function<void(Post&)> tamper) {
+  using enum Step::Kind;
+  Trial trial{
+      .program = {.exchanges = {{.sources = {1}, .count = 2}},
+                  .steps = {{send, 1}, {receive, 0}, {finish_send, 1}, {finish_receive, 0}}}};
+  trial.conditions.defects.tamper = [&](Post& post) {
+    if (post.header.kind == PacketKind::eager) tamper(post);
+  };
+  const std::optional<Failure> failure = run_trial(trial);
+  return failure ? std::optional(failure->fault) : std::nullopt;
+}
+
+TEST(PlantedFaults, OvertakenDoubledAndLostMessages) {
+  EXPECT_EQ(fault_of_two_messages([](Post&) {}), std::nullopt);
+  EXPECT_EQ(fault_of_two_messages([](Post& post) { post.header.sequence ^= 1; }),
+            Fault::overtaking);
+  EXPECT_EQ(fault_of_two_messages([first = std::vector<std::byte>()](Post& post) mutable {
+              if (first.empty()) first = post.payload;
+              post.payload = first;
+            }),
+            Fault::doubled_message);
+  EXPECT_EQ(fault_of_two_messages([](Post& post) { post.header.kind = PacketKind::credit; }),
+            Fault::hang);
+}
+
+}  // namespace
+}  // namespace pollab::check

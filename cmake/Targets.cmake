@@ -26,18 +26,25 @@ function(pollab_library name)
   target_link_libraries(pollab_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
-# pollab_test(NAME [LABELS labels...] [LINK deps...])
+# pollab_test_program(NAME [deps...])
 #
-# Makes the GoogleTest program NAME_test from this folder's sources, and one CTest entry for it.
-function(pollab_test name)
-  cmake_parse_arguments(arg "" "" "LABELS;LINK" ${ARGN})
+# Makes the GoogleTest program NAME_test from this folder's sources.
+function(pollab_test_program name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name}_test ${sources})
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
   # Optimising test bodies would take longer than running them.
   target_compile_options(${name}_test PRIVATE -O0)
   target_include_directories(${name}_test PRIVATE "${PROJECT_SOURCE_DIR}/tests")
-  target_link_libraries(${name}_test PRIVATE ${arg_LINK} GTest::gmock GTest::gtest_main)
+  target_link_libraries(${name}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+endfunction()
+
+# pollab_test(NAME [LABELS labels...] [LINK deps...])
+#
+# Makes that program, and one CTest entry for it.
+function(pollab_test name)
+  cmake_parse_arguments(arg "" "" "LABELS;LINK" ${ARGN})
+  pollab_test_program(${name} ${arg_LINK})
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1 WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 900)
   if("threads" IN_LIST arg_LABELS)

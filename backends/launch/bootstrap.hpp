@@ -14,9 +14,12 @@
 
 #include "pollab/backends/launch/placement.hpp"
 #include "pollab/backends/launch/vitals.hpp"
+#include "pollab/backends/launch/welcome.hpp"
 #include "pollab/engine/endpoint.hpp"
 
 namespace pollab::launch {
+
+class Monitor;
 
 class Bootstrap {
  public:
@@ -39,6 +42,8 @@ class Bootstrap {
   /// Program::settings.
   [[nodiscard]] const std::string& settings() const;
   [[nodiscard]] Vitals& vitals();
+  /// Moves the calling thread to the core that was set aside for the progress thread, if one was.
+  void pin_progress_thread() const;
 
   /// Every rank's bytes, in rank order. All ranks make these calls in the same order.
   std::vector<std::string> allgather(std::string mine);
@@ -67,7 +72,7 @@ class Bootstrap {
   [[noreturn]] void fail(const std::exception& error);
 
  private:
-  class Monitor;
+  Welcome welcome_;
   std::unique_ptr<Monitor> monitor_;
 };
 

@@ -22,15 +22,51 @@ inline void relax_core() {
 #endif
 }
 
+/// Keeps earlier stores ahead of later loads.
+inline void full_fence() {
+#if defined(__SANITIZE_THREAD__)
+  // ThreadSanitizer refuses fences, but runs this as one.
+  std::atomic<int>{}.exchange(0);
+#else
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+#endif
+}
+
+/// Counts events, but only those that somebody has armed for, so that the others cost one load.
+/// Zeroed memory is a valid one, and processes may share it.
+class EventWord {
+ public:
+  /// Look again for what you wait for after this, and only then `wait`.
+  std::uint32_t arm() { return state_.fetch_or(armed) | armed; }
+  [[nodiscard]] bool raised_since(std::uint32_t ticket) const { return state_.load() != ticket; }
+  void wait(std::uint32_t ticket, Picoseconds timeout) { futex_wait(state_, ticket, timeout); }
+
+  /// Says whether it was armed. Put a `full_fence` between the news and this call.
+  bool raise() {
+    std::uint32_t state = state_.load();
+    if ((state & armed) == 0 || !state_.compare_exchange_strong(state, state + 1)) return false;
+    futex_wake_all(state_);
+    return true;
+  }
+
+ private:
+  static constexpr std::uint32_t armed = 1;
+  std::atomic<std::uint32_t> state_ = 0;
+};
+
 /// A ticket lock, so that `unlock` hands over to the thread that waits.
 class FairLock {
  public:
   /// With `spin` a waiter keeps its core for a few microseconds before it sleeps.
   explicit FairLock(bool spin) : spin_(spin) {}
 
-  void lock() {
+  /// Calls `before_waiting` if the lock is held, once its holder can see that it is `wanted`.
+  template <class Callback>
+  void lock(Callback before_waiting) {
     const std::uint32_t ticket = next_.fetch_add(1);
-    if (serving_.load() != ticket) wait_for_turn(ticket);
+    if (serving_.load() == ticket) return;
+    before_waiting();
+    wait_for_turn(ticket);
   }
   void unlock() {
     serving_.fetch_add(1);

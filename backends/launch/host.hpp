@@ -3,6 +3,7 @@
 // FabricThreads and has `read_counters`.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <functional>
 #include <thread>
@@ -41,6 +42,13 @@ class Host {
   /// The engine is about to return to its caller.
   void resume_application() { note(Activity::computing); }
 
+  /// On a crowded machine a spinning rank dozes between passes. Raising `word` ends that early.
+  void doze_on(EventWord& word) { doze_ = &word; }
+  /// What is left until `deadline`, which may be `never`.
+  [[nodiscard]] Picoseconds time_until(Picoseconds deadline) const {
+    return deadline == never ? never : std::max(deadline - now(), Picoseconds{0});
+  }
+
   /// Fabric::poll, with a prober as `run_pass` describes it. This counts the probes.
   template <class Prober>
   PollResult poll_with(Schedule& schedule, const PollLimit& limit, Prober& prober);
@@ -63,6 +71,14 @@ class Host {
   template <class Prober>
   struct CountingProber;
 
+  /// The empty passes since the last hit, on a crowded machine.
+  struct Idleness {
+    std::uint64_t passes = 0;
+    Picoseconds since{0};
+    std::uint32_t ticket = 0;
+    std::uint64_t doze_at_pass = 0;  ///< Zero until armed.
+  };
+
   static constexpr Activity activity_of(Work work) {
     if (work == Work::request || work == Work::match) return Activity::matching;
     if (work == Work::copy) return Activity::copying;
@@ -70,7 +86,10 @@ class Host {
   }
 
   bool note_outcome(bool found) {
-    if (found) vitals_.found_something.store(true, std::memory_order_relaxed);
+    if (found) {
+      vitals_.found_something.store(true, std::memory_order_relaxed);
+      idleness_.passes = 0;
+    }
     return found;
   }
   void note_empty_pass() {
@@ -81,7 +100,7 @@ class Host {
     return tally_.ring_probes + tally_.doorbell_probes / 8 + tally_.completion_polls;
   }
   void pause(const PollLimit& limit);
-  void give_way(const Schedule& schedule);
+  void give_way(const Schedule& schedule, const PollLimit& limit);
 
   // The default model would make each access a function call in the MPI library.
   [[gnu::tls_model("initial-exec")]] static inline thread_local bool on_progress_thread = false;
@@ -93,11 +112,14 @@ class Host {
   bool crowded_;
   std::chrono::steady_clock::time_point epoch_;
   Counters tally_;
-  std::uint64_t passes_since_giving_way_ = 0;
+  Idleness idleness_;
+  EventWord own_doze_;
+  EventWord* doze_ = &own_doze_;
   std::atomic<std::uint64_t> interrupts_ = 0;
   std::atomic<std::uint64_t> receiver_not_ready_ = 0;
   FairLock lock_;
   std::thread thread_;
+  std::chrono::nanoseconds thread_cpu_time_{};  ///< Set as the thread ends.
 };
 
 template <class Prober>
@@ -135,7 +157,7 @@ PollResult Host::poll_with(Schedule& schedule, const PollLimit& limit, Prober& p
     if (note_outcome(result.found)) return result;
 
     note_empty_pass();
-    if (crowded_ && limit.pause == PollLimit::Pause::none) give_way(schedule);
+    if (crowded_ && limit.pause != PollLimit::Pause::sleep) give_way(schedule, limit);
     if (passes >= limit.passes || (limit.until_lock_wanted && lock_.wanted())) return {};
     const bool pauses = limit.pause != PollLimit::Pause::none;
     if (limit.deadline != never && (pauses || crowded_ || effort() >= clock_due)) {

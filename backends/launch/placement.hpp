@@ -28,4 +28,15 @@ struct Placement {
   [[nodiscard]] Rank most_ranks_per_node() const;
 };
 
+/// Which of a launcher's processes run a job.
+struct Seating {
+  std::vector<Rank> process_of;  ///< For each rank.
+  Placement placement;
+};
+
+/// `machine_of` numbers each process's machine, from zero. `ranks_per_node` is as in JobSpec.
+/// Throws InputError if the job does not fit.
+[[nodiscard]] Seating seat_ranks(Rank ranks, Rank ranks_per_node,
+                                 const std::vector<std::int32_t>& machine_of);
+
 }  // namespace pollab::launch

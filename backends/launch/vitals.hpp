@@ -30,13 +30,16 @@ class TimeSplit {
   /// Follows the calling thread.
   TimeSplit();
 
-  /// Gives the CPU time since the last sample to `activity`. Any thread may call these two.
+  /// Gives the CPU time since the last sample to `activity`. Any thread may call these.
   void sample(Activity activity);
-  /// Fills the six times, which add up to the time since construction.
+  /// These two bracket a stretch whose activity is known, and so needs no sample.
+  void close_interval();
+  void credit(Activity activity);
+  /// Fills the six times, which add up to the time since construction, and this thread's CPU time.
   void read(Counters& counters);
 
  private:
-  void settle();
+  void settle(Activity awake_activity);
 
   std::mutex mutex_;
   clockid_t cpu_clock_{};

@@ -1,0 +1,1 @@
+pollab_library(shm PUBLIC pollab::launch)

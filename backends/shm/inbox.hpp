@@ -1,0 +1,112 @@
+// A rank's shared receive queue and completion queue in one: many writers, one reader, no lock.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstring>
+#include <optional>
+
+#include "pollab/backends/shm/memory.hpp"
+#include "pollab/engine/config.hpp"
+#include "pollab/engine/packet.hpp"
+
+namespace pollab::shm {
+
+struct alignas(line_bytes) Cell {
+  enum class Kind : std::uint32_t { packet, ring_written };
+
+  /// Its position in the queue plus one, written last.
+  std::atomic<std::uint32_t> stamp;
+  Kind kind;
+  Rank source;
+  std::uint32_t payload_bytes;
+  PacketHeader header;
+  /// A longer payload lies in the buffer that belongs to the cell.
+  std::array<std::byte, 24> short_payload;
+};
+static_assert(sizeof(Cell) == line_bytes);
+
+/// One process's view of an inbox, its own or a peer's.
+class Inbox {
+ public:
+  /// A position counts every cell that was ever claimed.
+  using Position = std::uint64_t;
+
+  [[nodiscard]] static std::size_t bytes(const EngineConfig& config);
+
+  Inbox() = default;
+  /// With `warm`, pages are touched before the first packet that needs any of them.
+  Inbox(std::byte* memory, const EngineConfig& config, bool warm);
+
+  // For writers.
+  /// Nothing if the inbox is full. A claimed cell holds up the reader until it is published.
+  std::optional<Position> claim() {
+    Position position = ends_->claimed.load(std::memory_order_relaxed);
+    do {
+      // The reader's line is fetched only when what was last seen of it leaves no room.
+      if (position >= known_read_ + capacity_) {
+        known_read_ = ends_->read.load(std::memory_order_acquire);
+        if (position >= known_read_ + capacity_) return std::nullopt;
+      }
+    } while (!ends_->claimed.compare_exchange_weak(position, position + 1));
+    return position;
+  }
+  void publish(Position position, Cell::Kind kind, Rank source, const Packet& packet) {
+    Cell& cell = cell_at(position);
+    const std::size_t size = packet.payload.size();
+    if (size > 0) std::memcpy(payload_at(position, size), packet.payload.data(), size);
+    cell.kind = kind;
+    cell.source = source;
+    cell.payload_bytes = static_cast<std::uint32_t>(size);
+    cell.header = packet.header;
+    cell.stamp.store(stamp_of(position), std::memory_order_release);
+  }
+  /// Whether the reader has freed a cell since `claim` last failed.
+  [[nodiscard]] bool has_drained() const { return ends_->read.load() != known_read_; }
+
+  // For the reader.
+  /// Null if the next cell has not been published.
+  [[nodiscard]] const Cell* front() const {
+    return is_published(known_read_) ? &cell_at(known_read_) : nullptr;
+  }
+  [[nodiscard]] Packet front_packet() {
+    const Cell& cell = cell_at(known_read_);
+    return {cell.header, {payload_at(known_read_, cell.payload_bytes), cell.payload_bytes}};
+  }
+  void pop() { ends_->read.store(++known_read_, std::memory_order_release); }
+  /// Waits until every cell claimed so far is published.
+  void await_claimed() const;
+
+ private:
+  /// Apart by two lines, since processors fetch lines in pairs.
+  struct Ends {
+    alignas(2 * line_bytes) std::atomic<Position> claimed;
+    alignas(2 * line_bytes) std::atomic<Position> read;
+  };
+
+  static std::uint32_t stamp_of(Position position) {
+    return static_cast<std::uint32_t>(position + 1);
+  }
+  [[nodiscard]] Cell& cell_at(Position position) const { return cells_[position & index_mask_]; }
+  [[nodiscard]] bool is_published(Position position) const {
+    return cell_at(position).stamp.load(std::memory_order_acquire) == stamp_of(position);
+  }
+  std::byte* payload_at(Position position, std::size_t size) {
+    if (size <= sizeof(Cell::short_payload)) return cell_at(position).short_payload.data();
+    if (size > warm_bytes_) [[unlikely]]
+      warm_buffers(size);
+    return buffers_ + (position & index_mask_) * buffer_bytes_;
+  }
+  void warm_buffers(std::size_t size);
+
+  Ends* ends_ = nullptr;
+  Cell* cells_ = nullptr;
+  Position known_read_ = 0;
+  Position capacity_ = 0;
+  Position index_mask_ = 0;  ///< There is a power of two of cells, which may exceed the capacity.
+  std::byte* buffers_ = nullptr;
+  std::size_t buffer_bytes_ = 0;
+  std::size_t warm_bytes_ = 0;  ///< How much of each buffer this process has touched.
+};
+
+}  // namespace pollab::shm

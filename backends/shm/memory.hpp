@@ -1,0 +1,48 @@
+// Mapped memory that leaves nothing behind: none of it has a name in any file system.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <utility>
+
+#include "pollab/backends/launch/system.hpp"
+
+namespace pollab::shm {
+
+inline constexpr std::size_t line_bytes = 64;
+
+[[nodiscard]] std::size_t page_bytes();
+[[nodiscard]] constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) {
+  return (bytes + unit - 1) / unit * unit;
+}
+
+/// Zeroed pages, each of which takes memory only once it is touched. Failures are InputErrors.
+class Mapping {
+ public:
+  Mapping() = default;
+  /// Of `file`, or private if that is not open.
+  Mapping(std::size_t bytes, const launch::Descriptor& file);
+  Mapping(Mapping&& other) noexcept { *this = std::move(other); }
+  Mapping& operator=(Mapping&& other) noexcept {
+    std::swap(start_, other.start_);
+    std::swap(bytes_, other.bytes_);
+    return *this;
+  }
+  ~Mapping();
+
+  [[nodiscard]] std::byte* start() const { return start_; }
+
+ private:
+  std::byte* start_ = nullptr;
+  std::size_t bytes_ = 0;
+};
+
+[[nodiscard]] launch::Descriptor create_memory_file(std::size_t bytes);
+/// Opens what another process of this user has open. The result is not open after a failure.
+[[nodiscard]] launch::Descriptor reopen(pid_t owner, int descriptor);
+
+/// Takes the page faults of shared memory now, so that they do not fall in a timed region.
+void touch_pages(const std::byte* start, std::size_t bytes);
+
+}  // namespace pollab::shm

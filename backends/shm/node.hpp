@@ -1,0 +1,73 @@
+// The memory that the ranks of one node share. Each has an area of it, which the others write to.
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <vector>
+
+#include "pollab/backends/launch/bootstrap.hpp"
+#include "pollab/backends/launch/futex.hpp"
+#include "pollab/backends/shm/inbox.hpp"
+#include "pollab/backends/shm/ring.hpp"
+
+namespace pollab::shm {
+
+/// The start of a rank's area: how to wake it.
+struct Signals {
+  alignas(2 * line_bytes) launch::EventWord event;
+  launch::EventWord doze;
+  /// One of its threads sleeps on descriptors, and must be woken through its pipe.
+  std::atomic<bool> watching;
+  /// Some entry of its `Neighbour::wants_room` is set.
+  alignas(2 * line_bytes) std::atomic<bool> room_wanted;
+};
+
+/// A rank of this node, as this process sees it. Hot members come first.
+struct Neighbour {
+  RingCursor ring_there;
+  Signals* signals = nullptr;
+  Inbox inbox;
+  std::atomic<std::uint8_t>* doorbells = nullptr;
+  /// For each neighbour, whether it has found this inbox full.
+  std::atomic<bool>* wants_room = nullptr;
+  /// One for each neighbour to write to.
+  std::byte* rings = nullptr;
+  Rank rank = 0;
+  pid_t pid = 0;
+  int wake_pipe = -1;  ///< Its number in that process.
+  launch::Descriptor opened_wake_pipe;
+};
+
+class Node {
+ public:
+  /// All ranks of the job construct theirs together. Throws InputError if memory is short.
+  Node(launch::Bootstrap& bootstrap, const EngineConfig& config);
+
+  [[nodiscard]] bool has(Rank rank) const {
+    return by_rank_[static_cast<std::size_t>(rank)] != nullptr;
+  }
+  [[nodiscard]] Neighbour& operator[](Rank rank) const {
+    return *by_rank_[static_cast<std::size_t>(rank)];
+  }
+  [[nodiscard]] Neighbour& self() const { return *self_; }
+  /// In rank order, this rank included.
+  [[nodiscard]] std::span<Neighbour> neighbours() { return neighbours_; }
+  [[nodiscard]] std::size_t index_of(const Neighbour& neighbour) const {
+    return static_cast<std::size_t>(&neighbour - neighbours_.data());
+  }
+
+  /// Whether the kernel lets these processes copy from each other.
+  [[nodiscard]] bool single_copy() const { return single_copy_; }
+  [[nodiscard]] const launch::Descriptor& wake_pipe() const { return wake_pipe_; }
+
+ private:
+  Mapping memory_;
+  std::vector<Neighbour> neighbours_;
+  std::vector<Neighbour*> by_rank_;
+  Neighbour* self_ = nullptr;
+  launch::Descriptor wake_pipe_;
+  bool single_copy_ = false;
+};
+
+}  // namespace pollab::shm

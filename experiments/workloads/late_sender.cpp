@@ -83,7 +83,7 @@ void await_late_sender(Session& session) {
   session.tell(0, measure_pass(session, 0));
   for (const Bytes buffer : {Bytes{}, in}) {
     for (Iteration exchange = 0; exchange < baseline_exchanges; ++exchange)
-      answer(spin_for(endpoint, endpoint.irecv(buffer, {0})), buffer, exchange);
+      answer(spin_for(endpoint, endpoint.irecv(buffer, {.peer = 0})), buffer, exchange);
   }
   session.measure(wait_and_answer);
 }

@@ -1,0 +1,16 @@
+// Hears what the device reports outside any completion queue.
+#pragma once
+
+#include "pollab/backends/launch/bootstrap.hpp"
+#include "pollab/backends/verbs/background.hpp"
+#include "pollab/backends/verbs/device.hpp"
+
+namespace pollab::verbs {
+
+/// Starts a thread that ends the job if the device or one of its queues breaks, which would
+/// otherwise look like a hang. It calls `on_dry` when the shared receive queue reaches its limit.
+[[nodiscard]] BackgroundThread watch_async_events(const Device& device,
+                                                  launch::Bootstrap& bootstrap,
+                                                  std::function<void()> on_dry);
+
+}  // namespace pollab::verbs

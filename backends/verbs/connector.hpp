@@ -1,0 +1,68 @@
+// Connects pairs of ranks on demand.
+//
+// A rank that wants to post asks its peer, and repeats the question until it is answered. A thread
+// gives the answers, so the peer may be computing or asleep. Either message makes its receiver's
+// one queue pair ready, and each side asks for itself before its own first post. So neither posts
+// to a queue pair that is not ready, and two ranks that start at once need no tie-break.
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+
+#include "pollab/backends/launch/bootstrap.hpp"
+#include "pollab/backends/verbs/background.hpp"
+#include "pollab/backends/verbs/mailbox.hpp"
+
+namespace pollab::verbs {
+
+struct Route {
+  ibv_qp* pair = nullptr;
+  Greeting answer;
+};
+
+class Connector {
+ public:
+  /// Fills in where `peer` may write. It is called on the connector's thread.
+  using Welcome = std::function<void(Rank peer, Greeting& answer)>;
+
+  /// All ranks construct theirs together. `needed_bytes` is for the message if memory runs out.
+  Connector(launch::Bootstrap& bootstrap, const Device& device, const VerbsConfig& config,
+            const PairFactory& factory, std::uint64_t needed_bytes);
+
+  void start_answering(Welcome welcome);
+
+  /// Returns once the peer is ready to receive.
+  [[nodiscard]] Route connect(Rank peer);
+  [[nodiscard]] std::size_t queue_pairs();
+
+ private:
+  struct Pairing {
+    Owned<ibv_qp> pair;
+    bool ready = false;
+    std::optional<Greeting> answer;
+  };
+
+  void exchange_cards();
+  Route ask_until_answered(Rank peer);
+  void take_greetings();
+  void take(const Greeting& greeting);
+  Pairing& pairing_with(Rank peer);
+  [[nodiscard]] Seal seal_for(ibv_qp* pair) const;
+
+  launch::Bootstrap& bootstrap_;
+  const Device& device_;
+  const VerbsConfig& config_;
+  const PairFactory& factory_;
+  std::uint64_t needed_bytes_;
+  Welcome welcome_;
+  Card own_;
+  std::vector<Card> cards_;
+
+  std::mutex mutex_;
+  std::condition_variable answered_;
+  Mailbox mailbox_;
+  std::unordered_map<Rank, Pairing> pairings_;
+  std::optional<BackgroundThread> thread_;
+};
+
+}  // namespace pollab::verbs

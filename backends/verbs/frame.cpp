@@ -1,0 +1,49 @@
+#include "pollab/backends/verbs/frame.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <string_view>
+
+namespace pollab::verbs {
+namespace {
+
+constexpr std::size_t flag_bytes = sizeof(Tail);
+
+std::uint64_t head_for(ConstBytes frame, Tail tail) {
+  if (tail.seal == Seal::flags) return std::bit_cast<std::uint64_t>(tail);
+  const ConstBytes rest = frame.subspan(flag_bytes);
+  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(rest.data()), rest.size()});
+}
+
+}  // namespace
+
+void write_frame(Bytes frame, const Packet& packet, std::uint32_t number, Seal seal) {
+  const std::size_t payload_bytes = packet.payload.size();
+  const Tail tail{.payload_bytes_low = static_cast<std::uint16_t>(payload_bytes),
+                  .payload_bytes_high = static_cast<std::uint8_t>(payload_bytes >> 16),
+                  .seal = seal,
+                  .number = number};
+  std::memcpy(&frame[flag_bytes], &packet.header, sizeof(PacketHeader));
+  std::ranges::copy(packet.payload, &frame[flag_bytes + sizeof(PacketHeader)]);
+  std::memcpy(frame.last(flag_bytes).data(), &tail, flag_bytes);
+  const std::uint64_t head = head_for(frame, tail);
+  std::memcpy(frame.data(), &head, flag_bytes);
+}
+
+std::optional<Packet> read_frame(ConstBytes slot, std::uint32_t number) {
+  const Tail tail = load_tail(slot.data() + slot.size());
+  const std::size_t payload_bytes = tail.payload_bytes_low | tail.payload_bytes_high << 16;
+  if (tail.number != number || frame_bytes(payload_bytes) > slot.size()) return std::nullopt;
+
+  const ConstBytes frame = slot.last(frame_bytes(payload_bytes));
+  std::uint64_t head = 0;
+  std::memcpy(&head, frame.data(), flag_bytes);
+  if (head != head_for(frame, tail)) return std::nullopt;
+
+  Packet packet{.payload = frame.subspan(flag_bytes + sizeof(PacketHeader), payload_bytes)};
+  std::memcpy(&packet.header, &frame[flag_bytes], sizeof(PacketHeader));
+  return packet;
+}
+
+}  // namespace pollab::verbs

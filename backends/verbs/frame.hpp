@@ -1,0 +1,76 @@
+// One packet in a ring slot. The frame ends where the slot ends:
+//
+//     | unused | head | packet header | payload, padded to 8 bytes | tail |
+//
+// The receiver polls the tail. Its place never holds payload, so no payload can pass for it, and it
+// carries the frame's number, so one from an earlier lap cannot either. Where bytes land in address
+// order the tail comes last, and the head is a copy of it. Elsewhere the head is a checksum of the
+// rest of the frame.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <optional>
+
+#include "pollab/engine/config.hpp"
+#include "pollab/engine/packet.hpp"
+
+namespace pollab::verbs {
+
+enum class Seal : std::uint8_t { flags, checksum };
+
+/// The number is last, so that in address order a new number is never seen with an old length.
+struct Tail {
+  std::uint16_t payload_bytes_low = 0;
+  std::uint8_t payload_bytes_high = 0;
+  Seal seal = Seal::flags;
+  std::uint32_t number = 0;
+};
+
+[[nodiscard]] inline Tail load_tail(const std::byte* slot_end) {
+  const auto* word = reinterpret_cast<const std::uint64_t*>(slot_end) - 1;
+  return std::bit_cast<Tail>(__atomic_load_n(word, __ATOMIC_ACQUIRE));
+}
+
+[[nodiscard]] constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) {
+  return (bytes + unit - 1) / unit * unit;
+}
+
+[[nodiscard]] constexpr std::size_t frame_bytes(std::size_t payload_bytes) {
+  return ring_frame_bytes + sizeof(PacketHeader) + round_up(payload_bytes, sizeof(Tail));
+}
+
+inline constexpr std::size_t cache_line_bytes = 64;
+
+/// A ring's slots, on which its writer and its reader agree.
+struct RingShape {
+  explicit RingShape(const EngineConfig& config)
+      : slots(config.ring_slots), slot_bytes(round_up(config.ring_slot_bytes, cache_line_bytes)) {}
+
+  [[nodiscard]] std::size_t bytes() const { return slots * slot_bytes; }
+
+  std::uint32_t slots;
+  std::size_t slot_bytes;
+};
+
+/// Where the next frame goes. Numbers start at one, since a new ring is all zeros.
+struct RingCursor {
+  std::uint32_t number = 1;
+  std::uint32_t slot = 0;
+
+  [[nodiscard]] std::size_t slot_end(const RingShape& shape) const {
+    return (slot + 1) * shape.slot_bytes;
+  }
+  void advance(const RingShape& shape) {
+    ++number;
+    if (++slot == shape.slots) slot = 0;
+  }
+};
+
+/// Fills `frame`, which is `frame_bytes` long.
+void write_frame(Bytes frame, const Packet& packet, std::uint32_t number, Seal seal);
+
+/// The packet in `slot`, if all of frame `number` has landed. The slot ends on a multiple of 8.
+[[nodiscard]] std::optional<Packet> read_frame(ConstBytes slot, std::uint32_t number);
+
+}  // namespace pollab::verbs

@@ -1,0 +1,38 @@
+// How much memory a rank must lock, and how much it may.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <system_error>
+
+#include "pollab/backends/verbs/config.hpp"
+#include "pollab/engine/config.hpp"
+
+namespace pollab::verbs {
+
+/// The size of each send and receive buffer: room for any packet, framed or not.
+[[nodiscard]] std::size_t packet_buffer_bytes(const EngineConfig& engine);
+
+/// What a rank pins once it has talked to `peers` ranks on other nodes. Rings that are earned and
+/// users' buffers come on top, but a run goes on without them.
+[[nodiscard]] std::uint64_t locked_bytes_needed(const EngineConfig& engine,
+                                                const VerbsConfig& config, std::size_t peers);
+
+/// `ulimit -l`, or nothing if it is unlimited.
+[[nodiscard]] std::optional<std::uint64_t> locked_bytes_limit();
+
+/// Such as "6.3 MiB".
+[[nodiscard]] std::string show_bytes(std::uint64_t bytes);
+
+inline constexpr const char* locked_memory_remedy =
+    "raise it with `ulimit -l unlimited` (under Slurm, also `srun --propagate=MEMLOCK`), or ask "
+    "for a higher memlock in /etc/security/limits.conf";
+
+/// Throws InputError if `ranks` that each pin `needed_bytes` would not fit in this machine.
+void check_fits_machine(std::uint64_t needed_bytes, std::size_t ranks);
+
+/// Throws the InputError that explains why the device refused a queue or a buffer.
+[[noreturn]] void throw_setup_error(const std::system_error& error, std::uint64_t needed_bytes);
+
+}  // namespace pollab::verbs

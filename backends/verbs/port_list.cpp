@@ -1,0 +1,95 @@
+// Reads the ports from libibverbs.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <span>
+
+#include "pollab/backends/verbs/handles.hpp"
+#include "pollab/backends/verbs/ports.hpp"
+
+namespace pollab::verbs {
+namespace {
+
+std::string state_fault(ibv_port_state state) {
+  if (state == IBV_PORT_ACTIVE) return {};
+  if (state == IBV_PORT_INIT || state == IBV_PORT_ARMED) {
+    return "the link is up but not configured: start a subnet manager, such as opensm";
+  }
+  return "the port is down: check the cable, the switch port and, on RoCE, `ip link`";
+}
+
+// The kernel has already multiplied the lanes by their speed, for every generation of link.
+double read_rate_gbit_s(const ibv_device& device, std::uint32_t port) {
+  double rate = 0;
+  std::ifstream{fmt::format("{}/ports/{}/rate", device.ibdev_path, port)} >> rate;
+  return rate;
+}
+
+std::vector<Gid> read_gids(ibv_context* context, std::uint32_t port, int table_size) {
+  std::vector<Gid> gids;
+  for (int index = 0; index < table_size; ++index) {
+    ibv_gid_entry entry{};
+    // Unused entries answer ENODATA.
+    if (ibv_query_gid_ex(context, port, index, &entry, 0) != 0) continue;
+    Gid gid{.index = index, .roce_v2 = entry.gid_type == IBV_GID_TYPE_ROCE_V2};
+    std::copy_n(entry.gid.raw, gid.bytes.size(), gid.bytes.begin());
+    gids.push_back(gid);
+  }
+  return gids;
+}
+
+Port read_port(ibv_context* context, std::uint8_t number) {
+  ibv_port_attr attributes{};
+  check(ibv_query_port(context, number, &attributes), "ibv_query_port");
+  const bool ethernet = attributes.link_layer == IBV_LINK_LAYER_ETHERNET;
+  return {.device = ibv_get_device_name(context->device),
+          .number = number,
+          .link = ethernet ? Link::roce : Link::infiniband,
+          .fault = state_fault(attributes.state),
+          .lid = attributes.lid,
+          .needs_gid = ethernet || (attributes.flags & IBV_QPF_GRH_REQUIRED) != 0,
+          .mtu_bytes = 128U << attributes.active_mtu,
+          .rate_gbit_s = read_rate_gbit_s(*context->device, number),
+          .gids = read_gids(context, number, attributes.gid_tbl_len)};
+}
+
+Port unusable_device(ibv_device* device, std::string fault) {
+  return {
+      .device = ibv_get_device_name(device), .link = Link::unsupported, .fault = std::move(fault)};
+}
+
+void append_ports(ibv_device* device, std::vector<Port>& ports) {
+  if (device->transport_type != IBV_TRANSPORT_IB) {
+    ports.push_back(unusable_device(device, "it is neither InfiniBand nor RoCE: use another"));
+    return;
+  }
+  try {
+    const auto context = own(ibv_open_device(device), "ibv_open_device");
+    ibv_device_attr attributes{};
+    check(ibv_query_device(context.get(), &attributes), "ibv_query_device");
+    for (int number = 1; number <= attributes.phys_port_cnt; ++number) {
+      ports.push_back(read_port(context.get(), static_cast<std::uint8_t>(number)));
+    }
+  } catch (const std::system_error& error) {
+    ports.push_back(unusable_device(
+        device, fmt::format("{}: check that you may read and write /dev/infiniband/{}",
+                            error.what(), device->dev_name)));
+  }
+}
+
+}  // namespace
+
+std::vector<Port> list_ports() {
+  int count = 0;
+  // Null means that the kernel has no RDMA support, which to a user is the same as no device.
+  const Owned<ibv_device*> devices{ibv_get_device_list(&count)};
+  std::vector<Port> ports;
+  for (ibv_device* device : std::span(devices.get(), devices ? count : 0)) {
+    append_ports(device, ports);
+  }
+  return ports;
+}
+
+}  // namespace pollab::verbs

@@ -1,0 +1,55 @@
+// This machine's RDMA ports, and the choice of one.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pollab/backends/verbs/config.hpp"
+
+namespace pollab::verbs {
+
+enum class Link : std::uint8_t { infiniband, roce, unsupported };
+
+struct Gid {
+  std::int32_t index = 0;
+  bool roce_v2 = false;
+  std::array<std::uint8_t, 16> bytes{};
+
+  /// Whether packets from it can cross a router: RoCE v2, and neither link-local nor loopback.
+  [[nodiscard]] bool routable() const;
+  [[nodiscard]] std::string text() const;
+};
+
+struct Port {
+  std::string device;
+  std::uint32_t number = 1;
+  Link link = Link::infiniband;
+  /// Why the port cannot be used, with the remedy. Empty if it is active.
+  std::string fault;
+  std::uint16_t lid = 0;
+  bool needs_gid = false;
+  std::uint32_t mtu_bytes = 0;
+  double rate_gbit_s = 0;
+  std::vector<Gid> gids;
+};
+
+struct PortChoice {
+  Port port;
+  /// Absent where peers are addressed by LID alone.
+  std::optional<Gid> gid;
+};
+
+/// Every port of every device, including those that are down or cannot be opened.
+[[nodiscard]] std::vector<Port> list_ports();
+
+/// The best of `ports` that `config` allows. Throws InputError with the cause and the remedy.
+[[nodiscard]] PortChoice choose_port(const std::vector<Port>& ports, const VerbsConfig& config);
+
+/// Such as "mlx5_0 port 1 (InfiniBand, 100 Gb/s, MTU 4096, LID 7)".
+[[nodiscard]] std::string describe(const Port& port);
+[[nodiscard]] std::string describe(const PortChoice& choice);
+
+}  // namespace pollab::verbs

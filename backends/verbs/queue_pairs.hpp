@@ -1,0 +1,57 @@
+// Makes queue pairs, and takes them through their states.
+#pragma once
+
+#include <array>
+
+#include "pollab/backends/verbs/device.hpp"
+
+namespace pollab::verbs {
+
+/// What every rank learns of every other at the start.
+struct Card {
+  std::array<std::uint8_t, 16> gid{};
+  std::uint16_t lid = 0;
+  Link link = Link::infiniband;
+  bool by_gid = false;
+  ibv_mtu mtu = IBV_MTU_1024;
+  std::uint32_t reads_served = 0;  ///< How many RDMA reads one peer may have under way here.
+  /// Random, so that a stray packet of an earlier job is not taken for one of this job's. It is
+  /// both the datagrams' key and each connection's first packet sequence number.
+  std::uint32_t nonce = 0;
+  std::uint32_t datagram_queue_pair = 0;
+};
+
+/// This rank's card, still without its queue pair.
+[[nodiscard]] Card make_card(const Device& device);
+
+[[nodiscard]] ibv_ah_attr path_to(const Card& peer, const Device& device,
+                                  const VerbsConfig& config);
+
+/// An unreliable-datagram queue pair that is ready to send.
+[[nodiscard]] Owned<ibv_qp> make_datagram_pair(const Device& device, ibv_cq* sends,
+                                               ibv_cq* receives, std::uint32_t receive_entries,
+                                               std::uint32_t key);
+
+/// Makes a rank's reliable-connected queue pairs, which are all alike and share their queues.
+class PairFactory {
+ public:
+  PairFactory(const Device& device, const VerbsConfig& config, ibv_cq* sends, ibv_cq* receives,
+              ibv_srq* shared_queue);
+
+  // The settings, or less if the device allows less.
+  [[nodiscard]] std::uint32_t send_entries() const { return wanted_.cap.max_send_wr; }
+  [[nodiscard]] std::uint32_t inline_bytes() const { return wanted_.cap.max_inline_data; }
+
+  [[nodiscard]] Owned<ibv_qp> make() const;
+  /// Makes `pair` ready to receive from, and send to, the peer's queue pair `peer_number`.
+  void connect(ibv_qp* pair, const Card& own, const Card& peer, std::uint32_t peer_number) const;
+
+ private:
+  [[nodiscard]] ibv_qp* try_make() const;
+
+  const Device& device_;
+  const VerbsConfig& config_;
+  ibv_qp_init_attr wanted_;
+};
+
+}  // namespace pollab::verbs

@@ -1,0 +1,68 @@
+#include "pollab/backends/verbs/rings.hpp"
+
+namespace pollab::verbs {
+namespace {
+
+constexpr std::size_t ring_page_bytes = 4096;
+
+}  // namespace
+
+std::size_t ring_stride_bytes(const EngineConfig& config) {
+  const std::size_t stagger = config.ring_layout == RingLayout::staggered ? cache_line_bytes : 0;
+  return round_up(RingShape{config}.bytes(), ring_page_bytes) + stagger;
+}
+
+Rings::Rings(const Device& device, const EngineConfig& config, Rank ranks)
+    : device_(device),
+      shape_(config),
+      stride_bytes_(ring_stride_bytes(config)),
+      heads_(ranks),
+      addresses_(ranks) {}
+
+void Rings::open(std::span<const Rank> peers) {
+  if (peers.empty()) return;
+  // A later region takes up the stagger where the last one left it.
+  std::size_t offset = opened_ * stride_bytes_ % ring_page_bytes;
+  const PinnedMemory& region =
+      regions_.emplace_back(device_, offset + peers.size() * stride_bytes_, written_by_peers);
+  for (const Rank peer : peers) {
+    const std::byte* ring = region.data() + offset;
+    heads_[peer].slot_end = ring + shape_.slot_bytes;
+    addresses_[peer] = {reinterpret_cast<std::uintptr_t>(ring), region.key()};
+    offset += stride_bytes_;
+  }
+  opened_ += peers.size();
+}
+
+std::optional<Packet> Rings::read(const Head& head) const {
+  return read_frame({head.slot_end - shape_.slot_bytes, shape_.slot_bytes}, head.cursor.number);
+}
+
+bool Rings::take_whole(const Head& head) {
+  const std::optional<Packet> packet = read(head);
+  if (packet) front_ = *packet;
+  return packet.has_value();
+}
+
+void Rings::pop(Rank peer) {
+  Head& head = heads_[peer];
+  const std::byte* ring = head.slot_end - head.cursor.slot_end(shape_);
+  head.cursor.advance(shape_);
+  head.slot_end = ring + head.cursor.slot_end(shape_);
+}
+
+std::vector<Rank> Rings::occupied() const {
+  std::vector<Rank> peers;
+  for (Rank peer = 0; peer < std::ssize(heads_); ++peer) {
+    if (is_open(peer) && read(heads_[peer])) peers.push_back(peer);
+  }
+  return peers;
+}
+
+std::uint64_t Rings::pinned_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const PinnedMemory& region : regions_) bytes += region.size();
+  return bytes;
+}
+
+}  // namespace pollab::verbs

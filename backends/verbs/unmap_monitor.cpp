@@ -1,0 +1,151 @@
+#include "pollab/backends/verbs/unmap_monitor.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <infiniband/verbs.h>
+#include <linux/userfaultfd.h>
+#include <pthread.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cinttypes>
+#include <cstdio>
+#include <cstring>
+#include <fstream>
+
+namespace pollab::verbs {
+namespace {
+
+// From Linux 5.7 and 5.11. A cluster's headers are often older than its kernel.
+constexpr int uffd_user_mode_only = 1;
+constexpr std::uint64_t uffd_write_protect_mode = 2;
+constexpr std::uint64_t uffd_features = UFFD_FEATURE_EVENT_UNMAP | UFFD_FEATURE_EVENT_REMOVE |
+                                        UFFD_FEATURE_EVENT_REMAP | UFFD_FEATURE_PAGEFAULT_FLAG_WP;
+
+// A forked child must drop the descriptor. While any copy is open the kernel holds this process's
+// munmap calls, even after the monitor has gone and nobody reads them.
+std::atomic<int> descriptor_to_drop{-1};
+
+void drop_descriptor() {
+  const int descriptor = descriptor_to_drop.exchange(-1);
+  if (descriptor >= 0) close(descriptor);
+}
+
+/// Returns -1 and sets errno on failure.
+int open_userfaultfd() {
+  // Without root only the user-mode kind is allowed. It is enough, since no fault is ever handled.
+  const auto descriptor =
+      static_cast<int>(syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | uffd_user_mode_only));
+  uffdio_api api{.api = UFFD_API, .features = uffd_features};
+  if (descriptor < 0 || ioctl(descriptor, UFFDIO_API, &api) == 0) return descriptor;
+  close(descriptor);
+  errno = ENOTSUP;
+  return -1;
+}
+
+/// The whole mappings that hold `range`, if all of them are private, anonymous and writable. A
+/// file's pages can be taken by another process, and read-only pages are replaced when first
+/// written; neither raises an event.
+std::optional<AddressRange> private_mappings_around(AddressRange range) {
+  std::ifstream maps{"/proc/self/maps"};
+  std::optional<AddressRange> found;
+  for (std::string line; std::getline(maps, line);) {
+    AddressRange mapping;
+    std::array<char, 5> mode{};
+    std::uint64_t inode = 0;
+    if (std::sscanf(line.c_str(), "%" SCNxPTR "-%" SCNxPTR " %4s %*x %*s %" SCNu64, &mapping.begin,
+                    &mapping.end, mode.data(), &inode) != 4) {
+      break;
+    }
+    const std::uintptr_t next = found ? found->end : range.begin;
+    if (mapping.end <= next) continue;
+    if (mapping.begin > next || inode != 0 || mode[1] != 'w' || mode[3] != 'p') break;
+    found = AddressRange{found ? found->begin : mapping.begin, mapping.end};
+    if (found->end >= range.end) return found;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+UnmapMonitor::UnmapMonitor() {
+  if (ibv_is_fork_initialized() == IBV_FORK_DISABLED) {
+    obstacle_ =
+        "a fork could take pinned pages from this process: use Linux 5.12 or later, or export "
+        "RDMAV_FORK_SAFE=1";
+    return;
+  }
+  descriptor_ = open_userfaultfd();
+  if (descriptor_ < 0) {
+    obstacle_ = fmt::format(
+        "userfaultfd cannot report unmapped memory ({}): use Linux 5.11 or later, and in a "
+        "container allow that system call",
+        std::strerror(errno));
+    return;
+  }
+  int none = -1;
+  if (!descriptor_to_drop.compare_exchange_strong(none, descriptor_)) {
+    close(descriptor_);
+    obstacle_ = "another rank of this process is watching its memory: give each rank a process";
+    return;
+  }
+  [[maybe_unused]] static const int installed = pthread_atfork(nullptr, nullptr, drop_descriptor);
+  // The thread itself closes the descriptor: as it exits it frees memory, and nobody would read
+  // that.
+  reader_.emplace(
+      descriptor_, [this] { read_event(); }, drop_descriptor);
+}
+
+bool UnmapMonitor::watch(ConstBytes memory) {
+  if (!reader_) return false;
+  const auto begin = reinterpret_cast<std::uintptr_t>(memory.data());
+  // Watching part of a mapping would split it, and the program's mremap of the whole would fail.
+  const auto mappings = private_mappings_around({begin, begin + memory.size()});
+  if (!mappings) return false;
+  // Nothing is ever write-protected, so in this mode page faults go on as usual.
+  uffdio_register request{.range = {mappings->begin, mappings->end - mappings->begin},
+                          .mode = uffd_write_protect_mode};
+  if (ioctl(descriptor_, UFFDIO_REGISTER, &request) != 0) return false;
+  watching_ = true;
+  return true;
+}
+
+std::optional<AddressRange> UnmapMonitor::take() {
+  if (!watching_) return std::nullopt;
+  // While one thread's munmap waits to be read, another can already map the same address again.
+  while (change_under_way()) std::this_thread::yield();
+  const std::lock_guard lock{mutex_};
+  if (loss_count_ == 0) return std::nullopt;
+  return losses_[--loss_count_];
+}
+
+// The kernel refuses even an empty request with EAGAIN for as long as an event is outstanding.
+bool UnmapMonitor::change_under_way() const {
+  uffdio_zeropage nothing{};
+  return ioctl(descriptor_, UFFDIO_ZEROPAGE, &nothing) != 0 && errno == EAGAIN;
+}
+
+void UnmapMonitor::read_event() {
+  // The read lets the unmapping thread go, so the lock that keeps it out of `take` comes first.
+  const std::lock_guard lock{mutex_};
+  uffd_msg event{};
+  if (read(descriptor_, &event, sizeof event) != sizeof event) return;
+  if (event.event == UFFD_EVENT_REMAP) {
+    note_loss({event.arg.remap.from, event.arg.remap.from + event.arg.remap.len});
+  } else {
+    note_loss({event.arg.remove.start, event.arg.remove.end});
+  }
+}
+
+void UnmapMonitor::note_loss(AddressRange range) {
+  if (loss_count_ < losses_.size()) {
+    losses_[loss_count_++] = range;
+    return;
+  }
+  AddressRange& last = losses_.back();
+  last = {std::min(last.begin, range.begin), std::max(last.end, range.end)};
+}
+
+}  // namespace pollab::verbs

@@ -1,0 +1,3 @@
+if(POLLAB_VERBS)
+  pollab_test(verbs LINK pollab::verbs)
+endif()

@@ -1,0 +1,8 @@
+# These need an RDMA device. Sanitizers replace the allocator whose habits they test.
+if(NOT POLLAB_VERBS OR POLLAB_SANITIZE)
+  return()
+endif()
+
+pollab_test_program(verbs_guest pollab::verbs)
+add_test(NAME verbs_guest COMMAND "${PROJECT_SOURCE_DIR}/scripts/test-verbs" "${PROJECT_BINARY_DIR}")
+set_tests_properties(verbs_guest PROPERTIES LABELS guest PROCESSORS 2 TIMEOUT 1000)

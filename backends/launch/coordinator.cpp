@@ -173,12 +173,12 @@ class Coordinator {
 
   void check_for_hang() {
     const auto longest_silence =
-        std::max<Picoseconds>(config_.stall_timeout, std::chrono::seconds{5});
+        std::max<Picoseconds>(config_.stall_timeout, std::chrono::seconds{3});
     if (!everyone(
             [&](const Member& member) { return member.stuck || member.silence > longest_silence; }))
       return;
     stage_ = Stage::describing;
-    descriptions_due_ = Clock::now() + std::chrono::seconds{3};
+    descriptions_due_ = Clock::now() + std::chrono::seconds{2};
     tell_all({Kind::describe});
   }
 

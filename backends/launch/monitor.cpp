@@ -115,14 +115,24 @@ void Monitor::take_pulse(Activity activity) {
   const bool found_something = vitals_.found_something.exchange(false);
   const bool looked_in_vain =
       vitals_.found_nothing.exchange(false) || activity == Activity::waiting;
+  // A pulse off the core decides nothing: it may be the sleep in a loop of sleep and test.
+  Counters times;
+  vitals_.time_split.read(times);
+  const Picoseconds worked{times.cpu_busy_ps - std::exchange(cpu_busy_ps_, times.cpu_busy_ps)};
+  const Picoseconds period = pulse_period(seat_.stall_timeout);
+
+  bool watched = false;
   {
     const std::lock_guard lock{mutex_};
-    stuck_pulses_ =
-        endpoint_ != nullptr && looked_in_vain && !found_something ? stuck_pulses_ + 1 : 0;
+    watched = endpoint_ != nullptr;
   }
-
-  const bool stuck = stuck_pulses_ >= fewest_stuck_pulses &&
-                     stuck_pulses_ * pulse_period(seat_.stall_timeout) >= seat_.stall_timeout;
+  if (!watched || found_something || (!looked_in_vain && worked > period / 100)) {
+    stuck_pulses_ = 0;
+  } else if (looked_in_vain) {
+    ++stuck_pulses_;
+  }
+  const bool stuck = looked_in_vain && stuck_pulses_ >= fewest_stuck_pulses &&
+                     stuck_pulses_ * period >= seat_.stall_timeout;
   send({ControlMessage::Kind::pulse, stuck ? 1 : 0});
 }
 

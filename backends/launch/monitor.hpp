@@ -51,6 +51,7 @@ class Monitor {
   std::condition_variable answered_;
 
   std::int64_t stuck_pulses_ = 0;
+  std::uint64_t cpu_busy_ps_ = 0;  ///< At the last pulse.
   bool description_overdue_ = false;
   std::thread thread_;
 };

@@ -1,0 +1,1 @@
+pollab_test(shm LABELS threads LINK pollab::shm)

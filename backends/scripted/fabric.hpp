@@ -92,6 +92,7 @@ class ScriptedFabric {
   /// Begins a call that the lock guards.
   void enter();
   bool has_room(Rank peer);
+  bool ring_holds_packet(Rank peer);
   PostResult post_transfer(Post::Kind kind, Rank peer, const Transfer& transfer);
   void receive_ring_write(Post post);
   void move_bytes(const Post& post);

@@ -7,9 +7,12 @@ struct ScriptedFabric::Prober {
   ScriptedFabric& fabric;
 
   std::size_t scan(const Segment& segment, std::size_t first, std::size_t count) {
+    fabric.enter();
     for (std::size_t empty = 0; empty < count; ++empty) {
       const Rank peer = (*segment.members)[first + empty];
-      if (segment.source == Source::rings ? fabric.probe_ring(peer) : probe_doorbell(peer)) {
+      // Pausing at every quiet ring would add steps to a long scan, and nothing else.
+      if (!fabric.network_.in_flight({peer, fabric.rank_}).empty()) fabric.scheduler_.preempt();
+      if (segment.source == Source::rings ? fabric.ring_holds_packet(peer) : probe_doorbell(peer)) {
         return empty;
       }
     }
@@ -18,7 +21,8 @@ struct ScriptedFabric::Prober {
 
   bool probe_doorbell(Rank peer) {
     ++fabric.counters_.doorbell_probes;
-    return fabric.peers_[peer].doorbell;
+    const auto known = fabric.peers_.find(peer);
+    return known != fabric.peers_.end() && known->second.doorbell;
   }
 
   bool poll_completions() { return fabric.poll_completions(); }
@@ -73,12 +77,17 @@ void ScriptedFabric::await_arrival(const PollLimit& limit) {
 
 bool ScriptedFabric::probe_ring(Rank peer) {
   enter();
+  return ring_holds_packet(peer);
+}
+
+bool ScriptedFabric::ring_holds_packet(Rank peer) {
   require(!lending_, "polls while it borrows a packet");
   if (!has_ring_from(peer)) {
     require(false, "polls a ring of rank " + std::to_string(peer) +
                        " that does not exist; a segment may hold only members of rings()");
   }
-  const bool found = !peers_[peer].ring.empty();
+  const auto known = peers_.find(peer);
+  const bool found = known != peers_.end() && !known->second.ring.empty();
   ++counters_.ring_probes;
   if (!found) ++counters_.empty_ring_probes;
   return found;

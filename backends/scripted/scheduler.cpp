@@ -13,9 +13,10 @@ namespace {
 struct Unwind {};
 
 // A thread that loops on `test` or `iprobe` never parks. After a few steps each in which no packet
-// moves, the job counts as idle and is treated fairly; after many, it has hung.
+// moves, the job counts as idle and is treated fairly; after many, it has hung. Many is enough to
+// sweep several hundred rings, one to a pass.
 constexpr std::uint64_t idle_steps_per_thread = 8;
-constexpr std::uint64_t hung_steps_per_thread = 1000;
+constexpr std::uint64_t hung_steps_per_thread = 4000;
 
 }  // namespace
 
@@ -96,11 +97,10 @@ Scheduler::Outcome Scheduler::run_until(const Condition& goal, Picoseconds deadl
     if (steps_left_ == 0) return Outcome::livelock;
     --steps_left_;
     const std::uint64_t activity = network_.activity();
-    if (!step(deadline, still_steps > idle_steps_per_thread * threads_.size())) {
-      return Outcome::hang;
-    }
+    const std::uint64_t busy_threads = runnable_.size() + 1;
+    if (!step(deadline, still_steps > idle_steps_per_thread * busy_threads)) return Outcome::hang;
     still_steps = network_.activity() == activity ? still_steps + 1 : 0;
-    if (still_steps > hung_steps_per_thread * (threads_.size() + 1)) return Outcome::hang;
+    if (still_steps > hung_steps_per_thread * busy_threads) return Outcome::hang;
   }
   return Outcome::reached;
 }

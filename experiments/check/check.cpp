@@ -24,7 +24,7 @@ WrittenSettings draw_engine_settings(scripted::Dice& dice) {
       {"engine.ring_slot_bytes", dice.among({"64", "128", "4096"})},
       {"engine.ring_batch", dice.among({"1", "1", "2", "16"})},
       {"engine.ring_full", dice.among({"fall-back", "wait"})},
-      {"engine.idle_rings", dice.among({"0", "0", "0", "3"})},
+      {"engine.idle_rings", dice.among({"0", "0", "0", "0", "0", "3", "3", "200"})},
       {"engine.scan_start", dice.among({"first", "rotating"})},
       {"engine.receive_queue_entries", dice.among({"2", "4", "256"})},
       {"engine.completion_batch", dice.among({"1", "2", "16"})},

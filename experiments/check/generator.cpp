@@ -11,18 +11,20 @@ namespace {
 constexpr std::size_t largest_message_bytes = std::size_t{128} << 10;
 constexpr std::size_t largest_flood_bytes = std::size_t{512} << 10;
 constexpr Tag shared_tags = 3;
+constexpr Rank crowd_ranks = 20;
 
 /// How often one program uses each feature, in percent. Most programs leave some out altogether:
 /// a single wildcard, for one, makes many strategies poll everyone and hides their faults.
 struct FeatureMix {
-  explicit FeatureMix(scripted::Dice& dice) {
+  explicit FeatureMix(scripted::Dice& dice) : replies(dice.among({0U, 0U, 50U, 95U})) {
+    const bool plain = dice.percent(20);
     for (std::uint32_t* percent : {&wildcards, &races, &probes, &synchronous, &cancels, &floods,
                                    &odd_sizes, &odd_waits, &computing, &oddities}) {
-      *percent = dice.among({0U, 0U, 20U, 60U});
+      *percent = plain ? 0 : dice.among({0U, 0U, 20U, 60U});
     }
   }
 
-  std::uint32_t wildcards, races, probes, synchronous, cancels, floods;
+  std::uint32_t replies, wildcards, races, probes, synchronous, cancels, floods;
   std::uint32_t odd_sizes, odd_waits, computing, oddities;
 };
 
@@ -32,14 +34,16 @@ class Generator {
       : dice_(dice), config_(config), mix_(dice), overlap_(dice.among({5U, 25U, 60U, 300U})) {}
 
   Program generate() {
-    program_.ranks = dice_.among({2, 2, 3, 3, 3, 4, 5, 7});
+    program_.ranks = dice_.percent(2) ? crowd_ranks : dice_.among({2, 2, 2, 3, 3, 3, 4, 5, 7});
     const auto exchanges = 1 + dice_.below(dice_.among<std::size_t>({4, 12, 24}));
     for (std::size_t index = 0; index < exchanges; ++index) {
       program_.exchanges.push_back(draw_exchange());
+      if (index == 0 && dice_.percent(40)) late_receiver_ = program_.exchanges[0].destination;
       place_steps(index);
     }
     for (const auto& [time, step] : timeline_) program_.steps.push_back(step);
     for (std::size_t index = 0; index < exchanges; ++index) disambiguate(index);
+    if (dice_.percent(4)) scatter_over(dice_.among({crowd_ranks + 1, 70, 140}));
     return program_;
   }
 
@@ -57,6 +61,11 @@ class Generator {
   }
 
   void draw_ranks(Exchange& exchange) {
+    if (!program_.exchanges.empty() && dice_.percent(mix_.replies)) {
+      exchange.destination = program_.exchanges.back().sources.front();
+      exchange.sources = {program_.exchanges.back().destination};
+      return;
+    }
     const Rank ranks = program_.ranks;
     exchange.destination = dice_.below(ranks);
     const bool to_self = dice_.percent(mix_.oddities / 4);
@@ -120,7 +129,8 @@ class Generator {
     for (const Rank source : exchange.sources) {
       started = std::max(started, place(Step::Kind::send, source, begin));
     }
-    const std::size_t receive_after = exchange.probe == ProbeStyle::none ? begin : started;
+    std::size_t receive_after = exchange.probe == ProbeStyle::none ? begin : started;
+    if (exchange.destination == late_receiver_) receive_after += 200;
     started = std::max(started, place(Step::Kind::receive, exchange.destination, receive_after));
 
     for (const Rank source : exchange.sources) place(Step::Kind::finish_send, source, started);
@@ -138,10 +148,19 @@ class Generator {
     if (!program_.is_unambiguous(index)) exchange.tag = shared_tags + static_cast<Tag>(index);
   }
 
+  // Idle ranks between the busy ones reach the parts of a strategy that only a large job uses.
+  void scatter_over(Rank ranks) {
+    const Rank spacing = ranks / program_.ranks;
+    const Rank offset = dice_.below(ranks - spacing * (program_.ranks - 1));
+    program_.renumber(ranks, [&](Rank rank) { return offset + rank * spacing; });
+  }
+
   scripted::Dice& dice_;
   const EngineConfig& config_;
   FeatureMix mix_;
   std::uint32_t overlap_;
+  /// Posts its receives long after the sends, so that messages and credits lie in its rings.
+  std::optional<Rank> late_receiver_;
   Program program_;
   std::multimap<std::size_t, Step> timeline_;
 };

@@ -72,7 +72,12 @@ std::string step_text(const Step& step, const Exchange& exchange) {
 
 std::string listing(const Program& program) {
   std::string text;
+  bool some_idle = false;
   for (Rank rank = 0; rank < program.ranks; ++rank) {
+    if (program.is_idle(rank)) {
+      some_idle = true;
+      continue;
+    }
     std::string margin = fmt::format("rank {}: ", rank);
     for (const Step& step : program.steps) {
       if (step.rank != rank) continue;
@@ -80,6 +85,10 @@ std::string listing(const Program& program) {
       margin.assign(margin.size(), ' ');
     }
     text += margin + "finalize()\n";
+  }
+  if (some_idle) {
+    text += fmt::format("{} of the {} ranks: finalize()\n", text.empty() ? "each" : "the rest",
+                        program.ranks);
   }
   return text;
 }

@@ -31,4 +31,18 @@ bool Program::is_unambiguous(std::size_t exchange) const {
   return true;
 }
 
+bool Program::is_idle(Rank rank) const {
+  return std::none_of(steps.begin(), steps.end(),
+                      [rank](const Step& step) { return step.rank == rank; });
+}
+
+void Program::renumber(Rank new_ranks, const std::function<Rank(Rank)>& new_number) {
+  ranks = new_ranks;
+  for (Step& step : steps) step.rank = new_number(step.rank);
+  for (Exchange& exchange : exchanges) {
+    exchange.destination = new_number(exchange.destination);
+    for (Rank& source : exchange.sources) source = new_number(source);
+  }
+}
+
 }  // namespace pollab::check

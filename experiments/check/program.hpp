@@ -7,6 +7,7 @@
 // Both still hold when an exchange is removed or made simpler, which is what shrinking relies on.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -72,6 +73,9 @@ struct Program {
   /// Whether every other message that fits the exchange's pattern either goes to an earlier
   /// receive, or follows the exchange's messages from their one sender.
   [[nodiscard]] bool is_unambiguous(std::size_t exchange) const;
+  [[nodiscard]] bool is_idle(Rank rank) const;
+  /// Moves the program to a job of another size. No two busy ranks may get the same number.
+  void renumber(Rank new_ranks, const std::function<Rank(Rank)>& new_number);
 
   friend bool operator==(const Program&, const Program&) = default;
 };

@@ -1,6 +1,7 @@
 #include "pollab/experiments/check/shrinker.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "pollab/backends/scripted/dice.hpp"
 
@@ -28,14 +29,17 @@ Program without_source(Program program, std::size_t index, Rank source) {
   return program;
 }
 
-Program without_idle_rank(Program program, Rank idle) {
-  const auto renumber = [idle](Rank& rank) { rank -= rank > idle ? 1 : 0; };
-  --program.ranks;
-  for (Step& step : program.steps) renumber(step.rank);
-  for (Exchange& exchange : program.exchanges) {
-    renumber(exchange.destination);
-    std::for_each(exchange.sources.begin(), exchange.sources.end(), renumber);
+/// Drops up to `most` of the idle ranks, from the lowest or the highest on.
+Program without_idle_ranks(Program program, Rank most, bool from_highest) {
+  most = std::min(most, program.ranks - 2);
+  std::set<Rank> dropped;
+  for (Rank seen = 0; seen < program.ranks && std::ssize(dropped) < most; ++seen) {
+    const Rank rank = from_highest ? program.ranks - 1 - seen : seen;
+    if (program.is_idle(rank)) dropped.insert(rank);
   }
+  program.renumber(program.ranks - static_cast<Rank>(dropped.size()), [&](Rank rank) {
+    return rank - static_cast<Rank>(std::distance(dropped.begin(), dropped.lower_bound(rank)));
+  });
   return program;
 }
 
@@ -65,17 +69,16 @@ std::vector<Exchange> simpler_exchanges(const Exchange& exchange) {
 /// The boldest come first.
 std::vector<Program> simpler_programs(const Program& program) {
   std::vector<Program> simpler;
+  for (Rank most = program.ranks; most > 0; most /= 2) {
+    for (const bool from_highest : {true, false}) {
+      simpler.push_back(without_idle_ranks(program, most, from_highest));
+    }
+  }
   for (std::size_t index = program.exchanges.size(); index-- > 0;) {
     simpler.push_back(without_exchange(program, index));
   }
   std::erase_if(simpler.emplace_back(program).steps,
                 [](const Step& step) { return step.kind == Step::Kind::compute; });
-  for (Rank rank = program.ranks; program.ranks > 2 && rank-- > 0;) {
-    const auto takes = [rank](const Step& step) { return step.rank == rank; };
-    if (std::none_of(program.steps.begin(), program.steps.end(), takes)) {
-      simpler.push_back(without_idle_rank(program, rank));
-    }
-  }
   for (std::size_t index = 0; index < program.exchanges.size(); ++index) {
     const Exchange& exchange = program.exchanges[index];
     for (const Rank source : exchange.sources) {
@@ -86,6 +89,7 @@ std::vector<Program> simpler_programs(const Program& program) {
     }
   }
   std::erase(simpler, program);
+  simpler.erase(std::unique(simpler.begin(), simpler.end()), simpler.end());
   return simpler;
 }
 

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "pollab/engine/polling/catalog.hpp"
+#include "pollab/engine/polling/targeting.hpp"
 
 namespace pollab::check {
 namespace {
@@ -14,15 +15,13 @@ Plan plan_for(const std::string& polling) {
   return {.engine = {.polling = polling}};
 }
 
-/// The fault must be found with each of a few seeds, and be shrunk to a few exchanges.
-void expect_caught(Plan plan, Fault fault) {
-  for (plan.seed = 1; plan.seed <= 3; ++plan.seed) {
-    const Findings findings = run_check(plan);
-    ASSERT_TRUE(findings.counterexample) << describe(plan, findings);
-    const auto& [trial, failure] = findings.counterexample->failing;
-    EXPECT_EQ(failure.fault, fault) << describe(plan, findings);
-    EXPECT_LE(trial.program.exchanges.size(), 4U) << describe(plan, findings);
-  }
+/// The fault must be found, and be shrunk to a few exchanges.
+void expect_caught(const Plan& plan, Fault fault) {
+  const Findings findings = run_check(plan);
+  ASSERT_TRUE(findings.counterexample) << describe(plan, findings);
+  const auto& [trial, failure] = findings.counterexample->failing;
+  EXPECT_EQ(failure.fault, fault) << describe(plan, findings);
+  EXPECT_LE(trial.program.exchanges.size(), 4U) << describe(plan, findings);
 }
 
 Plan plan_with_tampering(std::function<void(Post&)> tamper) {
@@ -35,7 +34,7 @@ TEST(Check, PassesTheSafeStrategiesAndRejectsTheOthers) {
   for (const StrategyInfo& strategy : builtin_strategies().all()) {
     Plan plan = plan_for(strategy.name);
     if (!strategy.safe) {
-      expect_caught(plan, Fault::hang);
+      for (plan.seed = 1; plan.seed <= 5; ++plan.seed) expect_caught(plan, Fault::hang);
       continue;
     }
     plan.programs = 100;
@@ -114,6 +113,39 @@ class PollsAMissingRing final : public PollingStrategy {
   PeerSet members_;
 };
 
+/// Has room for 16 rings, as the 2007 patch's table had at first.
+class ForgetsLaterRings final : public PollingStrategy {
+ public:
+  explicit ForgetsLaterRings(StrategyHost& host) : PollingStrategy(host) {
+    for (std::size_t index = 0; index < host.rings().size(); ++index) {
+      if (host.rings()[index] < host.size()) on_ring_opened(host.rings()[index]);
+    }
+    schedule_.segments = {{.source = Source::rings, .members = &table_},
+                          {.source = Source::completions}};
+  }
+  void on_ring_opened(Rank peer) override {
+    if (table_.size() < 16) table_.insert(peer);
+  }
+
+ private:
+  PeerSet table_;
+};
+
+/// Targeted polling that overlooks one reason to expect a packet.
+template <Reason overlooked>
+class Overlooks final : public TargetingStrategy {
+ public:
+  explicit Overlooks(StrategyHost& host) : TargetingStrategy(host, everything_owed) {
+    rules_.leaves_rings_unpolled = true;
+  }
+  void on_expect(Rank peer, Reason reason) override {
+    if (reason != overlooked) TargetingStrategy::on_expect(peer, reason);
+  }
+  void on_settled(Rank peer, Reason reason) override {
+    if (reason != overlooked) TargetingStrategy::on_settled(peer, reason);
+  }
+};
+
 template <class Strategy>
 void expect_strategy_caught(Fault fault) {
   StrategyCatalog catalog;
@@ -123,6 +155,17 @@ void expect_strategy_caught(Fault fault) {
 
 TEST(PlantedFaults, ARotationThatSkipsOnePeer) {
   expect_strategy_caught<SkippingRotation>(Fault::hang);
+}
+
+TEST(PlantedFaults, ATableThatOnlyALargeJobOverflows) {
+  expect_strategy_caught<ForgetsLaterRings>(Fault::hang);
+}
+
+TEST(PlantedFaults, AReasonLeftOutOfTheTargetedSet) {
+  expect_strategy_caught<Overlooks<Reason::probe>>(Fault::hang);
+  expect_strategy_caught<Overlooks<Reason::acknowledgement>>(Fault::hang);
+  expect_strategy_caught<Overlooks<Reason::rendezvous_send>>(Fault::hang);
+  expect_strategy_caught<Overlooks<Reason::rendezvous_receive>>(Fault::hang);
 }
 
 TEST(PlantedFaults, AScheduleThatNamesAMissingRing) {

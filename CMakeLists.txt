@@ -18,4 +18,7 @@ endforeach()
 if(POLLAB_TESTS)
   enable_testing()
   add_subdirectory(tests)
+else()
+  # scripts/hca-acceptance runs it on clusters, and it needs no test framework.
+  add_subdirectory(tests/conformance)
 endif()

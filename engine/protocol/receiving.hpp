@@ -18,10 +18,10 @@ Request Engine<F>::irecv(Bytes buffer, Envelope from) {
   } else {
     posted_.add(receive);
     expect_for(receive, from.peer, Reason::posted_receive);
-    // A request to send may lie in a ring that the sleeping thread had no reason to poll.
-    const bool thread_could_overlap =
-        config_.progress_thread == ProgressThread::interrupt && buffer.size() > config_.eager_limit;
-    if (thread_could_overlap && rules_.leaves_rings_unpolled) drain_ring(from.peer);
+    // The message may lie in a ring that the sleeping thread had no reason to poll. Even a small
+    // one can hold up a collective.
+    if (config_.progress_thread == ProgressThread::interrupt && rules_.leaves_rings_unpolled)
+      drain_ring(from.peer);
   }
   run_deferred();
   return &receive;

@@ -20,8 +20,9 @@ class Outbox {
     sends_.push_back({session_.endpoint.isend(buffer, to), buffer});
   }
 
-  void finish() {
-    for (const Send& send : sends_) session_.endpoint.wait(send.request);
+  /// The buffers stay, so that those of the warm-up serve the timed iterations too.
+  void flush() {
+    for (const Send& send : sends_) session_.endpoint.wait_all({&send.request, 1});
   }
 
  private:
@@ -56,9 +57,8 @@ Rank server_for(const Session& session, Iteration iteration) {
   return (session.rank + distance) % session.size;
 }
 
-void request_and_reply(Session& session, Prober& prober, Outbox& outbox, Context context,
+void request_and_reply(Session& session, Prober& prober, Outbox& outbox, Context context, Bytes in,
                        Iteration next, Iteration end) {
-  const Bytes in = session.allocate();
   const auto request = [&] {
     outbox.send({server_for(session, next), request_tag(next), context});
     ++next;
@@ -78,6 +78,7 @@ void request_and_reply(Session& session, Prober& prober, Outbox& outbox, Context
     }
     laps.count_message();
   }
+  outbox.flush();
 }
 
 }  // namespace
@@ -85,14 +86,14 @@ void request_and_reply(Session& session, Prober& prober, Outbox& outbox, Context
 void run_request_reply(Session& session) {
   const Iteration warmup = session.config.warmup;
   Outbox outbox{session};
+  const Bytes in = session.allocate();
   Prober warming{session};
-  request_and_reply(session, warming, outbox, warmup_context, 0, warmup);
+  request_and_reply(session, warming, outbox, warmup_context, in, 0, warmup);
 
   Prober prober{session};
   session.begin_region();
-  request_and_reply(session, prober, outbox, traffic_context, warmup,
+  request_and_reply(session, prober, outbox, traffic_context, in, warmup,
                     warmup + session.config.iterations);
-  outbox.finish();
   session.end_region();
   prober.give_empty_probes();
 }

@@ -1,0 +1,167 @@
+// One suite for every backend. It needs no test framework, so that it also builds on a cluster.
+#include <getopt.h>
+
+#include <algorithm>
+#include <iostream>
+#include <sstream>
+
+#include "conformance/setups.hpp"
+#include "conformance/suite.hpp"
+#include "pollab/backends/launch/launcher.hpp"
+#include "pollab/backends/scripted/run.hpp"
+#include "pollab/backends/shm/run.hpp"
+#include "pollab/backends/sim/run.hpp"
+#include "pollab/backends/verbs/run.hpp"
+#include "pollab/engine/errors.hpp"
+#include "pollab/engine/settings.hpp"
+
+namespace pollab::conformance {
+namespace {
+
+constexpr const char* usage = R"(usage: pollab-conformance [options]
+  --backend NAME      sim (the default), shm, verbs, or scripted (hostile timing)
+  --ranks N           3 to 64; by default 4, or under a launcher all of its processes
+  --ranks-per-node N  by default one, or under a launcher the real placement
+  --seed N
+  --quick             only enough set-ups to have every strategy and mode once
+  --only PREFIX       only the set-ups whose names begin so, such as threads/
+  --except PREFIX     all but those
+  --case PREFIX       only the cases whose names begin so, such as collective-
+  --set KEY=VALUE     an engine., platform. or verbs. key, over each set-up's own
+)";
+
+struct Options {
+  std::string backend = "sim";
+  JobSpec job{.ranks = launch::allocation().launched() ? launch::allocation().processes : 4};
+  bool quick = false;
+  std::string only;
+  std::string except;
+  std::string cases;
+  std::vector<std::string> overrides;
+
+  [[nodiscard]] bool selects(const Setup& setup) const {
+    return (setup.quick || !quick) && setup.name.starts_with(only) &&
+           (except.empty() || !setup.name.starts_with(except));
+  }
+};
+
+void assign(const SettingList& keys, const std::string& assignment) {
+  const std::size_t equals = assignment.find('=');
+  const Setting* key = keys.find(assignment.substr(0, equals));
+  if (key == nullptr || equals == std::string::npos)
+    throw InputError{assignment + ": expected KEY=VALUE, with a key that `pollab list` shows"};
+  try {
+    key->assign(assignment.substr(equals + 1));
+  } catch (const InputError& error) {
+    throw InputError{key->key + ": " + error.what()};
+  }
+}
+
+Options parse_options(int argc, char** argv) {
+  Options options;
+  SettingList keys;
+  keys.choice("backend", options.backend, {{"sim"}, {"shm"}, {"verbs"}, {"scripted"}}, {});
+  keys.count("ranks", options.job.ranks, {3, 64}, {});
+  keys.count("ranks-per-node", options.job.ranks_per_node, {1, 64}, {});
+  keys.count("seed", options.job.seed, {0, 1'000'000'000}, {});
+  keys.text("only", options.only, {});
+  keys.text("except", options.except, {});
+  keys.text("case", options.cases, {});
+
+  std::vector<option> table = {{"quick", no_argument, nullptr, 'q'},
+                               {"set", required_argument, nullptr, 's'}};
+  for (const Setting& key : keys.all())
+    table.push_back({key.key.c_str(), required_argument, nullptr, 'k'});
+  table.emplace_back();
+  for (int found = 0, index = 0;
+       (found = getopt_long(argc, argv, "", table.data(), &index)) >= 0;) {
+    if (found == 'q') options.quick = true;
+    if (found == 's') options.overrides.emplace_back(optarg);
+    if (found == 'k') assign(keys, std::string{table[index].name} + "=" + optarg);
+    if (found == '?') throw InputError{usage};
+  }
+  if (optind < argc) throw InputError{usage};
+  if (options.job.ranks < 3) throw InputError{"the suite needs at least 3 ranks; launch more"};
+  return options;
+}
+
+/// A set-up with the command line's keys over it.
+class Trial {
+ public:
+  Trial(const Options& options, const Setup& setup) : options_(options), job_(options.job) {
+    job_.engine.spin_time = std::chrono::microseconds{20};
+    SettingList keys;
+    declare_settings(keys, job_.engine);
+    declare_settings(keys, platform_);
+    declare_settings(keys, verbs_);
+    std::istringstream words{setup.settings};
+    for (std::string word; words >> word;) assign(keys, "engine." + word);
+    for (const std::string& word : options.overrides) assign(keys, word);
+  }
+
+  [[nodiscard]] Verdict run() const {
+    return run_cases(
+        [this](const JobSpec& job, const RankMain& main) { return run_job(job, main); }, job_,
+        options_.cases);
+  }
+
+ private:
+  [[nodiscard]] JobResult run_job(const JobSpec& job, const RankMain& rank_main) const {
+    const std::string& backend = options_.backend;
+    if (backend == "shm") return shm::run_job(job, rank_main);
+    if (backend == "scripted")
+      return scripted::run_job(job, scripted::hostile_conditions(job.seed), rank_main);
+#if POLLAB_HAS_SIM
+    if (backend == "sim") return sim::run_job(job, platform_, rank_main);
+#endif
+#if POLLAB_HAS_VERBS
+    if (backend == "verbs") return verbs::run_job(job, verbs_, rank_main);
+#endif
+    throw InputError{"this build has no " + backend + " backend; choose another with --backend"};
+  }
+
+  const Options& options_;
+  JobSpec job_;
+  PlatformConfig platform_;
+  VerbsConfig verbs_;
+};
+
+int run_suite(const Options& options) {
+  std::size_t cases = 0;
+  std::size_t failures = 0;
+  for (const Setup& setup : all_setups()) {
+    if (!options.selects(setup)) continue;
+    const auto start = std::chrono::steady_clock::now();
+    const Verdict verdict = Trial{options, setup}.run();
+    if (verdict.cases == 0) continue;
+    const auto elapsed = std::chrono::steady_clock::now() - start;
+    cases += verdict.cases;
+    failures += verdict.failure.empty() ? 0 : 1;
+    std::cout << (verdict.failure.empty() ? "ok     " : "FAILED ") << setup.name << " ("
+              << verdict.cases << " cases, " << elapsed / std::chrono::milliseconds{1} << " ms)\n";
+    if (!verdict.failure.empty()) std::cout << verdict.failure << '\n';
+    std::cout.flush();
+  }
+  if (cases == 0) throw InputError{"no set-up and case match the options"};
+  std::cout << options.backend << ", " << options.job.ranks << " ranks: " << cases << " cases, "
+            << failures << " set-ups failed\n";
+  return failures == 0 ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace pollab::conformance
+
+int main(int argc, char** argv) {
+  using namespace pollab;
+  try {
+    // Every launched copy gets the same results, and the lead alone prints them.
+    if (!launch::allocation().is_lead()) std::cout.setstate(std::ios::failbit);
+    return conformance::run_suite(conformance::parse_options(argc, argv));
+  } catch (const InputError& error) {
+    std::cerr << "pollab-conformance: " << error.what() << '\n';
+    return 2;
+  } catch (const RunError& error) {
+    std::cerr << "pollab-conformance: " << error.what() << '\n';
+    return 1;
+  }
+}

@@ -3,3 +3,8 @@ foreach(folder workloads check scenario results sweep report calibrate cli bench
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+# These run once for each point, not for each message, and compile much faster so.
+foreach(target pollab_scenario pollab_results pollab_sweep pollab)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()

@@ -1,0 +1,20 @@
+#include "pollab/experiments/cli/command.hpp"
+
+namespace pollab {
+
+// Each is defined in the file of its command.
+CommandEntry run_command();
+CommandEntry compare_command();
+CommandEntry merge_command();
+CommandEntry list_command();
+
+std::vector<CommandEntry> make_commands() {
+  std::vector<CommandEntry> commands;
+  commands.push_back(run_command());
+  commands.push_back(compare_command());
+  commands.push_back(merge_command());
+  commands.push_back(list_command());
+  return commands;
+}
+
+}  // namespace pollab

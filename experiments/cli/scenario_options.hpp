@@ -1,0 +1,37 @@
+// The options that choose and change a scenario, for every command that takes one.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pollab/experiments/cli/command.hpp"
+#include "pollab/experiments/results/results.hpp"
+
+namespace pollab {
+
+/// A scenario with the command line's overrides, before it is checked.
+struct LoadedScenario {
+  Scenario scenario;
+  Backend backend = Backend::sim;
+  /// That of the recorded run that is being repeated, if it is one.
+  Shard shard;
+};
+
+class ScenarioOptions {
+ public:
+  /// --backend, --set, --mv2-env, --plugin and --variant.
+  void declare(OptionList& options);
+
+  /// `path` is a scenario file, a results folder, or empty for no keys but those of the options.
+  /// With --mv2-env it tells standard error what became of each variable.
+  [[nodiscard]] LoadedScenario load(const std::string& path) const;
+
+ private:
+  std::string backend_;
+  std::vector<std::string> overrides_;
+  std::vector<std::string> plugins_;
+  std::vector<std::string> variants_;
+  bool mv2_env_ = false;
+};
+
+}  // namespace pollab

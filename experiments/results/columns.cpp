@@ -1,0 +1,144 @@
+#include "pollab/experiments/results/columns.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace pollab {
+namespace {
+
+using Name = const std::string&;
+
+/// A figure that only a run which succeeded has.
+template <class Read>
+Column measured(std::string name, std::string help, Read read) {
+  return {std::move(name), std::move(help), [read](Name column, const Row& row) -> Field {
+            if (row.outcome.status != JobStatus::ok) return {.name = column};
+            const auto value = std::invoke(read, row.outcome.measurement);
+            if constexpr (std::is_integral_v<decltype(value)>) {
+              return count_field(column, value);
+            } else {
+              return real_field(column, value, csv_decimals);
+            }
+          }};
+}
+
+double microseconds_of(std::uint64_t picoseconds) {
+  return static_cast<double>(picoseconds) / 1e6;
+}
+
+Column counter_column(const CounterField& counter) {
+  const auto member = counter.member;
+  const std::string help{counter.help};
+  if (!counter.name.ends_with("_ps")) {
+    return measured(std::string(counter.name), help,
+                    [member](const Measurement& m) { return m.counters.*member; });
+  }
+  return measured(std::string(counter.name.substr(0, counter.name.size() - 2)) + "us", help,
+                  [member](const Measurement& m) { return microseconds_of(m.counters.*member); });
+}
+
+std::vector<Column> declare_columns() {
+  using M = Measurement;
+  std::vector<Column> columns = {
+      {"repetition", "Counted from 1.",
+       [](Name name, const Row& row) { return count_field(name, row.run.repetition); }},
+      {"status", "ok, hang or error. The figures are empty unless it is ok.",
+       [](Name name, const Row& row) { return text_field(name, status_name(row.outcome.status)); }},
+      measured("time_us", "The mean per iteration; one way for ping-pong.", &M::time_us),
+      measured("p99_us", "The 99th percentile of the same.", &M::p99_us),
+      measured("standard_error_us", "Of time_us, where iterations are independent samples.",
+               &M::standard_error_us),
+      measured("bandwidth_mb_s", "Payload moved, in millions of bytes a second.",
+               &M::bandwidth_mb_s),
+      measured("cpu_busy_fraction", "CPU time over elapsed time.", &M::cpu_busy_fraction),
+      measured("pinned_mib_per_rank", "The most memory that any rank pinned.",
+               [](const M& m) { return mebibytes(m.footprint.pinned_bytes); }),
+      measured("pinned_mib_per_node", "The most that the ranks of one node pinned together.",
+               [](const M& m) { return mebibytes(m.node_footprint.pinned_bytes); }),
+      measured("queue_pairs_per_rank", "The most queue pairs of any rank.",
+               [](const M& m) { return m.footprint.queue_pairs; }),
+      measured("queue_pairs_per_node", "The most queue pairs on one node.",
+               [](const M& m) { return m.node_footprint.queue_pairs; }),
+      {"feasible", "False if a node went past platform.max_queue_pairs or platform.node_memory.",
+       [](Name name, const Row& row) {
+         if (row.outcome.status != JobStatus::ok) return Field{.name = name};
+         return flag_field(name, row.outcome.exceeded_limit.empty());
+       }},
+      {"ranks_per_node", "The most ranks that shared a node, as they were really placed.",
+       [](Name name, const Row& row) {
+         return count_field(name, static_cast<std::uint64_t>(row.outcome.ranks_per_node));
+       }},
+      {"seed", "The seed of this repetition.",
+       [](Name name, const Row& row) { return count_field(name, row.seed); }}};
+  for (const CounterField& counter : counter_fields()) columns.push_back(counter_column(counter));
+  columns.push_back(measured("rank_time_us",
+                             "The timed region, summed over its ranks. The six times before it, "
+                             "from polling to sleeping, add up to this.",
+                             [](const M& m) { return microseconds_of(m.rank_time_ps); }));
+  columns.push_back(
+      {"note", "Why the run failed, or is not feasible.",
+       [](Name name, const Row& row) { return text_field(name, note_of(row.outcome)); }});
+  return columns;
+}
+
+}  // namespace
+
+const std::vector<Column>& result_columns() {
+  static const std::vector<Column> columns = declare_columns();
+  return columns;
+}
+
+Line coordinate_fields(const std::vector<std::string>& axes, Rank ranks,
+                       const std::vector<Coordinate>& coordinates) {
+  Line line = {count_field("ranks", static_cast<std::uint64_t>(ranks))};
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    const Coordinate& at = coordinates[axis];
+    const bool plain_number = at.number && at.text.find(' ') == std::string::npos;
+    append_new_fields(
+        line, {{axes[axis], plain_number ? Field::Kind::number : Field::Kind::text, at.text}});
+  }
+  return line;
+}
+
+void append_new_fields(Line& line, const Line& more) {
+  for (const Field& field : more) {
+    const auto same_name = [&](const Field& other) { return other.name == field.name; };
+    if (std::none_of(line.begin(), line.end(), same_name)) line.push_back(field);
+  }
+}
+
+Field extra_field(const std::string& name, const Measurement& measurement, int decimals) {
+  const auto found = measurement.extras.find(name);
+  return found == measurement.extras.end() ? Field{.name = name}
+                                           : real_field(name, found->second, decimals);
+}
+
+std::string note_of(const Outcome& outcome) {
+  if (outcome.status == JobStatus::ok) return outcome.exceeded_limit;
+  return outcome.diagnosis.substr(0, outcome.diagnosis.find('\n'));
+}
+
+double mebibytes(std::uint64_t bytes) {
+  return static_cast<double>(bytes) / (1 << 20);
+}
+
+Table tabulate_rows(const Results& results) {
+  std::set<std::string> extra_names;
+  for (const Row& row : results.rows) {
+    for (const auto& extra : row.outcome.measurement.extras) extra_names.insert(extra.first);
+  }
+  Table table;
+  for (const Row& row : results.rows) {
+    Line line = {text_field("variant", results.record.variants.at(row.run.variant).name)};
+    append_new_fields(line, coordinate_fields(results.record.axes, row.ranks, row.coordinates));
+    for (const Column& column : result_columns())
+      append_new_fields(line, {column.field(column.name, row)});
+    for (const std::string& name : extra_names) {
+      append_new_fields(line, {extra_field(name, row.outcome.measurement, csv_decimals)});
+    }
+    table.push_back(std::move(line));
+  }
+  return table;
+}
+
+}  // namespace pollab

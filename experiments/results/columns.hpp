@@ -1,0 +1,45 @@
+// The columns of results.csv, each declared once with its meaning.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "pollab/experiments/results/results.hpp"
+#include "pollab/experiments/results/table.hpp"
+
+namespace pollab {
+
+/// Six decimals of a microsecond are a picosecond.
+inline constexpr int csv_decimals = 6;
+
+struct Column {
+  std::string name;
+  std::string help;
+  /// Takes the column's name.
+  std::function<Field(const std::string&, const Row&)> field;
+};
+
+/// Those after the variant, the ranks and the swept keys, and before a workload's own.
+[[nodiscard]] const std::vector<Column>& result_columns();
+
+/// "ranks", then each other axis under its key.
+[[nodiscard]] Line coordinate_fields(const std::vector<std::string>& axes, Rank ranks,
+                                     const std::vector<Coordinate>& coordinates);
+
+/// Adds the fields whose names the line lacks: a swept "seed" already has its column.
+void append_new_fields(Line& line, const Line& more);
+
+/// Missing unless the workload reports it.
+[[nodiscard]] Field extra_field(const std::string& name, const Measurement& measurement,
+                                int decimals);
+
+/// The first line of what went wrong, or the limit that was passed.
+[[nodiscard]] std::string note_of(const Outcome& outcome);
+
+[[nodiscard]] double mebibytes(std::uint64_t bytes);
+
+/// A line for each row, as in results.csv.
+[[nodiscard]] Table tabulate_rows(const Results& results);
+
+}  // namespace pollab

@@ -1,0 +1,181 @@
+#include "pollab/experiments/results/comparison.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "pollab/experiments/results/columns.hpp"
+#include "pollab/experiments/results/series.hpp"
+
+namespace pollab {
+namespace {
+
+void keep_larger(Footprint& most, const Footprint& other) {
+  most.pinned_bytes = std::max(most.pinned_bytes, other.pinned_bytes);
+  most.queue_pairs = std::max(most.queue_pairs, other.queue_pairs);
+}
+
+Measurement mean_of(const std::vector<const Measurement*>& measurements) {
+  Measurement mean;
+  if (measurements.empty()) return mean;
+  const auto count = static_cast<double>(measurements.size());
+  for (const Measurement* each : measurements) {
+    mean.p99_us += each->p99_us / count;
+    mean.bandwidth_mb_s += each->bandwidth_mb_s / count;
+    mean.cpu_busy_fraction += each->cpu_busy_fraction / count;
+    for (const auto& [name, value] : each->extras) mean.extras[name] += value / count;
+    mean.counters += each->counters;
+    mean.rank_time_ps += each->rank_time_ps;
+    keep_larger(mean.footprint, each->footprint);
+    keep_larger(mean.node_footprint, each->node_footprint);
+  }
+  for (const CounterField& field : counter_fields())
+    mean.counters.*field.member /= measurements.size();
+  mean.rank_time_ps /= measurements.size();
+  return mean;
+}
+
+Entry make_entry(const std::vector<const Row*>& repetitions, Backend backend) {
+  const Row& first = *repetitions.front();
+  Entry entry{.variant = first.run.variant,
+              .ranks = first.ranks,
+              .ranks_per_node = first.outcome.ranks_per_node,
+              .timings = {.simulated = backend == Backend::sim,
+                          .standard_error_us = first.outcome.measurement.standard_error_us,
+                          .iterations = first.iterations}};
+  std::vector<const Measurement*> measurements;
+  for (const Row* row : repetitions) {
+    const Outcome& outcome = row->outcome;
+    if (entry.note.empty()) entry.note = note_of(outcome);
+    entry.status = std::max(entry.status, outcome.status);
+    if (outcome.status != JobStatus::ok) continue;
+    entry.feasible &= outcome.exceeded_limit.empty();
+    entry.timings.time_us[row->run.repetition] = outcome.measurement.time_us;
+    measurements.push_back(&outcome.measurement);
+  }
+  entry.mean = mean_of(measurements);
+  entry.mean.time_us = mean_time_us(entry.timings);
+  return entry;
+}
+
+Verdict verdict_of(const Entry& entry) {
+  if (!entry.feasible) return Verdict::infeasible;
+  if (entry.variant == 0) return Verdict::baseline;
+  if (!entry.ratio) return Verdict::not_compared;
+  if (!entry.ratio->clear) return Verdict::unclear;
+  return entry.ratio->value < 1 ? Verdict::faster : Verdict::slower;
+}
+
+void set_against_baseline(Cell& cell) {
+  const Entry* baseline = cell.find(0);
+  const bool usable = baseline != nullptr && baseline->status == JobStatus::ok;
+  for (Entry& entry : cell.entries) {
+    if (entry.status != JobStatus::ok) continue;
+    if (entry.variant == 0) {
+      entry.ratio = Ratio{};
+    } else if (usable) {
+      entry.ratio = paired_ratio(entry.timings, baseline->timings);
+    }
+    entry.verdict = verdict_of(entry);
+  }
+}
+
+void find_leaders(Cell& cell) {
+  const Entry* best = nullptr;
+  for (const Entry& entry : cell.entries) {
+    if (entry.can_win() && (best == nullptr || entry.mean.time_us < best->mean.time_us))
+      best = &entry;
+  }
+  if (best == nullptr) return;
+  cell.winner = best->variant;
+  for (const Entry& entry : cell.entries) {
+    if (!entry.can_win()) continue;
+    const std::optional<Ratio> behind = paired_ratio(entry.timings, best->timings);
+    if (!behind || !behind->clear || behind->value < 1) cell.leaders.push_back(entry.variant);
+  }
+}
+
+std::vector<Cell> make_cells(const Results& results) {
+  std::map<std::size_t, std::map<std::size_t, std::vector<const Row*>>> grouped;
+  for (const Row& row : results.rows) grouped[row.run.cell][row.run.variant].push_back(&row);
+  std::vector<Cell> cells;
+  for (const auto& by_cell : grouped) {
+    Cell& cell = cells.emplace_back();
+    for (const auto& [variant, repetitions] : by_cell.second) {
+      cell.coordinates = repetitions.front()->coordinates;
+      cell.entries.push_back(make_entry(repetitions, results.record.backend));
+    }
+    set_against_baseline(cell);
+    find_leaders(cell);
+  }
+  return cells;
+}
+
+Standing standing_of(std::size_t variant, const std::vector<Cell>& cells) {
+  Standing standing{.variant = variant};
+  double log_sum = 0;
+  for (std::size_t at = 0; at < cells.size(); ++at) {
+    const Cell& cell = cells[at];
+    const Entry* entry = cell.find(variant);
+    if (entry == nullptr) continue;
+    standing.most_pinned_bytes =
+        std::max(standing.most_pinned_bytes, entry->mean.footprint.pinned_bytes);
+    if (!entry->can_win()) {
+      ++standing.cells_failed;
+      continue;
+    }
+    const double best_us = cell.find(*cell.winner)->mean.time_us;
+    const double ratio = best_us > 0 ? entry->mean.time_us / best_us : 1;
+    log_sum += std::log(ratio);
+    ++standing.cells_counted;
+    standing.cells_led +=
+        static_cast<std::size_t>(std::count(cell.leaders.begin(), cell.leaders.end(), variant));
+    if (ratio - 1 > standing.worst_distance) {
+      standing.worst_distance = ratio - 1;
+      standing.worst_cell = at;
+    }
+  }
+  if (standing.cells_counted > 0) {
+    standing.mean_distance = std::expm1(log_sum / static_cast<double>(standing.cells_counted));
+  }
+  return standing;
+}
+
+std::vector<Standing> make_standings(std::size_t variants, const std::vector<Cell>& cells) {
+  std::vector<Standing> standings;
+  for (std::size_t variant = 0; variant < variants; ++variant) {
+    const Standing standing = standing_of(variant, cells);
+    if (standing.cells_counted + standing.cells_failed > 0) standings.push_back(standing);
+  }
+  std::stable_sort(standings.begin(), standings.end(), [](const auto& left, const auto& right) {
+    return std::pair{left.cells_failed, left.mean_distance} <
+           std::pair{right.cells_failed, right.mean_distance};
+  });
+  return standings;
+}
+
+}  // namespace
+
+std::string_view verdict_name(Verdict verdict) {
+  constexpr std::string_view names[] = {
+      "baseline", "faster", "slower", "no clear difference", "infeasible", "not compared"};
+  return names[static_cast<std::size_t>(verdict)];
+}
+
+const Entry* Cell::find(std::size_t variant) const {
+  const auto found = std::find_if(entries.begin(), entries.end(), [variant](const Entry& entry) {
+    return entry.variant == variant;
+  });
+  return found == entries.end() ? nullptr : &*found;
+}
+
+Comparison compare(const Results& results) {
+  Comparison comparison{.cells = make_cells(results)};
+  comparison.scale_axis = choose_scale_axis(results.record.axes, comparison.cells);
+  if (comparison.scale_axis) {
+    comparison.series = make_series(results.record, comparison.cells, *comparison.scale_axis);
+  }
+  comparison.standings = make_standings(results.record.variants.size(), comparison.cells);
+  return comparison;
+}
+
+}  // namespace pollab

@@ -1,0 +1,99 @@
+#include "pollab/experiments/results/comparison_tables.hpp"
+
+#include <algorithm>
+
+#include "pollab/experiments/results/columns.hpp"
+
+namespace pollab {
+namespace {
+
+Row mean_row(const Cell& cell, const Entry& entry) {
+  return {.run = {.variant = entry.variant},
+          .ranks = entry.ranks,
+          .coordinates = cell.coordinates,
+          .outcome = {.status = entry.status,
+                      .diagnosis = entry.note,
+                      .measurement = entry.mean,
+                      .ranks_per_node = entry.ranks_per_node,
+                      .exceeded_limit = entry.feasible ? "" : entry.note}};
+}
+
+Line interval_fields(const std::string& name, const std::optional<Interval>& interval) {
+  if (!interval) return {{.name = name + "_low"}, {.name = name + "_high"}};
+  return {real_field(name + "_low", interval->low, csv_decimals),
+          real_field(name + "_high", interval->high, csv_decimals)};
+}
+
+Line compared_fields(const Cell& cell, const Entry& entry) {
+  Line line = {count_field("repetitions", entry.timings.time_us.size())};
+  append_new_fields(line, interval_fields("time_us", interval_of_mean(entry.timings)));
+  line.push_back(entry.ratio ? real_field("ratio", entry.ratio->value, csv_decimals)
+                             : Field{.name = "ratio"});
+  append_new_fields(line,
+                    interval_fields("ratio", entry.ratio ? entry.ratio->interval : std::nullopt));
+  line.push_back(text_field("verdict", verdict_name(entry.verdict)));
+  line.push_back(flag_field("winner", cell.winner == entry.variant));
+  return line;
+}
+
+}  // namespace
+
+Table tabulate_entries(const RunRecord& record, const Comparison& comparison) {
+  Results means{.record = record};
+  Table compared;
+  for (const Cell& cell : comparison.cells) {
+    for (const Entry& entry : cell.entries) {
+      means.rows.push_back(mean_row(cell, entry));
+      compared.push_back(compared_fields(cell, entry));
+    }
+  }
+  const bool seed_is_swept = std::count(record.axes.begin(), record.axes.end(), "seed") > 0;
+  const auto belongs_to_one_run = [&](const Field& field) {
+    return field.name == "repetition" || field.name == "standard_error_us" ||
+           (field.name == "seed" && !seed_is_swept);
+  };
+  Table table = tabulate_rows(means);
+  for (std::size_t at = 0; at < table.size(); ++at) {
+    std::erase_if(table[at], belongs_to_one_run);
+    append_new_fields(table[at], compared[at]);
+  }
+  return table;
+}
+
+Table tabulate_crossovers(const RunRecord& record, const Comparison& comparison) {
+  Table table;
+  for (const Series& series : comparison.series) {
+    for (const Crossover& crossover : series.crossovers) {
+      table.push_back({text_field("series", series.label),
+                       text_field("variant", record.variants[crossover.variant].name),
+                       text_field("axis", record.axes[*comparison.scale_axis]),
+                       flag_field("starts_faster", crossover.starts_faster),
+                       real_field("before", crossover.before.number, csv_decimals),
+                       real_field("after", crossover.after.number, csv_decimals),
+                       real_field("estimate", crossover.estimate, csv_decimals)});
+    }
+  }
+  return table;
+}
+
+Table tabulate_standings(const RunRecord& record, const Comparison& comparison) {
+  Table table;
+  for (const Standing& standing : comparison.standings) {
+    const auto percent = [&](double distance) {
+      return standing.cells_counted > 0 ? std::optional{100 * distance} : std::nullopt;
+    };
+    const Cell& worst = comparison.cells[standing.worst_cell];
+    table.push_back(
+        {text_field("variant", record.variants[standing.variant].shown()),
+         real_field("mean_percent", percent(standing.mean_distance), 1),
+         real_field("worst_percent", percent(standing.worst_distance), 1),
+         real_field("pinned_mib_per_rank", mebibytes(standing.most_pinned_bytes), 1),
+         count_field("leads", standing.cells_led), count_field("failed", standing.cells_failed),
+         text_field("worst_at", standing.worst_distance > 0
+                                    ? describe_coordinates(record.axes, worst.coordinates)
+                                    : "")});
+  }
+  return table;
+}
+
+}  // namespace pollab

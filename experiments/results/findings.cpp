@@ -1,0 +1,138 @@
+#include "pollab/experiments/results/findings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "pollab/experiments/scenario/costs.hpp"
+
+namespace pollab {
+namespace {
+
+/// How many times its calibrated size a run must be, to count as far outside it.
+constexpr double far_factor = 4;
+
+std::string describe_lead(const RunRecord& record, const Lead& lead, const std::string& axis) {
+  const std::string stretch =
+      lead.from.text == lead.to.text
+          ? fmt::format("At {}={}", axis, lead.from.text)
+          : fmt::format("From {}={} to {}", axis, lead.from.text, lead.to.text);
+  return fmt::format("{}, {}", stretch, describe_leaders(record, lead.variants));
+}
+
+std::string describe_crossover(const RunRecord& record, const Crossover& crossover,
+                               const std::string& axis) {
+  return fmt::format("Crossover: {} {} {} between {}={} and {}, at about {}.",
+                     record.variants[crossover.variant].shown(),
+                     crossover.starts_faster ? "falls behind" : "overtakes",
+                     record.variants.front().shown(), axis, crossover.before.text,
+                     crossover.after.text, describe_estimate(crossover));
+}
+
+/// The profiles that some point really uses.
+std::vector<const Profile*> profiles_in_use(const RunRecord& record) {
+  std::vector<const Profile*> profiles;
+  if (record.backend != Backend::sim) return profiles;
+  for (const SettingValue& name : record.settings.at("platform.profile")) {
+    profiles.push_back(&record.scenario.recorded_profiles.at(plain_text_of(name)));
+  }
+  return profiles;
+}
+
+std::vector<std::string> describe_cost(const RunRecord& record, const std::string& key) {
+  const Setting& setting = *hardware_settings().find(key);
+  const std::vector<const Profile*> profiles = profiles_in_use(record);
+  std::vector<std::string> lines;
+  for (const SettingValue& written : record.settings.at(key)) {
+    const ProfileParameter used{.key = key, .value = setting.parse(written)};
+    std::string origin = "set by you";
+    for (const Profile* profile : profiles) {
+      const ProfileParameter& given = profile->at(key);
+      if (given.value != used.value) continue;
+      origin = fmt::format("{} in {}: {}", origin_name(given.origin), profile->name, given.source);
+    }
+    lines.push_back(fmt::format("{} = {} ({})", key, shown_value(used), origin));
+  }
+  return lines;
+}
+
+double largest_value(const RunRecord& record, const std::string& key) {
+  const std::vector<SettingValue>& values = record.settings.at(key);
+  return number_of(*std::max_element(values.begin(), values.end())).value_or(0);
+}
+
+}  // namespace
+
+std::string describe_variants(const RunRecord& record, const std::vector<std::size_t>& variants) {
+  std::string text;
+  for (std::size_t at = 0; at < variants.size(); ++at) {
+    if (at > 0) text += at + 1 == variants.size() ? " and " : ", ";
+    text += record.variants[variants[at]].shown();
+  }
+  return text;
+}
+
+std::string describe_leaders(const RunRecord& record, const std::vector<std::size_t>& leaders) {
+  if (leaders.empty()) return "no variant can win.";
+  return describe_variants(record, leaders) +
+         (leaders.size() == 1 ? " is fastest." : " lead, with no clear difference.");
+}
+
+std::vector<std::string> series_findings(const RunRecord& record, const Comparison& comparison,
+                                         const Series& series) {
+  const std::string& axis = record.axes[*comparison.scale_axis];
+  std::vector<std::string> lines;
+  for (const Lead& lead : series.leads) lines.push_back(describe_lead(record, lead, axis));
+  for (const Crossover& crossover : series.crossovers) {
+    lines.push_back(describe_crossover(record, crossover, axis));
+  }
+  return lines;
+}
+
+std::string cell_finding(const RunRecord& record, const Cell& cell) {
+  const std::string place = describe_coordinates(record.axes, cell.coordinates);
+  return (place.empty() ? "Verdict: " : "At " + place + ", ") +
+         describe_leaders(record, cell.leaders);
+}
+
+std::string describe_estimate(const Crossover& crossover) {
+  const double rounded = std::stod(fmt::format("{:.2g}", crossover.estimate));
+  const bool is_duration = crossover.after.text.find(' ') != std::string::npos;
+  if (is_duration)
+    return Setting{.kind = SettingKind::duration}.show(std::int64_t{std::llround(rounded)});
+  return fmt::format("{}", rounded);
+}
+
+std::vector<std::string> crossover_costs(const RunRecord& record, const Comparison& comparison) {
+  const bool crosses = std::any_of(comparison.series.begin(), comparison.series.end(),
+                                   [](const Series& series) { return !series.crossovers.empty(); });
+  if (!crosses || record.backend != Backend::sim) return {};
+  const std::string& axis = record.axes[*comparison.scale_axis];
+  if (axis != "ranks" && axis != "engine.idle_rings") return {};
+  std::vector<std::string> lines;
+  for (const std::string& key : crossover_keys()) {
+    for (std::string& line : describe_cost(record, key)) lines.push_back(std::move(line));
+  }
+  return lines;
+}
+
+std::vector<std::string> calibration_notices(const RunRecord& record) {
+  std::vector<std::string> lines;
+  for (const Profile* profile : profiles_in_use(record)) {
+    const auto check = [&](const std::string& key, std::int64_t calibrated) {
+      const double largest = largest_value(record, key);
+      if (calibrated == 0 || largest <= far_factor * static_cast<double>(calibrated)) return;
+      lines.push_back(
+          fmt::format("{}={} is far outside the calibrated range of the profile {}, which ends at "
+                      "{}: the model "
+                      "is extrapolating there.",
+                      key, largest, profile->name, calibrated));
+    };
+    check("ranks", profile->calibrated_ranks);
+    check("workload.bytes", profile->calibrated_bytes);
+  }
+  return lines;
+}
+
+}  // namespace pollab

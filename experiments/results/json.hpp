@@ -1,0 +1,31 @@
+// The stored forms of results. Parsing throws InputError with the cause; the caller adds the file.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "pollab/experiments/results/results.hpp"
+
+namespace pollab {
+
+/// Of run.json, and of the rows that go with it.
+inline constexpr int results_format_version = 1;
+
+[[nodiscard]] std::string record_to_json(const RunRecord& record);
+/// `origin` is what later messages about the scenario begin with.
+[[nodiscard]] RunRecord record_from_json(std::string_view text, const std::string& origin);
+
+/// One line, which keeps every figure exactly.
+[[nodiscard]] std::string row_to_json(const Row& row);
+[[nodiscard]] Row row_from_json(std::string_view text);
+[[nodiscard]] std::string outcome_to_json(const Outcome& outcome);
+[[nodiscard]] Outcome outcome_from_json(std::string_view text);
+
+/// The first place where two records describe different sweeps, as in "settings/seed". Empty if
+/// they differ only in their shard, or in where their inputs were read from.
+[[nodiscard]] std::string first_difference(const RunRecord& left, const RunRecord& right);
+
+/// With its quotes.
+[[nodiscard]] std::string json_string(const std::string& text);
+
+}  // namespace pollab

@@ -1,0 +1,69 @@
+#include "pollab/experiments/results/results.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace pollab {
+
+bool Results::all_ok() const {
+  return std::all_of(rows.begin(), rows.end(),
+                     [](const Row& row) { return row.outcome.status == JobStatus::ok; });
+}
+
+std::vector<Run> runs_of_shard(const Plan& plan, Shard shard) {
+  const bool real = plan.backend() != Backend::sim;
+  std::map<std::pair<std::size_t, std::size_t>, std::vector<Run>> groups;
+  for (const Run& run : plan.runs())
+    groups[{run.cell, real ? run.repetition : run.index}].push_back(run);
+
+  std::vector<Run> runs;
+  std::size_t position = 0;
+  for (const auto& entry : groups) {
+    if (position++ % shard.count != shard.number - 1) continue;
+    const std::vector<Run>& group = entry.second;
+    const auto first = static_cast<std::ptrdiff_t>((group.front().repetition - 1) % group.size());
+    std::rotate_copy(group.begin(), group.begin() + first, group.end(), std::back_inserter(runs));
+  }
+  return runs;
+}
+
+RunRecord make_record(const Plan& plan, Shard shard) {
+  return {.pollab_version = POLLAB_VERSION,
+          .backend = plan.backend(),
+          .scenario = plan.scenario(),
+          .axes = plan.axes(),
+          .variants = plan.variants(),
+          .settings = plan.settings(),
+          .total_runs = plan.runs().size(),
+          .shard_runs = runs_of_shard(plan, shard).size(),
+          .shard = shard};
+}
+
+Row make_row(const Plan& plan, const Run& run, Outcome outcome) {
+  const Point point = plan.point(run);
+  return {.run = run,
+          .ranks = point.job.ranks,
+          .coordinates = plan.coordinates(run.cell),
+          .seed = point.job.seed,
+          .iterations = point.workload.iterations,
+          .outcome = std::move(outcome)};
+}
+
+std::string_view status_name(JobStatus status) {
+  constexpr std::string_view names[] = {"ok", "hang", "error"};
+  return names[static_cast<std::size_t>(status)];
+}
+
+std::string describe_row(const RunRecord& record, const Row& row) {
+  std::string text =
+      fmt::format("{} at ranks={}", record.variants.at(row.run.variant).name, row.ranks);
+  for (std::size_t axis = 0; axis < record.axes.size(); ++axis) {
+    if (record.axes[axis] == "ranks") continue;
+    text += fmt::format(", {}={}", record.axes[axis], row.coordinates[axis].text);
+  }
+  if (row.run.repetition > 1) text += fmt::format(", repetition {}", row.run.repetition);
+  return text;
+}
+
+}  // namespace pollab

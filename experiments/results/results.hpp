@@ -1,0 +1,81 @@
+// What a sweep produces: a record of what was asked, and a row for each run.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "pollab/backends/job.hpp"
+#include "pollab/experiments/measurement.hpp"
+#include "pollab/experiments/scenario/plan.hpp"
+
+namespace pollab {
+
+/// How one run ended.
+struct Outcome {
+  JobStatus status = JobStatus::ok;
+  /// Why the status is not ok.
+  std::string diagnosis;
+  /// Meaningful if the status is ok.
+  Measurement measurement;
+  /// The most ranks that really shared a node.
+  Rank ranks_per_node = 1;
+  /// The limit of a node that the run went past. Empty if a real cluster could hold it.
+  std::string exceeded_limit;
+};
+
+struct Row {
+  Run run;
+  Rank ranks = 0;
+  /// One for each of the record's axes.
+  std::vector<Coordinate> coordinates;
+  std::uint64_t seed = 0;
+  std::uint32_t iterations = 0;
+  Outcome outcome;
+};
+
+/// Part `number` of `count`, from 1.
+struct Shard {
+  std::size_t number = 1;
+  std::size_t count = 1;
+
+  friend bool operator==(const Shard&, const Shard&) = default;
+};
+
+/// The content of run.json.
+struct RunRecord {
+  std::string pollab_version;
+  Backend backend = Backend::sim;
+  /// With the overrides folded in, and the profiles recorded, so that a Plan of it repeats the run.
+  Scenario scenario;
+  std::vector<std::string> axes;
+  std::vector<VariantLabel> variants;
+  ResolvedSettings settings;
+  /// The runs of the whole sweep, and those that fall to this shard.
+  std::size_t total_runs = 0;
+  std::size_t shard_runs = 0;
+  Shard shard;
+};
+
+struct Results {
+  RunRecord record;
+  /// In the order of `Run::index`.
+  std::vector<Row> rows;
+
+  [[nodiscard]] bool complete() const { return rows.size() == record.shard_runs; }
+  [[nodiscard]] bool all_ok() const;
+};
+
+/// The runs that fall to a shard, in the order in which to execute them. On a real backend the
+/// variants of one point and repetition stay together, and take turns to go first.
+[[nodiscard]] std::vector<Run> runs_of_shard(const Plan& plan, Shard shard);
+
+[[nodiscard]] RunRecord make_record(const Plan& plan, Shard shard = {});
+[[nodiscard]] Row make_row(const Plan& plan, const Run& run, Outcome outcome);
+
+[[nodiscard]] std::string_view status_name(JobStatus status);
+/// As in "full at ranks=64, workload.bytes=8".
+[[nodiscard]] std::string describe_row(const RunRecord& record, const Row& row);
+
+}  // namespace pollab

@@ -1,0 +1,44 @@
+// Means and ratios of timings, with 95% confidence intervals.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+
+namespace pollab {
+
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
+/// One variant's timings at one point.
+struct Timings {
+  /// By repetition. Equal repetitions of two variants ran with the same seed.
+  std::map<std::uint32_t, double> time_us;
+  /// Whether they are simulated, so that a lone timing would repeat exactly.
+  bool simulated = false;
+  /// Of a lone simulated timing whose iterations were independent samples.
+  std::optional<double> standard_error_us;
+  std::uint32_t iterations = 0;
+};
+
+/// Geometric, so that a ratio of two means is the ratio that pairing gives.
+[[nodiscard]] double mean_time_us(const Timings& timings);
+
+/// From the repetitions, or from the iterations of a lone simulated one.
+[[nodiscard]] std::optional<Interval> interval_of_mean(const Timings& timings);
+
+struct Ratio {
+  double value = 1;
+  std::optional<Interval> interval;
+  /// Whether it differs from 1 beyond chance. One real run never does; one simulated run with no
+  /// random part does unless the times are equal.
+  bool clear = false;
+};
+
+/// The geometric mean of the ratios of equal repetitions, with Student's interval on their
+/// logarithms. Nothing if no pair has two times above zero.
+[[nodiscard]] std::optional<Ratio> paired_ratio(const Timings& timings, const Timings& baseline);
+
+}  // namespace pollab

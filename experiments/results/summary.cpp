@@ -1,0 +1,182 @@
+#include "pollab/experiments/results/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "pollab/experiments/results/columns.hpp"
+#include "pollab/experiments/results/comparison_tables.hpp"
+#include "pollab/experiments/results/findings.hpp"
+#include "pollab/experiments/results/plot.hpp"
+
+namespace pollab {
+namespace {
+
+/// More would bury the table that they illustrate.
+constexpr std::size_t most_plots = 4;
+
+/// A line for each entry: its place and variant, then `figures` if it has any.
+template <class Figures>
+std::string format_entries(const RunRecord& record, const Comparison& comparison, Figures figures) {
+  Table table;
+  for (const Cell& cell : comparison.cells) {
+    for (const Entry& entry : cell.entries) {
+      Line line = coordinate_fields(record.axes, entry.ranks, cell.coordinates);
+      line.push_back(text_field("variant", record.variants[entry.variant].shown()));
+      for (Field& field : figures(entry)) {
+        if (entry.status != JobStatus::ok && field.kind == Field::Kind::number) field.text.clear();
+        line.push_back(std::move(field));
+      }
+      table.push_back(std::move(line));
+    }
+  }
+  return format_aligned(table);
+}
+
+Field interval_field(std::string name, const std::optional<Interval>& interval) {
+  if (!interval) return {.name = std::move(name)};
+  return {std::move(name), Field::Kind::number,
+          fmt::format("{:.3f}..{:.3f}", interval->low, interval->high)};
+}
+
+/// A node's figures are worth their columns only where they are not simply a rank's.
+Line memory_fields(const Entry& entry) {
+  const Footprint& node = entry.mean.node_footprint;
+  const bool shown = node != entry.mean.footprint || !entry.feasible;
+  const auto if_shown = [shown](double value) {
+    return shown ? std::optional{value} : std::nullopt;
+  };
+  return {real_field("pinned MiB/rank", mebibytes(entry.mean.footprint.pinned_bytes), 1),
+          real_field("MiB/node", if_shown(mebibytes(node.pinned_bytes)), 0),
+          real_field("queue pairs/node", if_shown(static_cast<double>(node.queue_pairs)), 0)};
+}
+
+Line extra_fields(const Entry& entry) {
+  Line line;
+  for (const ExtraColumn& column : extra_columns()) {
+    append_new_fields(line, {extra_field(std::string(column.name), entry.mean, 3)});
+  }
+  return line;
+}
+
+std::string_view state_of(const Entry& entry) {
+  return entry.feasible ? status_name(entry.status) : verdict_name(Verdict::infeasible);
+}
+
+Line run_figures(const Entry& entry) {
+  Line line = {text_field("status", state_of(entry)),
+               real_field("time_us", entry.mean.time_us, 3),
+               interval_field("95% interval", interval_of_mean(entry.timings)),
+               real_field("p99_us", entry.mean.p99_us, 3),
+               real_field("MB/s", entry.mean.bandwidth_mb_s, 1),
+               real_field("cpu busy", entry.mean.cpu_busy_fraction, 2)};
+  append_new_fields(line, memory_fields(entry));
+  append_new_fields(line, extra_fields(entry));
+  return line;
+}
+
+Line comparison_figures(const Entry& entry) {
+  const bool ok = entry.status == JobStatus::ok;
+  Line line = {
+      real_field("time_us", entry.mean.time_us, 3),
+      real_field("ratio", entry.ratio ? std::optional{entry.ratio->value} : std::nullopt, 3),
+      interval_field("95% interval", entry.ratio ? entry.ratio->interval : std::nullopt)};
+  append_new_fields(line, memory_fields(entry));
+  append_new_fields(line, extra_fields(entry));
+  line.push_back(
+      text_field("verdict", ok ? verdict_name(entry.verdict) : status_name(entry.status)));
+  return line;
+}
+
+Line explaining_figures(const Entry& entry) {
+  const Counters& counters = entry.mean.counters;
+  const auto share = [&](std::string name, std::uint64_t picoseconds) {
+    return real_field(
+        std::move(name),
+        100 * static_cast<double>(picoseconds) / static_cast<double>(entry.mean.rank_time_ps), 1);
+  };
+  return {share("poll%", counters.polling_ps),
+          share("match%", counters.matching_ps),
+          share("copy%", counters.copying_ps),
+          share("post%", counters.posting_ps),
+          share("compute%", counters.computing_ps),
+          share("sleep%", counters.sleeping_ps),
+          count_field("empty probes", counters.empty_ring_probes),
+          count_field("by ring", counters.ring_messages),
+          count_field("no ring", counters.fallback_no_ring),
+          count_field("ring full", counters.fallback_ring_full),
+          count_field("too big", counters.fallback_too_big)};
+}
+
+std::string paragraph(const std::vector<std::string>& lines, std::string_view indent = "") {
+  std::string text;
+  for (const std::string& line : lines) text += fmt::format("{}{}\n", indent, line);
+  return text;
+}
+
+std::string format_findings(const RunRecord& record, const Comparison& comparison) {
+  std::string text;
+  for (const Series& series : comparison.series) {
+    text += series.label.empty() ? "\n" : "\nWith " + series.label + ":\n";
+    const std::string plot =
+        comparison.series.size() <= most_plots ? plot_series(record, comparison, series) : "";
+    if (!plot.empty()) text += plot + '\n';
+    if (record.variants.size() > 1) text += paragraph(series_findings(record, comparison, series));
+  }
+  if (!comparison.series.empty() || record.variants.size() == 1) return text;
+  for (const Cell& cell : comparison.cells) text += cell_finding(record, cell) + '\n';
+  return '\n' + text;
+}
+
+std::string format_costs(const RunRecord& record, const Comparison& comparison) {
+  const std::vector<std::string> costs = crossover_costs(record, comparison);
+  if (costs.empty()) return "";
+  return "\nWhere polling rings starts to lose to send/recv rests on these costs:\n" +
+         paragraph(costs, "  ") +
+         "Add --sensitivity to see how far a crossover moves if an assumed cost is wrong.\n";
+}
+
+std::string format_standings(const RunRecord& record, const Comparison& comparison) {
+  const bool one_kind_of_point = comparison.series.size() == 1 || comparison.cells.size() == 1;
+  if (one_kind_of_point || record.variants.size() == 1) return "";
+  return "\nStandings, by distance from each point's best time (the mean is geometric):\n" +
+         format_aligned(tabulate_standings(record, comparison));
+}
+
+}  // namespace
+
+std::string format_heading(const RunRecord& record) {
+  std::vector<std::string> keys = {"workload.pattern", "workload.bytes", "repetitions"};
+  if (record.backend == Backend::sim)
+    keys.insert(keys.begin(), {"platform.profile", "platform.topology"});
+  if (record.settings.at("workload.pattern") == std::vector<SettingValue>{"program"}) {
+    std::replace(keys.begin(), keys.end(), std::string("workload.bytes"),
+                 std::string("workload.command"));
+  }
+  std::string text =
+      fmt::format("{}: backend={}", record.scenario.name, backend_name(record.backend));
+  for (const std::string& key : keys) {
+    const std::vector<SettingValue>& values = record.settings.at(key);
+    if (values.size() > 1) continue;
+    text += fmt::format(", {}={}", key.substr(key.rfind('.') + 1), plain_text_of(values.front()));
+  }
+  return text + "\n\n";
+}
+
+std::string format_run_summary(const RunRecord& record, const Comparison& comparison) {
+  return format_heading(record) + format_entries(record, comparison, run_figures) +
+         format_explanation(record, comparison);
+}
+
+std::string format_comparison_summary(const RunRecord& record, const Comparison& comparison) {
+  return format_heading(record) + format_entries(record, comparison, comparison_figures) +
+         format_findings(record, comparison) + format_costs(record, comparison) +
+         format_standings(record, comparison);
+}
+
+std::string format_explanation(const RunRecord& record, const Comparison& comparison) {
+  return "\nWhere the ranks' time went, and why messages did not go by ring:\n" +
+         format_entries(record, comparison, explaining_figures);
+}
+
+}  // namespace pollab

@@ -1,0 +1,2 @@
+pollab_library(scenario PUBLIC pollab::job pollab::platform pollab::workloads
+               PRIVATE headers::boost headers::fmt headers::toml)

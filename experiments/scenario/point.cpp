@@ -1,0 +1,64 @@
+#include "pollab/experiments/scenario/point.hpp"
+
+#include <algorithm>
+
+#include "pollab/engine/errors.hpp"
+
+namespace pollab {
+namespace {
+
+void declare_job(SettingList& list, Point& point) {
+  list.count("ranks", point.job.ranks, {1, max_ranks}, "The size of the job.");
+  list.count("seed", point.job.seed, {0, std::int64_t{1} << 53},
+             "Decides everything random. Each repetition after the first adds one to it.");
+  list.count("repetitions", point.repetitions, {1, 1000},
+             "Runs of each variant at each point. Left unset, compare makes 5 on a real backend.");
+}
+
+void declare_workload_or_program(SettingList& list, Point& point) {
+  SettingList built_in;
+  declare_settings(built_in, point.workload);
+  for (Setting setting : built_in.all()) {
+    if (setting.key == "workload.pattern") {
+      setting.choices.push_back({"program", "Your own MPI program, given by workload.command."});
+    }
+    list.add(std::move(setting));
+  }
+  list.text("workload.command", point.program.command,
+            "The MPI program and its arguments, under the pattern \"program\".");
+}
+
+}  // namespace
+
+const std::vector<std::string>& backend_names() {
+  static const std::vector<std::string> names = {"sim", "shm", "verbs"};
+  return names;
+}
+
+const std::string& backend_name(Backend backend) {
+  return backend_names()[static_cast<std::size_t>(backend)];
+}
+
+Backend backend_named(std::string_view name) {
+  const std::vector<std::string>& names = backend_names();
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found == names.end()) throw InputError("there is no backend \"" + std::string(name) + "\"");
+  return static_cast<Backend>(found - names.begin());
+}
+
+void declare_settings(SettingList& list, Point& point) {
+  declare_job(list, point);
+  declare_workload_or_program(list, point);
+  declare_settings(list, point.job.engine);
+  list.count("platform.ranks_per_node", point.job.ranks_per_node, {0, max_ranks},
+             "Consecutive ranks that share a node. 0 is one to a node or, under a launcher, the "
+             "real placement.");
+  declare_settings(list, point.platform);
+  declare_settings(list, point.verbs);
+}
+
+bool is_required_key(std::string_view key) {
+  return key == "ranks" || key == "workload.pattern";
+}
+
+}  // namespace pollab

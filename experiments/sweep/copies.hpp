@@ -1,0 +1,29 @@
+// Under a launcher, several copies of this program run one sweep together. The lead speaks for all.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "pollab/experiments/scenario/point.hpp"
+
+namespace pollab {
+
+class Copies {
+ public:
+  /// A simulation joins no launcher, so it is always the only copy.
+  explicit Copies(Backend backend);
+
+  [[nodiscard]] Rank count() const { return count_; }
+  [[nodiscard]] bool is_lead() const { return is_lead_; }
+  /// After that, the copies can no longer hear each other.
+  [[nodiscard]] bool one_has_gone() const;
+
+  /// Only the lead runs `step`. Every copy gets what it returns, or the InputError that it throws.
+  std::string lead_does(const std::function<std::string()>& step) const;
+
+ private:
+  Rank count_ = 1;
+  bool is_lead_ = true;
+};
+
+}  // namespace pollab

@@ -1,0 +1,99 @@
+#include "pollab/experiments/sweep/run_point.hpp"
+
+#include <fmt/core.h>
+
+#include "pollab/backends/shm/run.hpp"
+#include "pollab/backends/sim/run.hpp"
+#include "pollab/backends/verbs/run.hpp"
+#include "pollab/engine/errors.hpp"
+#include "pollab/experiments/results/columns.hpp"
+#include "pollab/experiments/sweep/copies.hpp"
+
+namespace pollab {
+namespace {
+
+JobResult run_on_backend(const Point& point, Backend backend, const RankMain& rank_main) {
+  require_backend(backend);
+#ifdef POLLAB_LINKS_SIM
+  if (backend == Backend::sim) return sim::run_job(point.job, point.platform, rank_main);
+#endif
+#if POLLAB_HAS_VERBS
+  if (backend == Backend::verbs) return verbs::run_job(point.job, point.verbs, rank_main);
+#endif
+  return shm::run_job(point.job, rank_main);
+}
+
+std::string exceeded_limit(const PlatformConfig& platform, const Footprint& node) {
+  if (platform.max_queue_pairs > 0 && node.queue_pairs > platform.max_queue_pairs) {
+    return fmt::format("a node needs {} queue pairs, and platform.max_queue_pairs is {}",
+                       node.queue_pairs, platform.max_queue_pairs);
+  }
+  if (platform.node_memory > 0 && node.pinned_bytes > platform.node_memory) {
+    return fmt::format("a node pins {:.1f} MiB, and platform.node_memory is {:.1f} MiB",
+                       mebibytes(node.pinned_bytes), mebibytes(platform.node_memory));
+  }
+  return "";
+}
+
+}  // namespace
+
+void require_backend([[maybe_unused]] Backend backend) {
+#ifndef POLLAB_LINKS_SIM
+  if (backend == Backend::sim) {
+    throw InputError(
+        "this pollab was built without the simulator; add --backend shm or --backend "
+        "verbs, or install SimGrid (libsimgrid-dev) and build it again");
+  }
+#endif
+#if !POLLAB_HAS_VERBS
+  if (backend == Backend::verbs) {
+    throw InputError(
+        "this pollab was built without the verbs backend; install rdma-core's headers "
+        "(libibverbs-dev) and build it again");
+  }
+#endif
+}
+
+void check_point(const Point& point, Backend backend) {
+  if (point.runs_program()) throw InputError("workload.pattern: this pollab cannot run programs");
+#ifdef POLLAB_LINKS_SIM
+  if (backend == Backend::sim) sim::check_job(point.job, point.platform);
+#endif
+  const Copies copies{backend};
+  if (copies.count() > 1 && point.job.ranks > copies.count()) {
+    throw InputError(
+        fmt::format("ranks: the launcher started {} processes, which cannot hold {} "
+                    "ranks; start more, or add --set ranks={}",
+                    copies.count(), point.job.ranks, copies.count()));
+  }
+}
+
+std::uint64_t estimate_point_bytes(const Point& point, Backend backend) {
+  if (Copies{backend}.count() > 1) return 0;  // The ranks are spread over other machines.
+  if (point.runs_program()) return 0;
+  std::uint64_t bytes = estimate_workload_bytes(point.workload, point.job);
+#ifdef POLLAB_LINKS_SIM
+  if (backend == Backend::sim) {
+    bytes += sim::estimate_host_bytes(point.job, point.platform,
+                                      estimate_peers_per_rank(point.workload, point.job));
+  }
+#endif
+  return bytes;
+}
+
+Outcome run_point(const Point& point, Backend backend) {
+  const JobResult job = run_on_backend(point, backend, make_rank_main(point.workload, point.job));
+  const bool ok = job.status == JobStatus::ok;
+  return outcome_of(point, job, ok ? summarize(point.workload, point.job, job) : Measurement{});
+}
+
+Outcome outcome_of(const Point& point, const JobResult& job, Measurement measurement) {
+  Outcome outcome{
+      .status = job.status, .diagnosis = job.diagnosis, .ranks_per_node = job.ranks_per_node};
+  if (job.status != JobStatus::ok) return outcome;
+  outcome.exceeded_limit = exceeded_limit(point.platform, measurement.node_footprint);
+  outcome.measurement = std::move(measurement);
+  return outcome;
+}
+
+}  // namespace pollab

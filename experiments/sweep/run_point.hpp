@@ -1,0 +1,25 @@
+// One point on one backend.
+#pragma once
+
+#include <cstdint>
+
+#include "pollab/experiments/results/results.hpp"
+
+namespace pollab {
+
+/// Throws InputError, with the remedy, if this program was built without the backend.
+void require_backend(Backend backend);
+
+/// Throws InputError if the backend could not set the point up, as far as that shows beforehand.
+void check_point(const Point& point, Backend backend);
+
+/// The memory that a run takes on this machine.
+[[nodiscard]] std::uint64_t estimate_point_bytes(const Point& point, Backend backend);
+
+/// Throws InputError if the job cannot be set up. Whatever goes wrong later is in the outcome.
+[[nodiscard]] Outcome run_point(const Point& point, Backend backend);
+
+/// `measurement` counts only if the job's status is ok.
+[[nodiscard]] Outcome outcome_of(const Point& point, const JobResult& job, Measurement measurement);
+
+}  // namespace pollab

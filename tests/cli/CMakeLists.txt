@@ -1,0 +1,15 @@
+# Each test_NAME.py is one entry, cli_NAME. A line "# labels: ..." in the file gives its labels.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
+foreach(script IN LISTS scripts)
+  get_filename_component(stem "${script}" NAME_WE)
+  string(REGEX REPLACE "^test_" "cli_" name ${stem})
+  file(STRINGS "${script}" labels REGEX "^# labels: ")
+  string(REGEX REPLACE "^# labels: " "" labels "${labels}")
+  separate_arguments(labels)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${stem}
+           WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES LABELS "${labels}" TIMEOUT 900
+                       ENVIRONMENT "POLLAB=$<TARGET_FILE:pollab>")
+endforeach()

@@ -40,6 +40,12 @@ void ScriptedFabric::spend(std::uint64_t& account, const Scheduler::Condition& r
   }
 }
 
+void ScriptedFabric::charge(Work work, std::size_t units) {
+  charged_[work] += units;
+  // A rank that works through messages that have already arrived moves no packet, yet has not hung.
+  if (work == Work::request) network_.note_request();
+}
+
 void ScriptedFabric::compute(Picoseconds cpu_time) {
   const auto nothing = [] { return false; };
   spend(counters_.computing_ps, nothing, now() + cpu_time);

@@ -21,7 +21,7 @@ class ScriptedFabric {
   [[nodiscard]] Rank rank() const { return rank_; }
   [[nodiscard]] Rank size() const { return size_; }
   [[nodiscard]] Picoseconds now() const { return scheduler_.now(); }
-  void charge(Work work, std::size_t units) { charged_[work] += units; }
+  void charge(Work work, std::size_t units);
   void compute(Picoseconds cpu_time);
   void sleep(Picoseconds duration);
 

@@ -38,7 +38,8 @@ class Network {
 
   void post(Post post);
   void note_read(const Post& post);
-  /// Counts posts, deliveries and reads. While it stands still, nothing is happening.
+  void note_request() { ++activity_; }
+  /// Counts posts, deliveries, reads and requests. While it stands still, nothing is happening.
   [[nodiscard]] std::uint64_t activity() const { return activity_; }
 
   [[nodiscard]] const std::deque<Post>& in_flight(Lane lane) const;

@@ -80,6 +80,19 @@ TEST(ProgressThread, WithoutOneNoLockIsTaken) {
   EXPECT_EQ(cluster.fabric(0).lock_count() + cluster.fabric(1).lock_count(), 0U);
 }
 
+TEST(ProgressThread, LetsTheApplicationWorkThroughALongBacklog) {
+  constexpr Tag messages = 8000;
+  JobSpec job = job_with_rings(2);
+  job.engine.progress_thread = ProgressThread::polling;
+  ScriptedCluster cluster(job);
+  const auto receive = [](Endpoint& self) {
+    self.probe({1, messages - 1});
+    for (Tag tag = 0; tag < messages; ++tag) self.recv({}, {1, tag});
+  };
+  EXPECT_TRUE(finishes(
+      run_programs(cluster, {receive, [](Endpoint& self) { send_empty(self, 0, messages); }})));
+}
+
 /// Whether a receive completes while both ranks compute.
 bool completes_in_the_background(const JobSpec& job, std::size_t bytes, SendOptions options = {}) {
   constexpr std::chrono::milliseconds a_while{1};

@@ -12,17 +12,6 @@
 namespace pollab {
 namespace {
 
-JobResult run_on_backend(const Point& point, Backend backend, const RankMain& rank_main) {
-  require_backend(backend);
-#ifdef POLLAB_LINKS_SIM
-  if (backend == Backend::sim) return sim::run_job(point.job, point.platform, rank_main);
-#endif
-#if POLLAB_HAS_VERBS
-  if (backend == Backend::verbs) return verbs::run_job(point.job, point.verbs, rank_main);
-#endif
-  return shm::run_job(point.job, rank_main);
-}
-
 std::string exceeded_limit(const PlatformConfig& platform, const Footprint& node) {
   if (platform.max_queue_pairs > 0 && node.queue_pairs > platform.max_queue_pairs) {
     return fmt::format("a node needs {} queue pairs, and platform.max_queue_pairs is {}",
@@ -79,6 +68,17 @@ std::uint64_t estimate_point_bytes(const Point& point, Backend backend) {
   }
 #endif
   return bytes;
+}
+
+JobResult run_on_backend(const Point& point, Backend backend, const RankMain& rank_main) {
+  require_backend(backend);
+#ifdef POLLAB_LINKS_SIM
+  if (backend == Backend::sim) return sim::run_job(point.job, point.platform, rank_main);
+#endif
+#if POLLAB_HAS_VERBS
+  if (backend == Backend::verbs) return verbs::run_job(point.job, point.verbs, rank_main);
+#endif
+  return shm::run_job(point.job, rank_main);
 }
 
 Outcome run_point(const Point& point, Backend backend) {

@@ -1,0 +1,43 @@
+# The library, its header and the wrappers lie the same way in the build tree and when installed,
+# in a folder of their own, so that they never stand in for the system's MPI.
+set(home lib/pollab)
+set(home_from_bin "../${home}")
+set(built_home "${PROJECT_BINARY_DIR}/${home}")
+
+add_subdirectory(host)
+add_subdirectory(run)
+if(TARGET pollab::sim)
+  add_subdirectory(simulated)
+endif()
+add_subdirectory(wrappers)
+
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp library/*.cpp)
+add_library(mpi SHARED ${sources})
+set_target_properties(mpi PROPERTIES SOVERSION 12 LIBRARY_OUTPUT_DIRECTORY "${built_home}")
+target_include_directories(mpi PRIVATE include)
+target_compile_definitions(mpi PRIVATE POLLAB_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mpi PRIVATE pollab::mpi_host pollab::shm headers::boost headers::fmt)
+if(POLLAB_VERBS)
+  target_link_libraries(mpi PRIVATE pollab::verbs)
+endif()
+
+# The sources define PMPI_name. MPI_name is a second name for it, which a program may take over.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/mpi_functions.h)
+file(STRINGS include/mpi_functions.h declarations REGEX "^POLLAB_TWINS")
+list(TRANSFORM declarations REPLACE "^[^,]+, ([A-Za-z_]+),.*" "--defsym=MPI_\\1=PMPI_\\1\n")
+list(JOIN declarations "" twins)
+file(GENERATE OUTPUT twins.txt CONTENT "${twins}")
+target_link_options(mpi PRIVATE "LINKER:@${CMAKE_CURRENT_BINARY_DIR}/twins.txt" LINKER:-Bsymbolic
+                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+                    LINKER:--no-undefined)
+
+# Debian gives MPICH's library this name.
+file(MAKE_DIRECTORY "${built_home}")
+file(CREATE_LINK libmpi.so.12 "${built_home}/libmpich.so.12" SYMBOLIC)
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/include" "${built_home}/include" SYMBOLIC)
+add_dependencies(mpi mpi_wrappers)
+add_dependencies(pollab_mpi_run mpi)
+
+install(TARGETS mpi LIBRARY DESTINATION ${home})
+install(FILES "${built_home}/libmpich.so.12" DESTINATION ${home})
+install(DIRECTORY include DESTINATION ${home})

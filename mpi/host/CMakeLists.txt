@@ -1,0 +1,1 @@
+pollab_library(mpi_host PUBLIC pollab::job)

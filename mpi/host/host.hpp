@@ -1,0 +1,49 @@
+// The seam between the MPI library and whatever runs a rank: its own process, or the simulator.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "pollab/engine/endpoint.hpp"
+
+namespace pollab::mpi {
+
+/// Everything that the library knows about one rank.
+struct LibraryState {
+  virtual ~LibraryState() = default;
+};
+
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  /// Called by MPI_Init.
+  virtual Endpoint& join() = 0;
+  /// Called by MPI_Finalize, once the endpoint has finalized.
+  virtual void finish(std::string report) = 0;
+  /// Ends the whole job with this exit status. The host adds the rank to `why`.
+  [[noreturn]] virtual void abort(int exit_status, const std::string& why) = 0;
+  /// Ranks that share memory have the same number. Valid after `join`.
+  [[nodiscard]] virtual int node() = 0;
+  [[nodiscard]] virtual std::string node_name() = 0;
+  /// Seconds on a clock that can be read before `join` and after `finish`.
+  [[nodiscard]] virtual double read_clock() = 0;
+
+  // A host that shares its process with other ranks hears whenever control changes hands.
+  virtual void enter_library() {}
+  virtual void leave_library() {}
+  /// The library is about to run a function of the program's, which may call it back.
+  virtual void select() {}
+
+  const bool shares_process;
+  std::unique_ptr<LibraryState> library;
+
+ protected:
+  explicit Host(bool shares) : shares_process(shares) {}
+};
+
+}  // namespace pollab::mpi
+
+/// Where the library looks for the host of the running rank. If nobody has put one there by the
+/// first call, the process is a rank of its own.
+extern "C" pollab::mpi::Host** pollab_mpi_running_host();

@@ -1,0 +1,92 @@
+// What an MPI_Request stands for. A blocking call keeps one on its stack.
+#pragma once
+
+#include <memory>
+
+#include "pollab/mpi/library/communicator.hpp"
+#include "pollab/mpi/library/error.hpp"
+#include "pollab/mpi/library/staging.hpp"
+
+namespace pollab::mpi {
+
+struct Process;
+
+enum class Mode : std::uint8_t { send, synchronous_send, buffered_send, receive };
+
+/// The checked arguments of one send or receive.
+struct Transfer {
+  /// What MPI_PROC_NULL becomes in an envelope.
+  static constexpr Rank nobody = -2;
+
+  Mode mode = Mode::send;
+  Data data;
+  Envelope envelope;
+};
+
+/// What each MPI_Start of a persistent request does.
+struct Recipe {
+  Transfer transfer;
+  SharedDatatype type;
+};
+
+/// A request that the program itself completes.
+struct Generalized {
+  MPI_Grequest_query_function* query = nullptr;
+  MPI_Grequest_free_function* release = nullptr;
+  MPI_Grequest_cancel_function* cancel = nullptr;
+  void* state = nullptr;
+  bool complete = false;
+  bool freed = false;
+};
+
+struct Activity {
+  enum class Kind : std::uint8_t {
+    inactive,
+    send,
+    buffered_send,
+    receive,
+    collective,
+    generalized
+  };
+
+  Kind kind = Kind::inactive;
+  /// Null if the peer is MPI_PROC_NULL.
+  Request request = nullptr;
+  /// The send of a combined send and receive.
+  Request companion = nullptr;
+  SharedCommunicator comm;
+  Staging staging;
+  std::unique_ptr<Recipe> recipe;
+  std::unique_ptr<Generalized> generalized;
+
+  void start(Process& process, const Transfer& transfer);
+  /// With `in_place`, the two share their memory.
+  void start_both(Process& process, const Transfer& send, const Transfer& receive, bool in_place);
+  void cancel(Process& process);
+
+  /// The engine's request that keeps this from being complete, or null.
+  [[nodiscard]] Request obstacle(Endpoint& endpoint) const;
+  [[nodiscard]] bool awaits_program() const { return generalized && !generalized->complete; }
+  [[nodiscard]] bool is_complete(Endpoint& endpoint) const {
+    return !awaits_program() && obstacle(endpoint) == nullptr;
+  }
+  /// Adds what a wait for this has to wait for.
+  void list_awaited(std::vector<Request>& awaited) const;
+
+  // These two need a complete activity. They deliver its data, and return its error code.
+  int inspect(Process& process, MPI_Status* status);
+  /// Also makes it inactive.
+  int conclude(Process& process, MPI_Status* status);
+
+  /// Waits and concludes, for a blocking call. Throws if there is an error code.
+  void finish(Process& process, MPI_Status* status);
+  [[nodiscard]] Error error(int code) const;
+
+ private:
+  int report(Endpoint& endpoint, const Status& outcome, MPI_Status* status);
+};
+
+/// Checks a peer and a tag, and puts them in the engine's terms.
+[[nodiscard]] Envelope address(const Communicator& comm, int peer, int tag, bool wildcards_allowed);
+
+}  // namespace pollab::mpi

@@ -1,0 +1,260 @@
+#include "pollab/mpi/library/algorithms.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace pollab::mpi::algorithms {
+namespace {
+
+using collectives::exchange;
+using collectives::Scratch;
+
+/// A member's part in a binomial tree. Its subtree is itself and the members just after it.
+struct Branch {
+  Branch(const Team& team, Rank root)
+      : place(team.behind(root)),
+        to_parent(place & -place),
+        members(place == 0 ? team.size() : std::min(to_parent, team.size() - place)) {}
+
+  [[nodiscard]] bool is_root() const { return place == 0; }
+  /// The part of the subtree's blocks that belongs to the child `distance` places on.
+  template <class Span>
+  [[nodiscard]] Span child_blocks(Span blocks, Rank distance) const {
+    const Partition partition{blocks.size() / static_cast<std::size_t>(members)};
+    return partition.blocks(blocks, distance, std::min(2 * distance, members));
+  }
+
+  Rank place;
+  Rank to_parent;
+  Rank members;
+};
+
+/// Copies `from` so that the byte at `first` comes first.
+void rotate_into(Team& team, ConstBytes from, std::size_t first, Bytes to) {
+  team.copy(from.subspan(first), to);
+  team.copy(from.first(first), to.last(first));
+}
+
+/// Runs `step(distance)` for each other member. Each step gives a receive and a send, or nulls.
+template <class Step>
+Task for_each_distance(Team& team, Step step) {
+  std::vector<std::pair<Request, Request>> window(team.endpoint().config().alltoall_window);
+  std::size_t next = 0;
+  for (Rank distance = 1; distance < team.size(); ++distance) {
+    const std::pair<Request, Request> started = step(distance);
+    if (started.first == nullptr && started.second == nullptr) continue;
+    window[next] = started;
+    next = (next + 1) % window.size();
+    co_await std::exchange(window[next].first, nullptr);
+    co_await std::exchange(window[next].second, nullptr);
+  }
+  for (const auto& requests : window) {
+    co_await requests.first;
+    co_await requests.second;
+  }
+}
+
+Request send_unless_empty(Team& team, ConstBytes block, Rank to) {
+  return block.empty() ? nullptr : team.isend(block, to);
+}
+
+Request receive_unless_empty(Team& team, Bytes block, Rank from) {
+  return block.empty() ? nullptr : team.irecv(block, from);
+}
+
+/// The `count` blocks from `first` on are two runs if they wrap round.
+std::pair<Bytes, Bytes> runs_from(Bytes all, const Partition& partition, Rank size, Rank first,
+                                  Rank count) {
+  const Rank end = std::min(first + count, size);
+  return {partition.blocks(all, first, end), partition.blocks(all, 0, first + count - end)};
+}
+
+/// Block i of the working copy is bound for the member i places on. Each step hands the far half of
+/// the blocks to the member for whom they are the near half.
+Task halve_round_ring(Team& team, ConstBytes input, Bytes result, const Reduction& reduction,
+                      const Partition& partition) {
+  const Scratch working{team, input.size()};
+  const std::size_t own_offset = partition.offset(team.rank());
+  rotate_into(team, input, own_offset, working.bytes());
+  const auto bytes_before = [&](Rank block) {
+    const Rank member = team.rank() + block;
+    return member <= team.size()
+               ? partition.offset(member) - own_offset
+               : input.size() - own_offset + partition.offset(member - team.size());
+  };
+  const Scratch inbox{team, bytes_before(team.size() / 2)};
+  for (Rank held = team.size(); held > 1;) {
+    const Rank kept = (held + 1) / 2;
+    const Bytes out = working.bytes().first(bytes_before(held)).subspan(bytes_before(kept));
+    const Bytes in = inbox.bytes().first(bytes_before(held - kept));
+    co_await exchange(team, out, team.ahead(kept), in, team.behind(kept));
+    reduction.apply(team, in, working.bytes().first(in.size()));
+    held = kept;
+  }
+  team.copy(working.bytes().first(result.size()), result);
+}
+
+}  // namespace
+
+Task gather(Team& team, ConstBytes own, Bytes all, Rank root) {
+  const Branch branch{team, root};
+  if (branch.members == 1 && !branch.is_root()) {
+    co_await team.isend(own, team.behind(branch.to_parent));
+    co_return;
+  }
+  const bool in_order = branch.is_root() && root == 0;
+  const Scratch scratch{team, in_order ? 0 : own.size() * static_cast<std::size_t>(branch.members)};
+  const Bytes blocks = in_order ? all : scratch.bytes();
+  std::vector<Request> receives;
+  for (Rank distance = 1; distance < branch.members; distance *= 2)
+    receives.push_back(team.irecv(branch.child_blocks(blocks, distance), team.ahead(distance)));
+  team.copy(own, blocks);
+  for (const Request receive : receives) co_await receive;
+
+  if (!branch.is_root()) {
+    co_await team.isend(blocks, team.behind(branch.to_parent));
+  } else if (!in_order) {
+    rotate_into(team, blocks, own.size() * static_cast<std::size_t>(team.size() - root), all);
+  }
+}
+
+Task scatter(Team& team, ConstBytes all, Bytes own, Rank root) {
+  const Branch branch{team, root};
+  if (branch.members == 1 && !branch.is_root()) {
+    co_await team.irecv(own, team.behind(branch.to_parent));
+    co_return;
+  }
+  const bool in_order = branch.is_root() && root == 0;
+  const Scratch scratch{team, in_order ? 0 : own.size() * static_cast<std::size_t>(branch.members)};
+  const ConstBytes blocks = in_order ? all : scratch.bytes();
+  if (!branch.is_root()) {
+    co_await team.irecv(scratch.bytes(), team.behind(branch.to_parent));
+  } else if (!in_order) {
+    rotate_into(team, all, own.size() * static_cast<std::size_t>(root), scratch.bytes());
+  }
+
+  std::vector<Request> sends;
+  auto distance = static_cast<Rank>(std::bit_floor(static_cast<unsigned>(branch.members - 1)));
+  for (; distance > 0; distance /= 2)
+    sends.push_back(team.isend(branch.child_blocks(blocks, distance), team.ahead(distance)));
+  // At the root, `own` may be part of the program's constant input.
+  const ConstBytes source = branch.is_root() ? Partition{own.size()}.blocks(all, root, root + 1)
+                                             : blocks.first(own.size());
+  team.copy(source, own);
+  for (const Request send : sends) co_await send;
+}
+
+Task gather_directly(Team& team, ConstBytes own, std::vector<Bytes> blocks, Rank root) {
+  if (team.rank() != root) {
+    co_await send_unless_empty(team, own, root);
+    co_return;
+  }
+  team.copy(own, blocks[static_cast<std::size_t>(root)]);
+  const auto step = [&](Rank distance) -> std::pair<Request, Request> {
+    const Rank from = team.ahead(distance);
+    return {receive_unless_empty(team, blocks[static_cast<std::size_t>(from)], from), nullptr};
+  };
+  co_await for_each_distance(team, step);
+}
+
+Task scatter_directly(Team& team, std::vector<ConstBytes> blocks, Bytes own, Rank root) {
+  if (team.rank() != root) {
+    co_await receive_unless_empty(team, own, root);
+    co_return;
+  }
+  team.copy(blocks[static_cast<std::size_t>(root)], own);
+  const auto step = [&](Rank distance) -> std::pair<Request, Request> {
+    const Rank to = team.ahead(distance);
+    return {nullptr, send_unless_empty(team, blocks[static_cast<std::size_t>(to)], to)};
+  };
+  co_await for_each_distance(team, step);
+}
+
+Task allgather(Team& team, ConstBytes own, Bytes all, Partition partition) {
+  team.copy(own, partition.blocks(all, team.rank(), team.rank() + 1));
+  for (Rank held = 1; held < team.size(); held *= 2) {
+    const Rank count = std::min(held, team.size() - held);
+    const Rank from = team.ahead(held);
+    const Rank to = team.behind(held);
+    const auto in = runs_from(all, partition, team.size(), from, count);
+    const auto out = runs_from(all, partition, team.size(), team.rank(), count);
+    const Request requests[] = {
+        receive_unless_empty(team, in.first, from), receive_unless_empty(team, in.second, from),
+        send_unless_empty(team, out.first, to), send_unless_empty(team, out.second, to)};
+    for (const Request request : requests) co_await request;
+  }
+}
+
+Task alltoall_directly(Team& team, std::vector<ConstBytes> out, std::vector<Bytes> in) {
+  const auto self = static_cast<std::size_t>(team.rank());
+  team.copy(out[self], in[self]);
+  const auto step = [&](Rank distance) -> std::pair<Request, Request> {
+    const Rank from = team.behind(distance);
+    const Rank to = team.ahead(distance);
+    return {receive_unless_empty(team, in[static_cast<std::size_t>(from)], from),
+            send_unless_empty(team, out[static_cast<std::size_t>(to)], to)};
+  };
+  co_await for_each_distance(team, step);
+}
+
+Task reduce(Team& team, ConstBytes input, Bytes result, Reduction reduction, bool commutes,
+            Rank root) {
+  const Rank top = commutes ? root : 0;
+  const Branch branch{team, top};
+  // A reduction overwrites its right operand, so two buffers take turns to hold the partial result.
+  const Scratch even{team, branch.members > 1 ? input.size() : 0};
+  const Scratch odd{team, branch.members > 2 ? input.size() : 0};
+  Bytes inbox = even.bytes();
+  Bytes spare = odd.bytes();
+  ConstBytes partial = input;
+  for (Rank distance = 1; distance < branch.members; distance *= 2) {
+    co_await team.irecv(inbox, team.ahead(distance));
+    reduction.apply(team, partial, inbox);
+    partial = inbox;
+    std::swap(inbox, spare);
+  }
+
+  if (!branch.is_root()) {
+    co_await team.isend(partial, team.behind(branch.to_parent));
+    if (team.rank() == root) co_await team.irecv(result, top);
+  } else if (top != root) {
+    co_await team.isend(partial, root);
+  } else {
+    team.copy(partial, result);
+  }
+}
+
+Task reduce_scatter(Team& team, ConstBytes input, Bytes result, Reduction reduction, bool commutes,
+                    Partition partition) {
+  if (commutes) {
+    co_await halve_round_ring(team, input, result, reduction, partition);
+    co_return;
+  }
+  const Scratch reduced{team, team.rank() == 0 ? input.size() : 0};
+  co_await reduce(team, input, reduced.bytes(), reduction, false, 0);
+  std::vector<ConstBytes> blocks;
+  for (Rank member = 0; team.rank() == 0 && member < team.size(); ++member)
+    blocks.push_back(partition.blocks(reduced.bytes(), member, member + 1));
+  co_await scatter_directly(team, blocks, result, 0);
+}
+
+Task scan(Team& team, ConstBytes input, Bytes result, Reduction reduction, bool exclusive) {
+  const Scratch inbox{team, input.size()};
+  const Scratch inclusive{team, exclusive ? input.size() : 0};
+  const Bytes partial = exclusive ? inclusive.bytes() : result;
+  team.copy(input, partial);
+  for (Rank distance = 1; distance < team.size(); distance *= 2) {
+    const bool hears = team.rank() >= distance;
+    const bool tells = team.rank() + distance < team.size();
+    const Request receive = hears ? team.irecv(inbox.bytes(), team.rank() - distance) : nullptr;
+    const Request send = tells ? team.isend(partial, team.rank() + distance) : nullptr;
+    co_await receive;
+    co_await send;
+    if (!hears) continue;
+    reduction.apply(team, inbox.bytes(), partial);
+    if (exclusive && distance == 1) team.copy(inbox.bytes(), result);
+    if (exclusive && distance > 1) reduction.apply(team, inbox.bytes(), result);
+  }
+}
+
+}  // namespace pollab::mpi::algorithms

@@ -1,0 +1,46 @@
+// What the bodies of all collective functions share.
+#pragma once
+
+#include "pollab/engine/collectives/collectives.hpp"
+#include "pollab/mpi/library/call.hpp"
+
+namespace pollab::mpi {
+
+struct CollectiveCall {
+  Process& process;
+  Communicator& comm;
+  Activity& activity;
+
+  [[nodiscard]] Rank size() const { return comm.members.size(); }
+  /// Also checks the argument.
+  [[nodiscard]] bool is_root(int root) const {
+    if (root < 0 || root >= size())
+      fail(MPI_ERR_ROOT, "there is no rank {} in a communicator of {}", root, size());
+    return root == comm.self;
+  }
+
+  ConstBytes input(const Data& data) { return activity.staging.input(*process.endpoint, data); }
+  /// With `read_too`, the packed bytes start as what the memory holds.
+  Bytes output(const Data& data, bool read_too = false) {
+    return read_too ? activity.staging.input_and_output(*process.endpoint, data)
+                    : activity.staging.output(data);
+  }
+
+  template <class Algorithm, class... Arguments>
+  void start(Algorithm algorithm, Arguments&&... arguments) {
+    activity.request = collectives::start(*process.endpoint, comm.next_team(), algorithm,
+                                          std::forward<Arguments>(arguments)...);
+    activity.kind = Activity::Kind::collective;
+  }
+};
+
+/// Runs `begin(CollectiveCall&)` in either form.
+template <class Begin>
+int collective(const Form& form, MPI_Comm comm, const Begin& begin) {
+  return form.run(comm, [&](Process& process, Activity& activity) {
+    CollectiveCall context{process, process.intracommunicator(comm), activity};
+    begin(context);
+  });
+}
+
+}  // namespace pollab::mpi

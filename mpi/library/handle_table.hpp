@@ -1,0 +1,74 @@
+// The objects that a rank has made of one kind, named by the integers that programs hold.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "pollab/mpi/library/error.hpp"
+
+namespace pollab::mpi {
+
+/// Objects keep their addresses, and slots are reused, so a steady state allocates nothing.
+template <class T, int null_handle, int error_code>
+class HandleTable {
+ public:
+  int add(T value) {
+    if (first_free_ == none) grow();
+    const std::uint32_t index = first_free_;
+    Slot& slot = *slots_[index];
+    first_free_ = slot.next_free;
+    slot.next_free = in_use;
+    slot.value = std::move(value);
+    return static_cast<int>(first_handle + index);
+  }
+
+  [[nodiscard]] T* find(int handle) const {
+    const std::uint32_t index = index_of(handle);
+    if (index >= slots_.size() || slots_[index]->next_free != in_use) return nullptr;
+    return &slots_[index]->value;
+  }
+
+  /// Throws unless the handle is in use.
+  T& at(int handle) const {
+    if (T* found = find(handle)) return *found;
+    if (handle == null_handle) fail(error_code, "the handle is null");
+    fail(error_code, "the handle {:#x} is not in use", static_cast<std::uint32_t>(handle));
+  }
+
+  /// Also sets the program's handle to null.
+  void remove(int& handle) {
+    at(handle) = T{};
+    const std::uint32_t index = index_of(handle);
+    slots_[index]->next_free = first_free_;
+    first_free_ = index;
+    handle = null_handle;
+  }
+
+ private:
+  // As in MPICH, the null handle gives the kind, and the two top bits mark a made object.
+  static constexpr std::uint32_t first_handle = 0xc0000000U | null_handle;
+  static constexpr std::uint32_t capacity = 1U << 26;
+  static constexpr std::uint32_t none = capacity;
+  static constexpr std::uint32_t in_use = capacity + 1;
+
+  struct Slot {
+    T value{};
+    std::uint32_t next_free = none;
+  };
+
+  static std::uint32_t index_of(int handle) {
+    return static_cast<std::uint32_t>(handle) - first_handle;
+  }
+
+  void grow() {
+    if (slots_.size() == capacity) fail(MPI_ERR_NO_MEM, "{} handles are in use", capacity);
+    first_free_ = static_cast<std::uint32_t>(slots_.size());
+    slots_.push_back(std::make_unique<Slot>());
+  }
+
+  std::vector<std::unique_ptr<Slot>> slots_;
+  std::uint32_t first_free_ = none;
+};
+
+}  // namespace pollab::mpi

@@ -1,0 +1,98 @@
+#include "pollab/mpi/library/process.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace pollab::mpi {
+namespace {
+
+SharedCommunicator predefined_communicator(Process& process, MPI_Comm handle, const char* name,
+                                           const Members& members) {
+  SharedCommunicator comm{new Communicator};
+  comm->members = members;
+  comm->self = members.find(process.endpoint->rank());
+  comm->context = process.next_context;
+  comm->handle = handle;
+  comm->name = name;
+  process.next_context += Communicator::contexts_used;
+  return comm;
+}
+
+}  // namespace
+
+void Process::initialize(int required_thread_level) {
+  if (initialized) fail(MPI_ERR_OTHER, "MPI has already been initialized");
+  endpoint = &host.join();
+  initialized = true;
+  thread_level = std::clamp(required_thread_level, MPI_THREAD_SINGLE, MPI_THREAD_FUNNELED);
+  main_thread = pthread_self();
+  world =
+      predefined_communicator(*this, MPI_COMM_WORLD, "MPI_COMM_WORLD", {endpoint->size(), 0, 1});
+  self = predefined_communicator(*this, MPI_COMM_SELF, "MPI_COMM_SELF", {1, endpoint->rank(), 1});
+  region.open(*endpoint);
+}
+
+void Process::finalize() {
+  delete_attributes(*self);
+  delete_attributes(*world);
+  send_buffer.detach(*endpoint);
+  for (const Activity& orphan : orphans) {
+    if (orphan.kind == Activity::Kind::send) endpoint->wait_all({&orphan.request, 1});
+  }
+  region.close(*endpoint);
+
+  endpoint->finalize();
+  conclude_orphans();
+  RankReport report = region.total();
+  report.footprint = endpoint->footprint();
+  endpoint = nullptr;
+  host.finish(report.encode());
+}
+
+Communicator& Process::intracommunicator(MPI_Comm handle) const {
+  Communicator& comm = communicator(handle);
+  if (comm.remote)
+    fail(MPI_ERR_UNSUPPORTED_OPERATION, "pollab does not implement this for intercommunicators");
+  return comm;
+}
+
+const Datatype& Process::committed_type(MPI_Datatype handle) const {
+  const MadeType& made = types.at(handle);
+  if (!made.committed) fail(MPI_ERR_TYPE, "the datatype needs MPI_Type_commit first");
+  return *made.layout;
+}
+
+void Process::check_special_buffer(const Data& items) {
+  if (items.packed_bytes() == 0) return;
+  if (items.address != 0) fail(MPI_ERR_BUFFER, "MPI_IN_PLACE is not allowed here");
+  // MPI_BOTTOM is null too, but goes with a datatype of absolute addresses.
+  if (items.type->true_bounds().lower == 0) fail(MPI_ERR_BUFFER, "the buffer is a null pointer");
+}
+
+void Process::delete_attribute(Communicator& comm, int key) {
+  const AttributeKey callbacks = keys.at(key);
+  const auto attribute = std::ranges::find(comm.attributes, key, &Attribute::key);
+  if (attribute == comm.attributes.end()) return;
+  if (callbacks.erase != nullptr) {
+    const int code =
+        call_back(callbacks.erase, comm.handle, key, attribute->value, callbacks.state);
+    if (code != MPI_SUCCESS) fail(code, "the attribute's delete function failed");
+  }
+  std::erase_if(comm.attributes, [key](const Attribute& other) { return other.key == key; });
+}
+
+void Process::delete_attributes(Communicator& comm) {
+  while (!comm.attributes.empty()) delete_attribute(comm, comm.attributes.back().key);
+}
+
+void Process::conclude_orphans() {
+  // Set aside, since concluding one would come back here.
+  std::vector<Activity> waiting = std::exchange(orphans, {});
+  for (Activity& orphan : waiting) {
+    if (orphan.is_complete(*endpoint)) orphan.conclude(*this, MPI_STATUS_IGNORE);
+  }
+  std::erase_if(waiting, [](const Activity& one) { return one.kind == Activity::Kind::inactive; });
+  orphans = std::move(waiting);
+}
+
+}  // namespace pollab::mpi

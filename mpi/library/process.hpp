@@ -1,0 +1,123 @@
+// Everything that the library knows about one rank. In the simulator there are thousands.
+#pragma once
+
+#include <pthread.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "pollab/mpi/host/host.hpp"
+#include "pollab/mpi/library/activity.hpp"
+#include "pollab/mpi/library/handle_table.hpp"
+#include "pollab/mpi/library/region.hpp"
+#include "pollab/mpi/library/send_buffer.hpp"
+
+namespace pollab::mpi {
+
+struct MadeType {
+  SharedDatatype layout;
+  bool committed = false;
+};
+
+struct UserOperation {
+  MPI_User_function* function = nullptr;
+  bool commutative = false;
+};
+
+struct AttributeKey {
+  MPI_Comm_copy_attr_function* copy = nullptr;
+  MPI_Comm_delete_attr_function* erase = nullptr;
+  void* state = nullptr;
+};
+
+struct ClaimedMessage {
+  Message message = nullptr;
+  SharedCommunicator comm;
+};
+
+using Info = std::vector<std::pair<std::string, std::string>>;
+
+struct Process final : LibraryState {
+  explicit Process(Host& its_host) : host(its_host) {}
+
+  Host& host;
+  /// Set from MPI_Init to MPI_Finalize.
+  Endpoint* endpoint = nullptr;
+  bool initialized = false;
+  int thread_level = MPI_THREAD_SINGLE;
+  pthread_t main_thread{};
+
+  SharedCommunicator world;
+  SharedCommunicator self;
+  /// No communicator of this rank has used this context, or any above it.
+  Context next_context = 0;
+
+  HandleTable<Activity, MPI_REQUEST_NULL, MPI_ERR_REQUEST> requests;
+  HandleTable<SharedCommunicator, MPI_COMM_NULL, MPI_ERR_COMM> communicators;
+  HandleTable<MadeType, MPI_DATATYPE_NULL, MPI_ERR_TYPE> types;
+  HandleTable<Members, MPI_GROUP_NULL, MPI_ERR_GROUP> groups;
+  HandleTable<UserOperation, MPI_OP_NULL, MPI_ERR_OP> operations;
+  HandleTable<ClaimedMessage, MPI_MESSAGE_NULL, MPI_ERR_REQUEST> messages;
+  HandleTable<Info, MPI_INFO_NULL, MPI_ERR_INFO> infos;
+  // Communicators go on using these two after the program has freed them, so they stay.
+  HandleTable<MPI_Comm_errhandler_function*, MPI_ERRHANDLER_NULL, MPI_ERR_ARG> error_handlers;
+  HandleTable<AttributeKey, MPI_KEYVAL_INVALID, MPI_ERR_KEYVAL> keys;
+  std::map<MPI_Datatype, std::string> type_names;
+
+  SendBuffer send_buffer;
+  /// Requests that the program has freed, whose packed copies are still in use.
+  std::vector<Activity> orphans;
+  /// Room for the list that a wait or a test hands to the engine.
+  std::vector<Request> awaited;
+  /// The sizes of what MPI_Alloc_mem has handed out.
+  std::map<void*, std::size_t> allocations;
+  Region region;
+
+  void initialize(int required_thread_level);
+  void finalize();
+
+  [[nodiscard]] Communicator& communicator(MPI_Comm handle) const {
+    if (handle == MPI_COMM_WORLD) return *world;
+    return handle == MPI_COMM_SELF ? *self : *communicators.at(handle);
+  }
+  [[nodiscard]] Communicator& intracommunicator(MPI_Comm handle) const;
+  [[nodiscard]] Members group(MPI_Group handle) const {
+    return handle == MPI_GROUP_EMPTY ? Members{} : groups.at(handle);
+  }
+  MPI_Group add_group(Members members) {
+    return members.size() == 0 ? MPI_GROUP_EMPTY : groups.add(std::move(members));
+  }
+
+  /// Throws unless it is a datatype.
+  const SharedDatatype& type(MPI_Datatype handle) const {
+    const PredefinedType* predefined = find_predefined(handle);
+    return predefined != nullptr ? predefined->layout : types.at(handle).layout;
+  }
+  /// Checks the three arguments that describe a buffer.
+  [[nodiscard]] Data data(const void* buffer, MPI_Count count, MPI_Datatype handle) const {
+    const PredefinedType* predefined = find_predefined(handle);
+    const Data items{reinterpret_cast<std::uintptr_t>(buffer), checked_count(count),
+                     predefined != nullptr ? predefined->layout.get() : &committed_type(handle)};
+    if (buffer == nullptr || buffer == MPI_IN_PLACE) [[unlikely]]
+      check_special_buffer(items);
+    return items;
+  }
+
+  /// Runs a function of the program's.
+  template <class Function, class... Arguments>
+  auto call_back(Function* function, Arguments... arguments) {
+    host.select();
+    return function(arguments...);
+  }
+
+  void delete_attribute(Communicator& comm, int key);
+  void delete_attributes(Communicator& comm);
+  void conclude_orphans();
+
+ private:
+  [[nodiscard]] const Datatype& committed_type(MPI_Datatype handle) const;
+  static void check_special_buffer(const Data& items);
+};
+
+}  // namespace pollab::mpi

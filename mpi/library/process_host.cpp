@@ -1,0 +1,90 @@
+#include "pollab/mpi/library/process_host.hpp"
+
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+
+#include "pollab/backends/launch/bootstrap.hpp"
+#include "pollab/backends/shm/run.hpp"
+#include "pollab/mpi/host/rank_settings.hpp"
+#if POLLAB_HAS_VERBS
+#include "pollab/backends/verbs/run.hpp"
+#endif
+
+namespace pollab::mpi {
+namespace {
+
+class ProcessHost final : public Host {
+ public:
+  ProcessHost() : Host(false) {}
+
+  Endpoint& join() override {
+    bootstrap_ = launch::Bootstrap::join_inherited();
+    if (!bootstrap_) {
+      abort(2, fmt::format("this program runs on pollab's MPI library, so start it with: "
+                           "pollab exec -n RANKS -- {}",
+                           program_invocation_name));
+    }
+    try {
+      settings_.decode(bootstrap_->settings());
+      endpoint_ = open_endpoint();
+    } catch (const std::exception& error) {
+      bootstrap_->fail(error);
+    }
+    bootstrap_->watch(*endpoint_);
+    return *endpoint_;
+  }
+
+  void finish(std::string report) override {
+    std::fflush(nullptr);
+    bootstrap_->finish(std::move(report));
+    endpoint_.reset();
+    bootstrap_.reset();
+  }
+
+  [[noreturn]] void abort(int exit_status, const std::string& why) override {
+    std::fflush(nullptr);
+    if (bootstrap_) bootstrap_->abort(why, exit_status);
+    fmt::print(stderr, "pollab: {}\n", why);
+    std::_Exit(exit_status);
+  }
+
+  int node() override {
+    return bootstrap_->placement().node_of[static_cast<std::size_t>(bootstrap_->rank())];
+  }
+
+  std::string node_name() override {
+    utsname machine{};
+    uname(&machine);
+    return machine.nodename;
+  }
+
+  double read_clock() override {
+    return std::chrono::duration<double>{std::chrono::steady_clock::now().time_since_epoch()}
+        .count();
+  }
+
+ private:
+  std::shared_ptr<Endpoint> open_endpoint() {
+#if POLLAB_HAS_VERBS
+    if (settings_.use_verbs)
+      return verbs::open_endpoint(*bootstrap_, settings_.engine, settings_.verbs);
+#endif
+    return shm::open_endpoint(*bootstrap_, settings_.engine);
+  }
+
+  RankSettings settings_;
+  std::unique_ptr<launch::Bootstrap> bootstrap_;
+  std::shared_ptr<Endpoint> endpoint_;
+};
+
+}  // namespace
+
+Host* make_process_host() {
+  return new ProcessHost;
+}
+
+}  // namespace pollab::mpi

@@ -1,0 +1,106 @@
+#include "pollab/mpi/run/program.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+
+#include "pollab/engine/errors.hpp"
+
+namespace pollab::mpi {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* rebuild_remedy = "build it with pollab-mpicc or pollab-mpicxx";
+
+bool has_mpich_abi(const std::string& library) {
+  return library == "libmpi.so.12" || library == "libmpich.so.12";
+}
+
+bool is_another_mpi(const std::string& library) {
+  const auto is = [&](const char* name) { return library.starts_with(name); };
+  return !has_mpich_abi(library) &&
+         (is("libmpi.so") || is("libmpich.so") || is("libmpi_abi.so") || is("libsimgrid.so"));
+}
+
+bool can_run(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+}
+
+std::string find_executable(const std::string& name) {
+  if (name.find('/') != std::string::npos) {
+    if (can_run(name)) return name;
+    throw InputError{access(name.c_str(), F_OK) == 0
+                         ? name + " is not an executable file; name the program, or chmod +x it"
+                         : "there is no program " + name + "; check the path, or " +
+                               rebuild_remedy};
+  }
+  const char* search_path = std::getenv("PATH");
+  std::istringstream folders{search_path != nullptr ? search_path : ""};
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (can_run(fs::path{folder} / name)) return fs::path{folder.empty() ? "." : folder} / name;
+  }
+  throw InputError{"there is no program " + name + " in PATH; for one in this folder, write ./" +
+                   name};
+}
+
+/// "NAME=value", with `first` put before what the variable lists already.
+std::string prepended(const char* variable, const std::string& first) {
+  const char* rest = std::getenv(variable);
+  const bool has_rest = rest != nullptr && *rest != '\0';
+  return std::string{variable} + "=" + first + (has_rest ? std::string{":"} + rest : "");
+}
+
+}  // namespace
+
+fs::path library_path() {
+  const fs::path path =
+      (fs::read_symlink("/proc/self/exe").parent_path() / POLLAB_MPI_HOME_FROM_BIN / "libmpi.so.12")
+          .lexically_normal();
+  if (!fs::exists(path))
+    throw InputError{path.string() + " is missing; build or install all of pollab again"};
+  return path;
+}
+
+Executable::Executable(const Program& program)
+    : path(find_executable(program.command.at(0))), file(ElfFile::read(path)) {
+  if (!file) return;
+  for (const std::string& library : file->dynamic_strings(DT_NEEDED)) {
+    if (is_another_mpi(library)) {
+      throw InputError{path + " is linked against another MPI (" + library + "); " +
+                       rebuild_remedy};
+    }
+  }
+}
+
+bool Executable::links_mpi() const {
+  return file && std::ranges::any_of(file->dynamic_strings(DT_NEEDED), has_mpich_abi);
+}
+
+bool Executable::built_for_pollab() const {
+  return file && file->symbol("pollab_image");
+}
+
+ProgramResult run_processes(const JobSpec& spec, RankSettings settings, const Program& program) {
+  const Executable executable{program};
+  const fs::path library = library_path();
+  std::vector<std::string> environment{prepended("LD_LIBRARY_PATH", library.parent_path())};
+  // The loader searches DT_RPATH before LD_LIBRARY_PATH, and would find the original MPI there.
+  if (executable.links_mpi() && !executable.built_for_pollab() &&
+      !executable.file->dynamic_strings(DT_RPATH).empty())
+    environment.push_back(prepended("LD_PRELOAD", library));
+
+  const launch::Nodes nodes = settings.use_verbs ? launch::Nodes::as_specified : launch::Nodes::one;
+  ProgramResult result = launch::run_program(
+      spec, nodes, {program.command, environment, settings.encode(), program.output_to_stderr});
+  if (!result.joined && result.exit_status == 0 && !executable.links_mpi()) {
+    throw InputError{executable.path + " never called pollab's MPI_Init, so it uses another MPI " +
+                     "or none; " + rebuild_remedy};
+  }
+  return result;
+}
+
+}  // namespace pollab::mpi

@@ -1,0 +1,45 @@
+// Finds a user's MPI program, checks what it is linked against, and runs it on a real backend.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "pollab/backends/launch/run.hpp"
+#include "pollab/mpi/host/rank_settings.hpp"
+#include "pollab/mpi/run/elf_file.hpp"
+
+namespace pollab::mpi {
+
+struct Program {
+  /// The first word is looked up in PATH, unless it has a slash.
+  std::vector<std::string> command;
+  /// Keeps standard output free for results.
+  bool output_to_stderr = false;
+};
+
+/// If the job is ok and `joined`, each of its reports is a RankReport.
+using ProgramResult = launch::ProgramResult;
+
+/// The library, in its folder beside the running `pollab`.
+[[nodiscard]] std::filesystem::path library_path();
+
+struct Executable {
+  std::string path;
+  /// Nothing for a script.
+  std::optional<ElfFile> file;
+
+  /// Throws InputError if there is no such program, or if it needs another MPI.
+  explicit Executable(const Program& program);
+
+  /// Whether it names a library that has the MPICH ABI.
+  [[nodiscard]] bool links_mpi() const;
+  /// Whether it was linked with the compiler wrappers' flags.
+  [[nodiscard]] bool built_for_pollab() const;
+};
+
+/// Throws InputError if the program cannot be started, or turns out not to use the library.
+[[nodiscard]] ProgramResult run_processes(const JobSpec& spec, RankSettings settings,
+                                          const Program& program);
+
+}  // namespace pollab::mpi

@@ -1,0 +1,1 @@
+pollab_library(mpi_simulated PUBLIC pollab::mpi_run pollab::sim PRIVATE ${CMAKE_DL_LIBS})

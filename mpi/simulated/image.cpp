@@ -1,0 +1,276 @@
+#include "pollab/mpi/simulated/image.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <sstream>
+#include <system_error>
+#include <utility>
+
+#include "pollab/engine/errors.hpp"
+
+extern "C" void __register_frame(void* unwind_table);
+
+namespace pollab::mpi {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// In the order of OptionVariables.
+constexpr std::array<std::string_view, 4> option_names{"optind", "optarg", "opterr", "optopt"};
+
+void check_call(bool succeeded, const char* name) {
+  if (!succeeded) throw std::system_error{errno, std::generic_category(), name};
+}
+
+int memory_file(const std::string& name, std::size_t bytes) {
+  const int file = memfd_create(fs::path{name}.filename().c_str(), MFD_CLOEXEC);
+  check_call(file >= 0 && ftruncate(file, static_cast<off_t>(bytes)) == 0, "memfd_create");
+  return file;
+}
+
+std::byte* map_shared(int file, std::size_t bytes) {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  check_call(memory != MAP_FAILED, "mmap");
+  return static_cast<std::byte*>(memory);
+}
+
+template <class T>
+T& value_at(std::byte* base, std::uint64_t offset) {
+  return *reinterpret_cast<T*>(base + offset);
+}
+
+/// Pointers in packed structures are not aligned.
+std::uintptr_t read_word(const std::byte* place) {
+  std::uintptr_t word = 0;
+  std::memcpy(&word, place, sizeof word);
+  return word;
+}
+
+void write_word(std::byte* place, std::uintptr_t word) {
+  std::memcpy(place, &word, sizeof word);
+}
+
+/// The original is loaded from a file in memory, so the loader cannot tell where $ORIGIN is.
+void load_libraries_beside(const Executable& executable) {
+  constexpr std::string_view origin = "$ORIGIN";
+  const std::string home = fs::canonical(executable.path).parent_path();
+  for (const std::int64_t tag : {DT_RPATH, DT_RUNPATH}) {
+    for (const std::string& list : executable.file->dynamic_strings(tag)) {
+      std::istringstream folders{list};
+      for (std::string folder; std::getline(folders, folder, ':');) {
+        if (!folder.starts_with(origin)) continue;
+        folder.replace(0, origin.size(), home);
+        for (const std::string& name : executable.file->dynamic_strings(DT_NEEDED)) {
+          if (dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD) == nullptr)
+            dlopen((fs::path{folder} / name).c_str(), RTLD_NOW);
+        }
+      }
+    }
+  }
+}
+
+/// Loads the program as a library that has no constructors or destructors.
+void* load_original(const Executable& executable) {
+  const std::string& bytes = executable.file->bytes();
+  const int file = memory_file(executable.path, bytes.size());
+  std::byte* edited = map_shared(file, bytes.size());
+  std::memcpy(edited, bytes.data(), bytes.size());
+  for (const Elf64_Dyn& entry : executable.file->dynamic()) {
+    const auto offset =
+        static_cast<std::size_t>(reinterpret_cast<const char*>(&entry) - bytes.data());
+    Elf64_Xword& value = value_at<Elf64_Dyn>(edited, offset).d_un.d_val;
+    if (entry.d_tag == DT_FLAGS_1) value &= ~Elf64_Xword{DF_1_PIE};
+    if (entry.d_tag == DT_PREINIT_ARRAYSZ || entry.d_tag == DT_INIT_ARRAYSZ ||
+        entry.d_tag == DT_FINI_ARRAYSZ)
+      value = 0;
+  }
+  munmap(edited, bytes.size());
+
+  load_libraries_beside(executable);
+  const std::string name = "/proc/self/fd/" + std::to_string(file);
+  void* handle = dlopen(name.c_str(), RTLD_NOW);
+  if (handle != nullptr) return handle;
+  std::string cause = dlerror();
+  if (cause.starts_with(name + ": ")) cause.erase(0, name.size() + 2);
+  throw InputError{executable.path + " cannot be loaded: " + cause +
+                   "; check that ldd finds its libraries"};
+}
+
+using Libraries = std::map<std::string, std::uintptr_t>;
+
+Libraries loaded_libraries() {
+  Libraries libraries;
+  const auto note = [](dl_phdr_info* library, std::size_t /*bytes*/, void* list) {
+    static_cast<Libraries*>(list)->emplace(library->dlpi_name, library->dlpi_addr);
+    return 0;
+  };
+  dl_iterate_phdr(note, &libraries);
+  return libraries;
+}
+
+/// A sanitizer would object to reading the gaps that it keeps between variables.
+[[gnu::no_sanitize_address]] void copy_unchecked(const volatile std::byte* from, std::size_t bytes,
+                                                 std::byte* to) {
+  for (std::size_t index = 0; index < bytes; ++index) to[index] = from[index];
+}
+
+}  // namespace
+
+void Image::check(const Executable& executable) {
+  const auto refuse = [&](const std::string& cause) {
+    throw InputError{executable.path + " " + cause +
+                     ", so the simulator cannot load it; build it " +
+                     "with pollab-mpicc or pollab-mpicxx" +
+                     (executable.links_mpi() ? ", or add --backend shm" : "")};
+  };
+  if (!executable.file) refuse("is not a compiled program");
+  const ElfFile& file = *executable.file;
+  if (!executable.built_for_pollab())
+    refuse(executable.links_mpi() ? "was built against MPICH" : "was not built for pollab");
+  if (!file.is_position_independent()) refuse("was linked with -no-pie");
+  if (!file.symbol("main")) refuse("shows no function main");
+  if (file.section(".relr.dyn") != nullptr) refuse("was linked with -z pack-relative-relocs");
+  const std::vector<ElfFile::Relocation> relocations = file.relocations();
+  if (file.segment(PT_TLS) != nullptr &&
+      std::ranges::count(relocations, "__tls_get_addr", &ElfFile::Relocation::symbol) == 0)
+    refuse("has thread-local variables at fixed addresses");
+}
+
+Image::Image(const Executable& executable, Redirect redirect)
+    : path_(executable.path), redirect_(redirect) {
+  const Libraries ours = loaded_libraries();
+  handle_ = load_original(executable);
+  link_map* loaded = nullptr;
+  dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded));
+  dlinfo(handle_, RTLD_DI_TLS_MODID, &thread_local_module_);
+  original_ = loaded->l_addr;
+  for (const auto& [path, base] : loaded_libraries()) {
+    if (!ours.contains(path) && base != original_) redirect_library(path, base);
+  }
+
+  const ElfFile& file = *executable.file;
+  const auto extent_of = [&](std::string_view name) {
+    const Elf64_Shdr* section = file.section(name);
+    return section != nullptr ? Extent{section->sh_addr, section->sh_size} : Extent{};
+  };
+  main_ = file.symbol("main").value();
+  constructors_ = extent_of(".init_array");
+  destructors_ = extent_of(".fini_array");
+  unwind_table_ = extent_of(".eh_frame");
+  if (const Elf64_Phdr* segment = file.segment(PT_TLS)) thread_locals_ = *segment;
+  take_snapshot(file, reinterpret_cast<const std::byte*>(original_));
+}
+
+void* Image::replacement(std::string_view symbol) const {
+  if (!symbol.starts_with("MPI_") && !symbol.starts_with("PMPI_")) return redirect_(symbol);
+  // SimGrid's library has these names too, and the loader looks there first.
+  const std::string name{symbol};
+  if (void* own = dlsym(handle_, name.c_str())) return own;
+  throw InputError{path_ + " needs " + name + ", which pollab does not implement"};
+}
+
+void Image::redirect_library(const std::string& path, std::uintptr_t base) const {
+  const auto page_bytes = static_cast<std::uintptr_t>(getpagesize());
+  const ElfFile library = ElfFile::read(path).value();
+  for (const ElfFile::Relocation& relocation : library.relocations()) {
+    const void* function = replacement(relocation.symbol);
+    if (function == nullptr) continue;
+    const std::uintptr_t slot = base + relocation.offset;
+    check_call(mprotect(reinterpret_cast<void*>(slot - slot % page_bytes), page_bytes,
+                        PROT_READ | PROT_WRITE) == 0,
+               "mprotect");
+    write_word(reinterpret_cast<std::byte*>(slot), reinterpret_cast<std::uintptr_t>(function));
+  }
+}
+
+void Image::take_snapshot(const ElfFile& file, const std::byte* original) {
+  for (const Elf64_Phdr& segment : file.segments()) {
+    if (segment.p_type == PT_LOAD) bytes_ = std::max(bytes_, segment.p_vaddr + segment.p_memsz);
+  }
+  // getopt's variables follow the program's own.
+  bytes_ += -bytes_ % sizeof(void*);
+  for (std::uint64_t& offset : option_variables_)
+    offset = std::exchange(bytes_, bytes_ + sizeof(void*));
+
+  snapshot_ = memory_file(path_, bytes_);
+  std::byte* snapshot = map_shared(snapshot_, bytes_);
+  for (const Elf64_Phdr& segment : file.segments()) {
+    if (segment.p_type == PT_LOAD)
+      copy_unchecked(original + segment.p_vaddr, segment.p_filesz, snapshot + segment.p_vaddr);
+  }
+  for (const ElfFile::Relocation& relocation : file.relocations()) relocate(relocation, snapshot);
+  const OptionVariables options = Copy{*this, snapshot}.option_variables();
+  *options.index = *options.reports_errors = 1;
+  munmap(snapshot, bytes_);
+}
+
+void Image::relocate(const ElfFile::Relocation& relocation, std::byte* snapshot) {
+  std::byte* place = snapshot + relocation.offset;
+  const auto option = static_cast<std::size_t>(std::ranges::find(option_names, relocation.symbol) -
+                                               option_names.begin());
+  if (option < option_names.size() && relocation.copied_bytes > 0) {
+    option_variables_[option] = relocation.offset;
+  } else if (relocation.copied_bytes > 0) {
+    // An ordinary executable keeps its own copy of stdout, std::cout and the like.
+    const std::string name{relocation.symbol};
+    const void* variable = dlsym(RTLD_DEFAULT, name.c_str());
+    if (variable == nullptr) {
+      throw InputError{path_ + " holds a library's variable " + name +
+                       ", so the simulator cannot load it; compile it with -fPIC"};
+    }
+    std::memcpy(place, variable, relocation.copied_bytes);
+  } else {
+    if (option < option_names.size()) write_word(place, original_ + option_variables_[option]);
+    if (const void* function = replacement(relocation.symbol))
+      write_word(place, reinterpret_cast<std::uintptr_t>(function));
+    if (read_word(place) - original_ <= bytes_) inner_pointers_.push_back(relocation.offset);
+  }
+}
+
+std::optional<Image::Copy> Image::copy() const {
+  void* memory = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE | PROT_EXEC,
+                      MAP_PRIVATE | MAP_NORESERVE, snapshot_, 0);
+  if (memory == MAP_FAILED) return std::nullopt;
+  auto* base = static_cast<std::byte*>(memory);
+  const std::uintptr_t distance = reinterpret_cast<std::uintptr_t>(base) - original_;
+  for (const std::uint64_t offset : inner_pointers_)
+    write_word(base + offset, read_word(base + offset) + distance);
+  if (unwind_table_.bytes > 0) __register_frame(base + unwind_table_.offset);
+  return Copy{*this, base};
+}
+
+void Image::Copy::construct(int argc, char** argv) const {
+  using Constructor = void (*)(int, char**, char**);
+  const Extent table = image_->constructors_;
+  for (std::uint64_t offset = 0; offset < table.bytes; offset += sizeof(Constructor))
+    value_at<Constructor>(base_, table.offset + offset)(argc, argv, environ);
+}
+
+void Image::Copy::destruct() const {
+  using Destructor = void (*)();
+  const Extent table = image_->destructors_;
+  for (std::uint64_t end = table.bytes; end > 0; end -= sizeof(Destructor))
+    value_at<Destructor>(base_, table.offset + end - sizeof(Destructor))();
+}
+
+OptionVariables Image::Copy::option_variables() const {
+  const auto& offsets = image_->option_variables_;
+  return {&value_at<int>(base_, offsets[0]), &value_at<char*>(base_, offsets[1]),
+          &value_at<int>(base_, offsets[2]), &value_at<int>(base_, offsets[3])};
+}
+
+std::byte* Image::Copy::make_thread_locals() const {
+  const Elf64_Phdr& segment = image_->thread_locals_;
+  auto* block = new (std::align_val_t{std::max(segment.p_align, alignof(std::max_align_t))})
+      std::byte[segment.p_memsz]();
+  std::memcpy(block, base_ + segment.p_vaddr, segment.p_filesz);
+  return block;
+}
+
+}  // namespace pollab::mpi

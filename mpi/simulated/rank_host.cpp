@@ -1,0 +1,156 @@
+#include "pollab/mpi/simulated/rank_host.hpp"
+
+#include <cxxabi.h>
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cmath>
+#include <cstdio>
+
+#include "pollab/backends/sim/run.hpp"
+#include "pollab/engine/errors.hpp"
+
+namespace pollab::mpi {
+namespace {
+
+/// A loop that does nothing but watch the clock has to end, even if computation is free.
+constexpr Picoseconds clock_reading_cost = std::chrono::nanoseconds{20};
+
+/// The library's own pointer to the running rank.
+Host** library_slot = nullptr;
+
+/// A handler may add others.
+void run_backwards(std::vector<ExitHandler>& handlers) {
+  while (!handlers.empty()) {
+    const ExitHandler handler = handlers.back();
+    handlers.pop_back();
+    handler.function(handler.argument);
+  }
+}
+
+}  // namespace
+
+void Verdict::record(int status, const std::string& cause) {
+  if (exit_status != 0) return;
+  exit_status = status;
+  cause.copy(text, sizeof text - 1);
+}
+
+void RankHost::load_library() {
+  void* library = dlopen(library_path().c_str(), RTLD_NOW);
+  if (library == nullptr) throw InputError{dlerror()};
+  using Accessor = decltype(pollab_mpi_running_host);
+  library_slot = reinterpret_cast<Accessor*>(dlsym(library, "pollab_mpi_running_host"))();
+}
+
+RankHost* RankHost::running() {
+  auto* rank = static_cast<RankHost*>(*library_slot);
+  return rank != nullptr && pthread_equal(rank->thread_, pthread_self()) != 0 ? rank : nullptr;
+}
+
+std::string RankHost::run() {
+  // getopt reorders the words, and some programs write to them.
+  std::vector<std::string> words = job.command;
+  std::vector<char*> argv;
+  for (std::string& word : words) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  const auto argc = static_cast<int>(words.size());
+
+  if (setjmp(exit_point_) == 0) {
+    leave_library();
+    if (!std::exchange(globals.constructed, true)) globals.copy.construct(argc, argv.data());
+    exit(globals.copy.main()(argc, argv.data(), environ), true);
+  }
+  *library_slot = nullptr;
+  return std::move(report_);
+}
+
+void RankHost::exit(int status, bool runs_handlers) {
+  if (runs_handlers) run_backwards(own.thread_exit_handlers);
+  if (--globals.users == 0 && runs_handlers) {
+    run_backwards(globals.exit_handlers);
+    globals.copy.destruct();
+  }
+  enter_library();
+  // The last rank of a job may leave half a line, or a file that it never closed.
+  if (job.verdict.exit_status != 0 || ++job.ended_ranks == endpoint_.size()) std::fflush(nullptr);
+  judge_exit(status & 0xff);
+  std::longjmp(exit_point_, 1);
+}
+
+void RankHost::judge_exit(int status) {
+  const std::string exited = "exited with status " + std::to_string(status);
+  if (!report_.empty()) {
+    if (status != 0) job.verdict.record(status, named(exited));
+    return;
+  }
+  if (status != 0) abort(status, exited + (joined_ ? " before MPI_Finalize" : " before MPI_Init"));
+  if (!joined_) return;
+  job.verdict.record(1, named("exited without calling MPI_Finalize"));
+  // Now, while the buffers on its stack are still its own.
+  endpoint_.finalize();
+}
+
+std::string RankHost::named(const std::string& cause) const {
+  return "rank " + std::to_string(endpoint_.rank()) + ": " + cause;
+}
+
+void RankHost::abort(int exit_status, const std::string& why) {
+  job.verdict.record(exit_status, named(why));
+  std::fflush(nullptr);
+  sim::abort_job(named(why));
+}
+
+Endpoint& RankHost::join() {
+  joined_ = true;
+  return endpoint_;
+}
+
+void RankHost::sleep(Picoseconds duration) {
+  enter_library();
+  endpoint_.sleep(duration);
+  leave_library();
+}
+
+Picoseconds RankHost::now() {
+  enter_library();
+  if (endpoint_.now() == last_reading_) endpoint_.compute(clock_reading_cost);
+  last_reading_ = endpoint_.now();
+  leave_library();
+  return last_reading_;
+}
+
+Picoseconds RankHost::cpu_time() {
+  static_cast<void>(now());
+  enter_library();
+  const Picoseconds busy{endpoint_.counters().cpu_busy_ps};
+  leave_library();
+  return busy;
+}
+
+// Other ranks run on this thread while one is in the library, so each takes its own state along.
+void RankHost::enter_library() {
+  if (depth_++ > 0) return;
+  const Stopwatch::Nanoseconds computed =
+      is_timed() ? stopwatch_.stop() : Stopwatch::Nanoseconds{0};
+  errno_ = errno;
+  exceptions_ = std::exchange(*reinterpret_cast<Exceptions*>(abi::__cxa_get_globals()), {});
+  if (computed.count() == 0) return;
+  const auto measured = static_cast<double>(Picoseconds{computed}.count());
+  endpoint_.compute(Picoseconds{std::llround(measured * job.compute_scale)});
+}
+
+void RankHost::leave_library() {
+  select();
+  if (--depth_ > 0) return;
+  *reinterpret_cast<Exceptions*>(abi::__cxa_get_globals()) = exceptions_;
+  errno = errno_;
+  if (is_timed()) stopwatch_.start();
+}
+
+void RankHost::select() {
+  *library_slot = this;
+}
+
+}  // namespace pollab::mpi

@@ -1,0 +1,263 @@
+#include "pollab/mpi/simulated/stand_ins.hpp"
+
+#include <cxxabi.h>
+#include <getopt.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <ctime>
+#include <map>
+
+#include "pollab/mpi/simulated/rank_host.hpp"
+
+extern "C" void* __tls_get_addr(void* index);
+extern "C" int __posix_getopt(int argc, char* const* argv, const char* letters) noexcept;
+
+namespace pollab::mpi {
+namespace {
+
+using std::chrono::duration_cast;
+using std::chrono::microseconds;
+using std::chrono::nanoseconds;
+using std::chrono::seconds;
+
+/// Every run starts on 1 January 2000, so that one which seeds from the time repeats.
+constexpr seconds calendar_start{946'684'800};
+
+/// Calls `Simulated` for a rank, and `Real` on a thread that the program started itself.
+template <auto Real, auto Simulated>
+struct StandIn;
+
+template <auto Real, class Result, class... Arguments, Result (*Simulated)(RankHost&, Arguments...)>
+struct StandIn<Real, Simulated> {
+  static Result call(Arguments... arguments) {
+    RankHost* rank = RankHost::running();
+    return rank != nullptr ? Simulated(*rank, arguments...) : Real(arguments...);
+  }
+};
+
+template <auto Real, auto Simulated>
+void* stand_in() {
+  return reinterpret_cast<void*>(StandIn<Real, Simulated>::call);
+}
+
+// Ending.
+
+template <bool runs_handlers>
+void end_rank(RankHost& rank, int status) {
+  rank.exit(status, runs_handlers);
+}
+
+int add_exit_handler(RankHost& rank, void (*function)(void*), void* argument, void* /*library*/) {
+  rank.globals.exit_handlers.push_back({function, argument});
+  return 0;
+}
+
+int add_thread_exit_handler(RankHost& rank, void (*function)(void*), void* argument,
+                            void* /*library*/) {
+  rank.own.thread_exit_handlers.push_back({function, argument});
+  return 0;
+}
+
+/// The rank has run its own handlers, and the C library's list is long.
+void skip_finalization(RankHost& /*rank*/, void* /*library*/) {}
+
+// Clocks.
+
+nanoseconds read_time(RankHost& rank, clockid_t clock) {
+  if (clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID)
+    return duration_cast<nanoseconds>(rank.cpu_time());
+  const bool is_calendar =
+      clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI;
+  return duration_cast<nanoseconds>(rank.now()) + (is_calendar ? calendar_start : seconds{0});
+}
+
+timeval as_timeval(nanoseconds time) {
+  return {time / seconds{1}, time % seconds{1} / microseconds{1}};
+}
+
+int get_clock(RankHost& rank, clockid_t clock, timespec* reading) {
+  const nanoseconds time = read_time(rank, clock);
+  *reading = {time / seconds{1}, (time % seconds{1}).count()};
+  return 0;
+}
+
+int get_timespec(RankHost& rank, timespec* reading, int base) {
+  get_clock(rank, CLOCK_REALTIME, reading);
+  return base;
+}
+
+int get_time_of_day(RankHost& rank, timeval* reading, void* /*zone*/) {
+  if (reading != nullptr) *reading = as_timeval(read_time(rank, CLOCK_REALTIME));
+  return 0;
+}
+
+std::time_t get_seconds(RankHost& rank, std::time_t* copy) {
+  const std::time_t time = read_time(rank, CLOCK_REALTIME) / seconds{1};
+  if (copy != nullptr) *copy = time;
+  return time;
+}
+
+std::clock_t get_ticks(RankHost& rank) {
+  static_assert(CLOCKS_PER_SEC == std::micro::den);
+  return rank.cpu_time() / microseconds{1};
+}
+
+int get_usage(RankHost& rank, __rusage_who_t who, rusage* usage) {
+  const int result = getrusage(who, usage);
+  if (result != 0 || who == RUSAGE_CHILDREN) return result;
+  usage->ru_utime = as_timeval(read_time(rank, CLOCK_PROCESS_CPUTIME_ID));
+  usage->ru_stime = {};
+  return 0;
+}
+
+template <class Clock, clockid_t clock>
+typename Clock::time_point get_time_point(RankHost& rank) {
+  return typename Clock::time_point{read_time(rank, clock)};
+}
+
+// Sleeps.
+
+/// Simulated time ends after 106 days.
+void sleep_for(RankHost& rank, std::chrono::duration<double> duration) {
+  if (duration > std::chrono::days{30}) rank.abort(1, "it sleeps for more than 30 days");
+  if (duration.count() > 0) rank.sleep(std::chrono::round<Picoseconds>(duration));
+}
+
+int sleep_on_clock(RankHost& rank, clockid_t clock, int flags, const timespec* time,
+                   timespec* /*left*/) {
+  if (time->tv_sec < 0 || time->tv_nsec < 0 || time->tv_nsec >= std::nano::den) return EINVAL;
+  const nanoseconds start = (flags & TIMER_ABSTIME) != 0 ? read_time(rank, clock) : nanoseconds{0};
+  const std::chrono::duration<double> whole = seconds{time->tv_sec} - duration_cast<seconds>(start);
+  sleep_for(rank, whole + (nanoseconds{time->tv_nsec} - start % seconds{1}));
+  return 0;
+}
+
+int sleep_nanoseconds(RankHost& rank, const timespec* duration, timespec* left) {
+  const int error = sleep_on_clock(rank, CLOCK_MONOTONIC, 0, duration, left);
+  if (error != 0) errno = error;
+  return error != 0 ? -1 : 0;
+}
+
+template <class Result, class Unit>
+Result sleep_units(RankHost& rank, unsigned count) {
+  sleep_for(rank, Unit{count});
+  return 0;
+}
+
+// Random numbers, in the sequences that a process would draw.
+
+random_data* generator_of(RankHost& rank) {
+  auto& random = rank.own.random;
+  if (!random) {
+    random = std::make_unique<RankHost::Private::Random>();
+    initstate_r(1, random->table, sizeof random->table, &random->generator);
+  }
+  return &random->generator;
+}
+
+void seed_random(RankHost& rank, unsigned seed) {
+  srandom_r(seed, generator_of(rank));
+}
+
+template <class Result>
+Result draw_random(RankHost& rank) {
+  std::int32_t value = 0;
+  random_r(generator_of(rank), &value);
+  return value;
+}
+
+void seed_random48(RankHost& rank, long seed) {
+  srand48_r(seed, &rank.own.random48);
+}
+
+template <class Result, auto draw>
+Result draw_random48(RankHost& rank) {
+  Result value = 0;
+  draw(&rank.own.random48, &value);
+  return value;
+}
+
+// Other state.
+
+template <auto Real, class... Rest>
+int read_option(RankHost& rank, int argc, char* const* argv, const char* letters, Rest... rest) {
+  const OptionVariables own = rank.globals.copy.option_variables();
+  // An index of zero makes the C library forget the scan of the rank before.
+  const bool is_first = !std::exchange(rank.own.has_read_options, true);
+  optind = is_first && (*own.index == 1 || rank.job.shares_globals) ? 0 : *own.index;
+  opterr = *own.reports_errors;
+  const int letter = Real(argc, argv, letters, rest...);
+  *own.index = optind;
+  *own.argument = optarg;
+  *own.unknown = optopt;
+  return letter;
+}
+
+template <auto Real>
+constexpr int (*read_short_option)(RankHost&, int, char* const*, const char*) = read_option<Real>;
+template <auto Real>
+constexpr int (*read_long_option)(RankHost&, int, char* const*, const char*, const option*,
+                                  int*) = read_option<Real>;
+
+void* find_thread_local(RankHost& rank, void* index) {
+  const auto* module_and_offset = static_cast<const std::size_t*>(index);
+  if (module_and_offset[0] != rank.globals.copy.thread_local_module()) return __tls_get_addr(index);
+  if (rank.own.thread_locals == nullptr)
+    rank.own.thread_locals = rank.globals.copy.make_thread_locals();
+  return rank.own.thread_locals + module_and_offset[1];
+}
+
+/// std::cout has to stay tied to stdout, which is what gets flushed.
+bool stay_synchronized(bool /*wanted*/) {
+  return true;
+}
+
+}  // namespace
+
+void* find_stand_in(std::string_view symbol) {
+  using Steady = std::chrono::steady_clock;
+  using System = std::chrono::system_clock;
+  static const std::map<std::string_view, void*> stand_ins{
+      {"exit", stand_in<::exit, end_rank<true>>()},
+      {"_exit", stand_in<::_exit, end_rank<false>>()},
+      {"_Exit", stand_in<::_Exit, end_rank<false>>()},
+      {"__cxa_atexit", stand_in<abi::__cxa_atexit, add_exit_handler>()},
+      {"__cxa_thread_atexit", stand_in<abi::__cxa_thread_atexit, add_thread_exit_handler>()},
+      {"__cxa_finalize", stand_in<abi::__cxa_finalize, skip_finalization>()},
+      {"clock_gettime", stand_in<::clock_gettime, get_clock>()},
+      {"timespec_get", stand_in<::timespec_get, get_timespec>()},
+      {"gettimeofday", stand_in<::gettimeofday, get_time_of_day>()},
+      {"time", stand_in<::time, get_seconds>()},
+      {"clock", stand_in<::clock, get_ticks>()},
+      {"getrusage", stand_in<::getrusage, get_usage>()},
+      {"_ZNSt6chrono3_V212steady_clock3nowEv",
+       stand_in<Steady::now, get_time_point<Steady, CLOCK_MONOTONIC>>()},
+      {"_ZNSt6chrono3_V212system_clock3nowEv",
+       stand_in<System::now, get_time_point<System, CLOCK_REALTIME>>()},
+      {"sleep", stand_in<::sleep, sleep_units<unsigned, seconds>>()},
+      {"usleep", stand_in<::usleep, sleep_units<int, microseconds>>()},
+      {"nanosleep", stand_in<::nanosleep, sleep_nanoseconds>()},
+      {"clock_nanosleep", stand_in<::clock_nanosleep, sleep_on_clock>()},
+      {"srand", stand_in<::srand, seed_random>()},
+      {"srandom", stand_in<::srandom, seed_random>()},
+      {"rand", stand_in<::rand, draw_random<int>>()},
+      {"random", stand_in<::random, draw_random<long>>()},
+      {"srand48", stand_in<::srand48, seed_random48>()},
+      {"drand48", stand_in<::drand48, draw_random48<double, drand48_r>>()},
+      {"lrand48", stand_in<::lrand48, draw_random48<long, lrand48_r>>()},
+      {"mrand48", stand_in<::mrand48, draw_random48<long, mrand48_r>>()},
+      {"getopt", stand_in<::getopt, read_short_option<::getopt>>()},
+      {"__posix_getopt", stand_in<__posix_getopt, read_short_option<__posix_getopt>>()},
+      {"getopt_long", stand_in<::getopt_long, read_long_option<::getopt_long>>()},
+      {"getopt_long_only", stand_in<::getopt_long_only, read_long_option<::getopt_long_only>>()},
+      {"__tls_get_addr", stand_in<__tls_get_addr, find_thread_local>()},
+      {"_ZNSt8ios_base15sync_with_stdioEb", reinterpret_cast<void*>(stay_synchronized)},
+  };
+  const auto found = stand_ins.find(symbol);
+  return found != stand_ins.end() ? found->second : nullptr;
+}
+
+}  // namespace pollab::mpi

@@ -13,7 +13,11 @@
 namespace pollab::shm {
 
 struct alignas(line_bytes) Cell {
-  enum class Kind : std::uint32_t { packet, ring_written };
+  enum class Kind : std::uint32_t {
+    packet,
+    ring_written,
+    invitation,  ///< To help with the source's SharedCopy.
+  };
 
   /// Its position in the queue plus one, written last.
   std::atomic<std::uint32_t> stamp;

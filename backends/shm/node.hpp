@@ -8,12 +8,13 @@
 
 #include "pollab/backends/launch/bootstrap.hpp"
 #include "pollab/backends/launch/futex.hpp"
+#include "pollab/backends/shm/copy.hpp"
 #include "pollab/backends/shm/inbox.hpp"
 #include "pollab/backends/shm/ring.hpp"
 
 namespace pollab::shm {
 
-/// The start of a rank's area: how to wake it.
+/// The start of a rank's area: how to wake it, and how to help it.
 struct Signals {
   alignas(2 * line_bytes) launch::EventWord event;
   launch::EventWord doze;
@@ -21,6 +22,7 @@ struct Signals {
   std::atomic<bool> watching;
   /// Some entry of its `Neighbour::wants_room` is set.
   alignas(2 * line_bytes) std::atomic<bool> room_wanted;
+  SharedCopy copy;
 };
 
 /// A rank of this node, as this process sees it. Hot members come first.

@@ -1,31 +1,8 @@
 #include "pollab/backends/shm/transport.hpp"
 
-#include <sys/uio.h>
-
 #include <algorithm>
 
-#include "pollab/engine/errors.hpp"
-
 namespace pollab::shm {
-namespace {
-
-/// Repeats `process_vm_readv` or `process_vm_writev`, which move at most 2 GiB in a call.
-template <class Call>
-void copy_between_processes(const Neighbour& peer, const Transfer& transfer, Call call) {
-  for (std::size_t done = 0; done < transfer.bytes;) {
-    const iovec local{transfer.local + done, transfer.bytes - done};
-    const iovec remote{reinterpret_cast<void*>(transfer.remote.address + done), local.iov_len};
-    const ssize_t moved = call(peer.pid, &local, 1, &remote, 1, 0);
-    if (moved <= 0) {
-      throw RunError{launch::with_errno("cannot copy a message of " +
-                                        std::to_string(transfer.bytes) + " bytes to or from rank " +
-                                        std::to_string(peer.rank))};
-    }
-    done += static_cast<std::size_t>(moved);
-  }
-}
-
-}  // namespace
 
 Transport::Transport(launch::Bootstrap& bootstrap, const EngineConfig& config, launch::Host& host)
     : host_(host),
@@ -57,17 +34,36 @@ Transport::Transport(launch::Bootstrap& bootstrap, const EngineConfig& config, l
 }
 
 PostResult Transport::post_write(Rank peer, const Transfer& transfer) {
-  host_.note(launch::Activity::copying);
-  copy_between_processes(node_[peer], transfer, process_vm_writev);
-  complete({.kind = Completion::Kind::transfer_done, .peer = peer, .token = transfer.token});
-  return PostResult::posted;
+  return carry_out(node_[peer], transfer, false);
 }
 
 PostResult Transport::post_read(Rank peer, const Transfer& transfer) {
+  return carry_out(node_[peer], transfer, true);
+}
+
+PostResult Transport::carry_out(Neighbour& peer, const Transfer& transfer, bool reading) {
   host_.note(launch::Activity::copying);
-  copy_between_processes(node_[peer], transfer, process_vm_readv);
-  complete({.kind = Completion::Kind::transfer_done, .peer = peer, .token = transfer.token});
+  const Copy copy{reinterpret_cast<std::uintptr_t>(transfer.local), transfer.remote.address,
+                  transfer.bytes, reading};
+  // On a crowded machine the helper would take its core from another rank.
+  const bool worth_sharing = copy.bytes >= SharedCopy::least_bytes && !crowded_;
+  if (const auto invitation = worth_sharing ? peer.inbox.claim() : std::nullopt) {
+    SharedCopy& shared = node_.self().signals->copy;
+    shared.begin(copy, peer.rank);
+    peer.inbox.publish(*invitation, Cell::Kind::invitation, host_.rank(), {});
+    shared.finish(peer.rank, peer.pid);
+  } else {
+    copy.run(peer.rank, peer.pid);
+  }
+  complete({.kind = Completion::Kind::transfer_done, .peer = peer.rank, .token = transfer.token});
   return PostResult::posted;
+}
+
+void Transport::accept_invitation(const Neighbour& owner) {
+  pop_cell();
+  host_.note(launch::Activity::copying);
+  owner.signals->copy.help(host_.rank(), owner.rank, owner.pid);
+  host_.note(launch::Activity::polling);
 }
 
 void Transport::complete(const Completion& completion) {

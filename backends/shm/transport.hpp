@@ -71,6 +71,21 @@ class Transport {
   [[nodiscard]] std::size_t scan_doorbells(const PeerSet& members, std::size_t first,
                                            std::size_t count) const;
 
+  PostResult carry_out(Neighbour& peer, const Transfer& transfer, bool reading);
+  void accept_invitation(const Neighbour& owner);
+
+  /// The next cell that concerns the engine, or null.
+  const Cell* next_cell() {
+    const Cell* cell = inbox_.front();
+    for (; cell != nullptr && cell->kind == Cell::Kind::invitation; cell = inbox_.front())
+      accept_invitation(node_[cell->source]);
+    return cell;
+  }
+  void pop_cell() {
+    inbox_.pop();
+    if (senders_sleep_) offer_room();
+  }
+
   PostResult refuse(Neighbour& peer);
   void check_for_room();
   void offer_room();
@@ -149,7 +164,7 @@ inline std::size_t Transport::scan(const Segment& segment, std::size_t first,
 
 inline bool Transport::poll_completions() {
   if (!full_inboxes_.empty()) check_for_room();
-  if (own_completions_.empty() && inbox_.front() == nullptr) return false;
+  if (own_completions_.empty() && next_cell() == nullptr) return false;
   batch_left_ = config_.completion_batch;
   return true;
 }
@@ -158,7 +173,7 @@ inline const Completion* Transport::completion_front() {
   if (batch_left_ == 0) return nullptr;
   if (!own_completions_.empty()) {
     lent_ = own_completions_.front();
-  } else if (const Cell* cell = inbox_.front()) {
+  } else if (const Cell* cell = next_cell()) {
     lent_ = {.kind = cell->kind == Cell::Kind::packet ? Completion::Kind::packet
                                                       : Completion::Kind::ring_written,
              .peer = cell->source,
@@ -174,8 +189,7 @@ inline void Transport::completion_pop() {
   --batch_left_;
   if (lent_.kind == Completion::Kind::transfer_done || lent_.kind == Completion::Kind::room)
     return own_completions_.pop_front();
-  inbox_.pop();
-  if (senders_sleep_) offer_room();
+  pop_cell();
 }
 
 }  // namespace pollab::shm

@@ -1,0 +1,84 @@
+#include "pollab/backends/shm/copy.hpp"
+
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "pollab/backends/launch/futex.hpp"
+#include "pollab/engine/errors.hpp"
+
+namespace pollab::shm {
+
+void Copy::run(Rank peer, pid_t peer_process) const {
+  // One call moves at most 2 GiB.
+  for (std::size_t done = 0; done < bytes;) {
+    const iovec local{reinterpret_cast<void*>(here + done), bytes - done};
+    const iovec remote{reinterpret_cast<void*>(there + done), bytes - done};
+    const ssize_t moved =
+        (reading ? process_vm_readv : process_vm_writev)(peer_process, &local, 1, &remote, 1, 0);
+    if (moved <= 0) {
+      throw RunError{launch::with_errno(std::string{"cannot copy a message "} +
+                                        (reading ? "from" : "to") + " rank " +
+                                        std::to_string(peer))};
+    }
+    done += static_cast<std::size_t>(moved);
+  }
+}
+
+void SharedCopy::begin(const Copy& copy, Rank helper) {
+  // Long enough to hide the system call, and short enough for a late helper to find some left.
+  constexpr std::size_t usual_piece_bytes = 256 << 10;
+  const std::size_t pieces = std::clamp<std::size_t>(copy.bytes / usual_piece_bytes, 2, 4096);
+  copy_ = copy;
+  piece_bytes_ = round_up((copy.bytes + pieces - 1) / pieces, line_bytes);
+  helped_bytes_.store(0, std::memory_order_relaxed);
+  untaken_.store(
+      {helper, 0, static_cast<std::uint16_t>((copy.bytes + piece_bytes_ - 1) / piece_bytes_)},
+      std::memory_order_release);
+}
+
+void SharedCopy::finish(Rank helper, pid_t helper_process) {
+  constexpr int spins_before_yielding = 10'000;
+  std::size_t left = copy_.bytes;
+  while (const std::optional<Copy> piece = take_piece(End::front, helper)) {
+    piece->run(helper, helper_process);
+    left -= piece->bytes;
+  }
+  for (std::int64_t spins = 0; helped_bytes_.load(std::memory_order_acquire) != left; ++spins) {
+    if (spins < spins_before_yielding) {
+      launch::relax_core();
+    } else {
+      std::this_thread::yield();
+    }
+  }
+}
+
+void SharedCopy::help(Rank helper, Rank owner, pid_t owner_process) {
+  while (const std::optional<Copy> piece = take_piece(End::back, helper)) {
+    Copy{.here = piece->there,
+         .there = piece->here,
+         .bytes = piece->bytes,
+         .reading = !piece->reading}
+        .run(owner, owner_process);
+    helped_bytes_.fetch_add(piece->bytes, std::memory_order_release);
+  }
+}
+
+std::optional<Copy> SharedCopy::take_piece(End end, Rank helper) {
+  Untaken before = untaken_.load();
+  Untaken after{};
+  std::size_t index = 0;
+  do {
+    if (before.helper != helper || before.begin == before.end) return std::nullopt;
+    after = before;
+    index = end == End::front ? after.begin++ : --after.end;
+  } while (!untaken_.compare_exchange_weak(before, after));
+
+  // The owner waits for this piece, so the copy's description holds still.
+  const std::size_t offset = index * piece_bytes_;
+  return Copy{copy_.here + offset, copy_.there + offset,
+              std::min(piece_bytes_, copy_.bytes - offset), copy_.reading};
+}
+
+}  // namespace pollab::shm

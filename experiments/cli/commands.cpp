@@ -5,6 +5,8 @@ namespace pollab {
 // Each is defined in the file of its command.
 CommandEntry run_command();
 CommandEntry compare_command();
+CommandEntry report_command();
+CommandEntry submit_command();
 CommandEntry merge_command();
 CommandEntry list_command();
 
@@ -12,6 +14,8 @@ std::vector<CommandEntry> make_commands() {
   std::vector<CommandEntry> commands;
   commands.push_back(run_command());
   commands.push_back(compare_command());
+  commands.push_back(report_command());
+  commands.push_back(submit_command());
   commands.push_back(merge_command());
   commands.push_back(list_command());
   return commands;

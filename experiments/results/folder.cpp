@@ -94,6 +94,10 @@ bool holds_results(const fs::path& folder) {
          fs::exists(folder / csv_name, unreadable) || fs::exists(folder / journal_name, unreadable);
 }
 
+void remove_results(const fs::path& folder) {
+  for (const char* name : {csv_name, journal_name, record_name}) remove_result(folder / name);
+}
+
 bool names_recorded_run(const fs::path& path) {
   std::error_code unreadable;  // Reading it as a scenario will say why.
   return fs::is_directory(path, unreadable) || path.filename() == record_name;
@@ -146,7 +150,7 @@ ResultsWriter::ResultsWriter(fs::path folder, const RunRecord& record, IfPresent
 void ResultsWriter::start_afresh(const RunRecord& record) const {
   // Read first, since a repeated run's inputs may be this folder's own copies.
   const std::vector<std::string> contents = input_contents(record.scenario);
-  for (const char* name : {csv_name, journal_name, record_name}) remove_result(folder_ / name);
+  remove_results(folder_);
 
   RunRecord stored = record;
   const std::vector<std::string*> paths = input_paths(stored.scenario);

@@ -12,6 +12,9 @@ namespace pollab {
 
 [[nodiscard]] bool holds_results(const std::filesystem::path& folder);
 
+/// Leaves whatever else the folder holds.
+void remove_results(const std::filesystem::path& folder);
+
 /// Whether the path is a results folder or its run.json, and not a scenario file.
 [[nodiscard]] bool names_recorded_run(const std::filesystem::path& path);
 

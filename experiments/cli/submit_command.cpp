@@ -1,0 +1,133 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "pollab/experiments/cli/option_values.hpp"
+#include "pollab/experiments/cli/scenario_options.hpp"
+#include "pollab/experiments/results/columns.hpp"
+#include "pollab/experiments/results/files.hpp"
+#include "pollab/experiments/results/folder.hpp"
+#include "pollab/experiments/slurm/jobs.hpp"
+#include "pollab/experiments/slurm/shell.hpp"
+#include "pollab/experiments/sweep/run_point.hpp"
+
+namespace pollab {
+namespace {
+
+class SubmitCommand final : public Command {
+  void declare(OptionList& options) override {
+    options = {
+        {"scenario", &path_, "A scenario file, or a results folder to repeat", "PATH", true},
+        {"sbatch-options", &sbatch_options_, "After \"--\": passed to sbatch", "OPTION"},
+        {"--shards", &shards_, "How many tasks share the sweep", "N", true},
+        {"--out", &folder_, "Where the scripts, logs, shards and merged results go", "DIR", true},
+        {"--prologue", &prologue_, "Shell commands that each job runs first; repeatable", "LINE"},
+        {"--dry-run", &dry_run_, "Print the scripts; write and submit nothing"},
+        {"--force", &force_, "Replace the results that --out already holds"},
+        {"--resume", &resume_, "Submit again, to finish the shards that were cut short"}};
+    scenario_options_.declare(options);
+  }
+
+  int run() override {
+    if (force_ && resume_) throw InputError("give --force or --resume, not both");
+    LoadedScenario request = scenario_options_.load(path_);
+    require_backend(request.backend);
+    const Plan plan{std::move(request.scenario), request.backend};
+    const Submission submission = make_submission(plan);
+    if (plan.backend() == Backend::sim) check_simulations(plan);
+    if (dry_run_) {
+      print(array_job(submission, plan));
+      print(merge_job(submission, "ARRAY_JOB_ID"));
+    } else {
+      submit(submission, plan);
+    }
+    return exit_success;
+  }
+
+  [[nodiscard]] Submission make_submission(const Plan& plan) const {
+    const auto shards = static_cast<std::size_t>(
+        parse_integer_option("--shards", SettingKind::count, {1, max_runs}, shards_));
+    if (runs_of_shard(plan, {shards, shards}).empty())
+      throw InputError("--shards " + shards_ + " would leave a shard with no run; use fewer");
+    Submission submission{.program = std::filesystem::read_symlink("/proc/self/exe"),
+                          .working_folder = std::filesystem::current_path(),
+                          .folder = std::filesystem::absolute(folder_),
+                          .shards = shards,
+                          .sbatch_options = sbatch_options_};
+    for (const std::string& line : prologue_) submission.prologue += line + '\n';
+    for (const std::string& option : sbatch_options_) {
+      if (option.starts_with("-a") || option.starts_with("--array"))
+        throw InputError(option + ": --shards sets the array; leave this option out");
+    }
+    return submission;
+  }
+
+  /// Real points depend on the nodes that they get, so only their jobs can check them.
+  static void check_simulations(const Plan& plan) {
+    std::uint64_t most_bytes = 0;
+    plan.check_points([&](const Point& point) {
+      check_point(point, Backend::sim);
+      most_bytes = std::max(most_bytes, estimate_point_bytes(point, Backend::sim));
+    });
+    fmt::print(stderr,
+               "note: the largest point needs about {:.0f} MiB; sbatch's --mem sets a limit.\n",
+               mebibytes(most_bytes));
+  }
+
+  static void print(const BatchJob& job) {
+    fmt::print("{}\n{}\n", shell_line(job.command), job.script);
+  }
+
+  [[nodiscard]] ResultsWriter record_plan(const Submission& submission, const Plan& plan) const {
+    const bool submitted_before = holds_results(submission.plan_folder());
+    const bool taken = submitted_before || holds_results(submission.folder);
+    if (taken && !force_ && !(resume_ && submitted_before)) {
+      throw InputError(folder_ + " is in use; name another folder, or add " +
+                       (submitted_before ? "--resume to finish its shards or " : "") +
+                       "--force to replace its results");
+    }
+    if (force_ && submitted_before) std::filesystem::remove_all(submission.shards_folder());
+    // Or the old results would pass for the new until the merge had run.
+    if (force_) remove_results(submission.folder);
+    return {submission.plan_folder(), make_record(plan, {1, submission.shards}),
+            resume_ ? IfPresent::resume : IfPresent::replace};
+  }
+
+  void submit(const Submission& submission, const Plan& plan) const {
+    const ResultsWriter recorded = record_plan(submission, plan);
+    std::string array_id;
+    try {
+      array_id = save_and_submit(array_job(submission, plan));
+    } catch (const InputError&) {
+      recorded.abandon();
+      throw;
+    }
+    fmt::print("job {} runs the {} shards\n", array_id, submission.shards);
+    fmt::print("job {} then merges them into {}\n",
+               save_and_submit(merge_job(submission, array_id)), folder_);
+  }
+
+  static std::string save_and_submit(const BatchJob& job) {
+    replace_file(job.script_path, job.script);
+    return submit_job(job);
+  }
+
+  std::string path_;
+  ScenarioOptions scenario_options_;
+  std::vector<std::string> sbatch_options_;
+  std::string shards_;
+  std::string folder_;
+  std::vector<std::string> prologue_;
+  bool dry_run_ = false;
+  bool force_ = false;
+  bool resume_ = false;
+};
+
+}  // namespace
+
+CommandEntry submit_command() {
+  return {"submit", "Run a sweep on Slurm, as a job array and a merge",
+          std::make_unique<SubmitCommand>()};
+}
+
+}  // namespace pollab

@@ -1,0 +1,1 @@
+pollab_library(slurm PUBLIC pollab::results PRIVATE headers::boost headers::fmt)

@@ -1,0 +1,124 @@
+#include "pollab/experiments/slurm/jobs.hpp"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <cstdio>
+
+#include "pollab/engine/errors.hpp"
+#include "pollab/experiments/slurm/shell.hpp"
+
+namespace pollab {
+namespace {
+
+struct JobSize {
+  Rank nodes = 1;
+  Rank tasks_per_node = 1;
+  Rank cores_per_task = 1;
+};
+
+/// The least that holds every point. Any shard may get the largest.
+JobSize size_for(const Plan& plan) {
+  JobSize size;
+  if (plan.backend() == Backend::sim) return size;
+  for (const Run& run : plan.runs()) {
+    const JobSpec job = plan.point(run).job;
+    const Rank threads = job.engine.progress_thread == ProgressThread::off ? 1 : 2;
+    if (plan.backend() == Backend::shm) {
+      size.cores_per_task = std::max(size.cores_per_task, job.ranks * threads);
+      continue;
+    }
+    const Rank per_node = std::clamp(job.ranks_per_node, 1, job.ranks);
+    size.nodes = std::max(size.nodes, (job.ranks + per_node - 1) / per_node);
+    size.tasks_per_node = std::max(size.tasks_per_node, per_node);
+    size.cores_per_task = std::max(size.cores_per_task, threads);
+  }
+  return size;
+}
+
+// sbatch has its own quoting and patterns, so no user's text goes into a directive. Nor is the
+// prologue under `set -e`: module systems are seldom written for it.
+std::string batch_script(const Submission& submission, const std::vector<std::string>& directives,
+                         const std::string& command) {
+  std::string script = "#!/bin/bash\n";
+  for (const std::string& directive : directives) script += "#SBATCH " + directive + '\n';
+  script += fmt::format("\ncd {} || exit\n", shell_word(submission.working_folder));
+  if (!submission.prologue.empty())
+    script += boost::replace_all_copy(submission.prologue, "\r\n", "\n") + '\n';
+  return script + "exec " + command + '\n';
+}
+
+/// `fixed` comes last, so that it wins over the user's options.
+std::vector<std::string> sbatch_command(const Submission& submission,
+                                        const std::vector<std::string>& fixed,
+                                        const std::filesystem::path& script_path) {
+  std::vector<std::string> words = {"sbatch", "--parsable",
+                                    "--chdir=" + script_path.parent_path().string()};
+  words.insert(words.end(), submission.sbatch_options.begin(), submission.sbatch_options.end());
+  words.insert(words.end(), fixed.begin(), fixed.end());
+  words.push_back(script_path);
+  return words;
+}
+
+}  // namespace
+
+BatchJob array_job(const Submission& submission, const Plan& plan) {
+  const JobSize size = size_for(plan);
+  std::vector<std::string> directives = {"--job-name=pollab",
+                                         fmt::format("--array=1-{}", submission.shards),
+                                         "--output=shard-%a.log",
+                                         fmt::format("--nodes={}", size.nodes),
+                                         fmt::format("--ntasks-per-node={}", size.tasks_per_node),
+                                         fmt::format("--cpus-per-task={}", size.cores_per_task)};
+  // A neighbour's job would be measured along with ours.
+  if (plan.backend() != Backend::sim) directives.emplace_back("--exclusive");
+
+  const char* launcher = plan.backend() != Backend::verbs
+                             ? ""
+                             : R"(srun --mpi="${SLURM_MPI_TYPE:-pmix}" )"
+                               R"(--cpus-per-task="$SLURM_CPUS_PER_TASK" )";
+  // With --resume, a task that Slurm requeues keeps the rows that it had.
+  const std::string command = fmt::format(
+      R"({}{} --shard "$SLURM_ARRAY_TASK_ID/{}" --out {}/"$SLURM_ARRAY_TASK_ID" --resume)",
+      launcher, shell_line({submission.program, "run", submission.plan_folder()}),
+      submission.shards, shell_word(submission.shards_folder()));
+  const std::filesystem::path path = submission.folder / "slurm" / "shard.sh";
+  return {path, batch_script(submission, directives, command),
+          sbatch_command(submission, {}, path)};
+}
+
+BatchJob merge_job(const Submission& submission, const std::string& array_id) {
+  const std::string command =
+      fmt::format("{} merge {}/* --out {} --force", shell_word(submission.program),
+                  shell_word(submission.shards_folder()), shell_word(submission.folder));
+  // A shard with a hang exits 1 and still has its rows, so the merge follows whatever happened.
+  const std::vector<std::string> fixed = {"--nodes=1", "--ntasks=1", "--ntasks-per-node=1",
+                                          "--cpus-per-task=1", "--dependency=afterany:" + array_id};
+  const std::filesystem::path path = submission.folder / "slurm" / "merge.sh";
+  return {path,
+          batch_script(submission, {"--job-name=pollab-merge", "--output=merge.log"}, command),
+          sbatch_command(submission, fixed, path)};
+}
+
+std::string submit_job(const BatchJob& job) {
+  std::FILE* output = popen(shell_line(job.command).c_str(), "r");
+  if (output == nullptr) throw InputError("cannot start sbatch; are there too many processes?");
+  std::string printed;
+  for (int letter = 0; (letter = std::fgetc(output)) != EOF;) printed += static_cast<char>(letter);
+  const int status = pclose(output);
+
+  constexpr int command_not_found = 127;
+  if (WEXITSTATUS(status) == command_not_found)
+    throw InputError("sbatch is not on the PATH; run this on a login node, or add --dry-run");
+  // Under --wait the status is the job's own, so only the number shows that it was taken.
+  const std::string number = printed.substr(0, printed.find_first_not_of("0123456789"));
+  if (number.empty()) {
+    throw InputError("sbatch did not take " + job.script_path.string() +
+                     "; give the options that it asks for after \"--\"");
+  }
+  return number;
+}
+
+}  // namespace pollab

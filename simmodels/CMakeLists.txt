@@ -12,3 +12,7 @@ foreach(profile IN LISTS profiles)
 endforeach()
 file(CONFIGURE OUTPUT builtin_profiles.inc CONTENT "@entries@" @ONLY)
 target_include_directories(pollab_platform PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+
+if(POLLAB_SIM)
+  add_subdirectory(cluster)
+endif()

@@ -60,6 +60,8 @@ void declare_polling(SettingList& list, Hardware& hardware) {
 void declare_adapter(SettingList& list, Hardware& hardware) {
   list.duration("platform.post_cost", hardware.post_cost, cost_range,
                 "CPU time to post one work request.");
+  list.duration("platform.buffer_cost", hardware.buffer_cost, cost_range,
+                "Extra CPU time for a packet that is not inline, to take and reclaim its buffer.");
   list.duration("platform.pcie_latency", hardware.pcie_latency, latency_range,
                 "Time through PCIe and the adapter, paid at each end.");
   list.real("platform.pcie_bandwidth", hardware.pcie_bandwidth, bandwidth_range, "GB/s",
@@ -72,6 +74,9 @@ void declare_adapter(SettingList& list, Hardware& hardware) {
                 "Extra time for the adapter to take a receive entry and write its completion.");
   list.duration("platform.transfer_latency", hardware.transfer_latency, cost_range,
                 "Extra time to start an RDMA transfer of user memory.");
+  list.duration("platform.transfer_gap", hardware.transfer_gap, cost_range,
+                "Time for which an RDMA transfer occupies the adapter that sends its data, beyond "
+                "its bytes.");
   list.duration("platform.message_gap", hardware.message_gap, cost_range,
                 "The least time between messages through an adapter: one over its message rate.");
   list.bytes("platform.chunk_bytes", hardware.chunk_bytes, {256, 1 << 20},
@@ -155,6 +160,8 @@ void declare_settings(SettingList& list, PlatformConfig& config) {
   list.text("platform.profile", config.profile,
             "The hardware's costs: a built-in profile's name, or a file's path.");
   declare_topology(list, config);
+  list.count("platform.send_queue_entries", config.send_queue_entries, {2, 1 << 20},
+             "Packets that a rank may have posted and not yet had acknowledged.");
   list.count("platform.cores_per_node", config.cores_per_node, {0, 1 << 20},
              "Cores that a node's ranks and threads share; 0 gives each its own.");
   list.duration("platform.noise_period", config.noise_period, {1us, 100s},

@@ -33,12 +33,14 @@ struct Hardware {
 
   // The adapter.
   Picoseconds post_cost{};
+  Picoseconds buffer_cost{};
   Picoseconds pcie_latency{};
   double pcie_bandwidth = 1;
   std::uint32_t inline_limit = 0;
   Picoseconds fetch_latency{};
   Picoseconds receive_latency{};
   Picoseconds transfer_latency{};
+  Picoseconds transfer_gap{};
   Picoseconds message_gap{};
   std::uint32_t chunk_bytes = 4096;
   Picoseconds retry_delay{};
@@ -82,6 +84,7 @@ struct PlatformConfig {
   std::uint32_t switch_ports = 36;
   double oversubscription = 1;
   NetworkModel network = NetworkModel::packet;
+  std::uint32_t send_queue_entries = 256;
 
   /// Zero means one for each rank and thread.
   std::uint32_t cores_per_node = 0;

@@ -1,0 +1,115 @@
+#include "pollab/backends/sim/cluster.hpp"
+
+#include <fmt/format.h>
+
+#include "pollab/backends/hang_report.hpp"
+#include "pollab/backends/sim/fabric.hpp"
+#include "pollab/engine/errors.hpp"
+
+namespace pollab::sim {
+
+Cluster::Cluster(const JobSpec& job, const PlatformConfig& config, Outcome& outcome)
+    : spec(job),
+      platform(config),
+      costs(config.hardware, job.engine.ring_layout, job.ranks, job.ranks_per_node),
+      simgrid(config, static_cast<Node>((job.ranks - 1) / job.ranks_per_node + 1)),
+      kernel(simgrid, config, outcome.vitals().running_rank),
+      network(kernel, simgrid.topology(), config, job.ranks, job.ranks_per_node, *this),
+      outcome_(outcome),
+      endpoints_(static_cast<std::size_t>(job.ranks)),
+      reports_(static_cast<std::size_t>(job.ranks)) {
+  if (!config.trace.path.empty()) trace = std::make_unique<Trace>(config.trace, job.ranks);
+}
+
+Cluster::~Cluster() = default;
+
+// A node's ranks take its cores in turn, and then its progress threads do.
+Thread::Placement Cluster::place(Rank rank, bool is_progress_thread) {
+  const Rank first_rank = rank - rank % spec.ranks_per_node;
+  const auto ranks_here =
+      static_cast<std::uint32_t>(std::min(spec.ranks_per_node, spec.ranks - first_rank));
+  const std::uint32_t threads =
+      spec.engine.progress_thread == ProgressThread::off ? ranks_here : 2 * ranks_here;
+  const std::uint32_t cores = platform.cores_per_node > 0 ? platform.cores_per_node : threads;
+  const std::uint32_t core =
+      (static_cast<std::uint32_t>(rank - first_rank) + (is_progress_thread ? ranks_here : 0)) %
+      cores;
+  const std::uint64_t core_id = std::uint64_t{network.node_of(rank)} << 32 | core;
+
+  Thread::Placement placement{
+      .track = {rank, is_progress_thread},
+      .noise = {platform.noise_period, platform.noise_duration, spec.seed, core_id},
+      .trace = trace != nullptr && trace->shows(rank) ? trace.get() : nullptr};
+  if (core + cores < threads) {
+    placement.shared_core = &shared_cores_.try_emplace(core_id, platform.hardware).first->second;
+  }
+  return placement;
+}
+
+void Cluster::run(const RankMain& rank_main) {
+  for (Rank rank = 0; rank < spec.ranks; ++rank) {
+    fabrics_.push_back(std::make_unique<SimFabric>(*this, rank));
+    fabrics_.back()->start([this, rank, &rank_main] { run_rank(rank, rank_main); });
+  }
+  kernel.run([this] { end(JobStatus::hang, describe_waits()); });
+}
+
+void Cluster::run_rank(Rank rank, const RankMain& rank_main) {
+  const auto index = static_cast<std::size_t>(rank);
+  try {
+    endpoints_[index] = make_sim_endpoint(fabric(rank), spec.engine);
+    reports_[index] = rank_main(*endpoints_[index]);
+    endpoints_[index]->finalize();
+  } catch (const InputError& error) {
+    outcome_.refuse(error.what());
+  } catch (const std::bad_alloc&) {
+    end(JobStatus::error, fmt::format("the simulator ran out of memory in rank {}", rank));
+  } catch (const std::exception& error) {
+    end(JobStatus::error, fmt::format("rank {}: {}", rank, error.what()));
+  }
+  if (++finished_ranks_ == spec.ranks) end(JobStatus::ok, "");
+}
+
+void Cluster::end(JobStatus status, const std::string& diagnosis) {
+  JobResult result{.status = status, .diagnosis = diagnosis};
+  try {
+    if (trace != nullptr) trace->close();
+  } catch (const RunError& error) {
+    if (status == JobStatus::ok) result = {.status = JobStatus::error, .diagnosis = error.what()};
+  }
+  if (result.status == JobStatus::ok) result.reports = std::move(reports_);
+  outcome_.deliver(result);
+}
+
+void Cluster::on_arrival(Parcel& parcel, Picoseconds now) {
+  fabric(parcel.to).on_arrival(WorkRequest::of(parcel), now);
+}
+
+void Cluster::note_idle_loop() {
+  // Looking at every rank is paid for by as many calls.
+  if (++idle_loops_ < fabrics_.size() || requests_in_flight > 0) return;
+  idle_loops_ = 0;
+  if (std::all_of(fabrics_.begin(), fabrics_.end(),
+                  [](const auto& one) { return one->is_stuck(); })) {
+    end(JobStatus::hang, describe_waits());
+  }
+}
+
+void Cluster::end_as_timeout(Rank stalled) {
+  end(JobStatus::hang,
+      fmt::format(
+          "timeout: rank {} tested or probed for {:g} s of simulated time, with no delivery "
+          "anywhere (engine.stall_timeout)\n{}",
+          stalled, std::chrono::duration<double>{spec.engine.stall_timeout}.count(),
+          describe_waits()));
+}
+
+std::string Cluster::describe_waits() const {
+  std::vector<std::string> waits;
+  for (const auto& endpoint : endpoints_) {
+    waits.push_back(endpoint != nullptr ? endpoint->describe_wait() : "");
+  }
+  return hang_report(waits);
+}
+
+}  // namespace pollab::sim

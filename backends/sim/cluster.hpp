@@ -1,0 +1,63 @@
+// What the ranks of a simulated job share: the hardware, the clock, and the job's fate.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "pollab/backends/job.hpp"
+#include "pollab/backends/sim/costs.hpp"
+#include "pollab/backends/sim/memory_keys.hpp"
+#include "pollab/backends/sim/outcome.hpp"
+#include "pollab/simmodels/cluster/network.hpp"
+#include "pollab/simmodels/cluster/thread.hpp"
+
+namespace pollab::sim {
+
+class SimFabric;
+
+/// A process makes one, and ends when its job does.
+class Cluster final : private Recipient {
+ public:
+  /// `job.ranks_per_node` is from 1 to the job's size.
+  Cluster(const JobSpec& job, const PlatformConfig& config, Outcome& outcome);
+  ~Cluster();
+
+  [[noreturn]] void run(const RankMain& rank_main);
+  [[noreturn]] void end(JobStatus status, const std::string& diagnosis);
+
+  [[nodiscard]] SimFabric& fabric(Rank rank) const {
+    return *fabrics_[static_cast<std::size_t>(rank)];
+  }
+  [[nodiscard]] Thread::Placement place(Rank rank, bool is_progress_thread);
+
+  /// Called by a loop that could go on for ever without draining the event queue.
+  void note_idle_loop();
+  [[noreturn]] void end_as_timeout(Rank stalled);
+
+  const JobSpec spec;
+  const PlatformConfig& platform;
+  const Costs costs;
+  SimgridPlatform simgrid;
+  Kernel kernel;
+  Network network;
+  MemoryKeys memory_keys;
+  std::unique_ptr<Trace> trace;
+  std::uint64_t requests_in_flight = 0;
+  std::uint64_t deliveries = 0;
+
+ private:
+  void on_arrival(Parcel& parcel, Picoseconds now) override;
+  void run_rank(Rank rank, const RankMain& rank_main);
+  [[nodiscard]] std::string describe_waits() const;
+
+  Outcome& outcome_;
+  std::map<std::uint64_t, Core> shared_cores_;
+  std::vector<std::unique_ptr<SimFabric>> fabrics_;
+  std::vector<std::unique_ptr<Endpoint>> endpoints_;
+  std::vector<std::string> reports_;
+  Rank finished_ranks_ = 0;
+  std::size_t idle_loops_ = 0;
+};
+
+}  // namespace pollab::sim

@@ -1,0 +1,140 @@
+// Running a schedule, by skipping its empty passes or probe by probe. Both give the same result.
+#include "pollab/backends/sim/counting_prober.hpp"
+#include "pollab/backends/sim/fabric.hpp"
+#include "pollab/backends/sim/skipped_poll.hpp"
+
+namespace pollab::sim {
+
+struct SimFabric::LiteralProber {
+  [[nodiscard]] std::size_t scan(const Segment& segment, std::size_t first,
+                                 std::size_t count) const {
+    const Picoseconds cost = fabric.cluster_.costs.probe(segment.source, segment.member_count());
+    const RingIndex& index = fabric.inbox_.index_of(segment.source);
+    for (std::size_t empty = 0; empty < count; ++empty) {
+      pay(cost);
+      if (index.visible_at((*segment.members)[first + empty]) <= self.now()) return empty;
+    }
+    return count;
+  }
+  [[nodiscard]] bool poll_completions() const {
+    pay(fabric.cluster_.costs.completion_poll);
+    return fabric.inbox_.completions.visible_at() <= self.now();
+  }
+  void pay(Picoseconds cost) const {
+    self.spend(Activity::polling, cost);
+    fabric.await_arrivals(self);
+  }
+
+  SimFabric& fabric;
+  Thread& self;
+};
+
+PollResult SimFabric::poll(Schedule& schedule, const PollLimit& limit) {
+  Thread& self = thread();
+  polls_until_lock_wanted_ = limit.until_lock_wanted;
+  if (limit.passes == PollLimit::unlimited && limit.deadline == never) {
+    endless_poll_ = {&self, &schedule};
+  }
+
+  // A pause has no fixed length if it lets another thread run, or if noise can pass during it.
+  const Thread::Placement& placement = self.placement();
+  const bool pauses_vary =
+      limit.pause != PollLimit::Pause::none &&
+      (placement.shared_core != nullptr ||
+       (limit.pause == PollLimit::Pause::sleep && !placement.noise.is_silent()));
+  const PollResult result = cluster_.platform.literal_polling || pauses_vary
+                                ? poll_pass_by_pass(self, schedule, limit)
+                                : poll_by_skipping(self, schedule, limit);
+  endless_poll_ = {};
+
+  if (result.found && result.source == Source::completions) fetch_completions(self);
+  if (!result.found && limit.passes == 1 && &self == &application_) note_empty_test();
+  return result;
+}
+
+PollResult SimFabric::poll_by_skipping(Thread& self, Schedule& schedule, const PollLimit& limit) {
+  // The other thread gives no notice of wanting the lock.
+  const Picoseconds lookahead =
+      limit.until_lock_wanted ? Picoseconds{0} : cluster_.network.lookahead();
+  SkippedPoll poll(self, schedule, limit, cluster_.costs);
+  skipped_poll_ = &poll;
+  for (;;) {
+    self.take_core();
+    const bool lock_wanted = limit.until_lock_wanted && lock_is_wanted();
+    if (poll.run_turn(inbox_, lock_wanted ? self.now() : limit.deadline, lookahead)) break;
+    cluster_.note_idle_loop();
+  }
+  skipped_poll_ = nullptr;
+  return poll.settle(counters_);
+}
+
+PollResult SimFabric::poll_pass_by_pass(Thread& self, Schedule& schedule, const PollLimit& limit) {
+  for (std::uint64_t passes = 1;; ++passes) {
+    const PollResult result = cluster_.platform.literal_polling
+                                  ? run_literal_pass(self, schedule)
+                                  : poll_by_skipping(self, schedule, {.passes = 1});
+    if (result.found || passes >= limit.passes || self.now() >= limit.deadline) return result;
+    if (limit.until_lock_wanted) {
+      self.catch_up();
+      if (lock_is_wanted()) return result;
+    }
+
+    cluster_.note_idle_loop();
+    if (limit.pause == PollLimit::Pause::yield) self.yield();
+    if (limit.pause == PollLimit::Pause::sleep) self.sleep(limit.sleep_interval);
+  }
+}
+
+PollResult SimFabric::run_literal_pass(Thread& self, Schedule& schedule) {
+  self.spend(Activity::polling, cluster_.costs.pass_overhead(schedule));
+  CountingProber<LiteralProber> prober{{*this, self}, counters_};
+  return run_pass(schedule, prober);
+}
+
+bool SimFabric::probe_ring(Rank peer) {
+  Thread& self = thread();
+  LiteralProber{*this, self}.pay(cluster_.costs.probe(Source::rings, 1));
+  const bool found = inbox_.rings.visible_at(peer) <= self.now();
+  count_probes(counters_, Source::rings, found ? 0 : 1, found ? 1 : 0);
+  return found;
+}
+
+bool SimFabric::poll_completions() {
+  Thread& self = thread();
+  const bool found = CountingProber<LiteralProber>{{*this, self}, counters_}.poll_completions();
+  if (found) fetch_completions(self);
+  return found;
+}
+
+void SimFabric::fetch_completions(const Thread& self) {
+  inbox_.completions.fetch(self.now(), cluster_.spec.engine.completion_batch);
+}
+
+// A program's own loop cannot be proved endless, so it gets a time limit instead.
+void SimFabric::note_empty_test() {
+  // One long computation between two tests is not a loop.
+  constexpr int least_tests = 100;
+  const Picoseconds timeout = cluster_.spec.engine.stall_timeout;
+  const Picoseconds time = application_.now();
+  if (stall_.last_test == never || stall_.deliveries != cluster_.deliveries) {
+    stall_ = {.deliveries = cluster_.deliveries};
+  } else {
+    stall_.duration += std::min(time - stall_.last_test, timeout / least_tests);
+  }
+  stall_.last_test = time;
+  if (stall_.duration >= timeout) cluster_.end_as_timeout(rank_);
+}
+
+bool SimFabric::could_find_anything(const Schedule& schedule) const {
+  const auto holds_data = [this](const Segment& segment) {
+    if (segment.source == Source::completions) return inbox_.completions.visible_at() != never;
+    const std::vector<RingIndex::Ring>& occupied = inbox_.index_of(segment.source).rings();
+    return segment.probe_count() > 0 &&
+           std::any_of(occupied.begin(), occupied.end(), [&](const RingIndex::Ring& ring) {
+             return segment.members->contains(ring.peer);
+           });
+  };
+  return std::any_of(schedule.segments.begin(), schedule.segments.end(), holds_data);
+}
+
+}  // namespace pollab::sim

@@ -1,0 +1,161 @@
+// From the network to the inbox, and from there to the engine.
+#include "pollab/backends/sim/fabric.hpp"
+#include "pollab/backends/sim/skipped_poll.hpp"
+
+namespace pollab::sim {
+
+using Verb = WorkRequest::Verb;
+
+// A queue pair stays in order, so everything waits behind a request that found no receive buffer.
+void SimFabric::on_arrival(WorkRequest& request, Picoseconds now) {
+  const auto found = request.is_response ? refused_.end() : refused_.find(request.from);
+  if (found == refused_.end()) {
+    if (claim_room_for(request, now)) return accept(request, now);
+    refused_[request.from].push(request);
+    return refuse(request, now);
+  }
+
+  ParcelQueue& waiting = found->second;
+  if (&waiting.front() != &request) return waiting.push(request);
+  while (!waiting.empty()) {
+    WorkRequest& first = WorkRequest::of(waiting.front());
+    if (!claim_room_for(first, now)) return refuse(first, now);
+    waiting.pop();
+    accept(first, now);
+  }
+  refused_.erase(found);
+}
+
+void SimFabric::refuse(WorkRequest& request, Picoseconds now) {
+  if (!is_local(request.from)) ++request.refusals;
+  cluster_.network.offer_again(request, now + cluster_.costs.hardware.retry_delay);
+}
+
+/// Takes a receive buffer if the request needs one. A finished rank refuses nothing.
+bool SimFabric::claim_room_for(const WorkRequest& request, Picoseconds now) {
+  return !request.needs_receive_buffer() || now >= finished_at_ || receive_buffers_.try_take(now);
+}
+
+void SimFabric::accept(WorkRequest& request, Picoseconds now) {
+  --cluster_.requests_in_flight;
+  ++cluster_.deliveries;
+  request.visible_at = cluster_.network.visible_at(request, now);
+  if (request.verb == Verb::write || request.verb == Verb::read)
+    return accept_transfer(request, now);
+
+  if (request.verb != Verb::doorbell) cluster_.fabric(request.from).on_acknowledgement(now);
+  if (now >= finished_at_) return request.destroy();
+  accept_packet(request);
+}
+
+void SimFabric::accept_packet(WorkRequest& request) {
+  const bool is_send = request.verb == Verb::send;
+  if (request.needs_receive_buffer()) {
+    const Picoseconds latency =
+        is_local(request.from) ? Picoseconds{0} : cluster_.costs.hardware.receive_latency;
+    complete({.visible_at = request.visible_at + latency,
+              .kind = is_send ? Completion::Kind::packet : Completion::Kind::ring_written,
+              .raises_event = request.solicited,
+              .peer = request.from,
+              .refusals = request.refusals,
+              .send = is_send ? &request : nullptr});
+  }
+  if (is_send) return;
+
+  request.visible_at = inbox_.completions.after_packets_of(request.from, request.visible_at);
+  const Source source = request.verb == Verb::doorbell ? Source::doorbells : Source::rings;
+  const bool was_empty = (source == Source::rings ? inbox_.rings : inbox_.doorbells).push(request);
+  if (was_empty && skipped_poll_ != nullptr) {
+    skipped_poll_->on_write(source, request.from, request.visible_at);
+  }
+}
+
+void SimFabric::accept_transfer(WorkRequest& request, Picoseconds now) {
+  const Hardware& hardware = cluster_.costs.hardware;
+  Network& network = cluster_.network;
+  const Transfer transfer = request.transfer();
+  const bool is_read = request.verb == Verb::read;
+  if (is_read && !request.is_response) {
+    std::swap(request.from, request.to);
+    request.is_response = true;
+    request.is_user_memory = true;
+    request.bytes = transfer.bytes;
+    network.send(request,
+                 std::max(now, request.tail) + hardware.pcie_latency + hardware.fetch_latency);
+    ++cluster_.requests_in_flight;
+    return;
+  }
+
+  const Rank initiator = is_read ? rank_ : request.from;
+  const Rank target = is_read ? request.from : rank_;
+  cluster_.memory_keys.move_data(initiator, target, transfer, is_read);
+  const Picoseconds acknowledging =
+      is_read ? Picoseconds{0} : network.wire_latency(target, initiator);
+  cluster_.fabric(initiator).complete({.visible_at = request.visible_at + acknowledging,
+                                       .kind = Completion::Kind::transfer_done,
+                                       .peer = target,
+                                       .token = transfer.token});
+  request.destroy();
+}
+
+void SimFabric::complete(const CompletionQueue::Entry& entry) {
+  inbox_.completions.insert(entry);
+  if (skipped_poll_ != nullptr) skipped_poll_->on_completion(entry.visible_at);
+  if (entry.raises_event) signal(entry.visible_at);
+}
+
+std::optional<RemoteAddress> SimFabric::open_ring(Rank /*peer*/) {
+  ++opened_rings_;
+  return RemoteAddress{.key = 1};  // A simulated ring is found by its two ranks.
+}
+
+Packet SimFabric::ring_front(Rank peer) {
+  WorkRequest& write = inbox_.rings.front(peer);
+  if (cluster_.trace != nullptr) trace_arrow(write, Trace::ArrowEnd::finish);
+  return write.packet();
+}
+
+void SimFabric::clear_doorbell(Rank peer) {
+  Thread& self = thread();
+  await_arrivals(self);
+  while (inbox_.doorbells.visible_at(peer) <= self.now()) inbox_.doorbells.pop(peer);
+}
+
+const Completion* SimFabric::completion_front() {
+  const CompletionQueue::Entry* entry = inbox_.completions.front();
+  if (entry == nullptr) return nullptr;
+  lent_completion_ = {.kind = entry->kind, .peer = entry->peer, .token = entry->token};
+  counters_.receiver_not_ready += entry->refusals;
+  if (entry->send != nullptr) {
+    lent_completion_.packet = entry->send->packet();
+    connect(entry->peer);
+    if (cluster_.trace != nullptr) trace_arrow(*entry->send, Trace::ArrowEnd::finish);
+  }
+
+  const Hardware& hardware = cluster_.costs.hardware;
+  const bool local = entry->peer != rank_ && is_local(entry->peer);
+  thread().spend(Activity::polling, local ? hardware.shm_post_cost : hardware.completion_cost);
+  return &lent_completion_;
+}
+
+void SimFabric::completion_pop() {
+  const Completion::Kind kind = lent_completion_.kind;
+  if (kind == Completion::Kind::packet || kind == Completion::Kind::ring_written) {
+    receive_buffers_.give_back(now());
+  }
+  inbox_.completions.pop();
+}
+
+void SimFabric::trace_arrow(const WorkRequest& request, Trace::ArrowEnd end) {
+  Trace& trace = *cluster_.trace;
+  if (request.verb >= Verb::doorbell || !trace.shows(request.from) || !trace.shows(request.to))
+    return;
+  const bool carries_message = is_message(request.header.kind);
+  const char* name = request.verb == Verb::send
+                         ? (carries_message ? "message by send/recv" : "control by send/recv")
+                         : (carries_message ? "message by ring" : "control by ring");
+  // Just inside the span of the work that follows.
+  trace.add_arrow(thread().placement().track, end, name, request.order, now() + Picoseconds{1});
+}
+
+}  // namespace pollab::sim

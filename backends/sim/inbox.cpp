@@ -1,0 +1,65 @@
+#include "pollab/backends/sim/inbox.hpp"
+
+#include <tuple>
+
+namespace pollab::sim {
+
+bool RingIndex::push(WorkRequest& write) {
+  auto ring = rings_.begin() + static_cast<std::ptrdiff_t>(count_below(write.from));
+  const bool was_empty = ring == rings_.end() || ring->peer != write.from;
+  if (was_empty) ring = rings_.insert(ring, {.peer = write.from, .visible_at = write.visible_at});
+  ring->writes.push(write);
+  return was_empty;
+}
+
+void RingIndex::pop(Rank peer) {
+  const auto ring = rings_.begin() + static_cast<std::ptrdiff_t>(count_below(peer));
+  WorkRequest::of(ring->writes.pop()).destroy();
+  if (ring->writes.empty()) {
+    rings_.erase(ring);
+  } else {
+    ring->visible_at = WorkRequest::of(ring->writes.front()).visible_at;
+  }
+}
+
+Picoseconds CompletionQueue::first_event_after(Picoseconds time) const {
+  Picoseconds first = never;
+  for (auto entry = entries_.rbegin(); entry != entries_.rend() && entry->visible_at > time;
+       ++entry) {
+    if (entry->raises_event) first = entry->visible_at;
+  }
+  return first;
+}
+
+Picoseconds CompletionQueue::after_packets_of(Rank peer, Picoseconds time) const {
+  for (auto entry = entries_.rbegin(); entry != entries_.rend() && entry->visible_at > time;
+       ++entry) {
+    if (entry->peer == peer && entry->kind == Completion::Kind::packet) return entry->visible_at;
+  }
+  return time;
+}
+
+void CompletionQueue::insert(const Entry& entry) {
+  const auto unfetched = entries_.begin() + static_cast<std::ptrdiff_t>(first_ + fetched_);
+  auto place = entries_.end();
+  while (place != unfetched &&
+         std::tie(entry.visible_at, entry.peer) < std::tie(place[-1].visible_at, place[-1].peer)) {
+    --place;
+  }
+  entries_.insert(place, entry);
+}
+
+void CompletionQueue::fetch(Picoseconds now, std::size_t most) {
+  most = std::min(most, entries_.size() - first_);
+  while (fetched_ < most && entries_[first_ + fetched_].visible_at <= now) ++fetched_;
+}
+
+void CompletionQueue::pop() {
+  if (entries_[first_].send != nullptr) entries_[first_].send->destroy();
+  --fetched_;
+  if (++first_ * 2 < entries_.size()) return;
+  entries_.erase(entries_.begin(), entries_.begin() + static_cast<std::ptrdiff_t>(first_));
+  first_ = 0;
+}
+
+}  // namespace pollab::sim

@@ -1,0 +1,88 @@
+// What has been delivered to a rank and not read yet. Each item has the date from which a probe
+// sees it, and that may still be in the rank's future.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "pollab/backends/sim/work_request.hpp"
+
+namespace pollab::sim {
+
+/// The rings, or the doorbells, that are not empty, in rank order.
+class RingIndex {
+ public:
+  struct Ring {
+    Rank peer = 0;
+    Picoseconds visible_at{};  ///< Of its first write.
+    ParcelQueue writes;
+  };
+
+  [[nodiscard]] const std::vector<Ring>& rings() const { return rings_; }
+  [[nodiscard]] std::size_t count_below(Rank peer) const {
+    const auto place = std::partition_point(rings_.begin(), rings_.end(),
+                                            [peer](const Ring& ring) { return ring.peer < peer; });
+    return static_cast<std::size_t>(place - rings_.begin());
+  }
+  /// `never` for an empty ring.
+  [[nodiscard]] Picoseconds visible_at(Rank peer) const {
+    const std::size_t index = count_below(peer);
+    return index < rings_.size() && rings_[index].peer == peer ? rings_[index].visible_at : never;
+  }
+
+  /// Says whether the ring was empty.
+  bool push(WorkRequest& write);
+  [[nodiscard]] WorkRequest& front(Rank peer) const {
+    return WorkRequest::of(rings_[count_below(peer)].writes.front());
+  }
+  void pop(Rank peer);
+
+ private:
+  std::vector<Ring> rings_;
+};
+
+class CompletionQueue {
+ public:
+  struct Entry {
+    Picoseconds visible_at{};
+    Completion::Kind kind = Completion::Kind::packet;
+    bool raises_event = true;
+    Rank peer = 0;
+    std::uint32_t token = 0;
+    std::uint32_t refusals = 0;
+    WorkRequest* send = nullptr;
+  };
+
+  /// When a poll first finds something. `never` if the queue is empty.
+  [[nodiscard]] Picoseconds visible_at() const {
+    return first_ < entries_.size() ? entries_[first_].visible_at : never;
+  }
+  /// The earliest date after `time` of an entry that raises an event, or `never`.
+  [[nodiscard]] Picoseconds first_event_after(Picoseconds time) const;
+  /// The later of `time` and the date of the last packet that the peer sent.
+  [[nodiscard]] Picoseconds after_packets_of(Rank peer, Picoseconds time) const;
+
+  /// Entries are ordered by date and then by peer, whenever they became known.
+  void insert(const Entry& entry);
+  void fetch(Picoseconds now, std::size_t most);
+  /// Null when the fetched entries are used up.
+  [[nodiscard]] const Entry* front() const { return fetched_ > 0 ? &entries_[first_] : nullptr; }
+  void pop();
+
+ private:
+  std::vector<Entry> entries_;
+  std::size_t first_ = 0;
+  std::size_t fetched_ = 0;
+};
+
+struct Inbox {
+  [[nodiscard]] const RingIndex& index_of(Source source) const {
+    return source == Source::rings ? rings : doorbells;
+  }
+
+  RingIndex rings;
+  CompletionQueue completions;
+  RingIndex doorbells;
+};
+
+}  // namespace pollab::sim

@@ -1,0 +1,67 @@
+#include "pollab/backends/sim/memory_keys.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "pollab/engine/errors.hpp"
+
+namespace pollab::sim {
+namespace {
+
+constexpr MemoryKey serial_step = MemoryKey{1} << 32;
+
+std::uint32_t place_of(MemoryKey key) {
+  return static_cast<std::uint32_t>(key);
+}
+
+}  // namespace
+
+MemoryKey MemoryKeys::add(Rank owner, ConstBytes memory) {
+  if (spare_places_.empty()) {
+    spare_places_.push_back(static_cast<std::uint32_t>(registrations_.size()));
+    registrations_.push_back({.key = registrations_.size()});
+  }
+  Registration& registration = registrations_[spare_places_.back()];
+  spare_places_.pop_back();
+  const auto begin = reinterpret_cast<std::uintptr_t>(memory.data());
+  registration = {registration.key + serial_step, owner, {begin, begin + memory.size()}};
+  return registration.key;
+}
+
+std::size_t MemoryKeys::remove(Rank owner, MemoryKey key) {
+  Registration& registration = registrations_.at(place_of(key));
+  if (registration.key != key || registration.owner != owner) {
+    throw RunError("a stale memory key was deregistered");
+  }
+  registration.owner = -1;
+  spare_places_.push_back(place_of(key));
+  return registration.range.end - registration.range.begin;
+}
+
+bool MemoryKeys::covers(Rank owner, MemoryKey key, std::uintptr_t address,
+                        std::size_t bytes) const {
+  if (place_of(key) >= registrations_.size()) return false;
+  const Registration& registration = registrations_[place_of(key)];
+  return registration.key == key && registration.owner == owner &&
+         registration.range.begin <= address && address + bytes <= registration.range.end;
+}
+
+void MemoryKeys::move_data(Rank initiator, Rank target, const Transfer& transfer,
+                           bool is_read) const {
+  const bool local_is_valid =
+      covers(initiator, transfer.local_key, reinterpret_cast<std::uintptr_t>(transfer.local),
+             transfer.bytes);
+  if (!local_is_valid ||
+      !covers(target, transfer.remote.key, transfer.remote.address, transfer.bytes)) {
+    throw RunError(fmt::format("rank {} {} rank {} with a stale key for rank {}'s memory",
+                               initiator, is_read ? "read from" : "wrote to", target,
+                               local_is_valid ? target : initiator));
+  }
+  auto* remote = reinterpret_cast<std::byte*>(transfer.remote.address);
+  // Ranks that share their globals may name the same memory.
+  std::memmove(is_read ? transfer.local : remote, is_read ? remote : transfer.local,
+               transfer.bytes);
+}
+
+}  // namespace pollab::sim

@@ -1,0 +1,32 @@
+// Every rank's registered memory, against which each transfer is checked.
+#pragma once
+
+#include <vector>
+
+#include "pollab/engine/fabric.hpp"
+
+namespace pollab::sim {
+
+class MemoryKeys {
+ public:
+  MemoryKey add(Rank owner, ConstBytes memory);
+  /// Returns the size of the memory.
+  std::size_t remove(Rank owner, MemoryKey key);
+  /// Moves the data of a write or a read. Throws RunError if either key does not cover it.
+  void move_data(Rank initiator, Rank target, const Transfer& transfer, bool is_read) const;
+
+ private:
+  struct Registration {
+    MemoryKey key = 0;  ///< Its place here, under a serial number that makes old keys stale.
+    Rank owner = -1;
+    AddressRange range;
+  };
+
+  [[nodiscard]] bool covers(Rank owner, MemoryKey key, std::uintptr_t address,
+                            std::size_t bytes) const;
+
+  std::vector<Registration> registrations_;
+  std::vector<std::uint32_t> spare_places_;
+};
+
+}  // namespace pollab::sim

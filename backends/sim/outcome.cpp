@@ -1,0 +1,82 @@
+#include "pollab/backends/sim/outcome.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <iostream>
+#include <new>
+#include <system_error>
+
+#include "pollab/engine/errors.hpp"
+
+namespace pollab::sim {
+namespace {
+
+/// Beside the values of JobStatus.
+constexpr char refusal = 'r';
+
+void write_text(std::FILE* file, const std::string& text) {
+  const std::size_t bytes = text.size();
+  std::fwrite(&bytes, sizeof bytes, 1, file);
+  std::fwrite(text.data(), 1, bytes, file);
+}
+
+std::optional<std::string> read_text(std::FILE* file) {
+  std::size_t bytes = 0;
+  if (std::fread(&bytes, sizeof bytes, 1, file) != 1) return std::nullopt;
+  std::string text(bytes, '\0');
+  text.resize(std::fread(text.data(), 1, bytes, file));
+  return text;
+}
+
+}  // namespace
+
+Outcome::Outcome() : file_(fdopen(memfd_create("pollab-outcome", MFD_CLOEXEC), "w+")) {
+  void* page =
+      mmap(nullptr, sizeof(Vitals), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (file_ == nullptr || page == MAP_FAILED) {
+    throw std::system_error(errno, std::generic_category(), "cannot start a simulation");
+  }
+  vitals_ = new (page) Vitals;
+}
+
+Outcome::~Outcome() {
+  munmap(vitals_, sizeof(Vitals));
+  std::fclose(file_);
+}
+
+void Outcome::deliver(const JobResult& result) {
+  write_and_exit(static_cast<char>(result.status), result);
+}
+
+void Outcome::refuse(const std::string& input_error) {
+  write_and_exit(refusal, {.diagnosis = input_error});
+}
+
+void Outcome::write_and_exit(char verdict, const JobResult& result) {
+  std::fputc(verdict, file_);
+  write_text(file_, result.diagnosis);
+  for (const std::string& report : result.reports) write_text(file_, report);
+  vitals_->is_delivered = std::fflush(file_) == 0 && std::ferror(file_) == 0;
+  // The ranks' output is flushed, but the parent's destructors and exit handlers are not ours to
+  // run.
+  std::cout.flush();
+  std::fflush(nullptr);
+  _exit(0);
+}
+
+std::optional<JobResult> Outcome::collect() {
+  if (!vitals_->is_delivered) return std::nullopt;
+  std::rewind(file_);
+  const int verdict = std::fgetc(file_);
+  const std::string diagnosis = read_text(file_).value_or("");
+  if (verdict == refusal) throw InputError(diagnosis);
+
+  JobResult result{.status = static_cast<JobStatus>(verdict), .diagnosis = diagnosis};
+  while (std::optional<std::string> report = read_text(file_)) {
+    result.reports.push_back(std::move(*report));
+  }
+  return result;
+}
+
+}  // namespace pollab::sim

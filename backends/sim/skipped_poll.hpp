@@ -1,0 +1,49 @@
+// One call of `poll`, without running its empty passes: the thread parks until the first probe that
+// would hit. Host time does not depend on how many probes that skips.
+#pragma once
+
+#include "pollab/backends/sim/inbox.hpp"
+#include "pollab/backends/sim/timetable.hpp"
+#include "pollab/simmodels/cluster/thread.hpp"
+
+namespace pollab::sim {
+
+class SkippedPoll {
+ public:
+  SkippedPoll(Thread& thread, Schedule& schedule, const PollLimit& limit, const Costs& costs);
+
+  /// Works towards the earliest stop that the inbox, the limit or `deadline` gives. Returns false
+  /// if the thread lost its core first, and then has to be called again.
+  bool run_turn(const Inbox& inbox, Picoseconds deadline, Picoseconds lookahead);
+  /// Brings the schedule and the counters to where the loop would have left them.
+  PollResult settle(Counters& counters);
+
+  // News that comes while the thread is parked. A stop is provisional until it is reached.
+  void on_write(Source source, Rank peer, Picoseconds visible_at);
+  void on_completion(Picoseconds visible_at);
+  void on_deadline(Picoseconds deadline);
+
+ private:
+  using Stop = Timetable::Stop;
+
+  void search(const Timetable::Scan& scan, const RingIndex& index);
+  bool consider(const Timetable::Scan& scan, std::size_t member, Picoseconds visible_at);
+  void consider(const Stop& stop);
+  [[nodiscard]] Picoseconds offset_seeing(Picoseconds date) const;
+  [[nodiscard]] Picoseconds stop_date() const;
+  void skip_empty_passes(Counters& counters);
+
+  Thread& thread_;
+  const Noise noise_;
+  Schedule& schedule_;
+  const PollLimit& limit_;
+  const Hardware& hardware_;
+  Timetable timetable_;
+
+  Stop stop_;
+  bool in_turn_ = false;
+  Picoseconds done_{0};    ///< The offset reached in earlier turns on the core.
+  Picoseconds origin_{0};  ///< The core's time, less the offset, during this turn.
+};
+
+}  // namespace pollab::sim

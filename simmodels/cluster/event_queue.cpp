@@ -1,0 +1,82 @@
+#include "pollab/simmodels/cluster/event_queue.hpp"
+
+#include <bit>
+
+namespace pollab::sim {
+namespace {
+
+constexpr auto is_later = [](const Event& left, const Event& right) { return right < left; };
+
+}  // namespace
+
+void EventQueue::push(const Event& event) {
+  next_time_ = std::min(next_time_, event.time);
+  const std::int64_t number = number_of(event.time);
+  if (number <= current_number_ || number >= current_number_ + std::int64_t{bucket_count}) {
+    heap_.push_back(event);
+    std::push_heap(heap_.begin(), heap_.end(), is_later);
+    return;
+  }
+
+  const std::size_t slot = static_cast<std::size_t>(number) % bucket_count;
+  Bucket& bucket = buckets_[slot];
+  if (bucket.events.empty()) {
+    occupied_[slot / 64] |= std::uint64_t{1} << (slot % 64);
+    if (!spare_.empty()) {
+      bucket.events = std::move(spare_.back());
+      spare_.pop_back();
+    }
+  }
+  bucket.events.push_back(event);
+  bucket.earliest = std::min(bucket.earliest, event.time);
+  earliest_in_buckets_ = std::min(earliest_in_buckets_, event.time);
+}
+
+Event EventQueue::pop() {
+  if (taken_ == open_.size() && number_of(earliest_in_buckets_) <= number_of(heap_time())) {
+    open_next_bucket();
+  }
+
+  Event event;
+  if (taken_ < open_.size() && (heap_.empty() || open_[taken_] < heap_[0])) {
+    event = open_[taken_++];
+  } else {
+    std::pop_heap(heap_.begin(), heap_.end(), is_later);
+    event = heap_.back();
+    heap_.pop_back();
+  }
+  current_number_ = number_of(event.time);
+  next_time_ =
+      std::min(heap_time(), taken_ < open_.size() ? open_[taken_].time : earliest_in_buckets_);
+  return event;
+}
+
+void EventQueue::open_next_bucket() {
+  // Storage that one burst made huge would otherwise stay so, in every bucket in turn.
+  constexpr std::size_t modest_capacity = 1024;
+  if (open_.capacity() <= std::max(modest_capacity, 8 * open_.size())) {
+    open_.clear();
+    spare_.push_back(std::move(open_));
+  }
+
+  const std::size_t slot = static_cast<std::size_t>(number_of(earliest_in_buckets_)) % bucket_count;
+  open_ = std::move(buckets_[slot].events);
+  buckets_[slot] = {};
+  occupied_[slot / 64] &= ~(std::uint64_t{1} << (slot % 64));
+  earliest_in_buckets_ = earliest_after(slot);
+  std::sort(open_.begin(), open_.end());
+  taken_ = 0;
+}
+
+Picoseconds EventQueue::earliest_after(std::size_t slot) const {
+  std::size_t word = slot / 64;
+  std::uint64_t bits = occupied_[word] & (~std::uint64_t{0} << (slot % 64));
+  for (std::size_t step = 0; bits == 0; ++step) {
+    if (step == occupied_.size()) return end_of_time;
+    word = (word + 1) % occupied_.size();
+    bits = occupied_[word];
+  }
+  return buckets_[word * 64 + static_cast<std::size_t>(std::countr_zero(bits))].earliest;
+}
+
+}  // namespace pollab::sim

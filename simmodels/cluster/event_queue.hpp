@@ -1,0 +1,77 @@
+// The simulation's pending events, in order of time.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "pollab/engine/types.hpp"
+
+namespace pollab::sim {
+
+/// No event is later than this, about 53 days, so a latency can be added to any event's time.
+inline constexpr Picoseconds end_of_time = never / 2;
+
+class EventTarget {
+ public:
+  virtual void on_event(Picoseconds now) = 0;
+
+ protected:
+  ~EventTarget() = default;
+};
+
+struct Event {
+  Picoseconds time{};
+  /// Breaks ties. It comes from who caused the event, and never from when it was queued, because
+  /// that depends on how far ahead of each other the ranks happen to run.
+  std::uint64_t order = 0;
+  EventTarget* target = nullptr;
+
+  friend bool operator<(const Event& left, const Event& right) {
+    return left.time != right.time ? left.time < right.time : left.order < right.order;
+  }
+};
+
+/// A calendar: near events are dropped unsorted into short buckets, and a bucket is sorted when its
+/// turn comes. A heap holds those that are too near or too far for that.
+class EventQueue {
+ public:
+  [[nodiscard]] bool empty() const { return next_time_ == end_of_time; }
+  /// `end_of_time` if there is no event.
+  [[nodiscard]] Picoseconds next_time() const { return next_time_; }
+
+  /// The event is before `end_of_time`, and no earlier than the last one popped.
+  void push(const Event& event);
+  Event pop();
+
+ private:
+  static constexpr int bucket_width_bits = 14;  // 16 ns
+  static constexpr std::size_t bucket_count = 4096;
+
+  struct Bucket {
+    std::vector<Event> events;
+    Picoseconds earliest = end_of_time;
+  };
+
+  static std::int64_t number_of(Picoseconds time) { return time.count() >> bucket_width_bits; }
+  [[nodiscard]] Picoseconds heap_time() const {
+    return heap_.empty() ? end_of_time : heap_[0].time;
+  }
+  [[nodiscard]] Picoseconds earliest_after(std::size_t slot) const;
+  void open_next_bucket();
+
+  Picoseconds next_time_ = end_of_time;
+  std::vector<Event> open_;  ///< The current bucket, sorted.
+  std::size_t taken_ = 0;
+  std::int64_t current_number_ = 0;
+  std::vector<Event> heap_;
+
+  Picoseconds earliest_in_buckets_ = end_of_time;
+  std::array<std::uint64_t, bucket_count / 64> occupied_{};
+  std::vector<Bucket> buckets_{bucket_count};
+  /// Storage of emptied buckets, reused while it is still in the cache.
+  std::vector<std::vector<Event>> spare_;
+};
+
+}  // namespace pollab::sim

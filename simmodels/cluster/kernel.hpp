@@ -1,0 +1,69 @@
+// The event loop. One SimGrid timer drives the queue, and SimGrid's actors run the threads' code,
+// one at a time.
+#pragma once
+
+#include <functional>
+
+#include "pollab/simmodels/cluster/event_queue.hpp"
+#include "pollab/simmodels/cluster/simgrid_platform.hpp"
+#include "pollab/simmodels/cluster/stack.hpp"
+
+namespace simgrid::s4u {
+class Actor;
+}
+namespace simgrid::kernel::timer {
+class Timer;
+}
+
+namespace pollab::sim {
+
+/// Code with a stack of its own.
+struct Actor {
+  simgrid::s4u::Actor* handle = nullptr;
+  Rank rank = -1;
+  Stack stack;
+};
+
+class Kernel {
+ public:
+  /// `running_rank` is kept up to date, and is -1 between ranks. It is for the report of a crash.
+  Kernel(SimgridPlatform& platform, const PlatformConfig& config, Rank& running_rank);
+
+  /// Before `run`. The body starts at the actor's first `resume`.
+  void spawn(Actor& actor, std::function<void()> body);
+  /// Never returns, so `on_standstill` must end the process. It is called when no event is left.
+  [[noreturn]] void run(std::function<void()> on_standstill);
+
+  void schedule(const Event& event) { queue_.push(event); }
+  /// Nothing happens before this time, unless the running actor causes it.
+  [[nodiscard]] Picoseconds quiet_until() const { return flows_ > 0 ? now_ : queue_.next_time(); }
+
+  /// From an event: the actor runs before the next event does.
+  void resume(Actor& actor);
+  /// From the running actor: returns after its `resume`.
+  void suspend();
+  [[nodiscard]] Actor* running() const { return running_; }
+
+  /// From an event: schedules `end`, at the time when SimGrid has moved the bytes.
+  void start_flow(Node from, Node to, std::uint64_t bytes, Event end);
+
+ private:
+  void set_timer();
+  void run_events(Picoseconds due);
+
+  EventQueue queue_;
+  Picoseconds now_{0};
+  Actor* running_ = nullptr;
+  Rank& running_rank_;
+  std::size_t flows_ = 0;
+  /// Flows start at SimGrid's date, so with them it has to follow every event.
+  bool in_lockstep_;
+  simgrid::kernel::timer::Timer* timer_ = nullptr;
+
+  SimgridPlatform& platform_;
+  std::size_t stack_bytes_;
+  std::size_t actor_count_ = 0;
+  std::function<void()> on_standstill_;
+};
+
+}  // namespace pollab::sim

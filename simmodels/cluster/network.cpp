@@ -1,0 +1,195 @@
+#include "pollab/simmodels/cluster/network.hpp"
+
+namespace pollab::sim {
+namespace {
+
+/// Lets a header ride along with a payload of exactly one chunk.
+constexpr std::uint64_t chunk_slack_bytes = 64;
+constexpr Picoseconds instant{1};
+
+std::uint64_t pair_of(Rank one, Rank other) {
+  return static_cast<std::uint64_t>(one) << 32 | static_cast<std::uint64_t>(other) << 1;
+}
+
+std::uint64_t lane_of(const Parcel& parcel) {
+  return pair_of(parcel.from, parcel.to) | (parcel.is_response ? 1 : 0);
+}
+
+}  // namespace
+
+void Parcel::on_event(Picoseconds now) {
+  network->step(*this, now);
+}
+
+Network::Network(Kernel& kernel, Topology& topology, const PlatformConfig& config, Rank ranks,
+                 Rank ranks_per_node, Recipient& recipient)
+    : kernel_(kernel),
+      topology_(topology),
+      recipient_(recipient),
+      hardware_(config.hardware),
+      ranks_per_node_(ranks_per_node),
+      uses_flows_(config.network == NetworkModel::flow),
+      pcie_rate_(uses_flows_ ? Rate{} : Rate::gigabytes_per_second(hardware_.pcie_bandwidth)),
+      lookahead_(2 * hardware_.pcie_latency),
+      adapters_(node_of(ranks - 1) + 1),
+      link_free_at_(topology.link_count()) {
+  if (ranks_per_node > 1) lookahead_ = std::min(lookahead_, hardware_.shm_latency);
+  if (hardware_.queue_pair_cache > 0) {
+    caches_.resize(adapters_.size(), QueuePairCache{hardware_.queue_pair_cache});
+  }
+}
+
+void Network::send(Parcel& parcel, Picoseconds time) {
+  parcel.network = this;
+  parcel.tail = time;
+  schedule(parcel, share_node(parcel.from, parcel.to) ? Stage::arrive : Stage::join_lane, time);
+}
+
+void Network::schedule(Parcel& parcel, Stage stage, Picoseconds time) {
+  parcel.stage = stage;
+  kernel_.schedule({time, parcel.order, &parcel});
+}
+
+void Network::step(Parcel& parcel, Picoseconds now) {
+  switch (parcel.stage) {
+    case Stage::join_lane:
+      return join_lane(parcel, now);
+    case Stage::depart:
+      return depart(parcel, now);
+    case Stage::hop: {
+      const Picoseconds head = cross_link(parcel, now);
+      if (parcel.hop < parcel.hops) return schedule(parcel, Stage::hop, head);
+      return land(parcel, now);
+    }
+    case Stage::start_flow:
+      parcel.stage = Stage::end_flow;
+      return kernel_.start_flow(node_of(parcel.from), node_of(parcel.to), parcel.bytes,
+                                {.order = parcel.order, .target = &parcel});
+    case Stage::end_flow:
+      return end_flow(parcel, now);
+    case Stage::land:
+      return land(parcel, now);
+    case Stage::arrive:
+      return recipient_.on_arrival(parcel, now);
+  }
+}
+
+void Network::join_lane(Parcel& parcel, Picoseconds now) {
+  if (adapters_[node_of(parcel.from)].held_lanes > 0) {
+    if (const auto lane = held_lanes_.find(lane_of(parcel)); lane != held_lanes_.end()) {
+      return lane.value().push(parcel);
+    }
+  }
+  depart(parcel, now);
+}
+
+void Network::hold_lane(Parcel& parcel) {
+  if (parcel.holds_lane) return;
+  parcel.holds_lane = true;
+  held_lanes_.try_emplace(lane_of(parcel));
+  ++adapters_[node_of(parcel.from)].held_lanes;
+}
+
+void Network::pass_lane_on(Parcel& parcel, Picoseconds time) {
+  if (!parcel.holds_lane) return;
+  parcel.holds_lane = false;
+  const auto lane = held_lanes_.find(lane_of(parcel));
+  if (lane->second.empty()) {
+    held_lanes_.erase(lane);
+    --adapters_[node_of(parcel.from)].held_lanes;
+    return;
+  }
+  Parcel& next = lane.value().pop();
+  next.holds_lane = true;
+  schedule(next, Stage::depart, time);
+}
+
+// A long parcel comes back for each chunk when the last has left, so lanes take turns on the wire.
+void Network::depart(Parcel& parcel, Picoseconds now) {
+  if (uses_flows_) {
+    hold_lane(parcel);
+    schedule(parcel, Stage::start_flow, leave_adapter(parcel, now));
+  } else if (parcel.bytes > hardware_.chunk_bytes + chunk_slack_bytes) {
+    hold_lane(parcel);
+    schedule(parcel, Stage::depart, transmit(cut_chunk(parcel), now));
+  } else {
+    pass_lane_on(parcel, transmit(parcel, now));
+  }
+}
+
+Parcel& Network::cut_chunk(Parcel& parcel) {
+  if (spare_chunks_.empty()) spare_chunks_.push_back(&chunks_.emplace_back());
+  Parcel& chunk = *spare_chunks_.back();
+  spare_chunks_.pop_back();
+  chunk = parcel;
+  chunk.is_leading_chunk = true;
+  chunk.bytes = hardware_.chunk_bytes;
+  parcel.bytes -= chunk.bytes;
+  return chunk;
+}
+
+/// Returns when to start on another chunk, to keep the first link busy. Only this adapter feeds
+/// that link, so it needs no event of its own.
+Picoseconds Network::transmit(Parcel& parcel, Picoseconds now) {
+  const Node from = node_of(parcel.from);
+  const Node to = node_of(parcel.to);
+  parcel.hop = 0;
+  parcel.hops = static_cast<std::uint16_t>(topology_.route_length(from, to));
+  schedule(parcel, Stage::hop, cross_link(parcel, leave_adapter(parcel, now)));
+  return std::max(adapters_[from].egress_free_at, link_free_at_[Topology::egress_link(from)] -
+                                                      pcie_rate_.time_for(hardware_.chunk_bytes));
+}
+
+Picoseconds Network::leave_adapter(Parcel& parcel, Picoseconds now) {
+  Picoseconds& free_at = adapters_[node_of(parcel.from)].egress_free_at;
+  parcel.tail = pass_adapter(parcel, free_at, parcel.from, now);
+  if (parcel.is_user_memory && !parcel.is_leading_chunk) free_at += hardware_.transfer_gap;
+  return parcel.tail;
+}
+
+/// Switches cut through: the head goes on without waiting for the tail. Returns when it is across.
+Picoseconds Network::cross_link(Parcel& parcel, Picoseconds head) {
+  const Link link =
+      topology_.link(node_of(parcel.from), node_of(parcel.to), parcel.hop++, parcel.hops);
+  const Picoseconds duration = std::max(instant, link.rate.time_for(parcel.bytes));
+  if (link.shared) {
+    head = std::max(head, link_free_at_[link.id]);
+    link_free_at_[link.id] = head + duration;
+  }
+  parcel.tail = std::max(parcel.tail, head + duration) + link.latency;
+  return head + link.latency;
+}
+
+void Network::end_flow(Parcel& parcel, Picoseconds now) {
+  pass_lane_on(parcel, now);
+  parcel.tail = now + wire_latency(parcel.from, parcel.to);
+  schedule(parcel, Stage::land, parcel.tail);
+}
+
+void Network::land(Parcel& parcel, Picoseconds now) {
+  Adapter& adapter = adapters_[node_of(parcel.to)];
+  parcel.tail = pass_adapter(parcel, adapter.ingress_free_at, parcel.to, parcel.tail);
+  if (parcel.is_leading_chunk) return spare_chunks_.push_back(&parcel);
+
+  // Handing it over now saves an event, but one that is still far back in a queue would take its
+  // receive buffer much too early.
+  const Picoseconds not_before = parcel.tail - 2 * hardware_.pcie_latency;
+  if (not_before > now) return schedule(parcel, Stage::arrive, not_before);
+  recipient_.on_arrival(parcel, now);
+}
+
+/// An adapter has a whole chunk before it passes it on. This takes a turn on one direction of
+/// `owner`'s PCIe link, and returns when that is over.
+Picoseconds Network::pass_adapter(const Parcel& parcel, Picoseconds& free_at, Rank owner,
+                                  Picoseconds ready) {
+  Picoseconds start = std::max(ready, free_at);
+  const Rank peer = owner == parcel.from ? parcel.to : parcel.from;
+  if (!caches_.empty() && !caches_[node_of(owner)].use(pair_of(owner, peer))) {
+    start += hardware_.queue_pair_miss_latency;
+  }
+  const Picoseconds duration = std::max(instant, pcie_rate_.time_for(parcel.bytes));
+  free_at = start + std::max(duration, hardware_.message_gap);
+  return start + duration;
+}
+
+}  // namespace pollab::sim

@@ -1,0 +1,102 @@
+// Adapters and wires: what happens to a parcel between its post and its arrival.
+//
+// The PCIe latency of both ends is added last, so a parcel's events run early by its first half.
+// Every arrival is therefore known `lookahead` before it is visible, and a rank can poll that far
+// ahead of all the others.
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <deque>
+#include <vector>
+
+#include "pollab/simmodels/cluster/kernel.hpp"
+#include "pollab/simmodels/cluster/parcel.hpp"
+#include "pollab/simmodels/cluster/queue_pair_cache.hpp"
+
+namespace pollab::sim {
+
+class Recipient {
+ public:
+  /// The parcel is the recipient's again. Parcels between two ranks come in the order sent.
+  virtual void on_arrival(Parcel& parcel, Picoseconds now) = 0;
+
+ protected:
+  ~Recipient() = default;
+};
+
+class Network {
+ public:
+  Network(Kernel& kernel, Topology& topology, const PlatformConfig& config, Rank ranks,
+          Rank ranks_per_node, Recipient& recipient);
+
+  [[nodiscard]] Node node_of(Rank rank) const { return static_cast<Node>(rank / ranks_per_node_); }
+  [[nodiscard]] bool share_node(Rank one, Rank other) const {
+    return ranks_per_node_ > 1 && node_of(one) == node_of(other);
+  }
+  [[nodiscard]] Picoseconds lookahead() const { return lookahead_; }
+  /// When the memory of a parcel that is accepted now can be read.
+  [[nodiscard]] Picoseconds visible_at(const Parcel& parcel, Picoseconds now) const {
+    return std::max(now, parcel.tail) + (share_node(parcel.from, parcel.to)
+                                             ? hardware_.shm_latency
+                                             : 2 * hardware_.pcie_latency);
+  }
+  [[nodiscard]] Picoseconds wire_latency(Rank from, Rank to) {
+    return topology_.route_latency(node_of(from), node_of(to));
+  }
+
+  void send(Parcel& parcel, Picoseconds time);
+  /// Calls `on_arrival` for the parcel once more.
+  void offer_again(Parcel& parcel, Picoseconds time) { schedule(parcel, Stage::arrive, time); }
+
+ private:
+  friend struct Parcel;
+  using Stage = Parcel::Stage;
+
+  struct Adapter {
+    Picoseconds egress_free_at{0};
+    Picoseconds ingress_free_at{0};
+    std::uint32_t held_lanes = 0;
+  };
+  struct LaneHash {
+    std::size_t operator()(std::uint64_t lane) const { return lane * 0x9e3779b97f4a7c15U >> 32; }
+  };
+
+  void schedule(Parcel& parcel, Stage stage, Picoseconds time);
+  void step(Parcel& parcel, Picoseconds now);
+
+  void join_lane(Parcel& parcel, Picoseconds now);
+  void hold_lane(Parcel& parcel);
+  void pass_lane_on(Parcel& parcel, Picoseconds time);
+
+  void depart(Parcel& parcel, Picoseconds now);
+  Picoseconds transmit(Parcel& parcel, Picoseconds now);
+  Picoseconds leave_adapter(Parcel& parcel, Picoseconds now);
+  Picoseconds cross_link(Parcel& parcel, Picoseconds head);
+  void end_flow(Parcel& parcel, Picoseconds now);
+  void land(Parcel& parcel, Picoseconds now);
+
+  Picoseconds pass_adapter(const Parcel& parcel, Picoseconds& free_at, Rank owner,
+                           Picoseconds ready);
+  Parcel& cut_chunk(Parcel& parcel);
+
+  Kernel& kernel_;
+  Topology& topology_;
+  Recipient& recipient_;
+  const Hardware& hardware_;
+  Rank ranks_per_node_;
+  bool uses_flows_;
+  Rate pcie_rate_;
+  Picoseconds lookahead_;
+
+  std::vector<Adapter> adapters_;
+  std::vector<QueuePairCache> caches_;  ///< Empty if every queue pair is at hand.
+  std::vector<Picoseconds> link_free_at_;
+  /// A lane is one direction of a queue pair. It is here only while a parcel takes several events
+  /// to leave by it, and lists those that wait behind.
+  tsl::robin_map<std::uint64_t, ParcelQueue, LaneHash> held_lanes_;
+  std::deque<Parcel> chunks_;
+  std::vector<Parcel*> spare_chunks_;
+};
+
+}  // namespace pollab::sim

@@ -1,0 +1,110 @@
+#include "pollab/simmodels/cluster/thread.hpp"
+
+#include <numeric>
+#include <utility>
+
+#include "pollab/engine/errors.hpp"
+
+namespace pollab::sim {
+
+Thread::Thread(Kernel& kernel, const Hardware& hardware, const Placement& placement)
+    : Actor{.rank = placement.track.rank},
+      kernel_(kernel),
+      is_undisturbed_(placement.shared_core == nullptr && placement.noise.is_silent() &&
+                      placement.trace == nullptr),
+      placement_(placement),
+      hardware_(hardware) {}
+
+Picoseconds Thread::cpu_time() const {
+  return std::accumulate(spent_.begin(), spent_.end(), Picoseconds{0});
+}
+
+void Thread::sleep(Picoseconds duration) {
+  spend(Activity::waking, hardware_.system_call_cost);
+  leave_core();
+  now_ += duration;
+  spend(Activity::waking, hardware_.wakeup_cost);
+}
+
+void Thread::yield() {
+  spend(Activity::polling, hardware_.system_call_cost);
+  Core* core = placement_.shared_core;
+  if (core != nullptr && core->turn_end() != never) core->release(now_);
+}
+
+void Thread::block_until(Picoseconds deadline) {
+  leave_core();
+  park_until(deadline);
+}
+
+void Thread::leave_core() {
+  Core* core = placement_.shared_core;
+  if (core != nullptr && core->holder() == this) core->release(now_);
+  was_asleep_ = true;
+}
+
+void Thread::take_shared_core() {
+  Core& core = *placement_.shared_core;
+  if (core.holder() == this) {
+    if (now_ < core.turn_end()) return;
+    core.release(now_);
+  }
+  catch_up();
+  core.request(*this, std::exchange(was_asleep_, false), now_);
+  awaits_core_ = true;
+  park_until(core.holder() == this ? core.turn_start() : never);
+  awaits_core_ = false;
+}
+
+void Thread::spend_in_turns(Activity activity, Picoseconds cpu_time) {
+  account(activity, cpu_time);
+  const Noise& noise = placement_.noise;
+  do {
+    take_core();
+    const Picoseconds done_at = noise.core_time(now_) + cpu_time;
+    // With a core of its own, nothing can interrupt the work.
+    work_until(std::max(now_, noise.wall_time(done_at)), activity, end_of_time);
+    cpu_time = done_at - noise.core_time(now_);
+  } while (cpu_time > Picoseconds{0});
+}
+
+void Thread::work_until(Picoseconds end, Activity activity, Picoseconds lookahead) {
+  if (placement_.shared_core != nullptr) {
+    end = std::min(end, placement_.shared_core->turn_end());
+    lookahead = Picoseconds{0};
+  }
+  const Picoseconds begin = now_;
+  if (end < kernel_.quiet_until() + lookahead) {
+    now_ = end;
+  } else {
+    park_until(end);
+  }
+  if (placement_.trace != nullptr)
+    placement_.trace->add_span(placement_.track, activity, begin, now_);
+}
+
+void Thread::park_until(Picoseconds time) {
+  parked_ = true;
+  wake_at_ = never;
+  wake_by(time);
+  kernel_.suspend();
+}
+
+void Thread::wake_by(Picoseconds time) {
+  if (time >= wake_at_) return;
+  if (time >= end_of_time) throw RunError("simulated time has passed its limit of 53 days");
+  wake_at_ = time;
+  // At equal times, threads go before packets, so that nothing is posted into the past.
+  const auto order =
+      static_cast<std::uint64_t>(rank) * 2 + (placement_.track.is_progress_thread ? 1 : 0);
+  kernel_.schedule({time, order, this});
+}
+
+void Thread::on_event(Picoseconds time) {
+  if (!parked_ || time != wake_at_) return;  // An earlier wake-up took this one's place.
+  parked_ = false;
+  now_ = time;
+  kernel_.resume(*this);
+}
+
+}  // namespace pollab::sim

@@ -1,0 +1,42 @@
+// Which links lie between two nodes. Built-in topologies answer by arithmetic, and store no routes.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "pollab/simmodels/cluster/rate.hpp"
+#include "pollab/simmodels/platform.hpp"
+
+namespace pollab::sim {
+
+using Node = std::uint32_t;
+
+/// One direction of a cable.
+struct Link {
+  std::uint32_t id = 0;
+  bool shared = true;  ///< False for a backplane that gives every transfer its full rate.
+  Picoseconds latency{};
+  Rate rate;
+};
+
+/// A route joins two different nodes. It begins and ends with links that are theirs alone.
+class Topology {
+ public:
+  static std::uint32_t egress_link(Node node) { return 2 * node; }
+  static std::uint32_t ingress_link(Node node) { return 2 * node + 1; }
+
+  virtual ~Topology() = default;
+
+  [[nodiscard]] virtual std::uint32_t link_count() const = 0;
+  [[nodiscard]] virtual std::uint32_t route_length(Node from, Node to) = 0;
+  /// `length` is what `route_length` said.
+  [[nodiscard]] virtual Link link(Node from, Node to, std::uint32_t hop, std::uint32_t length) = 0;
+
+  [[nodiscard]] Picoseconds route_latency(Node from, Node to);
+};
+
+/// A switch, a fat tree or a dragonfly. Throws InputError if it cannot hold so many nodes.
+[[nodiscard]] std::unique_ptr<Topology> make_builtin_topology(const PlatformConfig& config,
+                                                              Node nodes);
+
+}  // namespace pollab::sim

@@ -40,13 +40,17 @@ Outcome broken_allocation(const std::string& diagnosis) {
           .allocation_broken = true};
 }
 
-Outcome run_locally(const Job& job) {
+void check_local_size(Rank ranks) {
   const Rank most_ranks = std::max(1024, static_cast<Rank>(std::thread::hardware_concurrency()));
-  if (job.spec.ranks > most_ranks) {
+  if (ranks > most_ranks) {
     throw InputError{"a local launch starts at most " + std::to_string(most_ranks) +
-                     " ranks, not " + std::to_string(job.spec.ranks) +
+                     " ranks, not " + std::to_string(ranks) +
                      "; use srun or mpirun, or --backend sim"};
   }
+}
+
+Outcome run_locally(const Job& job) {
+  check_local_size(job.spec.ranks);
   std::deque<Child> children;
   std::vector<Link*> links;
   for (Rank rank = 0; rank < job.spec.ranks; ++rank)
@@ -149,6 +153,12 @@ ProgramResult run_anywhere(const Job& job) {
 }
 
 }  // namespace
+
+void check_placement(const JobSpec& spec, Nodes nodes) {
+  if (!allocation().launched()) return check_local_size(spec.ranks);
+  static_cast<void>(
+      seat_ranks(spec.ranks, Job{spec, nodes, {}, {}}.ranks_per_node(), star().machine_of));
+}
 
 JobResult run_job(const JobSpec& spec, Nodes nodes, const EndpointFactory& factory,
                   const RankMain& rank_main) {

@@ -16,6 +16,9 @@ namespace pollab::launch {
 /// Called in each rank's process. The pointer owns the fabric too: see `own_endpoint`.
 using EndpointFactory = std::function<std::shared_ptr<Endpoint>(Bootstrap&)>;
 
+/// Throws the InputError that a run would, if this machine or the allocation cannot place the job.
+void check_placement(const JobSpec& spec, Nodes nodes);
+
 /// Forks the ranks. An InputError in any of them is thrown here; any other exception, a death or a
 /// hang is in the result.
 JobResult run_job(const JobSpec& spec, Nodes nodes, const EndpointFactory& factory,

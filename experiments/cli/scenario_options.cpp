@@ -48,7 +48,7 @@ void ScenarioOptions::declare(OptionList& options) {
 
 LoadedScenario ScenarioOptions::load(const std::string& path) const {
   LoadedScenario loaded = read_source(path);
-  if (!backend_.empty()) loaded.backend = backend_named(backend_);
+  if (!backend_.empty()) loaded.backend = backend();
   Scenario& scenario = loaded.scenario;
   for (const std::string& plugin : plugins_) {
     const std::string library = std::filesystem::absolute(plugin).lexically_normal();

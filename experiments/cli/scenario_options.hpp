@@ -22,6 +22,11 @@ class ScenarioOptions {
   /// --backend, --set, --mv2-env, --plugin and --variant.
   void declare(OptionList& options);
 
+  /// As --backend says. A recorded run may have another.
+  [[nodiscard]] Backend backend() const {
+    return backend_.empty() ? Backend::sim : backend_named(backend_);
+  }
+
   /// `path` is a scenario file, a results folder, or empty for no keys but those of the options.
   /// With --mv2-env it tells standard error what became of each variable.
   [[nodiscard]] LoadedScenario load(const std::string& path) const;

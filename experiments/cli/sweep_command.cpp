@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <iostream>
+#include <optional>
 
 #include "pollab/experiments/cli/option_values.hpp"
 #include "pollab/experiments/cli/progress.hpp"
@@ -21,6 +23,28 @@ Shard parse_shard(const std::string& text) {
   };
   const std::size_t count = up_to(max_runs, text.substr(slash + 1));
   return {up_to(count, text.substr(0, slash)), count};
+}
+
+/// Returns the exit status, which is success if there is no fault.
+int report_fault(const std::string& fault) {
+  if (fault.empty()) return exit_success;
+  fmt::print(stderr, "pollab: {}\n", fault);
+  return exit_bad_input;
+}
+
+std::vector<std::string> caveats_of(const Results& results) {
+  std::vector<std::string> caveats = calibration_notices(results.record);
+  const Backend backend = results.record.backend;
+  if (backend == Backend::sim || Copies{backend}.count() > 1) return caveats;
+  const auto crowded = std::find_if(results.rows.begin(), results.rows.end(), [](const Row& row) {
+    return static_cast<std::size_t>(row.ranks) > usable_cores();
+  });
+  if (crowded != results.rows.end()) {
+    caveats.push_back(
+        fmt::format("{} ranks took turns on {} cores, so their times are mostly the scheduler's.",
+                    crowded->ranks, usable_cores()));
+  }
+  return caveats;
 }
 
 }  // namespace
@@ -70,21 +94,37 @@ SweepOptions SweepCommand::sweep_options(const LoadedScenario& loaded) const {
 }
 
 int SweepCommand::run() {
-  LoadedScenario loaded = scenario_options_.load(path_);
-  const SweepOptions options = sweep_options(loaded);
-  loaded.shard = options.shard;
-  const Plan plan = make_plan(std::move(loaded));
-  trace_options_.prepare(plan);
-  const SweepEnd end = run_sweep(plan, options);
-
-  const Copies copies{plan.backend()};
-  if (copies.one_has_gone()) {
-    if (copies.is_lead()) conclude(plan, end, options.resources);
-    return exit_run_failed;
+  Backend backend = scenario_options_.backend();
+  const Copies joined{
+      backend};  // A launcher that cannot be joined is every copy's own fault to report.
+  SweepOptions options;
+  std::optional<Plan> plan;
+  std::string fault;
+  try {
+    LoadedScenario loaded = scenario_options_.load(path_);
+    backend = loaded.backend;
+    options = sweep_options(loaded);
+    loaded.shard = options.shard;
+    plan.emplace(make_plan(std::move(loaded)));
+    check_sweep(*plan);
+    trace_options_.prepare(*plan);
+  } catch (const InputError& error) {
+    fault = error.what();
   }
+
   // A launcher kills every copy once one fails, so the others wait until the lead has said why.
-  return std::stoi(
-      copies.lead_does([&] { return std::to_string(conclude(plan, end, options.resources)); }));
+  const Copies copies{backend};
+  const auto as_lead = [&](auto step) {
+    return std::stoi(copies.lead_does([&] { return std::to_string(step()); }));
+  };
+  if (const int status = as_lead([&] { return report_fault(fault); })) return status;
+  if (!fault.empty()) return report_fault(fault);
+
+  const SweepEnd end = run_sweep(*plan, options);
+  const auto conclusion = [&] { return conclude(*plan, end, options.resources); };
+  if (!copies.one_has_gone()) return as_lead(conclusion);
+  if (copies.is_lead()) conclusion();
+  return exit_run_failed;
 }
 
 int SweepCommand::conclude(const Plan& plan, const SweepEnd& end, const Resources& resources) {
@@ -93,14 +133,10 @@ int SweepCommand::conclude(const Plan& plan, const SweepEnd& end, const Resource
   if (!results.rows.empty()) {
     passed &= present(plan, results, resources);
     std::cout.flush();
-    for (const std::string& notice : calibration_notices(results.record))
-      fmt::print(stderr, "note: {}\n", notice);
+    for (const std::string& caveat : caveats_of(results)) fmt::print(stderr, "note: {}\n", caveat);
   }
   report_failures(results);
-  if (!end.refusal.empty()) {
-    fmt::print(stderr, "pollab: {}\n", end.refusal);
-    return exit_bad_input;
-  }
+  if (!end.refusal.empty()) return report_fault(end.refusal);
   if (results.rows.empty()) fmt::print(stderr, "note: no run falls to this shard.\n");
   return passed ? exit_success : exit_run_failed;
 }

@@ -135,8 +135,10 @@ std::string mismatch_between(const RunRecord& left, const RunRecord& right) {
 
 ResultsWriter::ResultsWriter(fs::path folder, const RunRecord& record, IfPresent if_present)
     : folder_(std::move(folder)), was_vacant_(!holds_results(folder_)) {
-  if (was_vacant_ || if_present == IfPresent::replace) {
+  if (was_vacant_) {
     start_afresh(record);
+  } else if (if_present == IfPresent::replace) {
+    replacement_ = record;
   } else if (if_present == IfPresent::resume) {
     take_up(record);
   } else {
@@ -181,7 +183,13 @@ void ResultsWriter::take_up(const RunRecord& record) {
   write_resumably([&] { replace_file(folder_ / journal_name, journal_of(kept_rows_)); });
 }
 
-void ResultsWriter::append(const Row& row) const {
+void ResultsWriter::replace_old_results() {
+  if (replacement_) start_afresh(*replacement_);
+  replacement_.reset();
+}
+
+void ResultsWriter::append(const Row& row) {
+  replace_old_results();
   write_resumably([&] { append_to_file(folder_ / journal_name, row_to_json(row) + '\n'); });
 }
 
@@ -189,7 +197,8 @@ void ResultsWriter::abandon() const {
   if (was_vacant_) remove_result(folder_ / record_name);
 }
 
-void ResultsWriter::finish(const Results& results) const {
+void ResultsWriter::finish(const Results& results) {
+  replace_old_results();
   write_resumably([&] {
     replace_file(folder_ / journal_name, journal_of(results.rows));
     replace_file(folder_ / csv_name, format_csv(tabulate_rows(results)));

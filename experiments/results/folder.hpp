@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,19 +38,22 @@ class ResultsWriter {
 
   /// The rows that resuming keeps. One that ended in an error is dropped, to be tried again.
   [[nodiscard]] const std::vector<Row>& kept_rows() const { return kept_rows_; }
-  void append(const Row& row) const;
+  void append(const Row& row);
   /// Writes results.csv, and puts the journal in order.
-  void finish(const Results& results) const;
+  void finish(const Results& results);
   /// For a sweep that was refused before its first row: the folder no longer counts as taken.
   void abandon() const;
 
  private:
   void start_afresh(const RunRecord& record) const;
+  void replace_old_results();
   void take_up(const RunRecord& record);
 
   std::filesystem::path folder_;
   std::vector<Row> kept_rows_;
   bool was_vacant_ = false;
+  /// Old results stay until there is a new row, in case the sweep cannot even start.
+  std::optional<RunRecord> replacement_;
 };
 
 }  // namespace pollab

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "pollab/backends/launch/run.hpp"
 #include "pollab/backends/shm/run.hpp"
 #include "pollab/backends/sim/run.hpp"
 #include "pollab/backends/verbs/run.hpp"
@@ -11,6 +12,16 @@
 
 namespace pollab {
 namespace {
+
+/// A real rank holds its whole receive queue, and each ring that it is sure to open.
+std::uint64_t real_buffer_bytes(const JobSpec& job) {
+  const EngineConfig& engine = job.engine;
+  const auto ranks = static_cast<std::uint64_t>(job.ranks);
+  std::uint64_t rings = engine.fast_path == FastPath::off ? 0 : engine.idle_rings;
+  if (engine.fast_path == FastPath::always) rings += ranks - 1;
+  return ranks * (engine.receive_queue_entries * engine.send_payload_bytes() +
+                  rings * engine.ring_slots * engine.ring_slot_bytes);
+}
 
 std::string exceeded_limit(const PlatformConfig& platform, const Footprint& node) {
   if (platform.max_queue_pairs > 0 && node.queue_pairs > platform.max_queue_pairs) {
@@ -48,19 +59,16 @@ void check_point(const Point& point, Backend backend) {
 #ifdef POLLAB_LINKS_SIM
   if (backend == Backend::sim) sim::check_job(point.job, point.platform);
 #endif
-  const Copies copies{backend};
-  if (copies.count() > 1 && point.job.ranks > copies.count()) {
-    throw InputError(
-        fmt::format("ranks: the launcher started {} processes, which cannot hold {} "
-                    "ranks; start more, or add --set ranks={}",
-                    copies.count(), point.job.ranks, copies.count()));
-  }
+  if (backend == Backend::sim) return;
+  launch::check_placement(
+      point.job, backend == Backend::shm ? launch::Nodes::one : launch::Nodes::as_specified);
 }
 
 std::uint64_t estimate_point_bytes(const Point& point, Backend backend) {
   if (Copies{backend}.count() > 1) return 0;  // The ranks are spread over other machines.
   if (point.runs_program()) return 0;
   std::uint64_t bytes = estimate_workload_bytes(point.workload, point.job);
+  if (backend != Backend::sim) bytes += real_buffer_bytes(point.job);
 #ifdef POLLAB_LINKS_SIM
   if (backend == Backend::sim) {
     bytes += sim::estimate_host_bytes(point.job, point.platform,

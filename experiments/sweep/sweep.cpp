@@ -22,9 +22,9 @@ class Sweep {
         results_{.record = make_record(plan, options.shard)} {}
 
   SweepEnd run() {
-    if (!options_.folder.empty()) open_folder();
     std::string refusal;
     try {
+      if (!options_.folder.empty()) open_folder();
       run_missing();
     } catch (const InputError& error) {
       refusal = error.what();
@@ -47,7 +47,7 @@ class Sweep {
     for (std::string line; std::getline(kept, line);) results_.rows.push_back(row_from_json(line));
   }
 
-  std::string close_folder() const {
+  std::string close_folder() {
     try {
       writer_->finish(results_);
       return "";
@@ -93,9 +93,12 @@ class Sweep {
 
 }  // namespace
 
-SweepEnd run_sweep(const Plan& plan, const SweepOptions& options) {
+void check_sweep(const Plan& plan) {
   require_backend(plan.backend());
   plan.check_points([&](const Point& point) { check_point(point, plan.backend()); });
+}
+
+SweepEnd run_sweep(const Plan& plan, const SweepOptions& options) {
   return Sweep{plan, options}.run();
 }
 

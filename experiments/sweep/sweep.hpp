@@ -27,7 +27,9 @@ struct SweepEnd {
   std::string refusal;
 };
 
-/// Throws InputError if a point or the folder is refused before anything has run.
+/// Throws InputError if the backend would refuse a point, as far as that shows beforehand.
+void check_sweep(const Plan& plan);
+
 [[nodiscard]] SweepEnd run_sweep(const Plan& plan, const SweepOptions& options);
 
 }  // namespace pollab

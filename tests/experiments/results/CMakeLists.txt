@@ -1,0 +1,1 @@
+pollab_test(results LINK pollab::results)

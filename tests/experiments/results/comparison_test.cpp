@@ -1,0 +1,102 @@
+// Comparisons of made-up timings, whose right answers can be worked out by hand.
+#include "pollab/experiments/results/comparison.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <random>
+
+namespace pollab {
+namespace {
+
+Timings repeated(const std::vector<double>& times_us) {
+  Timings timings;
+  for (const double time_us : times_us)
+    timings.time_us[static_cast<std::uint32_t>(timings.time_us.size() + 1)] = time_us;
+  return timings;
+}
+
+/// One exact simulated time for each variant at each size.
+Results sweep_over_ranks(const std::vector<std::pair<Rank, std::vector<double>>>& cells) {
+  Results results{.record = {.axes = {"ranks"}}};
+  results.record.variants.resize(cells.front().second.size());
+  for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+    const auto& [ranks, times_us] = cells[cell];
+    for (std::size_t variant = 0; variant < times_us.size(); ++variant) {
+      results.rows.push_back({.run = {results.rows.size(), cell, variant},
+                              .ranks = ranks,
+                              .coordinates = {{std::to_string(ranks), ranks}},
+                              .outcome = {.measurement = {.time_us = times_us[variant]}}});
+    }
+  }
+  return results;
+}
+
+TEST(PairedRatio, HasStudentsIntervalOnTheLogarithms) {
+  // The logarithms are 0, 1 and 2: mean 1, deviation 1, and t is 4.302653 for two degrees.
+  const Ratio ratio =
+      *paired_ratio(repeated({5, 7 * std::exp(1), std::exp(2)}), repeated({5, 7, 1}));
+  EXPECT_NEAR(std::log(ratio.value), 1, 1e-9);
+  EXPECT_NEAR(std::log(ratio.interval->high), 1 + 4.302653 / std::sqrt(3), 1e-5);
+  EXPECT_FALSE(ratio.clear);
+}
+
+TEST(PairedRatio, SeesASmallDifferenceUnderNoiseThatThePairsShare) {
+  const Timings baseline = repeated({1, 5, 20});
+  const Timings slower = repeated({1.021, 5.1, 20.38});
+  const Ratio ratio = *paired_ratio(slower, baseline);
+  EXPECT_TRUE(ratio.clear);
+  EXPECT_NEAR(ratio.value, mean_time_us(slower) / mean_time_us(baseline), 1e-12);
+}
+
+TEST(PairedRatio, CallsEqualVariantsDifferentOneTimeInTwenty) {
+  std::mt19937 random{1};
+  std::lognormal_distribution<double> noise{0, 0.3};
+  const auto five = [&] {
+    return repeated({noise(random), noise(random), noise(random), noise(random), noise(random)});
+  };
+  int clear = 0;
+  for (int trial = 0; trial < 2000; ++trial) clear += paired_ratio(five(), five())->clear ? 1 : 0;
+  EXPECT_NEAR(clear, 100, 30);
+}
+
+TEST(PairedRatio, TrustsTheScatterWithinOneRunOnlyIfItIsSimulated) {
+  Timings baseline{.time_us = {{1, 1.0}}, .standard_error_us = 0.01, .iterations = 1000};
+  Timings slower = baseline;
+  slower.time_us[1] = 1.1;
+  EXPECT_FALSE(paired_ratio(slower, baseline)->clear);
+  baseline.simulated = slower.simulated = true;
+  EXPECT_TRUE(paired_ratio(slower, baseline)->clear);
+  slower.time_us[1] = 1.02;
+  EXPECT_FALSE(paired_ratio(slower, baseline)->clear);
+}
+
+TEST(Comparison, InterpolatesACrossoverWhateverTheOrderOfTheSizes) {
+  const Comparison comparison =
+      compare(sweep_over_ranks({{200, {2, 5}}, {2, {2, 0.5}}, {100, {2, 1}}}));
+  ASSERT_EQ(comparison.series.at(0).crossovers.size(), 1U);
+  const Crossover& crossover = comparison.series[0].crossovers[0];
+  EXPECT_TRUE(crossover.starts_faster);
+  EXPECT_DOUBLE_EQ(crossover.estimate, 125);
+}
+
+TEST(Comparison, FindsNoCrossoverWhereTwoVariantsMerelyTouch) {
+  const Comparison comparison = compare(sweep_over_ranks({{2, {2, 1}}, {4, {2, 2}}, {8, {2, 1}}}));
+  EXPECT_TRUE(comparison.series.at(0).crossovers.empty());
+  EXPECT_EQ(comparison.cells[1].leaders.size(), 2U);
+}
+
+TEST(Comparison, RanksByTheGeometricMeanDistanceFromEachBest) {
+  const Comparison comparison = compare(sweep_over_ranks({{2, {1, 1.21}}, {4, {40, 10}}}));
+  const Standing& first = comparison.standings.at(0);
+  const Standing& second = comparison.standings.at(1);
+  EXPECT_EQ(first.variant, 1U);
+  EXPECT_NEAR(first.mean_distance, 0.1, 1e-9);
+  EXPECT_NEAR(first.worst_distance, 0.21, 1e-9);
+  EXPECT_NEAR(second.mean_distance, 1, 1e-9);
+  EXPECT_NEAR(second.worst_distance, 3, 1e-9);
+  EXPECT_EQ(second.worst_cell, 1U);
+}
+
+}  // namespace
+}  // namespace pollab

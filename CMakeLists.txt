@@ -15,6 +15,8 @@ foreach(folder simmodels backends mpi experiments)
   endif()
 endforeach()
 
+include(Install)
+
 if(POLLAB_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -7,6 +7,7 @@ CommandEntry run_command();
 CommandEntry compare_command();
 CommandEntry report_command();
 CommandEntry submit_command();
+CommandEntry check_command();
 CommandEntry merge_command();
 CommandEntry list_command();
 
@@ -14,6 +15,7 @@ std::vector<CommandEntry> make_commands() {
   std::vector<CommandEntry> commands;
   commands.push_back(run_command());
   commands.push_back(compare_command());
+  commands.push_back(check_command());
   commands.push_back(report_command());
   commands.push_back(submit_command());
   commands.push_back(merge_command());

@@ -38,7 +38,7 @@ std::string exceeded_limit(const PlatformConfig& platform, const Footprint& node
 }  // namespace
 
 void require_backend([[maybe_unused]] Backend backend) {
-#ifndef POLLAB_LINKS_SIM
+#if !POLLAB_HAS_SIM
   if (backend == Backend::sim) {
     throw InputError(
         "this pollab was built without the simulator; add --backend shm or --backend "
@@ -56,7 +56,7 @@ void require_backend([[maybe_unused]] Backend backend) {
 
 void check_point(const Point& point, Backend backend) {
   if (point.runs_program()) throw InputError("workload.pattern: this pollab cannot run programs");
-#ifdef POLLAB_LINKS_SIM
+#if POLLAB_HAS_SIM
   if (backend == Backend::sim) sim::check_job(point.job, point.platform);
 #endif
   if (backend == Backend::sim) return;
@@ -69,7 +69,7 @@ std::uint64_t estimate_point_bytes(const Point& point, Backend backend) {
   if (point.runs_program()) return 0;
   std::uint64_t bytes = estimate_workload_bytes(point.workload, point.job);
   if (backend != Backend::sim) bytes += real_buffer_bytes(point.job);
-#ifdef POLLAB_LINKS_SIM
+#if POLLAB_HAS_SIM
   if (backend == Backend::sim) {
     bytes += sim::estimate_host_bytes(point.job, point.platform,
                                       estimate_peers_per_rank(point.workload, point.job));
@@ -80,7 +80,7 @@ std::uint64_t estimate_point_bytes(const Point& point, Backend backend) {
 
 JobResult run_on_backend(const Point& point, Backend backend, const RankMain& rank_main) {
   require_backend(backend);
-#ifdef POLLAB_LINKS_SIM
+#if POLLAB_HAS_SIM
   if (backend == Backend::sim) return sim::run_job(point.job, point.platform, rank_main);
 #endif
 #if POLLAB_HAS_VERBS

@@ -1,6 +1,11 @@
 # Each test_NAME.py is one entry, cli_NAME. A line "# labels: ..." in the file gives its labels.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
+add_library(renamed_strategy MODULE renamed_strategy.cpp)
+set_target_properties(renamed_strategy PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/lib")
+target_link_libraries(renamed_strategy PRIVATE pollab::engine)
+
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script IN LISTS scripts)
   get_filename_component(stem "${script}" NAME_WE)

@@ -11,6 +11,7 @@ import unittest
 POLLAB = os.path.abspath(os.environ["POLLAB"])
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 SCENARIOS = ROOT / "scenarios"
+PLUGIN = pathlib.Path(POLLAB).parents[1] / "tests/lib/librenamed_strategy.so"
 
 PINGPONG = """\
 ranks = 2

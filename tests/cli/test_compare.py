@@ -1,0 +1,89 @@
+"""What `compare` decides."""
+import json
+
+from support import PINGPONG, TWO_VARIANTS, CliTest, column, settings
+
+
+class Comparing(CliTest):
+    def compared(self, *arguments, **options):
+        return json.loads(self.pollab("compare", *arguments, "--format", "json", **options).stdout)
+
+    def test_a_variant_like_the_first_shows_no_clear_difference(self):
+        path = self.write(PINGPONG + "[[variant]]\nname = 'a'\n[[variant]]\nname = 'b'\n")
+        for repetitions in (1, 3):
+            rows = self.rows(path, *settings(repetitions=repetitions), command="compare")
+            self.assertEqual(column(rows, "ratio"), ["1.000000"] * 2)
+            self.assertEqual(column(rows, "verdict"), ["baseline", "no clear difference"])
+
+    def test_the_table_has_ratios_memory_a_plot_the_crossover_and_its_costs(self):
+        text = self.pollab("compare", self.write(PINGPONG + TWO_VARIANTS), *settings(
+            engine__idle_rings=[0, 4096], platform__completion_cost="55ns")).stdout
+        for phrase in ["ratio", "pinned MiB/rank", "a send-recv  b full",
+                       "full falls behind send-recv between engine.idle_rings=0 and 4096",
+                       "platform.completion_cost = 55 ns (set by you)"]:
+            self.assertIn(phrase, text)
+        self.assertRegex(text, r"platform.probe_scale = \S+ \((assumed|fitted) in edr: ")
+
+    def test_the_gate_fails_only_past_its_margin(self):
+        arguments = ["compare", self.write(PINGPONG + TWO_VARIANTS), "--fail-if-slower"]
+        many_rings = settings(engine__idle_rings=4096)
+        self.pollab(*arguments, "5%")
+        self.pollab(*arguments, "10000%", *many_rings)
+        failed = self.pollab(*arguments, "5%", *many_rings, status=1)
+        self.assertRegex(failed.stderr, r"full at ranks=2 is [\d.]+% slower than send-recv")
+        self.assert_refused([*arguments, "0.05"], "5%")
+        self.assert_refused([*arguments, "5%", "--variant", "full"], "second")
+
+    def test_an_infeasible_point_never_wins(self):
+        path = self.write(PINGPONG + TWO_VARIANTS + 'engine.polling = "targeted"\n')
+        shape = settings(ranks=32, platform__ranks_per_node=16)
+        roomy = self.compared(path, *shape)["rows"]
+        self.assertEqual(column(roomy, "winner"), [False, True])
+        self.assertEqual(roomy[1]["queue_pairs_per_node"], 16 * 16)
+        for limit in ("platform.max_queue_pairs=255",
+                      f"platform.node_memory={int(roomy[1]['pinned_mib_per_node']) - 1}MiB"):
+            rows = self.compared(path, *shape, "--set", limit)["rows"]
+            self.assertEqual(column(rows, "winner"), [True, False])
+            self.assertEqual(rows[1]["verdict"], "infeasible")
+            self.assertIn(limit.split("=")[0], rows[1]["note"])
+
+    def test_a_hung_variant_is_labelled_and_stands_last(self):
+        path = self.write(PINGPONG + "[[variant]]\nname = 'old'\nengine.polling = 'waited'\n"
+                          "[[variant]]\nname = 'new'\nengine.polling = 'targeted'\n")
+        arguments = [path, *settings(ranks=3, engine__fast_path="always",
+                                     workload__pattern="[pingpong, wrong-wait]")]
+        standings = self.compared(*arguments, status=1)["standings"]
+        self.assertEqual([(line["variant"], line["failed"]) for line in standings],
+                         [("new", 0), ("old (unsafe)", 1)])
+        self.assertIn("worst_percent", self.pollab("compare", *arguments, status=1).stdout)
+
+    def test_sensitivity_moves_the_crossover_with_the_cost_of_a_probe(self):
+        report = self.compared(
+            self.write(PINGPONG + TWO_VARIANTS), "--sensitivity", "--cost", "platform.probe_scale",
+            "--cost", "platform.time_slice",
+            *settings(engine__idle_rings=[0, 32, 64, 128, 256, 1024], workload__iterations=100))
+        halved, doubled, *idle = report["sensitivity"]
+        for trial, moves_up in ((halved, True), (doubled, False)):
+            before, after = map(float, trial["crossovers"].removeprefix("full: ").split(" -> "))
+            self.assertEqual(after > before, moves_up)
+        self.assertIn("change", (halved["winners"], doubled["winners"]))
+        self.assertEqual([(trial["has_effect"], trial["winners"]) for trial in idle],
+                         [(False, "survive")] * 2)
+
+    def test_sensitivity_passes_over_measured_costs(self):
+        path = self.write(PINGPONG + TWO_VARIANTS)
+        self.write('version = 1\nbase = "edr"\n[parameters]\n'
+                   'match_cost = { value = "15 ns", origin = "measured" }\n'
+                   'post_cost = { value = "80 ns", origin = "fitted" }\n'
+                   'packet_cost = { value = "20 ns", origin = "assumed" }\n', "mine.toml")
+        costs = column(self.rows(path, "--sensitivity", *settings(platform__profile="mine.toml"),
+                                 command="compare"), "cost")
+        self.assertEqual([costs.count(f"platform.{name}_cost")
+                          for name in ("match", "post", "packet")], [0, 2, 2])
+
+    def test_a_run_far_outside_the_calibrated_range_says_so(self):
+        self.write('version = 1\nbase = "edr"\ncalibrated_ranks = 2\n[parameters]\n', "mine.toml")
+        arguments = ["run", self.write(PINGPONG), *settings(platform__profile="mine.toml")]
+        self.assertNotIn("calibrated", self.pollab(*arguments, *settings(ranks=8)).stderr)
+        self.assertIn("ranks=9 is far outside the calibrated range",
+                      self.pollab(*arguments, *settings(ranks=9)).stderr)

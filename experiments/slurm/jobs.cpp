@@ -53,9 +53,14 @@ std::string batch_script(const Submission& submission, const std::vector<std::st
 /// `fixed` comes last, so that it wins over the user's options.
 std::vector<std::string> sbatch_command(const Submission& submission,
                                         const std::vector<std::string>& fixed,
-                                        const std::filesystem::path& script_path) {
-  std::vector<std::string> words = {"sbatch", "--parsable",
-                                    "--chdir=" + script_path.parent_path().string()};
+                                        const std::filesystem::path& script_path,
+                                        const std::string& log_pattern) {
+  const std::string logs = script_path.parent_path();
+  if (logs.find('\\') != std::string::npos)
+    throw InputError("Slurm cannot name logs in " + logs + "; use a path without a backslash");
+  std::vector<std::string> words = {
+      "sbatch", "--parsable",
+      "--output=" + boost::replace_all_copy(logs, "%", "%%") + "/" + log_pattern};
   words.insert(words.end(), submission.sbatch_options.begin(), submission.sbatch_options.end());
   words.insert(words.end(), fixed.begin(), fixed.end());
   words.push_back(script_path);
@@ -68,7 +73,6 @@ BatchJob array_job(const Submission& submission, const Plan& plan) {
   const JobSize size = size_for(plan);
   std::vector<std::string> directives = {"--job-name=pollab",
                                          fmt::format("--array=1-{}", submission.shards),
-                                         "--output=shard-%a.log",
                                          fmt::format("--nodes={}", size.nodes),
                                          fmt::format("--ntasks-per-node={}", size.tasks_per_node),
                                          fmt::format("--cpus-per-task={}", size.cores_per_task)};
@@ -86,7 +90,7 @@ BatchJob array_job(const Submission& submission, const Plan& plan) {
       submission.shards, shell_word(submission.shards_folder()));
   const std::filesystem::path path = submission.folder / "slurm" / "shard.sh";
   return {path, batch_script(submission, directives, command),
-          sbatch_command(submission, {}, path)};
+          sbatch_command(submission, {}, path, "shard-%a.log")};
 }
 
 BatchJob merge_job(const Submission& submission, const std::string& array_id) {
@@ -97,9 +101,8 @@ BatchJob merge_job(const Submission& submission, const std::string& array_id) {
   const std::vector<std::string> fixed = {"--nodes=1", "--ntasks=1", "--ntasks-per-node=1",
                                           "--cpus-per-task=1", "--dependency=afterany:" + array_id};
   const std::filesystem::path path = submission.folder / "slurm" / "merge.sh";
-  return {path,
-          batch_script(submission, {"--job-name=pollab-merge", "--output=merge.log"}, command),
-          sbatch_command(submission, fixed, path)};
+  return {path, batch_script(submission, {"--job-name=pollab-merge"}, command),
+          sbatch_command(submission, fixed, path, "merge.log")};
 }
 
 std::string submit_job(const BatchJob& job) {

@@ -67,6 +67,7 @@ function valueAxis(title, values) {
   return {
     type: wide ? "logarithmic" : "linear",
     beginAtZero: !wide,
+    min: wide ? Math.min(...values) / 1.5 : undefined,
     title: {display: true, text: title},
     ticks: {callback: (value) => (!wide || isRound(value) ? showNumber(value) : null)},
   };

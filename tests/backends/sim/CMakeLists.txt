@@ -1,0 +1,3 @@
+if(TARGET pollab::sim)
+  pollab_test(sim LINK pollab::sim headers::json)
+endif()

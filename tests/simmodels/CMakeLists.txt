@@ -1,0 +1,1 @@
+pollab_test(platform LINK pollab::platform)

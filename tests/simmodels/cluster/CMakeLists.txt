@@ -1,0 +1,3 @@
+if(TARGET pollab::cluster)
+  pollab_test(cluster LINK pollab::cluster)
+endif()

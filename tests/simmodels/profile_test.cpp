@@ -1,0 +1,65 @@
+#include "pollab/simmodels/profile.hpp"
+
+#include <gtest/gtest.h>
+
+#include "pollab/engine/errors.hpp"
+
+namespace pollab {
+namespace {
+
+using namespace std::chrono_literals;
+
+const std::string profile_start = "version = 1\nbase = \"edr\"\n[parameters]\n";
+
+std::string refusal_of(const std::string& text) {
+  try {
+    std::ignore = parse_profile(text, "mine.toml");
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+TEST(Profile, EveryBuiltInParameterNamesItsSourceAndSurvivesSaving) {
+  for (const std::string& name : builtin_profile_names()) {
+    const Profile profile = load_profile(name);
+    const Profile saved = parse_profile(format_profile(profile), "saved.toml");
+    for (const ProfileParameter& parameter : profile.parameters) {
+      EXPECT_FALSE(parameter.source.empty()) << name << " " << parameter.key;
+      EXPECT_EQ(saved.at(parameter.key).value, parameter.value) << name << " " << parameter.key;
+      EXPECT_EQ(saved.at(parameter.key).origin, parameter.origin);
+    }
+  }
+}
+
+TEST(Profile, AFileOverridesItsBaseHoweverItWasSaved) {
+  PlatformConfig config;
+  apply_profile(parse_profile("\xEF\xBB\xBFversion = 1\r\nbase = \"EDR\"\r\n[parameters]\r\n"
+                              "link_latency = { value = \"1 US\", origin = \"Measured\" }\r\n",
+                              "mine.toml"),
+                config);
+  EXPECT_EQ(config.hardware.link_latency, 1us);
+  EXPECT_EQ(config.hardware.post_cost, default_hardware().post_cost);
+}
+
+TEST(Profile, AMistakeIsReportedWithItsLineAndKey) {
+  EXPECT_EQ(refusal_of(profile_start + "link_latncy = 1\n"),
+            "mine.toml:4: link_latncy: unknown key; did you mean \"link_latency\"?");
+  EXPECT_TRUE(refusal_of(profile_start + "post_cost = { value = 80, origin = \"fitted\" }\n")
+                  .starts_with("mine.toml:4: post_cost: "));
+  EXPECT_TRUE(refusal_of("version = 2\n").starts_with("mine.toml:1: version: "));
+  EXPECT_THROW(std::ignore = load_profile("no-such-profile"), InputError);
+}
+
+TEST(ProbeCurve, IsLinearInTheLogarithmBetweenPointsAndLevelBeyond) {
+  const ProbeCurve curve = ProbeCurve::parse("4:1 64:5");
+  EXPECT_DOUBLE_EQ(curve.probe_ns(1), 1);
+  EXPECT_DOUBLE_EQ(curve.probe_ns(16), 3);
+  EXPECT_DOUBLE_EQ(curve.probe_ns(4096), 5);
+  for (const char* text : {"", "4", "64:1 4:2", "4:-1", "0:1"}) {
+    EXPECT_THROW(std::ignore = ProbeCurve::parse(text), InputError) << text;
+  }
+}
+
+}  // namespace
+}  // namespace pollab

@@ -31,7 +31,7 @@ Connector::Connector(launch::Bootstrap& bootstrap, const Device& device, const V
                      const PairFactory& factory, std::uint64_t needed_bytes)
     : bootstrap_(bootstrap),
       device_(device),
-      config_(config),
+      framing_(config.ring_framing),
       factory_(factory),
       needed_bytes_(needed_bytes),
       own_(make_card(device)),
@@ -107,7 +107,7 @@ void Connector::take(const Greeting& greeting) {
   Greeting answer{.from = bootstrap_.rank(),
                   .queue_pair = pair->qp_num,
                   .is_answer = true,
-                  .seal = seal_for(pair)};
+                  .seal = seal_for(pair, framing_)};
   welcome_(peer, answer);
   mailbox_.send(peer, cards_[peer], answer);
 }
@@ -116,14 +116,6 @@ Connector::Pairing& Connector::pairing_with(Rank peer) {
   Pairing& pairing = pairings_[peer];
   if (!pairing.pair) pairing.pair = factory_.make();
   return pairing;
-}
-
-// The promise is about writes into this queue pair, and mlx5 makes it only once that is in RTS.
-Seal Connector::seal_for(ibv_qp* pair) const {
-  const bool ordered = config_.ring_framing == RingFraming::automatic
-                           ? ibv_query_qp_data_in_order(pair, IBV_WR_RDMA_WRITE, 0) == 1
-                           : config_.ring_framing == RingFraming::flags;
-  return ordered ? Seal::flags : Seal::checksum;
 }
 
 }  // namespace pollab::verbs

@@ -47,11 +47,10 @@ class Connector {
   void take_greetings();
   void take(const Greeting& greeting);
   Pairing& pairing_with(Rank peer);
-  [[nodiscard]] Seal seal_for(ibv_qp* pair) const;
 
   launch::Bootstrap& bootstrap_;
   const Device& device_;
-  const VerbsConfig& config_;
+  RingFraming framing_;
   const PairFactory& factory_;
   std::uint64_t needed_bytes_;
   Welcome welcome_;

@@ -40,6 +40,11 @@ Owned<ibv_cq> Device::make_completion_queue(std::uint32_t entries,
              "ibv_create_cq");
 }
 
+Owned<ibv_srq> Device::make_shared_queue(std::uint32_t entries) const {
+  ibv_srq_init_attr wanted{.attr = {.max_wr = entries, .max_sge = 1}};
+  return own(ibv_create_srq(domain(), &wanted), "ibv_create_srq");
+}
+
 Owned<ibv_mr> Device::try_register(ConstBytes memory, unsigned access) const {
   auto* begin = const_cast<std::byte*>(memory.data());
   return Owned<ibv_mr>{ibv_reg_mr(domain(), begin, memory.size(), access)};

@@ -20,6 +20,7 @@ class Device {
 
   [[nodiscard]] Owned<ibv_cq> make_completion_queue(std::uint32_t entries,
                                                     ibv_comp_channel* channel) const;
+  [[nodiscard]] Owned<ibv_srq> make_shared_queue(std::uint32_t entries) const;
   /// Null, with errno set, on failure. Relaxed ordering is never asked for: a doorbell must not
   /// overtake the packet that it announces.
   [[nodiscard]] Owned<ibv_mr> try_register(ConstBytes memory, unsigned access) const;

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "pollab/backends/verbs/device.hpp"
 #include "pollab/backends/verbs/locked_memory.hpp"
+#include "pollab/backends/verbs/queue_pairs.hpp"
 #include "pollab/backends/verbs/unmap_monitor.hpp"
 #include "pollab/engine/errors.hpp"
 
@@ -28,6 +28,13 @@ Finding examine_ports(const VerbsConfig& config) {
   }
   try {
     finding.lines.push_back("A run would use " + describe(choose_port(ports, config)));
+    finding.lines.push_back(fmt::format("It would have {}", describe_framing(config)));
+  } catch (const std::system_error& error) {
+    finding.problem = fmt::format(
+        "the port cannot make a reliable connection ({}): check the locked memory below, or set "
+        "verbs.device or verbs.gid_index to another",
+        error.what());
+    finding.prevents_run = true;
   } catch (const InputError& error) {
     finding.problem = error.what();
     finding.prevents_run = true;
@@ -79,8 +86,10 @@ Finding examine_registration_cache() {
 }  // namespace
 
 std::vector<Finding> examine(const EngineConfig& engine, const VerbsConfig& config, Rank ranks) {
-  return {examine_ports(config), examine_locked_memory(engine, config, ranks),
-          examine_registration_cache()};
+  std::vector findings{examine_ports(config), examine_locked_memory(engine, config, ranks)};
+  // Without a device the kernel cannot be asked how it treats pinned pages.
+  if (!findings.front().prevents_run) findings.push_back(examine_registration_cache());
+  return findings;
 }
 
 }  // namespace pollab::verbs

@@ -1,6 +1,5 @@
 #include "pollab/backends/verbs/frame.hpp"
 
-#include <algorithm>
 #include <cstring>
 #include <functional>
 #include <string_view>
@@ -24,8 +23,7 @@ void write_frame(Bytes frame, const Packet& packet, std::uint32_t number, Seal s
                   .payload_bytes_high = static_cast<std::uint8_t>(payload_bytes >> 16),
                   .seal = seal,
                   .number = number};
-  std::memcpy(&frame[flag_bytes], &packet.header, sizeof(PacketHeader));
-  std::ranges::copy(packet.payload, &frame[flag_bytes + sizeof(PacketHeader)]);
+  write_packet(&frame[flag_bytes], packet);
   std::memcpy(frame.last(flag_bytes).data(), &tail, flag_bytes);
   const std::uint64_t head = head_for(frame, tail);
   std::memcpy(frame.data(), &head, flag_bytes);
@@ -40,10 +38,7 @@ std::optional<Packet> read_frame(ConstBytes slot, std::uint32_t number) {
   std::uint64_t head = 0;
   std::memcpy(&head, frame.data(), flag_bytes);
   if (head != head_for(frame, tail)) return std::nullopt;
-
-  Packet packet{.payload = frame.subspan(flag_bytes + sizeof(PacketHeader), payload_bytes)};
-  std::memcpy(&packet.header, &frame[flag_bytes], sizeof(PacketHeader));
-  return packet;
+  return read_packet(frame.subspan(flag_bytes, sizeof(PacketHeader) + payload_bytes));
 }
 
 }  // namespace pollab::verbs

@@ -10,6 +10,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 
 #include "pollab/engine/config.hpp"
@@ -66,6 +67,19 @@ struct RingCursor {
     if (++slot == shape.slots) slot = 0;
   }
 };
+
+/// Stores the header and then the payload, as both a send and a frame carry them.
+inline void write_packet(std::byte* to, const Packet& packet) {
+  std::memcpy(to, &packet.header, sizeof(PacketHeader));
+  if (!packet.payload.empty())
+    std::memcpy(to + sizeof(PacketHeader), packet.payload.data(), packet.payload.size());
+}
+
+[[nodiscard]] inline Packet read_packet(ConstBytes bytes) {
+  Packet packet{.payload = bytes.subspan(sizeof(PacketHeader))};
+  std::memcpy(&packet.header, bytes.data(), sizeof(PacketHeader));
+  return packet;
+}
 
 /// Fills `frame`, which is `frame_bytes` long.
 void write_frame(Bytes frame, const Packet& packet, std::uint32_t number, Seal seal);

@@ -49,7 +49,7 @@ std::vector<Port> allowed_ports(const std::vector<Port>& ports, const VerbsConfi
   if (ports.empty()) {
     throw InputError{
         "no RDMA device was found. Run on a node that has one, with its driver and rdma-core "
-        "provider installed, or use --backend shm; `pollab doctor` shows what is there"};
+        "provider installed, or use --backend shm"};
   }
   std::vector<Port> allowed;
   std::vector<std::string> names;

@@ -131,4 +131,24 @@ void PairFactory::connect(ibv_qp* pair, const Card& own, const Card& peer,
          "ibv_modify_qp to RTS");
 }
 
+Seal seal_for(ibv_qp* pair, RingFraming framing) {
+  const bool ordered = framing == RingFraming::automatic
+                           ? ibv_query_qp_data_in_order(pair, IBV_WR_RDMA_WRITE, 0) == 1
+                           : framing == RingFraming::flags;
+  return ordered ? Seal::flags : Seal::checksum;
+}
+
+const char* describe_framing(const VerbsConfig& config) {
+  const Device device{config};
+  const Owned<ibv_cq> completions = device.make_completion_queue(1, nullptr);
+  const Owned<ibv_srq> shared_queue = device.make_shared_queue(1);
+  const PairFactory factory{device, config, completions.get(), completions.get(),
+                            shared_queue.get()};
+  const Owned<ibv_qp> pair = factory.make();
+  const Card card = make_card(device);
+  factory.connect(pair.get(), card, card, pair->qp_num);
+  return seal_for(pair.get(), config.ring_framing) == Seal::flags ? "rings with head and tail flags"
+                                                                  : "rings with checksums";
+}
+
 }  // namespace pollab::verbs

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "pollab/backends/verbs/device.hpp"
+#include "pollab/backends/verbs/frame.hpp"
 
 namespace pollab::verbs {
 
@@ -53,5 +54,11 @@ class PairFactory {
   const VerbsConfig& config_;
   ibv_qp_init_attr wanted_;
 };
+
+/// How frames that arrive through `pair` must be sealed. mlx5 answers only for a connected one.
+[[nodiscard]] Seal seal_for(ibv_qp* pair, RingFraming framing);
+
+/// How this machine's rings will be framed, found by connecting a trial queue pair to itself.
+[[nodiscard]] const char* describe_framing(const VerbsConfig& config);
 
 }  // namespace pollab::verbs

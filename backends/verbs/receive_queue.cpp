@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
+#include "pollab/backends/verbs/frame.hpp"
 #include "pollab/backends/verbs/locked_memory.hpp"
 #include "pollab/engine/errors.hpp"
 
@@ -20,11 +20,6 @@ std::uint32_t allowed_entries(const Device& device, const EngineConfig& config) 
   return std::min(config.receive_queue_entries, static_cast<std::uint32_t>(most));
 }
 
-Owned<ibv_srq> make_shared_queue(const Device& device, std::uint32_t entries) {
-  ibv_srq_init_attr wanted{.attr = {.max_wr = entries, .max_sge = 1}};
-  return own(ibv_create_srq(device.domain(), &wanted), "ibv_create_srq");
-}
-
 }  // namespace
 
 ReceiveQueue::ReceiveQueue(const Device& device, const EngineConfig& config,
@@ -33,7 +28,7 @@ ReceiveQueue::ReceiveQueue(const Device& device, const EngineConfig& config,
       buffer_bytes_(packet_buffer_bytes(config)),
       buffers_(device, entries_ * buffer_bytes_, written_locally),
       completions_(device.make_completion_queue(entries_, channel)),
-      queue_(make_shared_queue(device, entries_)),
+      queue_(device.make_shared_queue(entries_)),
       batch_(config.completion_batch),
       // So at least seven eighths of the buffers that have been read are back with the device.
       refill_requests_(std::clamp(entries_ / 8, 1U, 16U)),
@@ -62,10 +57,8 @@ const Completion* ReceiveQueue::front() {
     front_.kind = Completion::Kind::ring_written;
     return &front_;
   }
-  const ConstBytes bytes{buffers_.data() + entry.wr_id * buffer_bytes_, entry.byte_len};
   front_.kind = Completion::Kind::packet;
-  std::memcpy(&front_.packet.header, bytes.data(), sizeof(PacketHeader));
-  front_.packet.payload = bytes.subspan(sizeof(PacketHeader));
+  front_.packet = read_packet({buffers_.data() + entry.wr_id * buffer_bytes_, entry.byte_len});
   return &front_;
 }
 

@@ -2,27 +2,27 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "pollab/backends/launch/launcher.hpp"
 #include "pollab/backends/launch/run.hpp"
-#include "pollab/backends/verbs/ports.hpp"
+#include "pollab/backends/verbs/queue_pairs.hpp"
 #include "pollab/backends/verbs/unmap_monitor.hpp"
-#include "pollab/engine/errors.hpp"
 
 namespace pollab::verbs {
 
 void announce_port(const VerbsConfig& config) {
-  if (!launch::allocation().is_lead()) return;
-  std::string choice;
+  static std::set<std::string> announced;
+  const std::string keys = fmt::format("{} {} {} {}", config.device, config.port, config.gid_index,
+                                       static_cast<int>(config.ring_framing));
+  if (!launch::allocation().is_lead() || !announced.insert(keys).second) return;
   try {
-    choice = describe(choose_port(list_ports(), config));
-  } catch (const InputError&) {
+    fmt::print(stderr, "verbs: using {}, and {}\n", describe(choose_port(list_ports(), config)),
+               describe_framing(config));
+  } catch (const std::runtime_error&) {
     // The ranks will find the same. Coming from them, it reaches every launched process.
     return;
   }
-  static std::string announced;
-  if (announced == choice) return;
-  announced = choice;
-  fmt::print(stderr, "verbs: using {}\n", choice);
   if (const UnmapMonitor monitor; !monitor.obstacle().empty())
     fmt::print(stderr, "verbs: registrations are not cached, because {}\n", monitor.obstacle());
 }

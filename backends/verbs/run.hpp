@@ -20,7 +20,7 @@ JobResult run_job(const JobSpec& spec, const VerbsConfig& config, const RankMain
 std::shared_ptr<Endpoint> open_endpoint(launch::Bootstrap& bootstrap, const EngineConfig& engine,
                                         const VerbsConfig& config);
 
-/// Says on standard error which port this machine's ranks will use, unless it has just said so.
+/// Says on standard error which port this machine's ranks will use, unless it has said so before.
 /// `run_job` does this itself; call it before `launch::run_program`.
 void announce_port(const VerbsConfig& config);
 

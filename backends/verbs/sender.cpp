@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 namespace pollab::verbs {
@@ -32,8 +31,7 @@ PostResult Sender::post_send(Rank peer, const Packet& packet, bool solicited) {
   if (!admit(to, 1, bytes)) return PostResult::queue_full;
 
   const Staged staged = queues_.stage(bytes);
-  std::memcpy(staged.bytes.data(), &packet.header, sizeof(PacketHeader));
-  std::ranges::copy(packet.payload, staged.bytes.data() + sizeof(PacketHeader));
+  write_packet(staged.bytes.data(), packet);
   ibv_send_wr request{};
   add_immediate(request, IBV_WR_SEND_WITH_IMM, solicited);
   queues_.post(to.queue, request, staged);

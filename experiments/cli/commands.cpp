@@ -9,6 +9,7 @@ CommandEntry report_command();
 CommandEntry submit_command();
 CommandEntry check_command();
 CommandEntry merge_command();
+CommandEntry doctor_command();
 CommandEntry list_command();
 
 std::vector<CommandEntry> make_commands() {
@@ -19,6 +20,7 @@ std::vector<CommandEntry> make_commands() {
   commands.push_back(report_command());
   commands.push_back(submit_command());
   commands.push_back(merge_command());
+  commands.push_back(doctor_command());
   commands.push_back(list_command());
   return commands;
 }

@@ -186,6 +186,20 @@ TEST(Failures, AKilledRankIsNamed) {
   EXPECT_THAT(result.diagnosis, HasSubstr("rank 2"));
 }
 
+TEST(Failures, AHangIsReportedWithTheRingThatNobodyPolls) {
+  const EngineConfig engine{.polling = "targeted",
+                            .fast_path = FastPath::always,
+                            .wait = WaitMode::yield,
+                            .stall_timeout = 1s};
+  const JobResult result = run_job({.ranks = 3, .engine = engine}, {}, [](Endpoint& endpoint) {
+    if (endpoint.rank() == 2) endpoint.send({}, {.peer = 1});
+    endpoint.recv({}, {.peer = endpoint.rank() == 0 ? 2 : 0});
+    return std::string{};
+  });
+  EXPECT_EQ(result.status, JobStatus::hang);
+  EXPECT_THAT(result.diagnosis, HasSubstr("does not poll the ring from rank 2, which holds data"));
+}
+
 TEST(Failures, AnUnsignalledWriteThatFailsIsReported) {
   const JobSpec spec;
   const auto write_to_no_ring = [&](launch::Bootstrap& bootstrap) -> std::shared_ptr<Endpoint> {

@@ -1,0 +1,94 @@
+// pollab doctor: what this machine offers the verbs backend, and the remedy for each problem.
+#include <fmt/format.h>
+
+#include "pollab/backends/launch/launcher.hpp"
+#include "pollab/backends/verbs/config.hpp"
+#include "pollab/backends/verbs/examination.hpp"
+#include "pollab/engine/errors.hpp"
+#include "pollab/experiments/cli/command.hpp"
+
+namespace pollab {
+namespace {
+
+class DoctorCommand final : public Command {
+ public:
+  void declare(OptionList& options) override {
+    options.push_back({.name = "-n,--ranks",
+                       .target = &ranks_,
+                       .help = "The job's size, for the memory that a rank locks ; 2 unless given",
+                       .value_name = "RANKS"});
+    options.push_back({.name = "--set",
+                       .target = &assignments_,
+                       .help = "An engine or verbs key, as the job will have it; repeatable",
+                       .value_name = "KEY=VALUE"});
+    options.push_back({.name = "--strict",
+                       .target = &strict_,
+                       .help = "Exit with 2 if the verbs backend cannot run here"});
+  }
+
+  int run() override {
+    if (ranks_ < 1 || ranks_ > most_ranks)
+      throw InputError{fmt::format("--ranks must be from 1 to {}", most_ranks)};
+    read_assignments();
+    std::vector<verbs::Finding> findings = examine_verbs();
+    const launch::LauncherCheck launcher = launch::check_launcher();
+    findings.push_back(
+        {.topic = "Launcher", .lines = {launcher.found}, .problem = launcher.problem});
+
+    bool can_run = true;
+    for (const verbs::Finding& finding : findings) {
+      fmt::print("{}\n", finding.topic);
+      for (const std::string& line : finding.lines) fmt::print("  {}\n", line);
+      if (!finding.problem.empty()) fmt::print("  PROBLEM: {}\n", finding.problem);
+      can_run = can_run && !finding.prevents_run;
+    }
+    fmt::print("\n--backend verbs {} run here.\n", can_run ? "can" : "cannot");
+    return can_run || !strict_ ? exit_success : exit_bad_input;
+  }
+
+ private:
+  static constexpr std::int64_t most_ranks = 1 << 24;
+
+  void read_assignments() {
+    SettingList keys;
+    declare_settings(keys, engine_);
+    declare_settings(keys, verbs_);
+    for (const std::string& assignment : assignments_) {
+      const std::size_t equals = assignment.find('=');
+      const Setting* key = keys.find(assignment.substr(0, equals));
+      try {
+        if (equals == std::string::npos || key == nullptr)
+          throw InputError{"write KEY=VALUE, with an engine or verbs key from `pollab list`"};
+        key->assign(assignment.substr(equals + 1));
+      } catch (const InputError& error) {
+        throw InputError{fmt::format("--set {}: {}", assignment, error.what())};
+      }
+    }
+  }
+
+  [[nodiscard]] std::vector<verbs::Finding> examine_verbs() const {
+#if POLLAB_HAS_VERBS
+    return verbs::examine(engine_, verbs_, static_cast<Rank>(ranks_));
+#else
+    return {{.topic = "RDMA devices",
+             .problem = "this build has no verbs backend: install the headers of libibverbs "
+                        "(libibverbs-dev or rdma-core-devel), and build again",
+             .prevents_run = true}};
+#endif
+  }
+
+  std::int64_t ranks_ = 2;
+  std::vector<std::string> assignments_;
+  bool strict_ = false;
+  EngineConfig engine_;
+  VerbsConfig verbs_;
+};
+
+}  // namespace
+
+CommandEntry doctor_command() {
+  return {"doctor", "Show this machine's RDMA ports, memory limit and launcher, with remedies",
+          std::make_unique<DoctorCommand>()};
+}
+
+}  // namespace pollab

@@ -35,7 +35,11 @@ int report_fault(const std::string& fault) {
 std::vector<std::string> caveats_of(const Results& results) {
   std::vector<std::string> caveats = calibration_notices(results.record);
   const Backend backend = results.record.backend;
-  if (backend == Backend::sim || Copies{backend}.count() > 1) return caveats;
+  if (backend == Backend::sim) return caveats;
+  if (results.record.settings.at("repetitions") == std::vector<SettingValue>{std::int64_t{1}}) {
+    caveats.emplace_back("real runs vary; add --set repetitions=5 to see by how much.");
+  }
+  if (Copies{backend}.count() > 1) return caveats;
   const auto crowded = std::find_if(results.rows.begin(), results.rows.end(), [](const Row& row) {
     return static_cast<std::size_t>(row.ranks) > usable_cores();
   });

@@ -62,11 +62,16 @@ struct Crossover {
   double estimate = 0;
 };
 
+/// A simulation can show a difference of a nanosecond clearly, so near misses are named too.
+inline constexpr double close_margin = 0.01;
+
 /// A stretch of a series over which the same variants lead.
 struct Lead {
   std::vector<std::size_t> variants;
   Coordinate from;
   Coordinate to;
+  /// The others that stay within `close_margin` of the best, all along it.
+  std::vector<std::size_t> close_behind;
 };
 
 /// The cells that differ only along the scale axis.

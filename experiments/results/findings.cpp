@@ -18,12 +18,16 @@ std::string describe_lead(const RunRecord& record, const Lead& lead, const std::
       lead.from.text == lead.to.text
           ? fmt::format("At {}={}", axis, lead.from.text)
           : fmt::format("From {}={} to {}", axis, lead.from.text, lead.to.text);
-  return fmt::format("{}, {}", stretch, describe_leaders(record, lead.variants));
+  const std::string sentence =
+      fmt::format("{}, {}", stretch, describe_leaders(record, lead.variants));
+  if (lead.close_behind.empty()) return sentence;
+  return fmt::format("{} Within {:g}%: {}.", sentence, 100 * close_margin,
+                     describe_variants(record, lead.close_behind));
 }
 
 std::string describe_crossover(const RunRecord& record, const Crossover& crossover,
                                const std::string& axis) {
-  return fmt::format("Crossover: {} {} {} between {}={} and {}, at about {}.",
+  return fmt::format("Crossover: {} {} {} between {}={} and {} ({} by interpolation).",
                      record.variants[crossover.variant].shown(),
                      crossover.starts_faster ? "falls behind" : "overtakes",
                      record.variants.front().shown(), axis, crossover.before.text,

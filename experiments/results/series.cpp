@@ -46,13 +46,25 @@ void add_crossovers(Series& series, const std::vector<Cell>& cells, std::size_t 
   }
 }
 
+bool is_close_behind(const Cell& cell, std::size_t variant) {
+  const Entry* entry = cell.find(variant);
+  if (entry == nullptr || !entry->can_win()) return false;
+  return std::count(cell.leaders.begin(), cell.leaders.end(), variant) == 0 &&
+         entry->mean.time_us <= (1 + close_margin) * cell.find(*cell.winner)->mean.time_us;
+}
+
 void add_leads(Series& series, const std::vector<Cell>& cells, std::size_t axis) {
   for (const std::size_t at : series.cells) {
     const Coordinate& size = cells[at].coordinates[axis];
     if (series.leads.empty() || series.leads.back().variants != cells[at].leaders) {
       series.leads.push_back({.variants = cells[at].leaders, .from = size});
+      for (const Entry& entry : cells[at].entries)
+        series.leads.back().close_behind.push_back(entry.variant);
     }
-    series.leads.back().to = size;
+    Lead& lead = series.leads.back();
+    lead.to = size;
+    std::erase_if(lead.close_behind,
+                  [&](std::size_t variant) { return !is_close_behind(cells[at], variant); });
   }
 }
 

@@ -44,4 +44,5 @@ class Headline(CliTest):
                           by=["variant", "ranks", "workload.receive", "workload.unexpected"])
         self.assertGreater(time["targeted", "1024", "any-source", "0"],
                            1.5 * time["send-recv", "1024", "any-source", "0"])
-        self.assertGreater(time["targeted", "4", "named", "12"], time["full", "4", "named", "12"])
+        self.assertGreater(time["targeted", "4", "named", "4"],
+                           1.05 * time["full", "4", "named", "4"])

@@ -86,6 +86,12 @@ TEST(Comparison, FindsNoCrossoverWhereTwoVariantsMerelyTouch) {
   EXPECT_EQ(comparison.cells[1].leaders.size(), 2U);
 }
 
+TEST(Comparison, NamesOnlyThoseThatStayCloseBehindAllAlongALead) {
+  const Comparison comparison =
+      compare(sweep_over_ranks({{2, {1, 1.005, 1.005}}, {4, {1, 1.5, 1.009}}}));
+  EXPECT_EQ(comparison.series.at(0).leads.at(0).close_behind, std::vector<std::size_t>{2});
+}
+
 TEST(Comparison, RanksByTheGeometricMeanDistanceFromEachBest) {
   const Comparison comparison = compare(sweep_over_ranks({{2, {1, 1.21}}, {4, {40, 10}}}));
   const Standing& first = comparison.standings.at(0);

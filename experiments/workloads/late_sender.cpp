@@ -45,7 +45,6 @@ Picoseconds time_baseline(Session& session, Pacer& pacer, Bytes out) {
 
 void send_late(Session& session) {
   const Bytes out = session.allocate();
-  session.leave_out_of_busy_fraction();
   session.warm_up([&](Iteration iteration) {
     Payload::of(0, iteration).fill(out);
     time_exchange(session, out);
@@ -65,6 +64,7 @@ void send_late(Session& session) {
     late_pacer.pause();
     session.record(std::max(Picoseconds{0}, time_exchange(session, out) - answer), 1);
   });
+  session.count_only_messages();
   session.give(Extra::wake_latency_us, to_microseconds(session.mean_sample() - to_spinner));
 }
 

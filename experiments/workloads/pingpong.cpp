@@ -57,7 +57,6 @@ class Player {
   }
 
   Pacer pacer_for(Rank peer) {
-    session_.leave_out_of_busy_fraction();
     return {session_, session_.hear(peer), session_.config.pause_passes};
   }
 
@@ -108,6 +107,7 @@ void send_unexpected(Session& session) {
     session.endpoint.wait_all(sends);
     for (const Request send : sends) session.endpoint.release(send);
   });
+  session.count_only_messages();
 }
 
 void ping_partner(Session& session) {
@@ -142,6 +142,7 @@ void answer_pings(Session& session) {
   session.warm_up(pong);
   player.send_period();
   session.measure(pong);
+  session.count_only_messages();
 }
 
 void run_pingpong(Session& session) {
@@ -174,7 +175,8 @@ void run_pingpong_all(Session& session) {
     const auto pong = [&](Iteration iteration) { player.pong(iteration, [] {}); };
     session.warm_up(pong);
     if (session.rank == last) player.send_period();
-    return session.measure(pong);
+    session.measure(pong);
+    return session.count_only_messages();
   }
   const auto ping_all = [&](Iteration iteration, Pacer* pacer) {
     for (Rank peer = 1; peer <= last; ++peer) player.ping(peer, iteration, pacer);

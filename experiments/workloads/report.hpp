@@ -33,8 +33,6 @@ struct Report {
     /// Over the timed region. A rank that has none leaves both at zero.
     Counters counters;
     Picoseconds elapsed{0};
-    /// False if the workload keeps this rank's core busy for reasons of its own.
-    bool counts_as_busy = true;
 
     /// The samples that this rank took, their sum, and the payloads that they covered.
     std::uint64_t sample_count = 0;

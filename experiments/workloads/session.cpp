@@ -1,5 +1,6 @@
 #include "pollab/experiments/workloads/session.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "pollab/engine/errors.hpp"
@@ -67,8 +68,27 @@ void Session::begin_region() {
 
 void Session::end_region() {
   in_region_ = false;
-  report_.totals.counters = endpoint.counters() - report_.totals.counters;
-  report_.totals.elapsed = endpoint.now() - region_start_;
+  Counters& counters = report_.totals.counters;
+  counters = endpoint.counters() - counters;
+  report_.totals.elapsed = endpoint.now() - region_start_ - paused_;
+  // A real backend samples these, so they can fall short of the pauses.
+  for (std::uint64_t* time_ps : {&counters.computing_ps, &counters.cpu_busy_ps})
+    *time_ps -= std::min(*time_ps, static_cast<std::uint64_t>(paused_.count()));
+}
+
+void Session::pause(Picoseconds duration) {
+  endpoint.compute(duration);
+  if (in_region_) paused_ += duration;
+}
+
+void Session::count_only_messages() {
+  Counters& counters = report_.totals.counters;
+  for (const CounterField& field : counter_fields()) {
+    if (field.name.ends_with("_ps")) counters.*field.member = 0;
+  }
+  counters.ring_probes = counters.empty_ring_probes = 0;
+  counters.doorbell_probes = counters.completion_polls = 0;
+  report_.totals.elapsed = {};
 }
 
 void Session::record(Picoseconds sample, std::uint64_t payloads) {

@@ -83,7 +83,11 @@ class Session {
   void record(Picoseconds sample, std::uint64_t payloads);
   [[nodiscard]] Picoseconds mean_sample() const;
   void give(Extra extra, double value);
-  void leave_out_of_busy_fraction() { report_.totals.counts_as_busy = false; }
+  /// Computes, and leaves that out of the region.
+  void pause(Picoseconds duration);
+  /// For a rank whose time is not the workload's subject: its messages count, but not its time or
+  /// its probes. Call it after the region.
+  void count_only_messages();
 
   /// Call it last.
   [[nodiscard]] std::string finish();
@@ -92,6 +96,7 @@ class Session {
   std::vector<std::vector<std::byte>> buffers_;
   Report report_;
   Picoseconds region_start_{0};
+  Picoseconds paused_{0};
   bool in_region_ = false;
   bool keeps_samples_;
 };

@@ -70,10 +70,6 @@ class Tally {
     result_.counters += rank.counters;
     result_.rank_time_ps += static_cast<std::uint64_t>(rank.elapsed.count());
     add_footprint(rank.footprint, first_of_node);
-    if (rank.counts_as_busy) {
-      busy_ps_ += static_cast<double>(rank.counters.cpu_busy_ps);
-      elapsed_ps_ += static_cast<double>(rank.elapsed.count());
-    }
 
     sample_count_ += static_cast<double>(rank.sample_count);
     timed_us_ += to_microseconds(rank.timed);
@@ -92,7 +88,8 @@ class Tally {
     if (pattern.paced && config.pause_passes > 0)
       result_.standard_error_us = standard_error_us(samples_);
     result_.p99_us = p99_us(samples_);
-    result_.cpu_busy_fraction = ratio(busy_ps_, elapsed_ps_);
+    result_.cpu_busy_fraction = ratio(static_cast<double>(result_.counters.cpu_busy_ps),
+                                      static_cast<double>(result_.rank_time_ps));
 
     const double payloads_per_us = ratio(payloads_, slowest_us_);
     result_.bandwidth_mb_s = payloads_per_us * static_cast<double>(config.bytes);
@@ -118,8 +115,6 @@ class Tally {
 
   Measurement result_;
   Footprint node_;
-  double busy_ps_ = 0;
-  double elapsed_ps_ = 0;
   double sample_count_ = 0;
   double timed_us_ = 0;
   double slowest_us_ = 0;

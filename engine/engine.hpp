@@ -110,7 +110,10 @@ class Engine final : public Endpoint, private StrategyHost {
   void flush_backlog(Peer& peer);
   void retry_refused_posts();
   void consider_ring_for(Peer& peer);
-  void accept_ring(Peer& peer, const Packet& offer);
+  void accept_ring(Peer& peer, RemoteAddress ring);
+  void give_up_ring(Rank rank) override;
+  void close_ring(Rank rank) override { rings_to_close_.push_back(rank); }
+  void close_rings();
 
   // protocol/progress.hpp
   void take_hit(const PollResult& hit);
@@ -182,6 +185,7 @@ class Engine final : public Endpoint, private StrategyHost {
 
   // Work that must wait until no packet is on loan and no hook is running.
   std::vector<Addressed> notes_;
+  std::vector<Rank> rings_to_close_;
   std::vector<RequestState*> ready_operations_;
   bool running_deferred_ = false;
 

@@ -95,6 +95,8 @@ concept FabricSender = requires(F fabric, Rank peer, const Packet& packet, Annou
   { fabric.post_read(peer, transfer) } -> std::same_as<PostResult>;
   // Takes the address that the peer's `open_ring` returned.
   fabric.attach_ring(peer, ring);
+  // No more writes follow, unless the peer opens a new ring and that is attached.
+  fabric.detach_ring(peer);
 };
 
 /// The engine borrows one packet at a time, from a `front` until the matching `pop`. It may post
@@ -103,6 +105,8 @@ template <class F>
 concept FabricReceiver = requires(F fabric, Rank peer, Schedule& schedule, const PollLimit& limit) {
   // Makes the ring that `peer` will write to, or nothing if there is no memory for it.
   { fabric.open_ring(peer) } -> std::same_as<std::optional<RemoteAddress>>;
+  // The ring is empty and its writer has detached it. A later `open_ring` may reuse its memory.
+  fabric.close_ring(peer);
   // Repeats `run_pass` until a hit or the limit, paying for every probe.
   { fabric.poll(schedule, limit) } -> std::same_as<PollResult>;
   // One probe of an open ring, outside any schedule.

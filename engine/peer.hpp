@@ -57,6 +57,7 @@ struct Peer {
   std::uint16_t credits = 0;         ///< Free slots in our ring at the peer.
   std::uint16_t credits_owed = 0;    ///< Slots freed in its ring here, which it has not heard of.
   bool has_ring_there = false;
+  bool gave_up_ring = false;
   bool may_earn_ring = false;
   bool stalled = false;  ///< The backlog waits for credits.
   /// Null when nothing waits.

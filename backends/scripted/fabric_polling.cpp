@@ -41,6 +41,13 @@ std::optional<RemoteAddress> ScriptedFabric::open_ring(Rank peer) {
   return RemoteAddress{static_cast<std::uint64_t>(peer), static_cast<MemoryKey>(rank_) + 1};
 }
 
+void ScriptedFabric::close_ring(Rank peer) {
+  require(
+      peers_[peer].open && peers_[peer].ring.empty() && !network_.fabric(peer).has_ring_to(rank_),
+      "closes a ring that is not open, not empty, or still attached by its writer");
+  peers_[peer].open = false;
+}
+
 PollResult ScriptedFabric::poll(Schedule& schedule, const PollLimit& limit) {
   for (const Rank peer : doorbells_to_clear_) peers_[peer].doorbell = false;
   doorbells_to_clear_.clear();

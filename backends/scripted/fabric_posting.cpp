@@ -86,6 +86,11 @@ void ScriptedFabric::attach_ring(Rank peer, RemoteAddress ring) {
   peers_[peer].attached = true;
 }
 
+void ScriptedFabric::detach_ring(Rank peer) {
+  require(peers_[peer].attached, "detaches a ring that it has not attached");
+  peers_[peer].attached = false;
+}
+
 bool ScriptedFabric::accepts(const Post& post) const {
   return !post.completes || free_receive_entries_ > 0;
 }
@@ -120,6 +125,7 @@ void ScriptedFabric::receive(Post post) {
 
 void ScriptedFabric::receive_ring_write(Post post) {
   std::list<Post>& ring = peers_[post.from].ring;
+  require(has_ring_from(post.from), "has closed a ring with a write still on its way");
   network_.fabric(post.from).require(ring.size() < config_.ring_slots,
                                      "overwrites a ring slot that has not been read");
   if (post.completes) {

@@ -64,6 +64,8 @@ class RingCursor {
     slot_->stamp.store(stamp_, std::memory_order_release);
   }
 
+  void erase_stamp() { slot_->stamp.store(0, std::memory_order_relaxed); }
+
   void advance(const RingShape& shape) {
     std::byte* next = reinterpret_cast<std::byte*>(slot_) + shape.slot_bytes;
     if (++index_ == shape.slots) {

@@ -82,9 +82,18 @@ void Transport::attach_ring(Rank peer, RemoteAddress /*ring*/) {
 std::optional<RemoteAddress> Transport::open_ring(Rank peer) {
   std::byte* ring = node_.self().rings + shape_.offset_of(node_.index_of(node_[peer]));
   if (!crowded_) touch_pages(ring, shape_.bytes());
+  if (!ring_from(peer).is_open()) ++open_rings_;
   rings_[static_cast<std::size_t>(peer)] = RingCursor{ring};
-  ++open_rings_;
   return RemoteAddress{.address = reinterpret_cast<std::uintptr_t>(ring), .key = 1};
+}
+
+// Its place is fixed, so the memory waits for the same peer. Stamps will start again from one.
+void Transport::close_ring(Rank peer) {
+  RingCursor& cursor = rings_[static_cast<std::size_t>(peer)];
+  for (std::uint32_t left = shape_.slots; left > 0; --left) {
+    cursor.erase_stamp();
+    cursor.advance(shape_);
+  }
 }
 
 Bytes Transport::doorbells() {

@@ -33,8 +33,10 @@ class Transport {
   PostResult post_write(Rank peer, const Transfer& transfer);
   PostResult post_read(Rank peer, const Transfer& transfer);
   void attach_ring(Rank peer, RemoteAddress ring);
+  void detach_ring(Rank peer) { node_[peer].ring_there = {}; }
 
   std::optional<RemoteAddress> open_ring(Rank peer);
+  void close_ring(Rank peer);
   /// Probes and polls here are not counted: the Host does that.
   [[nodiscard]] bool probe_ring(Rank peer) const { return ring_from(peer).has_packet(); }
   [[nodiscard]] Packet ring_front(Rank peer) const { return ring_from(peer).packet(); }

@@ -65,7 +65,8 @@ void SimFabric::read_counters(Counters& counters) {
 Footprint SimFabric::footprint() const {
   const JobSpec& spec = cluster_.spec;
   const EngineConfig& engine = spec.engine;
-  std::uint64_t rings = engine.fast_path == FastPath::off ? 0 : opened_rings_ + engine.idle_rings;
+  std::uint64_t rings = registered_rings_ + local_rings_.size();
+  if (engine.fast_path != FastPath::off) rings += engine.idle_rings;
   std::uint64_t queue_pairs = connected_.size();
   if (engine.fast_path == FastPath::always) {
     const Rank from_own_node_on = spec.ranks - (rank_ - rank_ % spec.ranks_per_node);

@@ -32,6 +32,7 @@ class SimFabric {
   PostResult post_write(Rank peer, const Transfer& transfer);
   PostResult post_read(Rank peer, const Transfer& transfer);
   void attach_ring(Rank /*peer*/, RemoteAddress /*ring*/) {}
+  void detach_ring(Rank /*peer*/) {}
   MemoryKey register_memory(ConstBytes memory);
   void deregister_memory(MemoryKey key);
   /// A simulated key names addresses and not pages, so freeing memory cannot make it stale.
@@ -45,6 +46,7 @@ class SimFabric {
 
   // fabric_receiving.cpp
   std::optional<RemoteAddress> open_ring(Rank peer);
+  void close_ring(Rank peer) { spare_rings_ += is_local(peer) ? 0 : 1; }
   Packet ring_front(Rank peer);
   void ring_pop(Rank peer) { inbox_.rings.pop(peer); }
   void clear_doorbell(Rank peer);
@@ -121,6 +123,7 @@ class SimFabric {
 
   // fabric_sending.cpp
   bool take_send_buffer();
+  void pay_for_registering(std::size_t bytes);
   void post_packet(WorkRequest::Verb verb, Rank peer, const Packet& packet, bool solicited);
   PostResult post_transfer(WorkRequest::Verb verb, Rank peer, const Transfer& transfer);
   void post(WorkRequest& request, Rank peer, Picoseconds adapter_delay);
@@ -179,7 +182,11 @@ class SimFabric {
   Counters counters_;
 
   PeerSet connected_;  ///< Peers on other nodes. Not kept if all are connected from the start.
-  std::uint64_t opened_rings_ = 0;
+  /// Rings for other nodes are registered one by one, and reused once closed. One within the node
+  /// has a fixed place in shared memory.
+  std::uint32_t registered_rings_ = 0;
+  std::uint32_t spare_rings_ = 0;
+  PeerSet local_rings_;
   std::uint64_t registered_bytes_ = 0;
   std::uint64_t most_registered_bytes_ = 0;
 };

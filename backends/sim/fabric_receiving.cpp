@@ -104,8 +104,16 @@ void SimFabric::complete(const CompletionQueue::Entry& entry) {
   if (entry.raises_event) signal(entry.visible_at);
 }
 
-std::optional<RemoteAddress> SimFabric::open_ring(Rank /*peer*/) {
-  ++opened_rings_;
+std::optional<RemoteAddress> SimFabric::open_ring(Rank peer) {
+  if (is_local(peer)) {
+    local_rings_.insert(peer);
+  } else if (spare_rings_ > 0) {
+    --spare_rings_;
+  } else {
+    const EngineConfig& engine = cluster_.spec.engine;
+    pay_for_registering(std::size_t{engine.ring_slots} * engine.ring_slot_bytes);
+    ++registered_rings_;
+  }
   return RemoteAddress{.key = 1};  // A simulated ring is found by its two ranks.
 }
 

@@ -119,13 +119,15 @@ void SimFabric::post(WorkRequest& request, Rank peer, Picoseconds adapter_delay)
   ++cluster_.requests_in_flight;
 }
 
-MemoryKey SimFabric::register_memory(ConstBytes memory) {
+void SimFabric::pay_for_registering(std::size_t bytes) {
   const Costs& costs = cluster_.costs;
+  thread().spend(Activity::posting,
+                 costs.hardware.registration_cost + costs.registering.time_for(bytes));
+}
+
+MemoryKey SimFabric::register_memory(ConstBytes memory) {
   // A job on one node has no adapter to register with.
-  if (size() > cluster_.spec.ranks_per_node) {
-    thread().spend(Activity::posting,
-                   costs.hardware.registration_cost + costs.registering.time_for(memory.size()));
-  }
+  if (size() > cluster_.spec.ranks_per_node) pay_for_registering(memory.size());
   registered_bytes_ += memory.size();
   most_registered_bytes_ = std::max(most_registered_bytes_, registered_bytes_);
   return cluster_.memory_keys.add(rank_, memory);

@@ -90,15 +90,25 @@ void VerbsFabric::attach_ring(Rank peer, RemoteAddress ring) {
   sender_.attach_ring(peer, ring);
 }
 
+void VerbsFabric::detach_ring(Rank peer) {
+  if (node_.reaches(peer)) return node_.detach_ring(peer);
+  sender_.detach_ring(peer);
+}
+
 std::optional<RemoteAddress> VerbsFabric::open_ring(Rank peer) {
   if (node_.reaches(peer)) return node_.open_ring(peer);
   note(Activity::posting);
   try {
-    rings_.open({&peer, 1});
+    if (!rings_.reuse_for(peer)) rings_.open({&peer, 1});
   } catch (const std::system_error&) {
     return std::nullopt;
   }
   return rings_.address(peer);
+}
+
+void VerbsFabric::close_ring(Rank peer) {
+  if (node_.reaches(peer)) return node_.close_ring(peer);
+  rings_.close(peer);
 }
 
 struct VerbsFabric::Prober {

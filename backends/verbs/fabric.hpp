@@ -22,8 +22,10 @@ class VerbsFabric : public launch::Host {
   PostResult post_write(Rank peer, const Transfer& transfer);
   PostResult post_read(Rank peer, const Transfer& transfer);
   void attach_ring(Rank peer, RemoteAddress ring);
+  void detach_ring(Rank peer);
 
   std::optional<RemoteAddress> open_ring(Rank peer);
+  void close_ring(Rank peer);
   PollResult poll(Schedule& schedule, const PollLimit& limit);
   bool probe_ring(Rank peer) { return count_ring_probe(ring_has_packet(peer)); }
   Packet ring_front(Rank peer);

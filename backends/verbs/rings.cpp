@@ -1,5 +1,7 @@
 #include "pollab/backends/verbs/rings.hpp"
 
+#include <cstring>
+
 namespace pollab::verbs {
 namespace {
 
@@ -32,6 +34,24 @@ void Rings::open(std::span<const Rank> peers) {
     offset += stride_bytes_;
   }
   opened_ += peers.size();
+}
+
+void Rings::close(Rank peer) {
+  // The next writer numbers its frames from one again.
+  auto* ring = reinterpret_cast<std::byte*>(addresses_[peer].address);
+  for (std::size_t slot = 1; slot <= shape_.slots; ++slot)
+    std::memset(ring + slot * shape_.slot_bytes - sizeof(Tail), 0, sizeof(Tail));
+  closed_.push_back(addresses_[peer]);
+  heads_[peer] = {};
+}
+
+bool Rings::reuse_for(Rank peer) {
+  if (closed_.empty()) return false;
+  addresses_[peer] = closed_.back();
+  closed_.pop_back();
+  heads_[peer].slot_end =
+      reinterpret_cast<const std::byte*>(addresses_[peer].address) + shape_.slot_bytes;
+  return true;
 }
 
 std::optional<Packet> Rings::read(const Head& head) const {

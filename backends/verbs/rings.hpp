@@ -18,6 +18,10 @@ class Rings {
 
   /// Makes a ring for each of `peers`, in one registered region.
   void open(std::span<const Rank> peers);
+  /// Keeps the ring's memory, still registered, for `reuse_for`.
+  void close(Rank peer);
+  /// Gives the peer a ring that has been closed, if there is one.
+  bool reuse_for(Rank peer);
   [[nodiscard]] bool is_open(Rank peer) const {
     return peer < std::ssize(heads_) && heads_[peer].slot_end != nullptr;
   }
@@ -50,6 +54,7 @@ class Rings {
   std::size_t opened_ = 0;
   std::vector<Head> heads_;
   std::vector<RemoteAddress> addresses_;
+  std::vector<RemoteAddress> closed_;
   std::vector<PinnedMemory> regions_;
   Packet front_;
 };

@@ -17,6 +17,7 @@ class Sender {
   PostResult post_ring_write(Rank peer, const Packet& packet, Announce announce, bool solicited);
   PostResult post_transfer(Rank peer, ibv_wr_opcode opcode, const Transfer& transfer);
   void attach_ring(Rank peer, RemoteAddress ring) { connection(peer).ring = ring; }
+  void detach_ring(Rank peer) { connection(peer).cursor = {}; }
 
   /// Whether there are `transfer_done` or `room` completions.
   bool poll();

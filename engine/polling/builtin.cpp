@@ -9,6 +9,7 @@ StrategyInfo targeted_sweep_polling();
 StrategyInfo doorbell_polling();
 StrategyInfo write_imm_polling();
 StrategyInfo hot_set_polling();
+StrategyInfo auto_polling();
 StrategyInfo waited_polling();
 StrategyInfo targeted_2007_polling();
 
@@ -21,6 +22,7 @@ const StrategyCatalog& builtin_strategies() {
     strategies.add(doorbell_polling());
     strategies.add(write_imm_polling());
     strategies.add(hot_set_polling());
+    strategies.add(auto_polling());
     strategies.add(waited_polling());
     strategies.add(targeted_2007_polling());
     return strategies;

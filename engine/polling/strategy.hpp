@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "pollab/engine/config.hpp"
+#include "pollab/engine/counters.hpp"
 #include "pollab/engine/packet.hpp"
 #include "pollab/engine/peer_set.hpp"
 #include "pollab/engine/schedule.hpp"
@@ -68,6 +69,16 @@ class StrategyHost {
   /// Calls the peer's `on_note` through its completion queue, after everything sent to it so far
   /// has been read. It leaves after the current hook has returned.
   virtual void send_note(Rank peer, std::uint32_t word) = 0;
+  /// What this rank has done so far. A reading can cost a system call, so take few.
+  [[nodiscard]] virtual Counters counters() = 0;
+
+  // Taking a ring back, under fast_path = adaptive. Its reader asks with a note. The writer gives
+  // the ring up and answers with a note, and the reader then closes it.
+  /// This rank stops writing to its ring at the peer, until it is offered a new one.
+  virtual void give_up_ring(Rank peer) = 0;
+  /// The peer's ring here leaves `rings()` once the current hook has returned. Its memory serves
+  /// the next peer that is admitted.
+  virtual void close_ring(Rank peer) = 0;
 
  protected:
   ~StrategyHost() = default;
@@ -104,6 +115,8 @@ class PollingStrategy {
   }
   /// The peer has joined `rings()`. Not called for rings that are open from the start.
   virtual void on_ring_opened(Rank /*peer*/) {}
+  /// The peer has left `rings()`, and may be admitted again.
+  virtual void on_ring_closed(Rank /*peer*/) {}
 
   /// The schedule's deadline has passed, and has been cleared. A rank with a deadline set is never
   /// taken to hang, so set one only while there is something to do.

@@ -4,7 +4,8 @@
 
 namespace pollab {
 
-TargetingStrategy::TargetingStrategy(StrategyHost& host, Reasons counted) : PollingStrategy(host) {
+TargetingStrategy::TargetingStrategy(StrategyHost& host, Reasons counted, const PeerSet* anyone)
+    : PollingStrategy(host), anyone_(anyone != nullptr ? anyone : &host.rings()) {
   // With no rings there is nothing to target, and nothing to pay for.
   if (host.config().fast_path != FastPath::off) rules_.hears = counted;
   // The wildcard's scan has a cursor of its own. A shared one would be dragged back by hits in
@@ -43,8 +44,12 @@ void TargetingStrategy::on_settled(Rank peer, Reason /*reason*/) {
 
 void TargetingStrategy::on_ring_opened(Rank peer) {
   host_.charge_bookkeeping(1);
+  if (expects(peer)) targeted_.insert(peer);
+}
+
+bool TargetingStrategy::expects(Rank peer) {
   const auto debtor = place_of(peer);
-  if (debtor != debtors_.end() && debtor->peer == peer) targeted_.insert(peer);
+  return debtor != debtors_.end() && debtor->peer == peer;
 }
 
 std::vector<TargetingStrategy::Debtor>::iterator TargetingStrategy::place_of(Rank peer) {
@@ -54,7 +59,7 @@ std::vector<TargetingStrategy::Debtor>::iterator TargetingStrategy::place_of(Ran
 
 void TargetingStrategy::choose_segments() {
   schedule_.segments[targeted_segment].members = expects_anyone() ? nullptr : &targeted_;
-  schedule_.segments[wildcard_segment].members = expects_anyone() ? &host_.rings() : nullptr;
+  schedule_.segments[wildcard_segment].members = expects_anyone() ? anyone_ : nullptr;
 }
 
 }  // namespace pollab

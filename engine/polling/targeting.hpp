@@ -18,16 +18,19 @@ class TargetingStrategy : public PollingStrategy {
   /// The schedule's segments. A subclass may add more after these.
   enum SegmentIndex : std::uint8_t { targeted_segment, wildcard_segment, completion_segment };
 
-  TargetingStrategy(StrategyHost& host, Reasons counted);
+  /// A wildcard polls `anyone`, which must outlive the strategy, or else every ring.
+  TargetingStrategy(StrategyHost& host, Reasons counted, const PeerSet* anyone = nullptr);
 
   void on_expect(Rank peer, Reason reason) override;
   void on_settled(Rank peer, Reason reason) override;
   void on_ring_opened(Rank peer) override;
+  void on_ring_closed(Rank peer) override { targeted_.erase(peer); }
 
  protected:
   /// The peers that owe something and have a ring.
   [[nodiscard]] const PeerSet& targeted() const { return targeted_; }
   [[nodiscard]] bool expects_anyone() const { return wildcards_ > 0; }
+  [[nodiscard]] bool expects(Rank peer);
 
  private:
   struct Debtor {
@@ -40,6 +43,7 @@ class TargetingStrategy : public PollingStrategy {
 
   std::vector<Debtor> debtors_;  ///< In rank order, with or without a ring.
   PeerSet targeted_;
+  const PeerSet* anyone_;
   std::uint32_t wildcards_ = 0;
 };
 

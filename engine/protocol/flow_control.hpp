@@ -86,10 +86,34 @@ void Engine<F>::consider_ring_for(Peer& peer) {
 }
 
 template <Fabric F>
-void Engine<F>::accept_ring(Peer& peer, const Packet& offer) {
-  fabric_.attach_ring(peer.rank, Region::in(offer).remote);
+void Engine<F>::accept_ring(Peer& peer, RemoteAddress ring) {
+  // Credits for the old ring may still lie in the peer's ring here, and must not count for this
+  // one.
+  if (peer.gave_up_ring) drain_ring(peer.rank);
+  fabric_.attach_ring(peer.rank, ring);
   peer.has_ring_there = true;
   peer.credits = static_cast<std::uint16_t>(config_.ring_slots);
+}
+
+template <Fabric F>
+void Engine<F>::give_up_ring(Rank rank) {
+  Peer& peer = peers_[rank];
+  fabric_.detach_ring(rank);
+  peer.has_ring_there = false;
+  peer.gave_up_ring = true;
+  if (!peer.stalled) return;
+  unstall(peer);
+  flush_backlog(peer);
+}
+
+template <Fabric F>
+void Engine<F>::close_rings() {
+  for (const Rank rank : std::exchange(rings_to_close_, {})) {
+    rings_.erase(rank);
+    fabric_.close_ring(rank);
+    peers_[rank].may_earn_ring = true;
+    strategy_->on_ring_closed(rank);
+  }
 }
 
 }  // namespace pollab

@@ -58,8 +58,6 @@ void Engine<F>::dispatch(Peer& peer, const Packet& packet) {
       return on_cancel_reply(packet.header);
     case PacketKind::note:
       return strategy_->on_note(peer.rank, packet.header.word);
-    case PacketKind::ring_offer:
-      return accept_ring(peer, packet);
     case PacketKind::closing:
       ++closing_children_;
       return;
@@ -67,7 +65,9 @@ void Engine<F>::dispatch(Peer& peer, const Packet& packet) {
       closed_ = true;
       return;
     case PacketKind::credit:        // Its header has done the work.
-    case PacketKind::stall_notice:  // Answered once its buffer has been handed back.
+    case PacketKind::stall_notice:  // These two are answered once their buffer has been handed
+                                    // back.
+    case PacketKind::ring_offer:
       return;
   }
 }

@@ -81,8 +81,12 @@ void Engine<F>::take_completions() {
 
 template <Fabric F>
 void Engine<F>::take_completion(const Completion& completion) {
-  if (completion.kind == Completion::Kind::packet)
+  std::optional<RemoteAddress> offered_ring;
+  if (completion.kind == Completion::Kind::packet) {
     accept(peers_[completion.peer], completion.packet, Channel::send_recv);
+    if (completion.packet.header.kind == PacketKind::ring_offer)
+      offered_ring = Region::in(completion.packet).remote;
+  }
   // Handed back before any ring is read, because the fabric lends one packet at a time.
   fabric_.completion_pop();
 
@@ -97,7 +101,9 @@ void Engine<F>::take_completion(const Completion& completion) {
       break;
   }
   Peer& peer = peers_[completion.peer];
-  if (completion.packet.header.kind == PacketKind::stall_notice) {
+  if (offered_ring) {
+    accept_ring(peer, *offered_ring);
+  } else if (completion.packet.header.kind == PacketKind::stall_notice) {
     drain_ring(peer.rank);
     return_credits(peer);
   } else if (peer.parked_packets > 0) {

@@ -112,9 +112,13 @@ void Engine<F>::advance_operation(RequestState& request) {
 
 template <Fabric F>
 void Engine<F>::run_deferred() {
-  if ((notes_.empty() && ready_operations_.empty()) || running_deferred_) return;
+  const auto has_deferred = [this] {
+    return !notes_.empty() || !ready_operations_.empty() || !rings_to_close_.empty();
+  };
+  if (!has_deferred() || running_deferred_) return;
   running_deferred_ = true;
-  while (!notes_.empty() || !ready_operations_.empty()) {
+  while (has_deferred()) {
+    close_rings();
     // By index, because either list may grow meanwhile.
     for (std::size_t next = 0; next < notes_.size(); ++next) {
       const Addressed note = notes_[next];

@@ -69,6 +69,9 @@ bool Engine<F>::try_post(Peer& peer, const Outgoing& outgoing) {
 
 template <Fabric F>
 bool Engine<F>::try_post_packet(Peer& peer, const Outgoing& outgoing) {
+  // A note that asks for a ring back must not overtake the offer of that ring.
+  if (outgoing.header.kind == PacketKind::note && !refused_unsequenced_.empty()) return false;
+
   Channel channel = Channel::send_recv;
   std::uint64_t* fallback_reason = nullptr;
   if (!peer.has_ring_there || !may_use_ring(outgoing.header.kind)) {

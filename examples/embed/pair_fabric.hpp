@@ -39,7 +39,9 @@ class PairFabric {
     return PostResult::posted;
   }
   std::optional<RemoteAddress> open_ring(Rank) { return RemoteAddress{}; }
+  void close_ring(Rank) {}
   void attach_ring(Rank, RemoteAddress) {}
+  void detach_ring(Rank) {}
 
   // With one thread, nothing can arrive during a poll, so one pass tells all.
   PollResult poll(Schedule& schedule, const PollLimit& limit) {

@@ -5,9 +5,6 @@ target_include_directories(pollab-conformance PRIVATE "${PROJECT_SOURCE_DIR}/tes
 target_link_libraries(pollab-conformance PRIVATE pollab::workloads pollab::platform pollab::scripted
                       pollab::shm $<TARGET_NAME_IF_EXISTS:pollab::sim>
                       $<TARGET_NAME_IF_EXISTS:pollab::verbs>)
-if(NOT TARGET pollab::sim)
-  target_compile_options(pollab-conformance PRIVATE -UPOLLAB_HAS_SIM -DPOLLAB_HAS_SIM=0)
-endif()
 if(NOT POLLAB_TESTS)
   return()
 endif()
@@ -23,7 +20,7 @@ conformance_test(shm_quick "" --backend shm --ranks 3 --quick --except threads/)
 conformance_test(shm release-only --backend shm --except threads/)
 conformance_test(shm_threads threads --backend shm --ranks 3 --only threads/)
 add_dependencies(threaded_tests pollab-conformance)
-if(TARGET pollab::sim)
+if(POLLAB_SIM)
   conformance_test(sim_quick "" --ranks 4 --ranks-per-node 2 --quick)
   conformance_test(sim release-only --ranks 5)
 endif()

@@ -33,6 +33,7 @@ constexpr const char* usage = R"(usage: pollab-conformance [options]
 struct Options {
   std::string backend = "sim";
   JobSpec job{.ranks = launch::allocation().launched() ? launch::allocation().processes : 4};
+  bool help = false;
   bool quick = false;
   std::string only;
   std::string except;
@@ -69,12 +70,14 @@ Options parse_options(int argc, char** argv) {
   keys.text("case", options.cases, {});
 
   std::vector<option> table = {{"quick", no_argument, nullptr, 'q'},
+                               {"help", no_argument, nullptr, 'h'},
                                {"set", required_argument, nullptr, 's'}};
   for (const Setting& key : keys.all())
     table.push_back({key.key.c_str(), required_argument, nullptr, 'k'});
   table.emplace_back();
   for (int found = 0, index = 0;
        (found = getopt_long(argc, argv, "", table.data(), &index)) >= 0;) {
+    if (found == 'h') return {.help = true};
     if (found == 'q') options.quick = true;
     if (found == 's') options.overrides.emplace_back(optarg);
     if (found == 'k') assign(keys, std::string{table[index].name} + "=" + optarg);
@@ -127,6 +130,10 @@ class Trial {
 };
 
 int run_suite(const Options& options) {
+  if (options.help) {
+    std::cout << usage;
+    return 0;
+  }
   std::size_t cases = 0;
   std::size_t failures = 0;
   for (const Setup& setup : all_setups()) {

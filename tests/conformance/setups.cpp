@@ -29,6 +29,11 @@ std::vector<Setup> mixed_setups() {
       {"hot-set-churn",
        always + " polling=hot-set hot_limit=1 hot_threshold=2 hot_window=8 wait=spin-then-block",
        true},
+      {"auto-churn", earned + " polling=auto auto_threshold=2 auto_epoch=1", true},
+      {"auto-churn-ring-only", earned + " polling=auto auto_threshold=1 auto_epoch=1 "
+                                        "auto_scan_limit=1 ring_slots=2 ring_full=wait"},
+      {"auto-churn-always",
+       ring_only + " polling=auto auto_threshold=2 auto_epoch=1 auto_scan_limit=1"},
       {"rendezvous-only/get", always + " eager_limit=0 registration_cache_entries=2"},
       {"rendezvous-only/put", always + " eager_limit=0 rendezvous=put polling=targeted"},
       {"send-recv-block", "fast_path=off wait=block receive_queue_entries=4 completion_batch=2"},

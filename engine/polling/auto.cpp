@@ -1,0 +1,203 @@
+// Targeted polling, over rings that peers earn quickly and lose when they fall quiet.
+//
+// A peer becomes active with its fourth packet, and only active peers write to a ring unannounced.
+// A rank polls the active peers that owe it something; under a wildcard, all of them, 32 to a pass.
+// Every epoch, of eight packets for each active peer, it retires those that sent nothing, and their
+// rings go to the next. A rank that mostly serves wildcards keeps its quiet clients, unless finding
+// a packet takes over 32 empty probes: then only its busiest stay active, until it has a backlog
+// again. docs/auto.md gives the reasons.
+//
+// No write is ever both unannounced and unpolled: a peer counts as active from before it is told
+// so until `retired` comes back, and that note follows its last unannounced write.
+#include <tsl/robin_map.h>
+
+#include <utility>
+
+#include "pollab/engine/polling/catalog.hpp"
+#include "pollab/engine/polling/targeting.hpp"
+
+namespace pollab {
+namespace {
+
+class AutoPolling final : public TargetingStrategy {
+ public:
+  explicit AutoPolling(StrategyHost& host)
+      : TargetingStrategy(host, everything_owed, &active_),
+        threshold_(key("auto_threshold")),
+        epoch_per_peer_(key("auto_epoch")),
+        scan_limit_(key("auto_scan_limit")),
+        most_active_(key("auto_limit")),
+        rings_are_fixed_(host.config().fast_path == FastPath::always) {
+    rules_.leaves_rings_unpolled = true;
+    rules_.hears_packets = host.config().fast_path != FastPath::off;
+    rules_.hears_sends = rings_are_fixed_;
+    schedule_.segments[wildcard_segment].probes_per_pass = static_cast<std::uint32_t>(scan_limit_);
+  }
+
+  void on_packet(Rank peer, PacketKind kind, Channel /*channel*/) override {
+    if (kind == PacketKind::note) return;
+    host_.charge_bookkeeping(1);
+    Record& record = records_[peer];
+    if (record.epoch != epoch_ && (rationed_ || record.state != State::dormant)) record.packets = 0;
+    record.epoch = epoch_;
+    ++record.packets;
+    if (rings_are_fixed_ && has_earned(record)) activate(peer);
+
+    if (expects_anyone() || !expects(peer)) ++unawaited_packets_;
+    if (++packets_ >= epoch_length()) end_epoch();
+  }
+
+  bool admits(Rank peer, std::uint32_t /*packets_received*/) override {
+    return has_earned(records_[peer]);
+  }
+
+  void on_ring_opened(Rank peer) override {
+    TargetingStrategy::on_ring_opened(peer);
+    activate(peer);
+  }
+
+  Announce on_ring_write(Rank peer) override {
+    host_.charge_bookkeeping(1);
+    return active_at_.contains(peer) ? Announce::none : Announce::completion;
+  }
+
+  void on_note(Rank peer, std::uint32_t word) override {
+    host_.charge_bookkeeping(1);
+    if (word == activated) {
+      active_at_.insert(peer);
+    } else if (word == retire) {
+      rings_are_fixed_ ? active_at_.erase(peer) : host_.give_up_ring(peer);
+      host_.send_note(peer, retired);
+    } else {
+      active_.erase(peer);
+      records_.erase(peer);
+      if (!rings_are_fixed_) host_.close_ring(peer);
+    }
+  }
+
+ private:
+  enum Note : std::uint8_t { activated, retire, retired };
+  enum class State : std::uint8_t { dormant, active, retiring };
+
+  struct Record {
+    /// In that epoch. A dormant peer's add up over epochs, unless rings are rationed.
+    std::uint32_t packets = 0;
+    std::uint32_t epoch = 0;
+    State state = State::dormant;
+  };
+
+  /// The first few peers get as long an epoch as this many would.
+  static constexpr std::uint64_t least_peers_per_epoch = 8;
+
+  [[nodiscard]] std::uint64_t key(std::string_view name) const {
+    return static_cast<std::uint64_t>(host_.setting(name));
+  }
+
+  [[nodiscard]] bool has_earned(const Record& record) const {
+    return record.state == State::dormant && record.packets >= threshold_ &&
+           active_.size() < most_active_;
+  }
+
+  /// While rings are rationed, at most `scan_limit_` peers can reach the threshold in one epoch.
+  [[nodiscard]] std::uint64_t epoch_length() const {
+    if (rationed_) return threshold_ * scan_limit_;
+    return epoch_per_peer_ * std::max<std::uint64_t>(least_peers_per_epoch, active_.size());
+  }
+
+  void activate(Rank peer) {
+    host_.charge_bookkeeping(1);
+    records_[peer].state = State::active;
+    active_.insert(peer);
+    // Otherwise the offer of a ring says it.
+    if (rings_are_fixed_) host_.send_note(peer, activated);
+  }
+
+  void end_epoch() {
+    host_.charge_bookkeeping(active_.size() + 1);
+    unreviewed_packets_ += packets_;
+    const bool serving = 2 * unawaited_packets_ > packets_;
+    rationed_ = (rationed_ || active_.size() > scan_limit_) && waits_for_packets() && serving;
+    // A server's clients come in bursts, and one that is quiet now may only be waiting its turn.
+    if (rationed_ || !serving) retire_below(1 + (rationed_ ? (packets_ - 1) / scan_limit_ : 0));
+    ++epoch_;
+    packets_ = unawaited_packets_ = 0;
+  }
+
+  void retire_below(std::uint64_t needed) {
+    for (const Rank peer : active_.listed()) {
+      Record& record = records_[peer];
+      const bool stays = record.epoch == epoch_ && record.packets >= needed;
+      if (stays || record.state != State::active) continue;
+      record.state = State::retiring;
+      host_.send_note(peer, retire);
+    }
+  }
+
+  /// Since the last call. A long scan is cheap while most rings hold a packet, and dear for a rank
+  /// that waits. Once scans are short, waiting shows as more passes than packets.
+  bool waits_for_packets() {
+    const Counters now = host_.counters();
+    const std::uint64_t packets = std::exchange(unreviewed_packets_, 0);
+    const std::uint64_t empty_probes =
+        now.empty_ring_probes - std::exchange(reviewed_empty_probes_, now.empty_ring_probes);
+    const std::uint64_t passes =
+        now.completion_polls - std::exchange(reviewed_passes_, now.completion_polls);
+
+    return rationed_ ? 2 * passes > 3 * packets : empty_probes > scan_limit_ * packets;
+  }
+
+  std::uint64_t threshold_;
+  std::uint64_t epoch_per_peer_;
+  std::uint64_t scan_limit_;
+  std::uint64_t most_active_;
+  /// Under fast_path = always, a dormant peer keeps its ring and announces each write.
+  bool rings_are_fixed_;
+
+  tsl::robin_map<Rank, Record> records_;
+  PeerSet active_;     ///< With those that are retiring.
+  PeerSet active_at_;  ///< The peers at which this rank is active, if rings are fixed.
+  bool rationed_ = false;
+
+  std::uint32_t epoch_ = 0;
+  std::uint64_t packets_ = 0;
+  std::uint64_t unawaited_packets_ = 0;  ///< Under a wildcard, or from a peer that owed nothing.
+  std::uint64_t unreviewed_packets_ = 0;
+  std::uint64_t reviewed_empty_probes_ = 0;
+  std::uint64_t reviewed_passes_ = 0;
+};
+
+}  // namespace
+
+StrategyInfo auto_polling() {
+  return {
+      .name = "auto",
+      .help =
+          "The active peers that owe this rank anything. Under adaptive it grants rings to active "
+          "peers and takes them back from quiet ones, in place of ring_threshold and ring_limit.",
+      .keys = {{.name = "auto_threshold",
+                .initial = 4,
+                .minimum = 1,
+                .maximum = 1'000'000,
+                .help = "Packets that make a peer active, under auto."},
+               {.name = "auto_epoch",
+                .initial = 8,
+                .minimum = 1,
+                .maximum = 1'000'000,
+                .help = "Packets in an epoch for each active peer, under auto. A peer that is "
+                        "quiet for a whole epoch is retired."},
+               {.name = "auto_scan_limit",
+                .initial = 32,
+                .minimum = 1,
+                .maximum = 1'048'576,
+                .help = "Under auto: the rings that a wildcard polls in one pass, and the empty "
+                        "probes that a packet may cost before only this many peers stay active."},
+               {.name = "auto_limit",
+                .initial = 8192,
+                .minimum = 0,
+                .maximum = 1'048'576,
+                .help =
+                    "The most active peers, under auto, and so the most rings that it grants."}},
+      .make = make_strategy<AutoPolling>};
+}
+
+}  // namespace pollab

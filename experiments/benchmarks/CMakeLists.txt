@@ -1,0 +1,16 @@
+# Sanitizers would be timing themselves.
+if(NOT POLLAB_TESTS OR POLLAB_SANITIZE)
+  return()
+endif()
+find_package(benchmark REQUIRED)
+
+add_executable(pollab-benchmarks bookkeeping.cpp rings.cpp)
+target_link_libraries(pollab-benchmarks PRIVATE pollab::shm benchmark::benchmark_main)
+if(POLLAB_VERBS)
+  target_sources(pollab-benchmarks PRIVATE verbs.cpp)
+  target_link_libraries(pollab-benchmarks PRIVATE pollab::verbs)
+endif()
+if(POLLAB_SIM)
+  target_sources(pollab-benchmarks PRIVATE simulator.cpp)
+  target_link_libraries(pollab-benchmarks PRIVATE pollab::sim pollab::cluster pollab::workloads)
+endif()

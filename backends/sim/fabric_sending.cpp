@@ -67,7 +67,10 @@ void SimFabric::connect(Rank peer) {
 
 void SimFabric::post_packet(Verb verb, Rank peer, const Packet& packet, bool solicited) {
   const Hardware& hardware = cluster_.costs.hardware;
-  charge(Work::copy, packet.payload.size());
+  // Within a node, the packet is written straight into its receiver's memory.
+  const Rate& copying =
+      is_local(peer) ? cluster_.costs.copying_between_ranks : cluster_.costs.copying;
+  thread().spend(Activity::copying, copying.time_for(packet.payload.size()));
   WorkRequest& request = WorkRequest::make(verb, packet.payload);
   request.header = packet.header;
   request.solicited = solicited;

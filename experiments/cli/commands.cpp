@@ -8,6 +8,8 @@ CommandEntry compare_command();
 CommandEntry report_command();
 CommandEntry submit_command();
 CommandEntry check_command();
+CommandEntry calibrate_command();
+CommandEntry validate_command();
 CommandEntry merge_command();
 CommandEntry doctor_command();
 CommandEntry list_command();
@@ -19,6 +21,8 @@ std::vector<CommandEntry> make_commands() {
   commands.push_back(check_command());
   commands.push_back(report_command());
   commands.push_back(submit_command());
+  commands.push_back(calibrate_command());
+  commands.push_back(validate_command());
   commands.push_back(merge_command());
   commands.push_back(doctor_command());
   commands.push_back(list_command());

@@ -1,0 +1,17 @@
+pollab_library(calibrate PUBLIC pollab::sweep PRIVATE headers::boost headers::fmt headers::json)
+
+set(published "${CMAKE_CURRENT_SOURCE_DIR}/published/measurements.csv")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${published}")
+file(READ "${published}" text)
+file(CONFIGURE OUTPUT published_measurements.inc CONTENT "R\"csv(@text@)csv\"\n" @ONLY)
+target_include_directories(pollab_calibrate PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+
+# Fitting runs the simulator, so a build that only measures needs no optimiser.
+if(POLLAB_SIM)
+  find_path(CMINPACK_INCLUDE_DIR cminpack.h PATH_SUFFIXES cminpack-1 REQUIRED)
+  find_library(CMINPACK_LIBRARY cminpack REQUIRED)
+  file(GLOB fit_sources CONFIGURE_DEPENDS fit/*.cpp)
+  target_sources(pollab_calibrate PRIVATE ${fit_sources})
+  target_include_directories(pollab_calibrate SYSTEM PRIVATE "${CMINPACK_INCLUDE_DIR}")
+  target_link_libraries(pollab_calibrate PRIVATE "${CMINPACK_LIBRARY}")
+endif()

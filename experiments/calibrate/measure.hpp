@@ -1,0 +1,24 @@
+// Times the machine that this runs on, through the real engine.
+#pragma once
+
+#include <functional>
+
+#include "pollab/experiments/calibrate/readings.hpp"
+
+namespace pollab::calibration {
+
+struct MeasuringPlan {
+  Backend backend = Backend::shm;
+  VerbsConfig verbs;
+  /// The job in which every rank polls at once.
+  Rank ranks = 2;
+  /// Everything is timed once a round, and the median is kept, so that a passing disturbance spoils
+  /// no figure.
+  int rounds = 5;
+  std::function<void(int round)> on_round;
+};
+
+/// Throws RunError if a run fails.
+[[nodiscard]] Readings measure_machine(const MeasuringPlan& plan);
+
+}  // namespace pollab::calibration

@@ -1,0 +1,69 @@
+// One measured figure, with enough about its run to repeat it on any backend.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pollab/experiments/scenario/point.hpp"
+
+namespace pollab::calibration {
+
+enum class Benchmark : std::uint8_t { latency, bandwidth, alltoall };
+
+enum class Use : std::uint8_t {
+  fitted,
+  held_out,  ///< Left out of a series that was fitted.
+  unfitted,  ///< Of a series that no fit has seen.
+};
+
+/// The job that a benchmark ran in. All else has its default.
+struct Setup {
+  Rank ranks = 2;
+  Rank ranks_per_node = 1;
+  bool rings = false;
+  std::uint32_t idle_rings = 0;
+  bool blocking = false;
+  double oversubscription = 1;
+  std::uint32_t eager_limit = EngineConfig{}.eager_limit;
+  AlltoallAlgorithm alltoall = AlltoallAlgorithm::automatic;
+
+  [[nodiscard]] bool one_node() const { return ranks <= ranks_per_node; }
+  /// The rings that each rank polls.
+  [[nodiscard]] std::uint32_t polled_rings() const {
+    return rings ? static_cast<std::uint32_t>(ranks) - 1 + idle_rings : 0;
+  }
+  friend bool operator==(const Setup&, const Setup&) = default;
+};
+
+struct Observation {
+  std::string series;  ///< As in "alaska osu_bw".
+  Benchmark benchmark = Benchmark::latency;
+  Setup setup;
+  std::uint64_t bytes = 0;
+  /// Of a bandwidth test, in which each rank of the job's first half sends to one of the second.
+  std::uint32_t window = 64;
+  /// MB/s for bandwidth, and otherwise microseconds.
+  double measured = 0;
+  Use use = Use::fitted;
+};
+
+using Observations = std::vector<Observation>;
+
+[[nodiscard]] std::string_view use_name(Use use);
+[[nodiscard]] std::string_view unit_of(Benchmark benchmark);
+
+/// The run that repeats an observation, apart from its hardware and its number of iterations.
+[[nodiscard]] Point point_of(const Observation& observation);
+/// The figure of such a run that corresponds to `Observation::measured`.
+[[nodiscard]] double figure_of(const Observation& observation, const Measurement& measurement);
+
+/// Payloads really move in the simulator, so the largest transfers are costly, and they only repeat
+/// the link's bandwidth. This holds them out of the fit, and removes those too big to run at all.
+void spare_large_transfers(Observations& observations);
+
+/// The middle value, or the mean of the middle two. There must be at least one.
+[[nodiscard]] double median(std::vector<double> values);
+
+}  // namespace pollab::calibration

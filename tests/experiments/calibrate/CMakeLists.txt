@@ -1,0 +1,1 @@
+pollab_test(calibrate LINK pollab::calibrate)

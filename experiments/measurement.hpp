@@ -1,6 +1,7 @@
 // The figures from one run of a workload.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -26,6 +27,17 @@ struct Measurement {
   Footprint node_footprint;
   /// Columns that only this workload has, such as "fairness", by name.
   std::map<std::string, double> extras;
+
+  /// Counts one more rank's footprint. `node` sums those of its node so far.
+  void add_footprint(const Footprint& rank, Footprint& node) {
+    const auto raise_to = [](Footprint& most, const Footprint& other) {
+      most = {std::max(most.pinned_bytes, other.pinned_bytes),
+              std::max(most.queue_pairs, other.queue_pairs)};
+    };
+    node = {node.pinned_bytes + rank.pinned_bytes, node.queue_pairs + rank.queue_pairs};
+    raise_to(footprint, rank);
+    raise_to(node_footprint, node);
+  }
 };
 
 }  // namespace pollab

@@ -14,6 +14,10 @@ add_subdirectory(wrappers)
 file(GLOB sources CONFIGURE_DEPENDS api/*.cpp library/*.cpp)
 add_library(mpi SHARED ${sources})
 set_target_properties(mpi PROPERTIES SOVERSION 12 LIBRARY_OUTPUT_DIRECTORY "${built_home}")
+# The files are short and read the same headers. As one, they compile in a third of the time, and a
+# send's steps inline into each other. GCC then takes them for headers, and objects to local types.
+set_target_properties(mpi PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(mpi PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_include_directories(mpi PRIVATE include)
 target_compile_definitions(mpi PRIVATE POLLAB_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mpi PRIVATE pollab::mpi_host pollab::shm headers::boost headers::fmt)

@@ -5,6 +5,7 @@ namespace pollab {
 // Each is defined in the file of its command.
 CommandEntry run_command();
 CommandEntry compare_command();
+CommandEntry exec_command();
 CommandEntry report_command();
 CommandEntry submit_command();
 CommandEntry check_command();
@@ -18,6 +19,7 @@ std::vector<CommandEntry> make_commands() {
   std::vector<CommandEntry> commands;
   commands.push_back(run_command());
   commands.push_back(compare_command());
+  commands.push_back(exec_command());
   commands.push_back(check_command());
   commands.push_back(report_command());
   commands.push_back(submit_command());

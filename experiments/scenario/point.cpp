@@ -26,6 +26,8 @@ void declare_workload_or_program(SettingList& list, Point& point) {
   }
   list.text("workload.command", point.program.command,
             "The MPI program and its arguments, under the pattern \"program\".");
+  list.flag("workload.shared_globals", point.program.shared_globals,
+            "Simulate all of a program's ranks with one set of globals. It must write to none.");
 }
 
 }  // namespace

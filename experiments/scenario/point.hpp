@@ -28,6 +28,9 @@ struct ProgramConfig {
   std::string command;
   /// Of the scenario that gave the command. Empty if it came from the command line.
   std::string folder;
+  bool shared_globals = false;
+  /// The scenario's strategy libraries, which each real rank loads again.
+  std::vector<std::string> plugins;
 };
 
 struct Point {

@@ -77,6 +77,7 @@ const Binding* find_binding(const Bindings& bindings, std::string_view key) {
 
 PointBuilder::PointBuilder(Scenario& scenario) : strategies_(load_strategies(scenario.plugins)) {
   defaults_.job.engine.strategies = strategies_.get();
+  defaults_.program.plugins = scenario.plugins;
   point_ = defaults_;
   declare_settings(settings_, point_);
 

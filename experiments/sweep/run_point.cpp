@@ -9,6 +9,7 @@
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
+#include "pollab/experiments/sweep/program.hpp"
 
 namespace pollab {
 namespace {
@@ -55,7 +56,13 @@ void require_backend([[maybe_unused]] Backend backend) {
 }
 
 void check_point(const Point& point, Backend backend) {
-  if (point.runs_program()) throw InputError("workload.pattern: this pollab cannot run programs");
+  if (point.runs_program()) {
+    try {
+      check_program(point, backend);
+    } catch (const InputError& error) {
+      throw InputError(std::string{"workload.command: "} + error.what());
+    }
+  }
 #if POLLAB_HAS_SIM
   if (backend == Backend::sim) sim::check_job(point.job, point.platform);
 #endif
@@ -66,13 +73,15 @@ void check_point(const Point& point, Backend backend) {
 
 std::uint64_t estimate_point_bytes(const Point& point, Backend backend) {
   if (Copies{backend}.count() > 1) return 0;  // The ranks are spread over other machines.
-  if (point.runs_program()) return 0;
-  std::uint64_t bytes = estimate_workload_bytes(point.workload, point.job);
+  // What a program itself allocates cannot be known beforehand.
+  const bool is_known = !point.runs_program();
+  std::uint64_t bytes = is_known ? estimate_workload_bytes(point.workload, point.job) : 0;
   if (backend != Backend::sim) bytes += real_buffer_bytes(point.job);
 #if POLLAB_HAS_SIM
   if (backend == Backend::sim) {
-    bytes += sim::estimate_host_bytes(point.job, point.platform,
-                                      estimate_peers_per_rank(point.workload, point.job));
+    bytes += is_known ? sim::estimate_host_bytes(point.job, point.platform,
+                                                 estimate_peers_per_rank(point.workload, point.job))
+                      : sim::estimate_host_bytes(point.job, point.platform);
   }
 #endif
   return bytes;
@@ -90,6 +99,7 @@ JobResult run_on_backend(const Point& point, Backend backend, const RankMain& ra
 }
 
 Outcome run_point(const Point& point, Backend backend) {
+  if (point.runs_program()) return run_program(point, backend, ProgramOutput::to_stderr).outcome;
   const JobResult job = run_on_backend(point, backend, make_rank_main(point.workload, point.job));
   const bool ok = job.status == JobStatus::ok;
   return outcome_of(point, job, ok ? summarize(point.workload, point.job, job) : Measurement{});

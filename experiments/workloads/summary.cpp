@@ -35,11 +35,6 @@ double ratio(double dividend, double divisor) {
   return divisor > 0 ? dividend / divisor : 0;
 }
 
-void raise_to(Footprint& most, const Footprint& other) {
-  most.pinned_bytes = std::max(most.pinned_bytes, other.pinned_bytes);
-  most.queue_pairs = std::max(most.queue_pairs, other.queue_pairs);
-}
-
 /// The least sample that 99% of them do not exceed.
 double p99_us(std::vector<Picoseconds>& samples) {
   if (samples.empty()) return 0;
@@ -69,7 +64,8 @@ class Tally {
     const Report::Totals& rank = report.totals;
     result_.counters += rank.counters;
     result_.rank_time_ps += static_cast<std::uint64_t>(rank.elapsed.count());
-    add_footprint(rank.footprint, first_of_node);
+    if (first_of_node) node_ = {};
+    result_.add_footprint(rank.footprint, node_);
 
     sample_count_ += static_cast<double>(rank.sample_count);
     timed_us_ += to_microseconds(rank.timed);
@@ -105,14 +101,6 @@ class Tally {
   }
 
  private:
-  void add_footprint(const Footprint& rank, bool first_of_node) {
-    if (first_of_node) node_ = {};
-    node_.pinned_bytes += rank.pinned_bytes;
-    node_.queue_pairs += rank.queue_pairs;
-    raise_to(result_.footprint, rank);
-    raise_to(result_.node_footprint, node_);
-  }
-
   Measurement result_;
   Footprint node_;
   double sample_count_ = 0;

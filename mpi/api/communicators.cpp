@@ -77,16 +77,16 @@ class LeaderExchange {
 
 MPI_Comm join_groups(Process& process, Communicator& local, int leader,
                      std::optional<Envelope> other) {
-  struct Side {
+  struct Outline {
     Context context;
     Rank size, first, stride;
   };
   const Members& members = local.members;
   LeaderExchange exchange{process, local, leader, other};
-  const Side own{agree_on_context(process, local.next_team()), members.size(), members[0],
-                 members.stride()};
-  Side theirs{};
-  exchange.swap<Side>({&own, 1}, {&theirs, 1});
+  const Outline own{agree_on_context(process, local.next_team()), members.size(), members[0],
+                    members.stride()};
+  Outline theirs{};
+  exchange.swap<Outline>({&own, 1}, {&theirs, 1});
   const Context context = take_context(process, std::max(own.context, theirs.context));
 
   Members remote{theirs.size, theirs.first, theirs.stride};

@@ -45,7 +45,6 @@ std::string failure_text(const char* name, std::string_view cause) {
     // The engine cannot go on after this, whatever the handler.
     process.host.abort(1, failure_text(name, thrown.what()));
   }
-  // Outside the catch: a handler may block, and simulated ranks share the exceptions in flight.
   if (error.comm == MPI_COMM_NULL) error.comm = comm;
   raise_error(process, error, name);
   return error.code;

@@ -1,10 +1,8 @@
 #include "pollab/mpi/simulated/rank_host.hpp"
 
-#include <cxxabi.h>
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cmath>
 #include <cstdio>
 
@@ -129,24 +127,15 @@ Picoseconds RankHost::cpu_time() {
   return busy;
 }
 
-// Other ranks run on this thread while one is in the library, so each takes its own state along.
 void RankHost::enter_library() {
-  if (depth_++ > 0) return;
-  const Stopwatch::Nanoseconds computed =
-      is_timed() ? stopwatch_.stop() : Stopwatch::Nanoseconds{0};
-  errno_ = errno;
-  exceptions_ = std::exchange(*reinterpret_cast<Exceptions*>(abi::__cxa_get_globals()), {});
-  if (computed.count() == 0) return;
-  const auto measured = static_cast<double>(Picoseconds{computed}.count());
-  endpoint_.compute(Picoseconds{std::llround(measured * job.compute_scale)});
+  if (depth_++ > 0 || !is_timed()) return;
+  const auto measured = static_cast<double>(Picoseconds{stopwatch_.stop()}.count());
+  if (measured > 0) endpoint_.compute(Picoseconds{std::llround(measured * job.compute_scale)});
 }
 
 void RankHost::leave_library() {
   select();
-  if (--depth_ > 0) return;
-  *reinterpret_cast<Exceptions*>(abi::__cxa_get_globals()) = exceptions_;
-  errno = errno_;
-  if (is_timed()) stopwatch_.start();
+  if (--depth_ == 0 && is_timed()) stopwatch_.start();
 }
 
 void RankHost::select() {

@@ -92,12 +92,6 @@ class RankHost final : public Host {
   Private own;
 
  private:
-  /// The head of the C++ ABI's record of the exceptions that a thread is handling.
-  struct Exceptions {
-    void* caught = nullptr;
-    unsigned uncaught = 0;
-  };
-
   [[nodiscard]] bool is_timed() const { return joined_ && job.compute_scale > 0; }
   [[nodiscard]] std::string named(const std::string& cause) const;
   void judge_exit(int status);
@@ -110,8 +104,6 @@ class RankHost final : public Host {
 
   /// Zero while the program's own code runs, other than as a callback.
   int depth_ = 1;
-  int errno_ = 0;
-  Exceptions exceptions_;
   Stopwatch stopwatch_;
   Picoseconds last_reading_ = never;
 };

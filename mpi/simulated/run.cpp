@@ -87,8 +87,8 @@ ProgramResult conclude(JobResult job, const Verdict& verdict) {
 
 }  // namespace
 
-void check_simulated(const Program& program) {
-  Image::check(Executable{program});
+void check_simulated(const Executable& executable) {
+  Image::check(executable);
 }
 
 ProgramResult run_simulated(const JobSpec& spec, const PlatformConfig& platform,

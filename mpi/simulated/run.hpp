@@ -7,7 +7,7 @@
 namespace pollab::mpi {
 
 /// Throws the InputError that `run_simulated` would, short of loading the program's libraries.
-void check_simulated(const Program& program);
+void check_simulated(const Executable& executable);
 
 /// With `shared_globals`, all ranks run one copy of the program.
 [[nodiscard]] ProgramResult run_simulated(const JobSpec& spec, const PlatformConfig& platform,

@@ -1,0 +1,112 @@
+#include "pollab/experiments/sweep/program.hpp"
+
+#include <wordexp.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "pollab/backends/verbs/run.hpp"
+#include "pollab/experiments/sweep/run_point.hpp"
+#include "pollab/mpi/host/report.hpp"
+#include "pollab/mpi/simulated/run.hpp"
+
+namespace pollab {
+namespace {
+
+mpi::Program program_of(const ProgramConfig& config) {
+  wordexp_t words{};
+  if (wordexp(config.command.c_str(), &words, WRDE_NOCMD | WRDE_UNDEF) != 0) {
+    throw InputError{
+        "no shell runs the command, so close its quotes, put quotes round any of | & ; < > ( ) { } "
+        "and `, and name only variables that are set"};
+  }
+  mpi::Program program{{words.we_wordv, words.we_wordv + words.we_wordc}};
+  wordfree(&words);
+  if (program.command.empty()) throw InputError{"the command names no program"};
+  std::string& name = program.command.front();
+  if (!config.folder.empty() && name.find('/') != std::string::npos)
+    name = (std::filesystem::absolute(config.folder) / name).lexically_normal();
+  return program;
+}
+
+mpi::ProgramResult run_ranks(const Point& point, Backend backend, const mpi::Program& program) {
+#if POLLAB_HAS_SIM
+  if (backend == Backend::sim)
+    return mpi::run_simulated(point.job, point.platform, program, point.program.shared_globals);
+#endif
+#if POLLAB_HAS_VERBS
+  if (backend == Backend::verbs) verbs::announce_port(point.verbs);
+#endif
+  return mpi::run_processes(
+      point.job, {backend == Backend::verbs, point.program.plugins, point.job.engine, point.verbs},
+      program);
+}
+
+/// Once any rank marks a region, those that mark none are left out.
+Measurement measure_program(const JobResult& job) {
+  std::vector<mpi::RankReport> reports;
+  for (const std::string& bytes : job.reports) reports.push_back(mpi::RankReport::decode(bytes));
+  const bool any_marked = std::ranges::any_of(reports, &mpi::RankReport::marked);
+
+  Measurement result;
+  Footprint node;
+  for (std::size_t rank = 0; rank < reports.size(); ++rank) {
+    const mpi::RankReport& report = reports[rank];
+    if (rank % static_cast<std::size_t>(job.ranks_per_node) == 0) node = {};
+    result.add_footprint(report.footprint, node);
+    if (any_marked && !report.marked) continue;
+    result.counters += report.counters;
+    result.rank_time_ps += static_cast<std::uint64_t>(report.time.count());
+    result.time_us =
+        std::max(result.time_us, std::chrono::duration<double, std::micro>{report.time}.count());
+  }
+  result.p99_us = result.time_us;  // The run is a single sample.
+  if (result.rank_time_ps == 0) return result;
+  result.bandwidth_mb_s = static_cast<double>(result.counters.message_bytes) / result.time_us;
+  result.cpu_busy_fraction =
+      static_cast<double>(result.counters.cpu_busy_ps) / static_cast<double>(result.rank_time_ps);
+  return result;
+}
+
+}  // namespace
+
+std::string quote_command(const std::vector<std::string>& words) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view{"+,-./:=@_"}.find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  std::string command;
+  for (const std::string& word : words) {
+    if (!command.empty()) command += ' ';
+    if (!word.empty() && std::ranges::all_of(word, is_plain)) {
+      command += word;
+      continue;
+    }
+    command += '\'';
+    for (const char letter : word) command += letter == '\'' ? "'\\''" : std::string{letter};
+    command += '\'';
+  }
+  return command;
+}
+
+void check_program(const Point& point, [[maybe_unused]] Backend backend) {
+  [[maybe_unused]] const mpi::Executable executable{program_of(point.program)};
+#if POLLAB_HAS_SIM
+  if (backend == Backend::sim) mpi::check_simulated(executable);
+#endif
+}
+
+ProgramOutcome run_program(const Point& point, Backend backend, ProgramOutput output) {
+  mpi::Program program = program_of(point.program);
+  program.output_to_stderr = output == ProgramOutput::to_stderr;
+  mpi::ProgramResult result = run_ranks(point, backend, program);
+  if (!result.joined && result.exit_status == 0) {
+    result.job.status = JobStatus::error;
+    result.job.diagnosis = "the program ended without calling MPI_Init";
+  }
+  const bool ok = result.job.status == JobStatus::ok;
+  return {outcome_of(point, result.job, ok ? measure_program(result.job) : Measurement{}),
+          result.exit_status};
+}
+
+}  // namespace pollab

@@ -1,0 +1,27 @@
+// A point whose workload is a user's MPI program.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pollab/experiments/results/results.hpp"
+
+namespace pollab {
+
+struct ProgramOutcome {
+  Outcome outcome;
+  /// What a shell would have seen of the program.
+  int exit_status = 0;
+};
+
+enum class ProgramOutput : std::uint8_t { to_stdout, to_stderr };
+
+/// The value of workload.command that stands for exactly these words.
+[[nodiscard]] std::string quote_command(const std::vector<std::string>& words);
+
+/// Throws InputError, with the remedy, if the program is missing or cannot run on the backend.
+void check_program(const Point& point, Backend backend);
+
+[[nodiscard]] ProgramOutcome run_program(const Point& point, Backend backend, ProgramOutput output);
+
+}  // namespace pollab

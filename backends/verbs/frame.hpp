@@ -13,10 +13,13 @@
 #include <cstring>
 #include <optional>
 
-#include "pollab/engine/config.hpp"
+#include "pollab/backends/shm/ring.hpp"
 #include "pollab/engine/packet.hpp"
 
 namespace pollab::verbs {
+
+// Rings have the same size and layout on both paths, so that a probe costs the same.
+using shm::RingShape;
 
 enum class Seal : std::uint8_t { flags, checksum };
 
@@ -33,26 +36,9 @@ struct Tail {
   return std::bit_cast<Tail>(__atomic_load_n(word, __ATOMIC_ACQUIRE));
 }
 
-[[nodiscard]] constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) {
-  return (bytes + unit - 1) / unit * unit;
-}
-
 [[nodiscard]] constexpr std::size_t frame_bytes(std::size_t payload_bytes) {
-  return ring_frame_bytes + sizeof(PacketHeader) + round_up(payload_bytes, sizeof(Tail));
+  return ring_frame_bytes + sizeof(PacketHeader) + shm::round_up(payload_bytes, sizeof(Tail));
 }
-
-inline constexpr std::size_t cache_line_bytes = 64;
-
-/// A ring's slots, on which its writer and its reader agree.
-struct RingShape {
-  explicit RingShape(const EngineConfig& config)
-      : slots(config.ring_slots), slot_bytes(round_up(config.ring_slot_bytes, cache_line_bytes)) {}
-
-  [[nodiscard]] std::size_t bytes() const { return slots * slot_bytes; }
-
-  std::uint32_t slots;
-  std::size_t slot_bytes;
-};
 
 /// Where the next frame goes. Numbers start at one, since a new ring is all zeros.
 struct RingCursor {

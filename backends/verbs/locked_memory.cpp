@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "pollab/backends/verbs/frame.hpp"
-#include "pollab/backends/verbs/rings.hpp"
 #include "pollab/engine/errors.hpp"
 
 namespace pollab::verbs {
@@ -18,7 +17,7 @@ constexpr const char* smaller_settings =
 }  // namespace
 
 std::size_t packet_buffer_bytes(const EngineConfig& engine) {
-  return round_up(frame_bytes(engine.send_payload_bytes()), cache_line_bytes);
+  return shm::round_up(frame_bytes(engine.send_payload_bytes()), shm::line_bytes);
 }
 
 std::uint64_t locked_bytes_needed(const EngineConfig& engine, const VerbsConfig& config,
@@ -30,7 +29,7 @@ std::uint64_t locked_bytes_needed(const EngineConfig& engine, const VerbsConfig&
   const std::uint64_t buffers = engine.receive_queue_entries + config.send_buffers;
   const std::uint64_t per_peer =
       config.send_queue_entries * send_queue_entry_bytes +
-      (engine.fast_path == FastPath::always ? ring_stride_bytes(engine) : 0);
+      (engine.fast_path == FastPath::always ? RingShape{engine}.stride : 0);
   return shared_queues_bytes + buffers * packet_buffer_bytes(engine) + peers * per_peer;
 }
 

@@ -3,37 +3,21 @@
 #include <cstring>
 
 namespace pollab::verbs {
-namespace {
-
-constexpr std::size_t ring_page_bytes = 4096;
-
-}  // namespace
-
-std::size_t ring_stride_bytes(const EngineConfig& config) {
-  const std::size_t stagger = config.ring_layout == RingLayout::staggered ? cache_line_bytes : 0;
-  return round_up(RingShape{config}.bytes(), ring_page_bytes) + stagger;
-}
 
 Rings::Rings(const Device& device, const EngineConfig& config, Rank ranks)
-    : device_(device),
-      shape_(config),
-      stride_bytes_(ring_stride_bytes(config)),
-      heads_(ranks),
-      addresses_(ranks) {}
+    : device_(device), shape_(config), heads_(ranks), addresses_(ranks) {}
 
 void Rings::open(std::span<const Rank> peers) {
   if (peers.empty()) return;
-  // A later region takes up the stagger where the last one left it.
-  std::size_t offset = opened_ * stride_bytes_ % ring_page_bytes;
   const PinnedMemory& region =
-      regions_.emplace_back(device_, offset + peers.size() * stride_bytes_, written_by_peers);
+      regions_.emplace_back(device_, peers.size() * shape_.stride, written_by_peers);
+  // A later region takes up the stagger where the last one left it.
+  const std::size_t earlier_bytes = opened_ * shape_.stride;
   for (const Rank peer : peers) {
-    const std::byte* ring = region.data() + offset;
+    const std::byte* ring = region.data() + (shape_.offset_of(opened_++) - earlier_bytes);
     heads_[peer].slot_end = ring + shape_.slot_bytes;
     addresses_[peer] = {reinterpret_cast<std::uintptr_t>(ring), region.key()};
-    offset += stride_bytes_;
   }
-  opened_ += peers.size();
 }
 
 void Rings::close(Rank peer) {

@@ -9,9 +9,6 @@
 
 namespace pollab::verbs {
 
-/// From the start of one ring to the next.
-[[nodiscard]] std::size_t ring_stride_bytes(const EngineConfig& config);
-
 class Rings {
  public:
   Rings(const Device& device, const EngineConfig& config, Rank ranks);
@@ -50,7 +47,6 @@ class Rings {
 
   const Device& device_;
   RingShape shape_;
-  std::size_t stride_bytes_;
   std::size_t opened_ = 0;
   std::vector<Head> heads_;
   std::vector<RemoteAddress> addresses_;

@@ -34,7 +34,7 @@ class AutoPolling final : public TargetingStrategy {
     schedule_.segments[wildcard_segment].probes_per_pass = static_cast<std::uint32_t>(scan_limit_);
   }
 
-  void on_packet(Rank peer, PacketKind kind, Channel /*channel*/) override {
+  void on_packet(Rank peer, PacketKind kind, Channel channel) override {
     if (kind == PacketKind::note) return;
     host_.charge_bookkeeping(1);
     Record& record = records_[peer];
@@ -43,6 +43,7 @@ class AutoPolling final : public TargetingStrategy {
     ++record.packets;
     if (rings_are_fixed_ && has_earned(record)) activate(peer);
 
+    pace_completions(channel == Channel::ring && expects_anyone());
     if (expects_anyone() || !expects(peer)) ++unawaited_packets_;
     if (++packets_ >= epoch_length()) end_epoch();
   }
@@ -88,6 +89,7 @@ class AutoPolling final : public TargetingStrategy {
 
   /// The first few peers get as long an epoch as this many would.
   static constexpr std::uint64_t least_peers_per_epoch = 8;
+  static constexpr std::uint32_t relaxed_completion_period = 8;
 
   [[nodiscard]] std::uint64_t key(std::string_view name) const {
     return static_cast<std::uint64_t>(host_.setting(name));
@@ -102,6 +104,13 @@ class AutoPolling final : public TargetingStrategy {
   [[nodiscard]] std::uint64_t epoch_length() const {
     if (rationed_) return threshold_ * scan_limit_;
     return epoch_per_peer_ * std::max<std::uint64_t>(least_peers_per_epoch, active_.size());
+  }
+
+  // With a backlog in the rings, each packet takes a pass, and most of a pass is its empty poll of
+  // the completion queue.
+  void pace_completions(bool rings_serve_wildcards) {
+    schedule_.completion_period = rings_serve_wildcards ? relaxed_completion_period : 1;
+    if (!rings_serve_wildcards) schedule_.completion_skips_left = 0;
   }
 
   void activate(Rank peer) {

@@ -60,6 +60,16 @@ Table list_profiles(const StrategyCatalog&) {
 Table list_keys(const StrategyCatalog& strategies) {
   const DefaultKeys defaults{strategies};
   Table table;
+  const auto add = [&](std::string_view key, SettingKind kind, std::string_view initial,
+                       std::string_view range, std::string_view help) {
+    table.push_back({text_field("key", key), text_field("type", kind_name(kind)),
+                     text_field("default", initial), text_field("range", range),
+                     text_field("help", help)});
+  };
+  add("name", SettingKind::text, "(the file's)", "text",
+      "The scenario's title. It cannot be swept.");
+  add("plugins", SettingKind::text, "(none)", "paths",
+      "Shared libraries that add strategies. A list loads them all.");
   for (const Setting& setting : defaults.settings.all()) {
     std::string help = setting.help;
     const bool has_own_section =
@@ -69,9 +79,7 @@ Table list_keys(const StrategyCatalog& strategies) {
       help +=
           fmt::format(" {}: {}{}", choice.name, choice.help, choice.help.ends_with('.') ? "" : ".");
     }
-    table.push_back({text_field("key", setting.key), text_field("type", kind_name(setting.kind)),
-                     text_field("default", default_of(setting)),
-                     text_field("range", setting.show_range()), text_field("help", help)});
+    add(setting.key, setting.kind, default_of(setting), setting.show_range(), help);
   }
   return table;
 }

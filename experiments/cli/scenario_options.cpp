@@ -58,7 +58,7 @@ LoadedScenario ScenarioOptions::load(const std::string& path) const {
   }
   select_variants(scenario, variants_);
   if (mv2_env_) apply_environment(loaded);
-  for (const std::string& text : overrides_) override_setting(scenario, parse_override(text));
+  for (const std::string& text : overrides_) apply_override(scenario, text);
   return loaded;
 }
 

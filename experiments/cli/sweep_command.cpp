@@ -32,6 +32,14 @@ int report_fault(const std::string& fault) {
   return exit_bad_input;
 }
 
+/// Every copy says what was lost, since that may be the lead.
+void report_loss(const Results& results) {
+  for (const Row& row : results.rows) {
+    if (row.outcome.status != JobStatus::error) continue;
+    return fmt::print(stderr, "pollab: {}\n", row.outcome.diagnosis);
+  }
+}
+
 std::vector<std::string> caveats_of(const Results& results) {
   std::vector<std::string> caveats = calibration_notices(results.record);
   const Backend backend = results.record.backend;
@@ -127,7 +135,11 @@ int SweepCommand::run() {
   const SweepEnd end = run_sweep(*plan, options);
   const auto conclusion = [&] { return conclude(*plan, end, options.resources); };
   if (!copies.one_has_gone()) return as_lead(conclusion);
-  if (copies.is_lead()) conclusion();
+  if (copies.is_lead()) {
+    conclusion();
+  } else {
+    report_loss(end.results);
+  }
   return exit_run_failed;
 }
 

@@ -76,7 +76,7 @@ std::vector<Column> declare_columns() {
                              "from polling to sleeping, add up to this.",
                              [](const M& m) { return microseconds_of(m.rank_time_ps); }));
   columns.push_back(
-      {"note", "Why the run failed, or is not feasible.",
+      {"note", "Why the run failed, is not feasible, or has only a rough split of time.",
        [](Name name, const Row& row) { return text_field(name, note_of(row.outcome)); }});
   return columns;
 }
@@ -118,6 +118,11 @@ std::string note_of(const Outcome& outcome) {
   return outcome.diagnosis.substr(0, outcome.diagnosis.find('\n'));
 }
 
+bool time_split_is_rough(Backend backend, const Measurement& measurement) {
+  constexpr double least_sampled_us = 100'000;
+  return backend != Backend::sim && microseconds_of(measurement.rank_time_ps) < least_sampled_us;
+}
+
 double mebibytes(std::uint64_t bytes) {
   return static_cast<double>(bytes) / (1 << 20);
 }
@@ -133,6 +138,10 @@ Table tabulate_rows(const Results& results) {
     append_new_fields(line, coordinate_fields(results.record.axes, row.ranks, row.coordinates));
     for (const Column& column : result_columns())
       append_new_fields(line, {column.field(column.name, row)});
+    if (Field& note = line.back();
+        note.text.empty() && time_split_is_rough(results.record.backend, row.outcome.measurement)) {
+      note.text = "too short for its split of time to be sampled";
+    }
     for (const std::string& name : extra_names) {
       append_new_fields(line, {extra_field(name, row.outcome.measurement, csv_decimals)});
     }

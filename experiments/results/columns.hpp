@@ -37,6 +37,9 @@ void append_new_fields(Line& line, const Line& more);
 /// The first line of what went wrong, or the limit that was passed.
 [[nodiscard]] std::string note_of(const Outcome& outcome);
 
+/// A real backend samples what its ranks are doing, so a short run's split of time is only noise.
+[[nodiscard]] bool time_split_is_rough(Backend backend, const Measurement& measurement);
+
 [[nodiscard]] double mebibytes(std::uint64_t bytes);
 
 /// A line for each row, as in results.csv.

@@ -88,9 +88,10 @@ Line comparison_figures(const Entry& entry) {
   return line;
 }
 
-Line explaining_figures(const Entry& entry) {
+Line explaining_figures(const Entry& entry, Backend backend) {
   const Counters& counters = entry.mean.counters;
   const auto share = [&](std::string name, std::uint64_t picoseconds) {
+    if (time_split_is_rough(backend, entry.mean)) return text_field(std::move(name), "?");
     return real_field(
         std::move(name),
         100 * static_cast<double>(picoseconds) / static_cast<double>(entry.mean.rank_time_ps), 1);
@@ -175,8 +176,13 @@ std::string format_comparison_summary(const RunRecord& record, const Comparison&
 }
 
 std::string format_explanation(const RunRecord& record, const Comparison& comparison) {
-  return "\nWhere the ranks' time went, and why messages did not go by ring:\n" +
-         format_entries(record, comparison, explaining_figures);
+  const std::string table = format_entries(record, comparison, [&](const Entry& entry) {
+    return explaining_figures(entry, record.backend);
+  });
+  return "\nWhere the ranks' time went, and why messages did not go by ring:\n" + table +
+         (record.backend == Backend::sim
+              ? ""
+              : "The split is sampled: ? marks a run too short for that.\n");
 }
 
 }  // namespace pollab

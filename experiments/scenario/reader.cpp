@@ -298,4 +298,11 @@ Assignment parse_override(const std::string& text) {
   return assignment;
 }
 
+void apply_override(Scenario& scenario, const std::string& text) {
+  Assignment assignment = parse_override(text);
+  if (assignment.key == "plugins") reject(assignment, "use --plugin FILE");
+  if (assignment.key != "name") return override_setting(scenario, std::move(assignment));
+  scenario.name = name_of(assignment);
+}
+
 }  // namespace pollab

@@ -18,5 +18,7 @@ inline constexpr std::size_t max_variants = 256;
 
 /// Reads "KEY=VALUE", where the value is TOML, a bare word, or a bracketed list of bare words.
 [[nodiscard]] Assignment parse_override(const std::string& text);
+/// Reads the same, and sets it over the scenario.
+void apply_override(Scenario& scenario, const std::string& text);
 
 }  // namespace pollab

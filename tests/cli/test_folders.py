@@ -10,6 +10,14 @@ from support import (PINGPONG, PLUGIN, POLLAB, ROOT, TWO_VARIANTS, CliTest, colu
 
 SWEEP = "repetitions = 2\n" + PINGPONG + 'bytes = [8, 512, "32 KiB"]\n' + TWO_VARIANTS
 
+PLATFORM_FILE = """\
+<?xml version="1.0"?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1">
+  <cluster id="c" prefix="n" suffix="" radical="1-4" speed="1Gf" bw="2GBps" lat="1us"/>
+</platform>
+"""
+
 
 class FolderTest(CliTest):
     def setUp(self):
@@ -54,9 +62,11 @@ class Saving(FolderTest):
     def test_a_run_is_repeated_from_its_folder_alone(self):
         shutil.copy(ROOT / "simmodels/profiles/sdr.toml", self.folder / "mine.toml")
         shutil.copy(PLUGIN, self.folder / "mine.so")
+        self.write(PLATFORM_FILE, "mine.xml")
         first = self.rows("study.toml", "--out", "first", "--plugin", "mine.so", *settings(
+            platform__topology="mine.xml",
             platform__profile="mine.toml", engine__polling="mine", engine__spin_time="1.5us"))
-        for name in ("study.toml", "mine.toml", "mine.so"):
+        for name in ("study.toml", "mine.toml", "mine.so", "mine.xml"):
             (self.folder / name).unlink()
         (self.folder / "first").rename(self.folder / "moved")
         self.assertEqual(self.rows("moved"), first)

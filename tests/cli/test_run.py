@@ -116,6 +116,10 @@ class SharedMemory(CliTest):
                           status=1)
         self.assertIn("out of memory", row["note"])
 
+    def test_a_split_of_time_from_too_few_samples_is_marked(self):
+        [row] = self.rows(self.write(PINGPONG), "--backend", "shm")
+        self.assertEqual("too short" in row["note"], float(row["rank_time_us"]) < 100_000)
+
     def test_one_real_run_shows_no_clear_difference_and_cannot_be_a_gate(self):
         arguments = [self.write(PINGPONG + TWO_VARIANTS), "--backend", "shm",
                      *settings(repetitions=1)]

@@ -42,6 +42,10 @@ class Precedence(ScenarioTest):
         rows = self.rows(path, *settings(workload__bytes=0, engine__polling="[full, targeted]"))
         self.assertEqual(column(rows, "engine.polling"), ["full", "targeted"])
 
+    def test_the_name_is_the_files_unless_it_is_set(self):
+        self.assertRegex(self.pollab("run", self.write(PINGPONG)).stdout, r"\Astudy: ")
+        self.assertRegex(self.pollab("run", "study.toml", "--set", "name=two").stdout, r"\Atwo: ")
+
     def test_overriding_a_variants_key_names_the_variant(self):
         path = self.write(PINGPONG + TWO_VARIANTS)
         self.assert_refused(["run", path, *settings(engine__fast_path="off")], '"send-recv"')

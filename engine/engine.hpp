@@ -14,6 +14,8 @@
 
 namespace pollab {
 
+/// A small message's path is compiled as a few `flatten` functions, which inline all that they call
+/// except the rare steps that are marked `noinline`.
 template <Fabric F>
 class Engine final : public Endpoint, private StrategyHost {
  public:
@@ -24,8 +26,8 @@ class Engine final : public Endpoint, private StrategyHost {
   [[nodiscard]] Rank size() const override { return size_; }
   [[nodiscard]] const EngineConfig& config() const override { return config_; }
 
-  Request isend(ConstBytes data, Envelope to, SendOptions options = {}) override;
-  Request irecv(Bytes buffer, Envelope from) override;
+  [[gnu::flatten]] Request isend(ConstBytes data, Envelope to, SendOptions options = {}) override;
+  [[gnu::flatten]] Request irecv(Bytes buffer, Envelope from) override;
   Request irecv(Bytes buffer, Message claimed) override;
   Request start(std::unique_ptr<Operation> operation) override;
   void cancel(Request request) override;
@@ -71,6 +73,11 @@ class Engine final : public Endpoint, private StrategyHost {
     Outgoing outgoing;
   };
 
+  /// For a fabric that divides time by sampling: what follows is the caller's own work.
+  void note_return() {
+    if constexpr (requires { fabric_.resume_application(); }) fabric_.resume_application();
+  }
+
   // protocol/strategy_host.hpp
   [[nodiscard]] const PeerSet& rings() const override { return rings_; }
   [[nodiscard]] std::int64_t setting(std::string_view name) const override;
@@ -81,18 +88,27 @@ class Engine final : public Endpoint, private StrategyHost {
   void expect_for(RequestState& request, Rank peer, Reason reason);
   void settle_for(RequestState& request);
   void mark_awaited(std::span<const Request> requests, bool awaited);
+  void tell_awaited(std::span<const Request> requests, bool awaited);
 
   // protocol/requests.hpp
   void check_envelope(Envelope envelope, bool wildcards_allowed) const;
+  [[noreturn, gnu::noinline]] void reject_envelope(Envelope envelope) const;
+  [[noreturn, gnu::noinline]] void reject_release() const;
   RequestState& new_request(RequestState::Kind kind, Stage stage, Envelope envelope, Bytes buffer);
   void finish(RequestState& request);
   void announce_if_complete(RequestState& request);
+  [[gnu::noinline]] void hand_on(RequestState& request);
   void advance_operation(RequestState& request);
+  [[nodiscard]] bool has_deferred() const {
+    return !notes_.empty() || !ready_operations_.empty() || !rings_to_close_.empty();
+  }
   void run_deferred();
+  [[gnu::noinline]] void empty_deferred_lists();
 
   // protocol/sending.hpp
   void submit(Peer& peer, const Outgoing& outgoing);
-  void loop_back(Peer& self, const Outgoing& outgoing);
+  [[gnu::noinline]] void add_to_backlog(Peer& peer, const Outgoing& outgoing);
+  [[gnu::noinline]] void loop_back(Peer& self, const Outgoing& outgoing);
   bool try_post(Peer& peer, const Outgoing& outgoing);
   bool try_post_packet(Peer& peer, const Outgoing& outgoing);
   bool post_on(Channel channel, Peer& peer, const Outgoing& outgoing);
@@ -103,24 +119,24 @@ class Engine final : public Endpoint, private StrategyHost {
   // protocol/flow_control.hpp
   void send_unsequenced(Peer& peer, const Outgoing& outgoing);
   void free_slot(Peer& peer);
-  void return_credits(Peer& peer);
+  [[gnu::noinline]] void return_credits(Peer& peer);
   void take_credits(Peer& peer, std::uint16_t credits);
-  void stall(Peer& peer);
+  [[gnu::noinline]] void stall(Peer& peer);
   void unstall(Peer& peer);
-  void flush_backlog(Peer& peer);
-  void retry_refused_posts();
-  void consider_ring_for(Peer& peer);
-  void accept_ring(Peer& peer, RemoteAddress ring);
+  [[gnu::noinline]] void flush_backlog(Peer& peer);
+  [[gnu::noinline]] void retry_refused_posts();
+  [[gnu::noinline]] void consider_ring_for(Peer& peer);
+  [[gnu::noinline]] void accept_ring(Peer& peer, RemoteAddress ring);
   void give_up_ring(Rank rank) override;
   void close_ring(Rank rank) override { rings_to_close_.push_back(rank); }
   void close_rings();
 
   // protocol/progress.hpp
   void take_hit(const PollResult& hit);
-  void take_ring_packet(Peer& peer);
+  [[gnu::flatten]] void take_ring_packet(Peer& peer);
   void read_ring(Peer& peer, std::uint32_t most_packets);
-  void drain_ring(Rank peer);
-  void take_completions();
+  [[gnu::noinline]] void drain_ring(Rank peer);
+  [[gnu::flatten]] void take_completions();
   void take_completion(const Completion& completion);
 
   // protocol/waiting.hpp
@@ -130,13 +146,15 @@ class Engine final : public Endpoint, private StrategyHost {
 
   // protocol/ordering.hpp
   void accept(Peer& peer, const Packet& packet, Channel channel);
-  void release_parked(Peer& peer);
-  void dispatch(Peer& peer, const Packet& packet);
+  [[gnu::noinline]] void park(Peer& peer, const Packet& packet);
+  [[gnu::noinline]] void release_parked(Peer& peer);
+  [[gnu::noinline]] void dispatch(Peer& peer, const Packet& packet);
 
   // protocol/receiving.hpp
   void match_arrival(Peer& peer, const Packet& message);
-  void receive_unexpected(RequestState& receive, UnexpectedMessage& message);
+  [[gnu::noinline]] void receive_unexpected(RequestState& receive, UnexpectedMessage& message);
   void fulfil(RequestState& receive, Peer& peer, const Packet& message);
+  [[gnu::noinline]] void acknowledge(Peer& peer, const PacketHeader& message);
   void copy(std::byte* to, ConstBytes from);
 
   // protocol/probing.hpp
@@ -145,18 +163,19 @@ class Engine final : public Endpoint, private StrategyHost {
   Status report_probe(UnexpectedMessage& message, Message* claim);
 
   // protocol/rendezvous.hpp
-  Region offer_buffer(RequestState& send);
-  void begin_rendezvous(RequestState& receive, Peer& peer, Region source);
+  [[gnu::noinline]] Region offer_buffer(RequestState& send);
+  [[gnu::noinline]] void begin_rendezvous(RequestState& receive, Peer& peer, Region source);
   void on_clear_to_send(Peer& peer, const Packet& packet);
   void send_by_copying(Peer& peer, RequestState& send, std::size_t bytes,
                        std::uint32_t receive_token);
   void on_data(const Packet& packet);
-  void on_transfer_done(RequestState& request);
+  [[gnu::noinline]] void on_transfer_done(RequestState& request);
   void finish_get(RequestState& receive);
 
   // protocol/registration.hpp
   Region register_buffer(RequestState& request, std::size_t bytes);
   Registration* register_anew(AddressRange needed);
+  [[gnu::noinline]] void release_registration(RequestState& request);
   void deregister_retired();
 
   // protocol/cancelling.hpp

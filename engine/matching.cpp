@@ -33,16 +33,10 @@ bool unlink(QueuesByEnvelope<T>& queues, Envelope key, T& item, LinksOf links_of
     queues.erase(key);
     return true;
   }
-  QueueEnds<T>& queue = queues.at(key);
+  QueueEnds<T>& queue = queues[key];
   (links.previous != nullptr ? links_of(*links.previous).next : queue.first) = links.next;
   (links.next != nullptr ? links_of(*links.next).previous : queue.last) = links.previous;
   return false;
-}
-
-template <class T>
-T* head_of(const QueuesByEnvelope<T>& queues, Envelope key) {
-  const auto queue = queues.find(key);
-  return queue == queues.end() ? nullptr : queue->second.first;
 }
 
 constexpr auto receive_links = [](RequestState & receive) -> auto& {
@@ -57,7 +51,7 @@ auto message_links(std::size_t pattern) {
 
 }  // namespace
 
-void PostedReceives::add(RequestState& receive) {
+[[gnu::flatten]] void PostedReceives::add(RequestState& receive) {
   receive.posting_order = next_order_++;
   ++posted_by_pattern_[pattern_of(receive.envelope)];
   append(queues_[receive.envelope], receive, receive_links);
@@ -68,11 +62,12 @@ void PostedReceives::remove(RequestState& receive) {
   unlink(queues_, receive.envelope, receive, receive_links);
 }
 
-RequestState* PostedReceives::take_match(Envelope message) {
+[[gnu::flatten]] RequestState* PostedReceives::take_match(Envelope message) {
   RequestState* earliest = nullptr;
+#pragma GCC unroll 4
   for (std::size_t pattern = 0; pattern < pattern_count; ++pattern) {
     if (posted_by_pattern_[pattern] == 0) continue;
-    RequestState* head = head_of(queues_, as_pattern(message, pattern));
+    RequestState* head = queues_.head(as_pattern(message, pattern));
     if (head != nullptr && (earliest == nullptr || head->posting_order < earliest->posting_order))
       earliest = head;
   }
@@ -94,7 +89,7 @@ void UnexpectedMessages::add(Rank source, const Packet& packet) {
 }
 
 UnexpectedMessage* UnexpectedMessages::find_sent(Envelope exact, std::uint32_t sequence) {
-  UnexpectedMessage* message = head_of(queues_, exact);
+  UnexpectedMessage* message = queues_.head(exact);
   while (message != nullptr && message->header.sequence != sequence)
     message = message->links[0].next;
   return message;
@@ -114,7 +109,7 @@ UnexpectedMessage* UnexpectedMessages::search(Envelope pattern) {
   const bool by_rank = pattern.peer == any_source && order_ != WildcardOrder::arrival;
   const std::size_t needed = by_rank ? pattern_of(pattern) & ~wild_source : pattern_of(pattern);
   if (!indexed_[needed]) start_indexing(needed);
-  return by_rank ? search_sources(pattern) : head_of(queues_, pattern);
+  return by_rank ? search_sources(pattern) : queues_.head(pattern);
 }
 
 UnexpectedMessage* UnexpectedMessages::search_sources(Envelope pattern) {
@@ -122,9 +117,8 @@ UnexpectedMessage* UnexpectedMessages::search_sources(Envelope pattern) {
     const auto found = sources_with_messages_.lower_bound({pattern.context, pattern.tag, start});
     if (found == sources_with_messages_.end()) return nullptr;
     const auto [context, tag, source] = *found;
-    return context == pattern.context && tag == pattern.tag
-               ? head_of(queues_, {source, tag, context})
-               : nullptr;
+    return context == pattern.context && tag == pattern.tag ? queues_.head({source, tag, context})
+                                                            : nullptr;
   };
   UnexpectedMessage* const lowest = first_from(0);
   if (lowest == nullptr || order_ == WildcardOrder::lowest_rank) return lowest;
@@ -139,11 +133,10 @@ UnexpectedMessage* UnexpectedMessages::search_sources(Envelope pattern) {
 
 void UnexpectedMessages::start_indexing(std::size_t pattern) {
   std::vector<UnexpectedMessage*> waiting;
-  for (const auto& [key, queue] : queues_) {
-    if (pattern_of(key) != 0) continue;
-    for (auto* message = queue.first; message != nullptr; message = message->links[0].next)
-      waiting.push_back(message);
-  }
+  queues_.for_each([&](Envelope key, UnexpectedMessage* message) {
+    if (pattern_of(key) != 0) return;
+    for (; message != nullptr; message = message->links[0].next) waiting.push_back(message);
+  });
   std::sort(waiting.begin(), waiting.end(), [](const auto* one, const auto* other) {
     return one->arrival_order < other->arrival_order;
   });

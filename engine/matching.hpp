@@ -51,8 +51,50 @@ struct QueueEnds {
   T* last = nullptr;
 };
 
+/// Queues that are not empty. One lies outside the table, since often there is no other.
 template <class T>
-using QueuesByEnvelope = tsl::robin_map<Envelope, QueueEnds<T>, EnvelopeHash>;
+class QueuesByEnvelope {
+ public:
+  [[nodiscard]] bool empty() const { return first_.first == nullptr && others_.empty(); }
+
+  [[nodiscard]] T* head(Envelope key) const {
+    if (is_first(key)) return first_.first;
+    return others_.empty() ? nullptr : other_head(key);
+  }
+  /// Makes an empty queue if there is none, which the caller must fill.
+  QueueEnds<T>& operator[](Envelope key) {
+    if (is_first(key)) return first_;
+    if (!empty()) return other(key);
+    first_key_ = key;
+    return first_;
+  }
+  void erase(Envelope key) {
+    if (!is_first(key)) return erase_other(key);
+    first_ = {};
+  }
+
+  /// Calls `visit(key, head)` for each queue.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    if (first_.first != nullptr) visit(first_key_, first_.first);
+    for (const auto& [key, queue] : others_) visit(key, queue.first);
+  }
+
+ private:
+  [[nodiscard]] bool is_first(Envelope key) const {
+    return first_.first != nullptr && key == first_key_;
+  }
+  [[gnu::noinline]] T* other_head(Envelope key) const {
+    const auto queue = others_.find(key);
+    return queue == others_.end() ? nullptr : queue->second.first;
+  }
+  [[gnu::noinline]] QueueEnds<T>& other(Envelope key) { return others_[key]; }
+  [[gnu::noinline]] void erase_other(Envelope key) { others_.erase(key); }
+
+  Envelope first_key_;
+  QueueEnds<T> first_;
+  tsl::robin_map<Envelope, QueueEnds<T>, EnvelopeHash> others_;
+};
 
 class PostedReceives {
  public:

@@ -12,26 +12,25 @@ template <class T>
 class Pool {
  public:
   /// A reused object is as it was when given back.
-  T& take() {
-    if (spare_.empty()) {
-      all_.push_back(std::make_unique<T>());
-      all_.back()->token = static_cast<std::uint32_t>(all_.size() - 1);
-      return *all_.back();
-    }
-    T& reused = *spare_.back();
-    spare_.pop_back();
-    return reused;
-  }
+  T& take() { return spare_count_ == 0 ? make() : *spare_[--spare_count_]; }
 
-  void give_back(T& object) { spare_.push_back(&object); }
+  void give_back(T& object) { spare_[spare_count_++] = &object; }
 
   T& operator[](std::uint32_t token) { return *all_.at(token); }
   /// Spare objects included.
   [[nodiscard]] const std::vector<std::unique_ptr<T>>& all() const { return all_; }
 
  private:
+  [[gnu::noinline]] T& make() {
+    spare_.push_back(nullptr);
+    all_.push_back(std::make_unique<T>());
+    all_.back()->token = static_cast<std::uint32_t>(all_.size() - 1);
+    return *all_.back();
+  }
+
   std::vector<std::unique_ptr<T>> all_;
-  std::vector<T*> spare_;
+  std::vector<T*> spare_;  ///< With room for all, so that giving back never allocates.
+  std::size_t spare_count_ = 0;
 };
 
 }  // namespace pollab

@@ -15,18 +15,24 @@ void Engine<F>::accept(Peer& peer, const Packet& packet, Channel channel) {
   if (!is_sequenced(header.kind)) return dispatch(peer, packet);
   if (rules_.hears_packets) strategy_->on_packet(peer.rank, header.kind, channel);
 
-  if (header.sequence != peer.next_sequence_in) {
-    // Copied, so that parked packets can never use up the ring or the receive queue.
-    fabric_.charge(Work::copy, packet.payload.size());
-    parked_[{peer.rank, header.sequence}] = {header,
-                                             {packet.payload.begin(), packet.payload.end()}};
-    ++peer.parked_packets;
-    return;
-  }
+  if (header.sequence != peer.next_sequence_in) return park(peer, packet);
   ++peer.next_sequence_in;
-  dispatch(peer, packet);
+  if (is_message(header.kind)) {
+    match_arrival(peer, packet);
+  } else {
+    dispatch(peer, packet);
+  }
   if (peer.parked_packets > 0) release_parked(peer);
   if (peer.may_earn_ring) consider_ring_for(peer);
+}
+
+/// The packet is copied, so that parked ones can never use up the ring or the receive queue.
+template <Fabric F>
+void Engine<F>::park(Peer& peer, const Packet& packet) {
+  fabric_.charge(Work::copy, packet.payload.size());
+  parked_[{peer.rank, packet.header.sequence}] = {packet.header,
+                                                  {packet.payload.begin(), packet.payload.end()}};
+  ++peer.parked_packets;
 }
 
 template <Fabric F>

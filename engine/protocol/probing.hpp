@@ -17,6 +17,7 @@ std::optional<Status> Engine<F>::iprobe(Envelope from, Message* claim) {
   if (message != nullptr) return report_probe(*message, claim);
   ++counters_.missed_probes;
   probing_for_ = from;
+  note_return();
   return std::nullopt;
 }
 
@@ -62,6 +63,7 @@ Status Engine<F>::report_probe(UnexpectedMessage& message, Message* claim) {
     unexpected_.claim(message);
     *claim = &message;
   }
+  note_return();
   return {.source = message.source,
           .tag = message.header.tag,
           .bytes = message_bytes(message.packet())};

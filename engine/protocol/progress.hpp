@@ -13,6 +13,7 @@ void Engine<F>::progress(std::span<const Request> tested) {
   mark_awaited(tested, true);
   poll({.passes = 1});
   mark_awaited(tested, false);
+  note_return();
 }
 
 template <Fabric F>

@@ -24,6 +24,7 @@ Request Engine<F>::irecv(Bytes buffer, Envelope from) {
       drain_ring(from.peer);
   }
   run_deferred();
+  note_return();
   return &receive;
 }
 
@@ -33,6 +34,7 @@ Request Engine<F>::irecv(Bytes buffer, Message claimed) {
       new_request(RequestState::Kind::receive, Stage::unmatched, claimed->envelope(), buffer);
   receive_unexpected(receive, *claimed);
   run_deferred();
+  note_return();
   return &receive;
 }
 
@@ -70,17 +72,20 @@ void Engine<F>::fulfil(RequestState& receive, Peer& peer, const Packet& message)
   if (header.kind == PacketKind::request_to_send)
     return begin_rendezvous(receive, peer, Region::in(message));
 
-  if ((header.flags & packet_flag::synchronous) != 0) {
-    submit(peer, {.header = {.kind = PacketKind::acknowledgement,
-                             .flags = header.flags,
-                             .token = header.token}});
-  }
+  if ((header.flags & packet_flag::synchronous) != 0) acknowledge(peer, header);
   copy(receive.buffer.data(), message.payload.first(receive.status.bytes));
   finish(receive);
 }
 
 template <Fabric F>
-void Engine<F>::copy(std::byte* to, ConstBytes from) {
+void Engine<F>::acknowledge(Peer& peer, const PacketHeader& message) {
+  submit(peer, {.header = {.kind = PacketKind::acknowledgement,
+                           .flags = message.flags,
+                           .token = message.token}});
+}
+
+template <Fabric F>
+inline void Engine<F>::copy(std::byte* to, ConstBytes from) {
   if (from.empty()) return;
   fabric_.charge(Work::copy, from.size());
   std::memmove(to, from.data(), from.size());

@@ -46,6 +46,12 @@ Registration* Engine<F>::register_anew(AddressRange needed) {
 }
 
 template <Fabric F>
+void Engine<F>::release_registration(RequestState& request) {
+  registrations_.release(*std::exchange(request.registration, nullptr));
+  deregister_retired();
+}
+
+template <Fabric F>
 void Engine<F>::forget_memory(ConstBytes memory) {
   registrations_.forget(range_of(memory));
   deregister_retired();

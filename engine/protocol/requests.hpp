@@ -9,19 +9,23 @@
 namespace pollab {
 
 template <Fabric F>
-void Engine<F>::check_envelope(Envelope envelope, bool wildcards_allowed) const {
+inline void Engine<F>::check_envelope(Envelope envelope, bool wildcards_allowed) const {
   const Rank lowest = wildcards_allowed ? -1 : 0;
   static_assert(any_source == -1 && any_tag == -1);
-  if (envelope.peer < lowest || envelope.peer >= size_ || envelope.tag < lowest) [[unlikely]] {
-    throw RunError{"rank " + std::to_string(rank_) + " names rank " +
-                   std::to_string(envelope.peer) + " and tag " + std::to_string(envelope.tag) +
-                   ", but ranks run from 0 to " + std::to_string(size_ - 1) + " and tags from 0"};
-  }
+  if (envelope.peer < lowest || envelope.peer >= size_ || envelope.tag < lowest) [[unlikely]]
+    reject_envelope(envelope);
 }
 
 template <Fabric F>
-RequestState& Engine<F>::new_request(RequestState::Kind kind, Stage stage, Envelope envelope,
-                                     Bytes buffer) {
+void Engine<F>::reject_envelope(Envelope envelope) const {
+  throw RunError{"rank " + std::to_string(rank_) + " names rank " + std::to_string(envelope.peer) +
+                 " and tag " + std::to_string(envelope.tag) + ", but ranks run from 0 to " +
+                 std::to_string(size_ - 1) + " and tags from 0"};
+}
+
+template <Fabric F>
+inline RequestState& Engine<F>::new_request(RequestState::Kind kind, Stage stage, Envelope envelope,
+                                            Bytes buffer) {
   fabric_.charge(Work::request, 1);
   // A request is clean of expectations, registrations and relatives by the time it is freed.
   RequestState& request = requests_.take();
@@ -36,20 +40,22 @@ RequestState& Engine<F>::new_request(RequestState::Kind kind, Stage stage, Envel
 }
 
 template <Fabric F>
-void Engine<F>::finish(RequestState& request) {
+inline void Engine<F>::finish(RequestState& request) {
   request.stage = Stage::done;
   settle_for(request);
-  if (request.registration != nullptr) {
-    registrations_.release(*std::exchange(request.registration, nullptr));
-    deregister_retired();
-  }
+  if (request.registration != nullptr) release_registration(request);
   announce_if_complete(request);
 }
 
 template <Fabric F>
-void Engine<F>::announce_if_complete(RequestState& request) {
+inline void Engine<F>::announce_if_complete(RequestState& request) {
   if (!request.is_complete()) return;
   ++completed_requests_;
+  if (request.parent != nullptr || request.detached) hand_on(request);
+}
+
+template <Fabric F>
+void Engine<F>::hand_on(RequestState& request) {
   if (request.parent != nullptr)
     ready_operations_.push_back(std::exchange(request.parent, nullptr));
   if (request.detached) {
@@ -66,12 +72,15 @@ std::optional<Status> Engine<F>::status(Request request) {
 
 template <Fabric F>
 Status Engine<F>::release(Request request) {
-  if (!request->is_complete()) [[unlikely]] {
-    throw RunError{"rank " + std::to_string(rank_) + " released a request that was not complete"};
-  }
+  if (!request->is_complete()) reject_release();
   request->stage = Stage::free;
   requests_.give_back(*request);
   return request->status;
+}
+
+template <Fabric F>
+void Engine<F>::reject_release() const {
+  throw RunError{"rank " + std::to_string(rank_) + " released a request that was not complete"};
 }
 
 template <Fabric F>
@@ -90,6 +99,7 @@ Request Engine<F>::start(std::unique_ptr<Operation> operation) {
   request.operation = std::move(operation);
   ready_operations_.push_back(&request);
   run_deferred();
+  note_return();
   return &request;
 }
 
@@ -111,11 +121,12 @@ void Engine<F>::advance_operation(RequestState& request) {
 }
 
 template <Fabric F>
-void Engine<F>::run_deferred() {
-  const auto has_deferred = [this] {
-    return !notes_.empty() || !ready_operations_.empty() || !rings_to_close_.empty();
-  };
-  if (!has_deferred() || running_deferred_) return;
+inline void Engine<F>::run_deferred() {
+  if (has_deferred() && !running_deferred_) empty_deferred_lists();
+}
+
+template <Fabric F>
+void Engine<F>::empty_deferred_lists() {
   running_deferred_ = true;
   while (has_deferred()) {
     close_rings();

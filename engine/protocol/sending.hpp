@@ -28,6 +28,7 @@ Request Engine<F>::isend(ConstBytes data, Envelope to, SendOptions options) {
   }
   submit(peers_[to.peer], first);
   run_deferred();
+  note_return();
   return &send;
 }
 
@@ -35,8 +36,12 @@ Request Engine<F>::isend(ConstBytes data, Envelope to, SendOptions options) {
 template <Fabric F>
 void Engine<F>::submit(Peer& peer, const Outgoing& outgoing) {
   if (peer.rank == rank_) return loop_back(peer, outgoing);
+  if (peer.backlog != nullptr || !try_post(peer, outgoing)) add_to_backlog(peer, outgoing);
+}
+
+template <Fabric F>
+void Engine<F>::add_to_backlog(Peer& peer, const Outgoing& outgoing) {
   if (peer.backlog == nullptr) {
-    if (try_post(peer, outgoing)) return;
     peer.backlog = std::make_unique<std::deque<Outgoing>>();
     backlogged_.insert(peer.rank);
   }

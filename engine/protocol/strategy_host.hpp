@@ -21,32 +21,36 @@ void Engine<F>::send_note(Rank peer, std::uint32_t word) {
 }
 
 template <Fabric F>
-void Engine<F>::expect(Rank peer, Reason reason) {
+inline void Engine<F>::expect(Rank peer, Reason reason) {
   if (rules_.hears.contains(reason) && peer != rank_) strategy_->on_expect(peer, reason);
 }
 
 template <Fabric F>
-void Engine<F>::settle(Rank peer, Reason reason) {
+inline void Engine<F>::settle(Rank peer, Reason reason) {
   if (rules_.hears.contains(reason) && peer != rank_) strategy_->on_settled(peer, reason);
 }
 
 template <Fabric F>
-void Engine<F>::expect_for(RequestState& request, Rank peer, Reason reason) {
+inline void Engine<F>::expect_for(RequestState& request, Rank peer, Reason reason) {
   request.expecting = reason;
   request.expected_peer = peer;
   expect(peer, reason);
 }
 
 template <Fabric F>
-void Engine<F>::settle_for(RequestState& request) {
+inline void Engine<F>::settle_for(RequestState& request) {
   if (!request.expecting) return;
   settle(request.expected_peer, *request.expecting);
   request.expecting.reset();
 }
 
 template <Fabric F>
-void Engine<F>::mark_awaited(std::span<const Request> requests, bool awaited) {
-  if (!rules_.hears.contains(Reason::awaited)) return;
+inline void Engine<F>::mark_awaited(std::span<const Request> requests, bool awaited) {
+  if (rules_.hears.contains(Reason::awaited)) tell_awaited(requests, awaited);
+}
+
+template <Fabric F>
+void Engine<F>::tell_awaited(std::span<const Request> requests, bool awaited) {
   for (RequestState* request : requests) {
     // Waiting for an operation is waiting for whatever it waits for.
     for (; request != nullptr && request->awaited != awaited; request = request->child) {

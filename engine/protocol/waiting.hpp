@@ -55,6 +55,7 @@ void Engine<F>::wait_all(std::span<const Request> requests) {
   }
   mark_awaited(requests, false);
   blocked_on_ = {};
+  note_return();
 }
 
 template <Fabric F>
@@ -77,6 +78,7 @@ std::size_t Engine<F>::wait_any(std::span<const Request> requests) {
   }
   mark_awaited(requests, false);
   blocked_on_ = {};
+  note_return();
   return static_cast<std::size_t>(found - requests.begin());
 }
 

@@ -20,7 +20,7 @@ class RequestList {
     return activity.kind != Activity::Kind::inactive ? &activity : nullptr;
   }
 
-  void wait_for_all() {
+  [[gnu::flatten]] void wait_for_all() {
     process_.awaited.clear();
     for (std::size_t index = 0; index < handles_.size(); ++index) {
       if (const Activity* activity = active(index)) activity->list_awaited(process_.awaited);
@@ -68,7 +68,7 @@ class RequestList {
     if (conclude(static_cast<std::size_t>(index), status) != MPI_SUCCESS) throw Error{*failure_};
   }
 
-  void conclude_all(MPI_Status* statuses) {
+  [[gnu::flatten]] void conclude_all(MPI_Status* statuses) {
     for (std::size_t index = 0; index < handles_.size(); ++index) {
       if (active(index) != nullptr) {
         conclude_into(index, statuses, index);
@@ -112,8 +112,8 @@ class RequestList {
   int conclude(std::size_t index, MPI_Status* status) {
     Activity& activity = process_.requests.at(handles_[index]);
     const int code = activity.conclude(process_, status);
-    if (code != MPI_SUCCESS && !failure_) failure_ = activity.error(code);
-    if (!activity.recipe) process_.requests.remove(handles_[index]);
+    if (code != MPI_SUCCESS && !failure_) note_failure(activity, code);
+    if (!activity.recipe) process_.requests.remove_checked(handles_[index]);
     return code;
   }
 
@@ -125,6 +125,10 @@ class RequestList {
     for (std::size_t earlier = 0; !failed_before && earlier < place; ++earlier)
       statuses[earlier].MPI_ERROR = MPI_SUCCESS;
     statuses[place].MPI_ERROR = code;
+  }
+
+  [[gnu::noinline]] void note_failure(const Activity& activity, int code) {
+    failure_ = activity.error(code);
   }
 
   void check_statuses() const {

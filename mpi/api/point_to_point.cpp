@@ -21,10 +21,12 @@ struct Side {
 };
 
 int one_way(const Form& form, Mode mode, const Side& side, MPI_Comm comm) {
-  return form.run(comm, [&](Process& process, Activity& activity) {
+  const auto start = [&](Process& process, Activity& activity) {
     activity.comm = &process.communicator(comm);
     activity.start(process, side.checked(process, *activity.comm, mode));
-  });
+  };
+  return run_body(
+      comm, [&](Process& process) { form.carry_out(process, start); }, form.name);
 }
 
 int both_ways(const Form& form, const Side& send, const Side& receive, MPI_Comm comm) {
@@ -94,7 +96,8 @@ int receive_claimed(const Form& form, void* buffer, int count, MPI_Datatype type
 
 extern "C" {
 
-int PMPI_Send(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {
+[[gnu::flatten]] int PMPI_Send(const void* data, int count, MPI_Datatype type, int to, int tag,
+                               MPI_Comm comm) {
   return one_way(blocking(), Mode::send, {data, count, type, to, tag}, comm);
 }
 
@@ -110,13 +113,13 @@ int PMPI_Rsend(const void* data, int count, MPI_Datatype type, int to, int tag, 
   return one_way(blocking(), Mode::send, {data, count, type, to, tag}, comm);
 }
 
-int PMPI_Recv(void* buffer, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
-              MPI_Status* status) {
+[[gnu::flatten]] int PMPI_Recv(void* buffer, int count, MPI_Datatype type, int from, int tag,
+                               MPI_Comm comm, MPI_Status* status) {
   return one_way(blocking(status), Mode::receive, {buffer, count, type, from, tag}, comm);
 }
 
-int PMPI_Isend(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
-               MPI_Request* request) {
+[[gnu::flatten]] int PMPI_Isend(const void* data, int count, MPI_Datatype type, int to, int tag,
+                                MPI_Comm comm, MPI_Request* request) {
   return one_way(non_blocking(request), Mode::send, {data, count, type, to, tag}, comm);
 }
 
@@ -135,8 +138,8 @@ int PMPI_Irsend(const void* data, int count, MPI_Datatype type, int to, int tag,
   return one_way(non_blocking(request), Mode::send, {data, count, type, to, tag}, comm);
 }
 
-int PMPI_Irecv(void* buffer, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
-               MPI_Request* request) {
+[[gnu::flatten]] int PMPI_Irecv(void* buffer, int count, MPI_Datatype type, int from, int tag,
+                                MPI_Comm comm, MPI_Request* request) {
   return one_way(non_blocking(request), Mode::receive, {buffer, count, type, from, tag}, comm);
 }
 

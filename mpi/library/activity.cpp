@@ -1,40 +1,8 @@
 #include "pollab/mpi/library/activity.hpp"
 
-#include <utility>
-
-#include "pollab/mpi/library/process.hpp"
-#include "pollab/mpi/library/status.hpp"
+#include "pollab/mpi/library/message_path.hpp"
 
 namespace pollab::mpi {
-
-Envelope address(const Communicator& comm, int peer, int tag, bool wildcards_allowed) {
-  static_assert(MPI_ANY_TAG == any_tag);
-  if (tag < 0 && !(wildcards_allowed && tag == MPI_ANY_TAG))
-    fail(MPI_ERR_TAG, "the tag {} is negative", tag);
-  const Members& peers = comm.peers();
-  if (peer >= 0 && peer < peers.size()) return {peers[peer], tag, comm.context};
-  if (peer == MPI_PROC_NULL) return {Transfer::nobody};
-  if (peer == MPI_ANY_SOURCE && wildcards_allowed) return {any_source, tag, comm.context};
-  fail(MPI_ERR_RANK, "there is no rank {} in a communicator of {}", peer, peers.size());
-}
-
-void Activity::start(Process& process, const Transfer& transfer) {
-  Endpoint& endpoint = *process.endpoint;
-  const bool has_peer = transfer.envelope.peer != Transfer::nobody;
-  if (transfer.mode == Mode::receive) {
-    if (has_peer) request = endpoint.irecv(staging.output(transfer.data), transfer.envelope);
-    kind = Kind::receive;
-  } else if (transfer.mode == Mode::buffered_send && has_peer) {
-    request = process.send_buffer.send(endpoint, transfer.data, transfer.envelope);
-    kind = Kind::buffered_send;
-  } else {
-    if (has_peer) {
-      request = endpoint.isend(staging.input(endpoint, transfer.data), transfer.envelope,
-                               {.synchronous = transfer.mode == Mode::synchronous_send});
-    }
-    kind = Kind::send;
-  }
-}
 
 void Activity::start_both(Process& process, const Transfer& send, const Transfer& receive,
                           bool in_place) {
@@ -68,15 +36,6 @@ Request Activity::obstacle(Endpoint& endpoint) const {
   return nullptr;
 }
 
-void Activity::list_awaited(std::vector<Request>& awaited) const {
-  if (awaits_program()) {
-    fail(MPI_ERR_REQUEST,
-         "this would wait for ever: no other thread may call MPI_Grequest_complete");
-  }
-  if (request != nullptr && kind != Kind::buffered_send) awaited.push_back(request);
-  if (companion != nullptr) awaited.push_back(companion);
-}
-
 int Activity::inspect(Process& process, MPI_Status* status) {
   if (generalized) {
     MPI_Status filled{};
@@ -92,46 +51,6 @@ int Activity::inspect(Process& process, MPI_Status* status) {
   staging.finish(endpoint);
   set_status(status, MPI_PROC_NULL, MPI_ANY_TAG);
   return MPI_SUCCESS;
-}
-
-int Activity::report(Endpoint& endpoint, const Status& outcome, MPI_Status* status) {
-  const bool cancelled = outcome.outcome == Status::Outcome::cancelled;
-  if (kind == Kind::receive && !cancelled) {
-    staging.finish(endpoint, outcome.bytes);
-    if (!is_ignored(status))
-      set_status(status, comm->peers().find(outcome.source), outcome.tag, outcome.bytes);
-    return outcome.outcome == Status::Outcome::truncated ? MPI_ERR_TRUNCATE : MPI_SUCCESS;
-  }
-  if (cancelled) staging.finish(endpoint, 0);
-  staging.finish(endpoint);
-  set_status(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, cancelled);
-  return MPI_SUCCESS;
-}
-
-int Activity::conclude(Process& process, MPI_Status* status) {
-  Endpoint& endpoint = *process.endpoint;
-  if (companion != nullptr) endpoint.release(std::exchange(companion, nullptr));
-  const bool is_ordinary = request != nullptr && kind != Kind::buffered_send;
-  int code =
-      is_ordinary ? report(endpoint, endpoint.release(request), status) : inspect(process, status);
-  if (kind == Kind::buffered_send) process.send_buffer.hand_over(endpoint, request);
-  if (generalized) {
-    const int released = process.call_back(generalized->release, generalized->state);
-    if (code == MPI_SUCCESS) code = released;
-  }
-  request = nullptr;
-  kind = Kind::inactive;
-  // The program may take this completion as proof that a receive which it freed has its data.
-  if (!process.orphans.empty()) process.conclude_orphans();
-  return code;
-}
-
-void Activity::finish(Process& process, MPI_Status* status) {
-  if (kind != Kind::buffered_send) {
-    const Request both[] = {request, companion};
-    process.endpoint->wait_all({both, companion != nullptr ? 2U : 1U});
-  }
-  if (const int code = conclude(process, status); code != MPI_SUCCESS) throw error(code);
 }
 
 Error Activity::error(int code) const {

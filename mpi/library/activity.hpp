@@ -39,6 +39,7 @@ struct Generalized {
   bool freed = false;
 };
 
+/// The inline members are defined in message_path.hpp.
 struct Activity {
   enum class Kind : std::uint8_t {
     inactive,
@@ -59,7 +60,7 @@ struct Activity {
   std::unique_ptr<Recipe> recipe;
   std::unique_ptr<Generalized> generalized;
 
-  void start(Process& process, const Transfer& transfer);
+  inline void start(Process& process, const Transfer& transfer);
   /// With `in_place`, the two share their memory.
   void start_both(Process& process, const Transfer& send, const Transfer& receive, bool in_place);
   void cancel(Process& process);
@@ -71,22 +72,19 @@ struct Activity {
     return !awaits_program() && obstacle(endpoint) == nullptr;
   }
   /// Adds what a wait for this has to wait for.
-  void list_awaited(std::vector<Request>& awaited) const;
+  inline void list_awaited(std::vector<Request>& awaited) const;
 
   // These two need a complete activity. They deliver its data, and return its error code.
   int inspect(Process& process, MPI_Status* status);
   /// Also makes it inactive.
-  int conclude(Process& process, MPI_Status* status);
+  inline int conclude(Process& process, MPI_Status* status);
 
   /// Waits and concludes, for a blocking call. Throws if there is an error code.
-  void finish(Process& process, MPI_Status* status);
+  inline void finish(Process& process, MPI_Status* status);
   [[nodiscard]] Error error(int code) const;
 
  private:
-  int report(Endpoint& endpoint, const Status& outcome, MPI_Status* status);
+  inline int report(Endpoint& endpoint, const Status& outcome, MPI_Status* status);
 };
-
-/// Checks a peer and a tag, and puts them in the engine's terms.
-[[nodiscard]] Envelope address(const Communicator& comm, int peer, int tag, bool wildcards_allowed);
 
 }  // namespace pollab::mpi

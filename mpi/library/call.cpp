@@ -2,40 +2,25 @@
 
 #include <optional>
 
-#include "pollab/mpi/library/process_host.hpp"
-
 namespace pollab::mpi {
 namespace {
-
-Host* running_host = nullptr;
-
-/// One call's stay in the library.
-class Visit {
- public:
-  Visit() : host_(running_host != nullptr ? *running_host : *(running_host = make_process_host())) {
-    if (host_.shares_process) host_.enter_library();
-    if (!host_.library) [[unlikely]]
-      host_.library = std::make_unique<Process>(host_);
-  }
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
-  ~Visit() {
-    if (host_.shares_process) host_.leave_library();
-  }
-
-  [[nodiscard]] Process& process() const { return static_cast<Process&>(*host_.library); }
-
- private:
-  Host& host_;
-};
 
 /// The program knows the function by its name without the P.
 std::string failure_text(const char* name, std::string_view cause) {
   return fmt::format("{} failed: {}", name + 1, cause);
 }
 
-[[gnu::cold, gnu::noinline]] int handle_failure(Process& process, const std::exception_ptr& failure,
-                                                MPI_Comm comm, const char* name) {
+/// An error that belongs to no valid communicator belongs to the world.
+const Communicator& blamed_communicator(const Process& process, MPI_Comm handle) {
+  if (handle == MPI_COMM_SELF) return *process.self;
+  const SharedCommunicator* made = process.communicators.find(handle);
+  return made != nullptr ? **made : *process.world;
+}
+
+}  // namespace
+
+int handle_failure(Process& process, const std::exception_ptr& failure, MPI_Comm comm,
+                   const char* name) {
   Error error;
   try {
     std::rethrow_exception(failure);
@@ -50,32 +35,9 @@ std::string failure_text(const char* name, std::string_view cause) {
   return error.code;
 }
 
-[[gnu::always_inline]] inline int run_body(MPI_Comm comm, Body body, const char* name,
-                                           bool needs_endpoint) {
-  const Visit visit;
-  Process& process = visit.process();
-  std::exception_ptr failure;
-  try {
-    if (needs_endpoint && process.endpoint == nullptr) {
-      fail(MPI_ERR_OTHER, "it was called {}",
-           process.initialized ? "after MPI_Finalize" : "before MPI_Init");
-    }
-    body(process);
-    return MPI_SUCCESS;
-  } catch (...) {
-    failure = std::current_exception();
-  }
-  return handle_failure(process, failure, comm, name);
+void Visit::make_process() {
+  host_.library = std::make_unique<Process>(host_);
 }
-
-/// An error that belongs to no valid communicator belongs to the world.
-const Communicator& blamed_communicator(const Process& process, MPI_Comm handle) {
-  if (handle == MPI_COMM_SELF) return *process.self;
-  const SharedCommunicator* made = process.communicators.find(handle);
-  return made != nullptr ? **made : *process.world;
-}
-
-}  // namespace
 
 int call(MPI_Comm comm, Body body, const char* name) {
   return run_body(comm, body, name, true);

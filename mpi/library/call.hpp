@@ -1,9 +1,58 @@
 // The way into the library. It finds the calling rank, and turns errors into what MPI says of them.
 #pragma once
 
-#include "pollab/mpi/library/process.hpp"
+#include <exception>
+
+#include "pollab/mpi/library/message_path.hpp"
+#include "pollab/mpi/library/process_host.hpp"
 
 namespace pollab::mpi {
+
+[[gnu::visibility("hidden")]] inline Host* running_host = nullptr;
+
+/// One call's stay in the library.
+class Visit {
+ public:
+  Visit() : host_(running_host != nullptr ? *running_host : *(running_host = make_process_host())) {
+    if (host_.shares_process) host_.enter_library();
+    if (!host_.library) [[unlikely]]
+      make_process();
+  }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() {
+    if (host_.shares_process) host_.leave_library();
+  }
+
+  [[nodiscard]] Process& process() const { return static_cast<Process&>(*host_.library); }
+
+ private:
+  void make_process();
+
+  Host& host_;
+};
+
+[[gnu::cold]] int handle_failure(Process& process, const std::exception_ptr& failure, MPI_Comm comm,
+                                 const char* name);
+
+/// What `call` does, for the few functions whose speed is worth a copy of it.
+template <class Function>
+int run_body(MPI_Comm comm, const Function& body, const char* name, bool needs_endpoint = true) {
+  const Visit visit;
+  Process& process = visit.process();
+  std::exception_ptr failure;
+  try {
+    if (needs_endpoint && process.endpoint == nullptr) {
+      fail(MPI_ERR_OTHER, "it was called {}",
+           process.initialized ? "after MPI_Finalize" : "before MPI_Init");
+    }
+    body(process);
+    return MPI_SUCCESS;
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  return handle_failure(process, failure, comm, name);
+}
 
 /// Refers to the caller's lambda, so that the code around it is compiled once.
 class Body {
@@ -43,14 +92,19 @@ struct Form {
   /// Runs `start(process, activity)`, and then waits or hands the activity out.
   template <class Start>
   int run(MPI_Comm comm, const Start& start) const {
-    const auto body = [&](Process& process) {
-      if (!blocking) required(request) = MPI_REQUEST_NULL;
+    return call(
+        comm, [&](Process& process) { carry_out(process, start); }, name);
+  }
+
+  template <class Start>
+  void carry_out(Process& process, const Start& start) const {
+    if (blocking) {
       Activity activity;
       start(process, activity);
-      if (blocking) return activity.finish(process, status);
-      *request = process.requests.add(std::move(activity));
-    };
-    return call(comm, body, name);
+      return activity.finish(process, status);
+    }
+    required(request) = MPI_REQUEST_NULL;
+    *request = process.requests.add_with([&](Activity& activity) { start(process, activity); });
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "pollab/mpi/library/error.hpp"
@@ -14,13 +15,23 @@ template <class T, int null_handle, int error_code>
 class HandleTable {
  public:
   int add(T value) {
+    return add_with([&](T& place) { place = std::move(value); });
+  }
+
+  /// Lets `fill` make the object in its place. If that throws, nothing is added.
+  template <class Fill>
+  int add_with(const Fill& fill) {
     if (first_free_ == none) grow();
-    const std::uint32_t index = first_free_;
-    Slot& slot = *slots_[index];
-    first_free_ = slot.next_free;
-    slot.next_free = in_use;
-    slot.value = std::move(value);
-    return static_cast<int>(first_handle + index);
+    int handle = static_cast<int>(first_handle + first_free_);
+    Slot& slot = *slots_[first_free_];
+    first_free_ = std::exchange(slot.next_free, in_use);
+    try {
+      fill(slot.value);
+    } catch (...) {
+      remove_checked(handle);
+      throw;
+    }
+    return handle;
   }
 
   [[nodiscard]] T* find(int handle) const {
@@ -38,10 +49,16 @@ class HandleTable {
 
   /// Also sets the program's handle to null.
   void remove(int& handle) {
-    at(handle) = T{};
+    at(handle);
+    remove_checked(handle);
+  }
+  /// For a handle that `at` has accepted.
+  void remove_checked(int& handle) {
     const std::uint32_t index = index_of(handle);
-    slots_[index]->next_free = first_free_;
-    first_free_ = index;
+    Slot& slot = *slots_[index];
+    std::destroy_at(&slot.value);
+    std::construct_at(&slot.value);
+    slot.next_free = std::exchange(first_free_, index);
     handle = null_handle;
   }
 
@@ -61,7 +78,7 @@ class HandleTable {
     return static_cast<std::uint32_t>(handle) - first_handle;
   }
 
-  void grow() {
+  [[gnu::noinline]] void grow() {
     if (slots_.size() == capacity) fail(MPI_ERR_NO_MEM, "{} handles are in use", capacity);
     first_free_ = static_cast<std::uint32_t>(slots_.size());
     slots_.push_back(std::make_unique<Slot>());

@@ -57,7 +57,7 @@ std::shared_ptr<Listing> Members::room_for(Context context, Rank first, Rank siz
                         [size] { return std::vector<Rank>(static_cast<std::size_t>(size)); });
 }
 
-Rank Members::find(Rank rank) const {
+Rank Members::search(Rank rank) const {
   if (!listing_) {
     const Rank distance = rank - first_;
     const Rank member = stride_ == 1 ? distance : distance / stride_;

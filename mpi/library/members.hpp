@@ -34,7 +34,10 @@ class Members {
     return listing_ ? listing_->ranks[static_cast<std::size_t>(member)] : first_ + member * stride_;
   }
   /// The member that a rank of the job is, or MPI_UNDEFINED.
-  [[nodiscard]] Rank find(Rank rank) const;
+  [[nodiscard]] Rank find(Rank rank) const {
+    const bool is_own_number = stride_ == 1 && first_ == 0 && rank >= 0 && rank < size_;
+    return is_own_number ? rank : search(rank);
+  }
   [[nodiscard]] bool contains(Rank rank) const { return find(rank) >= 0; }
   [[nodiscard]] std::vector<Rank> ranks() const;
   [[nodiscard]] Members first(Rank count) const;
@@ -47,6 +50,8 @@ class Members {
   [[nodiscard]] collectives::Group team(Rank self, Context context, Tag tag) const;
 
  private:
+  [[nodiscard]] Rank search(Rank rank) const;
+
   Rank size_ = 0;
   Rank first_ = 0;
   Rank stride_ = 1;

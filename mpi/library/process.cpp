@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "pollab/mpi/library/message_path.hpp"
+
 namespace pollab::mpi {
 namespace {
 

@@ -100,7 +100,7 @@ struct Process final : LibraryState {
     const Data items{reinterpret_cast<std::uintptr_t>(buffer), checked_count(count),
                      predefined != nullptr ? predefined->layout.get() : &committed_type(handle)};
     if (buffer == nullptr || buffer == MPI_IN_PLACE) [[unlikely]]
-      check_special_buffer(items);
+      check_special_buffer(Data{items});
     return items;
   }
 

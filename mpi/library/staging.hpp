@@ -31,9 +31,12 @@ struct Data {
 class Staging {
  public:
   ConstBytes input(Endpoint& endpoint, const Data& data) {
-    return data.is_contiguous() ? data.memory() : copy_of(endpoint, data);
+    // Passing a copy, here and below, lets the caller's own stay in registers.
+    return data.is_contiguous() ? data.memory() : copy_of(endpoint, Data{data});
   }
-  Bytes output(const Data& data) { return data.is_contiguous() ? data.memory() : add(data, true); }
+  Bytes output(const Data& data) {
+    return data.is_contiguous() ? data.memory() : add(Data{data}, true);
+  }
   Bytes input_and_output(Endpoint& endpoint, const Data& data);
   /// A copy even of contiguous data, for a call that overwrites its own input.
   ConstBytes copy_of(Endpoint& endpoint, const Data& data);

@@ -55,7 +55,7 @@ struct Schedule {
 
   /// How many empty passes it takes to have looked everywhere once.
   [[nodiscard]] std::uint64_t passes_to_cover() const {
-    std::uint64_t passes = completion_period;
+    std::uint64_t passes = std::max(completion_period, completion_skips_left + 1);
     for (const Segment& segment : segments) {
       const std::size_t probes = segment.probe_count();
       if (probes > 0) passes = std::max(passes, (segment.member_count() + probes - 1) / probes);

@@ -62,21 +62,26 @@ void pace_for_hardware(const Observation& observation, WorkloadConfig& workload)
   const std::uint64_t messages =
       observation.benchmark == Benchmark::bandwidth ? observation.window : 1;
   const std::uint64_t iterations =
-      (std::uint64_t{16} << 20) / std::max<std::uint64_t>(observation.bytes, 4096) / messages;
+      (std::uint64_t{4} << 20) / std::max<std::uint64_t>(observation.bytes, 4096) / messages;
   workload.iterations =
       static_cast<std::uint32_t>(observation.setup.blocking ? iterations / 8 : iterations);
   workload.warmup = workload.iterations / 4 + 1;
 }
 
+enum class Better : std::uint8_t { lower, higher };
+
 /// The figures of every round so far, each by its place in the order of measuring.
 class Samples {
  public:
   void begin_round() { next_ = 0; }
-  /// Returns the median over the rounds so far.
-  double add(double figure) {
+  /// Returns the quartile on the good side over the rounds so far, since a disturbance only ever
+  /// makes a figure worse.
+  double add(double figure, Better better = Better::lower) {
     std::vector<double>& figures = figures_[next_++];
     figures.push_back(figure);
-    return median(figures);
+    std::ranges::sort(figures);
+    const std::size_t quartile = (figures.size() - 1) / 4;
+    return figures[better == Better::lower ? quartile : figures.size() - 1 - quartile];
   }
 
  private:
@@ -104,7 +109,9 @@ class Surveyor {
           pace_for_hardware(observation, point.workload);
         });
     for (std::size_t index = 0; index < figures.size(); ++index) {
-      readings_.observations[index].measured = samples_.add(figures[index]);
+      Observation& observation = readings_.observations[index];
+      const bool is_rate = observation.benchmark == Benchmark::bandwidth;
+      observation.measured = samples_.add(figures[index], is_rate ? Better::higher : Better::lower);
     }
     return readings_;
   }
@@ -135,19 +142,19 @@ class Surveyor {
     return times;
   }
 
-  template <class Times>
-  double keep(const std::vector<Times>& ranks, double Times::*member) {
+  double keep(const std::vector<ProcessorTimes>& ranks, double ProcessorTimes::*member,
+              Better better) {
     std::vector<double> figures;
     figures.reserve(ranks.size());
-    for (const Times& times : ranks) figures.push_back(times.*member);
-    return samples_.add(median(figures));
+    for (const ProcessorTimes& times : ranks) figures.push_back(times.*member);
+    return samples_.add(median(figures), better);
   }
 
   void time_processor_everywhere() {
     const std::vector<ProcessorTimes> ranks = time_on_every_rank(everyone(), time_processor);
-    readings_.system_call_ns = keep(ranks, &ProcessorTimes::system_call_ns);
-    readings_.copy_gb_s = keep(ranks, &ProcessorTimes::copy_gb_s);
-    readings_.reduce_gb_s = keep(ranks, &ProcessorTimes::reduce_gb_s);
+    readings_.system_call_ns = keep(ranks, &ProcessorTimes::system_call_ns, Better::lower);
+    readings_.copy_gb_s = keep(ranks, &ProcessorTimes::copy_gb_s, Better::higher);
+    readings_.reduce_gb_s = keep(ranks, &ProcessorTimes::reduce_gb_s, Better::higher);
   }
 
   double time_pass(double (*timer)(Endpoint&), std::uint32_t members, const CurveMethod& method) {

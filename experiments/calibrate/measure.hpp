@@ -12,9 +12,8 @@ struct MeasuringPlan {
   VerbsConfig verbs;
   /// The job in which every rank polls at once.
   Rank ranks = 2;
-  /// Everything is timed once a round, and the median is kept, so that a passing disturbance spoils
-  /// no figure.
-  int rounds = 5;
+  /// Everything is timed once a round, so that a passing disturbance spoils no figure.
+  int rounds = 9;
   std::function<void(int round)> on_round;
 };
 

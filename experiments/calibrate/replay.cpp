@@ -23,8 +23,12 @@ std::string_view verdict_on_winner(const Cell& real, const Cell& simulated) {
   return could_be_right ? winner_too_close : winner_differs;
 }
 
+/// The median over the repetitions, since the model has none of the pauses that spoil a real one.
 std::optional<double> time_if_ok(const Entry& entry) {
-  return entry.status == JobStatus::ok ? std::optional{entry.mean.time_us} : std::nullopt;
+  if (entry.status != JobStatus::ok) return std::nullopt;
+  std::vector<double> times;
+  for (const auto& [repetition, time_us] : entry.timings.time_us) times.push_back(time_us);
+  return median(times);
 }
 
 class AgreementJudge {

@@ -69,7 +69,7 @@ class CalibrateCommand final : public Command {
         {"--osu-eager-limit", &osu_eager_limit_,
          "The largest message that it sent without a rendezvous; 16 KiB by default", "SIZE"},
         {"--backend", &backend_, "Measure this machine instead", "NAME", false, {"shm", "verbs"}},
-        {"--rounds", &rounds_, "With --backend, how often to time everything; 5 by default", "N"},
+        {"--rounds", &rounds_, "With --backend, how often to time everything; 9 by default", "N"},
         {"--set", &overrides_, "With --backend verbs, set a verbs key; repeatable", "KEY=VALUE"},
         {"--readings", &readings_, "Fit what --backend measured earlier, here or elsewhere",
          "FILE"},
@@ -194,7 +194,7 @@ class CalibrateCommand final : public Command {
     const Copies copies{backend};
     const Rank ranks = copies.count() > 1 ? copies.count() : static_cast<Rank>(usable_cores());
     if (ranks < 2) throw InputError("measuring needs two cores, and this process may use only one");
-    const int rounds = static_cast<int>(rounds_.value_or(5));
+    const int rounds = static_cast<int>(rounds_.value_or(MeasuringPlan{}.rounds));
     const Readings readings = measure_machine(
         {.backend = backend,
          .verbs = verbs_config(),

@@ -60,14 +60,25 @@ Stage several_pairs() {
           {{{"message_gap"}, 1 * ns, 1 * ms, {sizes(0, 128)}}}};
 }
 
-Stage within_a_node() {
+bool is_spinning_neighbour(const Observation& seen) {
+  return seen.setup.one_node() && !seen.setup.blocking;
+}
+
+// One bandwidth describes the caches only roughly, so its errors are kept from the fixed costs.
+Stage short_within_a_node() {
   using enum Benchmark;
-  return {
-      [](const Observation& seen) { return seen.setup.one_node() && !seen.setup.blocking; },
-      {{{"shm_latency"}, 5 * ns, 100 * us, {sizes(latency, 0, kib)}},
-       {{"request_cost", "match_cost", "packet_cost"}, 1 * ns, 10 * us, {sizes(bandwidth, 0, 128)}},
-       {{"shm_post_cost"}, 1 * ns, 10 * us, {over_rings, over_send_recv}},
-       {{"shm_bandwidth"}, 0.05, 100, {sizes(kib, any_size)}}}};
+  return {[](const Observation& seen) { return is_spinning_neighbour(seen) && seen.bytes <= 64; },
+          {{{"shm_latency"}, 5 * ns, 100 * us, {}},
+           {{"request_cost", "match_cost", "packet_cost"},
+            1 * ns,
+            10 * us,
+            {sizes(bandwidth, 0, any_size)}},
+           {{"shm_post_cost"}, 1 * ns, 10 * us, {over_rings, over_send_recv}}}};
+}
+
+Stage long_within_a_node() {
+  return {[](const Observation& seen) { return is_spinning_neighbour(seen) && seen.bytes >= kib; },
+          {{{"shm_bandwidth"}, 0.05, 100, {}}}};
 }
 
 Stage waking(bool one_node, std::string_view parameter) {
@@ -86,7 +97,11 @@ bool is_plain_pair(const Observation& observation) {
 }
 
 std::vector<Stage> fit_stages() {
-  return {between_nodes(), several_pairs(), within_a_node(), waking(true, "wakeup_cost"),
+  return {between_nodes(),
+          several_pairs(),
+          short_within_a_node(),
+          long_within_a_node(),
+          waking(true, "wakeup_cost"),
           waking(false, "interrupt_latency")};
 }
 

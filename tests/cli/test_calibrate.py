@@ -1,0 +1,162 @@
+# labels: release-only
+"""calibrate and validate, as a user runs them."""
+import json
+import os
+import statistics
+import tomllib
+
+from support import PINGPONG, ROOT, TWO_VARIANTS, CliTest, parse_csv, settings
+
+SIZES = [1, 16, 64, 128, 256, 512, 1024, 4096, 16384, 65536, 262144]
+
+
+def osu_table(title, heading, rows):
+    lines = [f"# OSU MPI {title} Test v7.5", "# Datatype: MPI_CHAR.", f"# Size  {heading}"]
+    lines += [f"{size:<10}{float(value):18.2f}" for size, value in rows]
+    return "\r\n".join(["Job 4711 starts on 2 nodes", *lines, "done", ""]).encode()
+
+
+def errors(rows):
+    return [abs(float(row["error_percent"])) for row in rows]
+
+
+class CalibrationTest(CliTest):
+    def parameters(self, name):
+        return tomllib.loads((self.folder / name).read_text())["parameters"]
+
+    def simulate(self, pattern, figure, sizes, *options):
+        self.write(PINGPONG)
+        rows = self.rows("study.toml", *options, *settings(
+            workload__pattern=pattern, workload__bytes=sizes, workload__warmup=2,
+            workload__iterations=16 if pattern == "pingpong" else 2))
+        return [float(row[figure]) for row in rows]
+
+    def write_osu(self, *options):
+        """What OSU would print on a simulated cluster."""
+        latency = self.simulate("pingpong", "time_us", SIZES, *options)
+        bandwidth = self.simulate("bandwidth", "bandwidth_mb_s", SIZES, *options)
+        self.write(osu_table("Latency", "Avg Latency(us)", zip(SIZES, latency)), "lat.out")
+        self.write(osu_table("Bandwidth", "Bandwidth (MB/s)", zip(SIZES, bandwidth)), "bw.out")
+        return ["calibrate", "--osu-latency", "lat.out", "--osu-bw", "bw.out", "--out", "my.toml"]
+
+
+class OsuTest(CalibrationTest):
+    def test_a_fit_predicts_sizes_of_another_cluster_that_it_has_not_seen(self):
+        send_recv = settings(engine__fast_path="off")
+        cluster = send_recv + settings(platform__profile="fdr", platform__link_bandwidth=4)
+        done = self.pollab(*self.write_osu(*cluster))
+        self.assertIn("Channel: send-recv (the default", done.stdout)
+        self.assertIn("median_error_percent", done.stdout)
+
+        fitted = self.parameters("my.toml")
+        self.assertAlmostEqual(fitted["link_bandwidth"]["value"], 4, delta=0.2)
+        self.assertEqual(fitted["link_bandwidth"]["origin"], "fitted")
+        self.assertIn("bw.out", fitted["link_bandwidth"]["source"])
+        base = self.parameters(ROOT / "simmodels/profiles/edr.toml")
+        for name in ("receive_latency", "completion_cost", "aligned_probe_curve", "probe_scale"):
+            self.assertEqual(fitted[name], base[name], "OSU says nothing of what a ring saves")
+
+        unseen = [8, 2048, 32768, 131072]
+        mine = send_recv + settings(platform__profile="my.toml")
+        for workload in (("pingpong", "time_us"), ("bandwidth", "bandwidth_mb_s")):
+            for predicted, true in zip(self.simulate(*workload, unseen, *mine),
+                                       self.simulate(*workload, unseen, *cluster)):
+                self.assertAlmostEqual(predicted / true, 1, delta=0.08)
+
+    def test_ring_results_are_fitted_through_rings(self):
+        for name, title, heading, rows in (
+                ("lat.out", "Latency", "Latency (us)", [(1, 2.0), (8, 2.0)]),
+                ("bw.out", "Bandwidth", "Bandwidth (MB/s)", [(1, 4.0), (8, 32.0)])):
+            self.write(osu_table(title, heading, rows), name)
+        self.pollab("calibrate", "--osu-latency", "lat.out", "--osu-bw", "bw.out",
+                    "--osu-channel", "ring", "--out", "my.toml")
+        ring, send_recv = self.simulate("pingpong", "time_us", 8, *settings(
+            platform__profile="my.toml", engine__fast_path="[always,off]"))
+        self.assertAlmostEqual(ring, 2.0, delta=0.04)
+        self.assertGreater(send_recv, 2.1)
+
+    def test_bad_input_is_refused_and_nothing_is_overwritten(self):
+        log = osu_table("Latency", "Latency (us)", [(1, 2.0)])
+        self.write(log, "lat.out")
+        both = ["calibrate", "--osu-latency", "lat.out", "--osu-bw", "lat.out"]
+        self.assert_refused([*both, "--out", "my.toml"], "lat.out:2:", "not the output of osu_bw")
+        self.assert_refused([*both, "--out", "lat.out"], "is not a profile")
+        self.assert_refused([*both, "--backend", "shm", "--out", "my.toml"], "one thing")
+        self.assert_refused([*both[:3], "--out", "my.toml"], "--osu-bw")
+        self.assert_refused(["calibrate", "--readings", "lat.out", "--out", "my.toml"], "lat.out")
+        self.assertEqual([path.name for path in self.folder.iterdir()], ["lat.out"])
+        self.assertEqual((self.folder / "lat.out").read_bytes(), log)
+
+
+class MachineTest(CalibrationTest):
+    def test_readings_give_the_same_profile_when_fitted_later(self):
+        if len(os.sched_getaffinity(0)) < 2:
+            self.skipTest("measuring needs two cores")
+        self.pollab("calibrate", "--backend", "shm", "--rounds", 1, "--out", "here.toml")
+        readings = json.loads((self.folder / "here.readings.json").read_text())
+        self.assertGreaterEqual(readings["pollers"], 2)
+        here = self.parameters("here.toml")
+        for name, origin in (("aligned_probe_curve", "measured"), ("copy_bandwidth", "measured"),
+                             ("shm_latency", "fitted"), ("wakeup_cost", "fitted")):
+            self.assertEqual(here[name]["origin"], origin)
+            self.assertIn("shm", here[name]["source"])
+        self.pollab("calibrate", "--readings", "here.readings.json", "--out", "later.toml")
+        self.assertEqual(self.parameters("later.toml"), here)
+
+    def test_a_real_run_is_simulated_with_its_placement(self):
+        self.write(PINGPONG + TWO_VARIANTS)
+        real = self.rows("study.toml", "--backend", "shm", "--out", "real")
+        simulated = self.rows("study.toml", *settings(platform__ranks_per_node=2,
+                                                      platform__profile="sdr"))
+        rows = self.rows("real", "--profile", "sdr", command="validate")
+        self.assertEqual(len(rows), 2)
+        for row, measured, predicted in zip(rows, real, simulated):
+            self.assertAlmostEqual(float(row["measured_us"]), float(measured["time_us"]),
+                                   delta=1e-3)
+            self.assertAlmostEqual(float(row["predicted_us"]), float(predicted["time_us"]),
+                                   delta=1e-3)
+        self.assertIn("The winner agrees at", self.pollab("validate", "real").stdout)
+        self.assert_refused(["validate", "real", "--set", "ranks=4"], "platform key")
+
+    def test_a_simulation_is_no_real_run(self):
+        self.pollab("run", self.write(PINGPONG), "--out", "simulated")
+        self.assert_refused(["validate", "simulated"], "holds a simulation")
+
+
+class PublishedTest(CalibrationTest):
+    def test_the_profiles_meet_their_error_bounds(self):
+        rows = parse_csv(self.pollab("validate", "--quick", "--format", "csv").stdout)
+
+        def series(ending, **columns):
+            chosen = [row for row in rows
+                      if row["series"].endswith(ending) and columns.items() <= row.items()]
+            self.assertGreater(len(chosen), 5)
+            return chosen
+
+        for profile in ("ddr", "fdr", "edr", "hdr"):
+            for benchmark in ("osu_latency", "osu_bw"):
+                with self.subTest(profile=profile, benchmark=benchmark):
+                    held_out = errors(series(benchmark, profile=profile, use="held out"))
+                    self.assertLess(statistics.median(held_out), 5)
+                    self.assertLess(max(held_out), 20)
+        self.assertLess(max(errors(series("mvapich_rdma_small"))), 10)
+        self.assertLess(max(errors(series("ompi_srq"))), 5)
+
+        # Within one node the model is up to 4 times too fast: see docs/calibration.md.
+        for row in series("imb_alltoall:pairwise", use="unfitted"):
+            factor = 3 if int(row["ranks"]) > 28 else 4.5
+            self.assertTrue(1 / factor < float(row["predicted"]) / float(row["measured"]) < 3, row)
+        for name in ("imb_alltoall", "imb_alltoall:pairwise"):
+            for size in ("1", "8", "64"):
+                by_ranks = [float(row["predicted"]) for row in series(name) if row["bytes"] == size]
+                self.assertEqual(by_ranks, sorted(set(by_ranks)))
+
+    def test_a_shipped_profile_is_what_its_fit_gives(self):
+        self.pollab("calibrate", "--published", "sdr", "--out", "sdr.toml",
+                    "--base", ROOT / "experiments/calibrate/published/sdr.toml")
+        rings = settings(ranks=64, engine__fast_path="[always,off]")
+        refitted, shipped = (
+            self.simulate("pingpong", "time_us", 0, *rings, *settings(platform__profile=profile))
+            for profile in ("./sdr.toml", "sdr"))
+        for new, old in zip(refitted, shipped, strict=True):
+            self.assertAlmostEqual(new / old, 1, delta=0.01, msg="run scripts/fit-profiles")

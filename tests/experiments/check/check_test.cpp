@@ -11,6 +11,12 @@ namespace {
 
 using scripted::Post;
 
+#ifdef NDEBUG
+constexpr bool optimised = true;
+#else
+constexpr bool optimised = false;
+#endif
+
 Plan plan_for(const std::string& polling) {
   return {.engine = {.polling = polling}};
 }
@@ -34,10 +40,11 @@ TEST(Check, PassesTheSafeStrategiesAndRejectsTheOthers) {
   for (const StrategyInfo& strategy : builtin_strategies().all()) {
     Plan plan = plan_for(strategy.name);
     if (!strategy.safe) {
-      for (plan.seed = 1; plan.seed <= 5; ++plan.seed) expect_caught(plan, Fault::hang);
+      for (plan.seed = 1; plan.seed <= (optimised ? 10 : 1); ++plan.seed)
+        expect_caught(plan, Fault::hang);
       continue;
     }
-    plan.programs = 100;
+    plan.programs = optimised ? 400 : 40;
     const Findings findings = run_check(plan);
     ASSERT_FALSE(findings.counterexample) << describe(plan, findings);
     for (const Coverage::Group& group : findings.coverage.groups()) {

@@ -1,14 +1,10 @@
 // Many senders, and one receiver that does not know who is next.
-#include "pollab/engine/collectives/collectives.hpp"
+#include <algorithm>
+
 #include "pollab/experiments/workloads/pattern.hpp"
 
 namespace pollab::workloads {
 namespace {
-
-/// Senders do not wait for the receiver, so they would run ahead into the timed iterations.
-void wait_for_receiver(Session& session) {
-  collectives::run(session.endpoint, session.world(), collectives::broadcast, Bytes{}, 0);
-}
 
 void send_incast(Session& session) {
   const Bytes out = session.allocate();
@@ -17,7 +13,8 @@ void send_incast(Session& session) {
     session.endpoint.send(out, {0});
   };
   session.warm_up(send);
-  wait_for_receiver(session);
+  // Nothing else would keep a sender from running ahead into the timed iterations.
+  session.wait_for_rank_0();
   session.measure(send);
 }
 
@@ -36,7 +33,7 @@ void receive_incast(Session& session) {
     session.record(time, senders);
   };
   session.warm_up(receive_from_anyone);
-  wait_for_receiver(session);
+  session.wait_for_rank_0();
   session.measure(receive_from_anyone);
 }
 

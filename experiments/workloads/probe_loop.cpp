@@ -3,7 +3,6 @@
 #include <cmath>
 #include <utility>
 
-#include "pollab/engine/collectives/collectives.hpp"
 #include "pollab/experiments/workloads/pattern.hpp"
 #include "pollab/experiments/workloads/prober.hpp"
 
@@ -12,10 +11,6 @@ namespace {
 
 std::size_t backlog_of(const WorkloadConfig& config) {
   return static_cast<std::size_t>(std::lround(config.backlog * config.iterations));
-}
-
-void wait_for_server(Session& session) {
-  collectives::run(session.endpoint, session.world(), collectives::broadcast, Bytes{}, 0);
 }
 
 /// Who has been served, and when.
@@ -82,11 +77,11 @@ void run_server(Session& session) {
   const Bytes in = session.allocate();
   Prober warming{session};
   serve_all(session, warming, in, 0, config.warmup);
-  wait_for_server(session);
+  session.wait_for_rank_0();
   if (backlog_of(config) > 0) {
     // Each sender's word follows its backlog, which is therefore here, unexpected.
     for (Rank left = session.size - 1; left > 0; --left) session.hear(any_source);
-    wait_for_server(session);
+    session.wait_for_rank_0();
   }
 
   Prober prober{session};
@@ -107,7 +102,7 @@ void run_sender(Session& session) {
     return endpoint.isend(session.slot(out, slot), {0});
   };
   session.warm_up([&](Iteration iteration) { endpoint.wait(post(iteration, backlog)); });
-  wait_for_server(session);
+  session.wait_for_rank_0();
 
   session.begin_region();
   std::vector<Request> waiting(backlog);
@@ -115,7 +110,7 @@ void run_sender(Session& session) {
     waiting[next] = post(config.warmup + next, next);
   if (backlog > 0) {
     session.tell(0);
-    wait_for_server(session);
+    session.wait_for_rank_0();
   }
   for (Iteration next = backlog; next < config.iterations; ++next)
     endpoint.wait(post(config.warmup + next, backlog));

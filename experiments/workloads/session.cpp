@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "pollab/engine/collectives/collectives.hpp"
 #include "pollab/engine/errors.hpp"
 
 namespace pollab::workloads {
@@ -58,6 +59,10 @@ Picoseconds Session::hear(Rank peer) {
   endpoint.recv(bytes, {.peer = peer, .context = setup_context});
   endpoint.forget_memory(bytes);
   return value;
+}
+
+void Session::wait_for_rank_0() {
+  collectives::run(endpoint, world(), collectives::broadcast, Bytes{}, 0);
 }
 
 void Session::begin_region() {

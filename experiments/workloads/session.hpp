@@ -53,6 +53,8 @@ class Session {
   /// Small messages that arrange the run.
   void tell(Rank peer, Picoseconds value = {});
   Picoseconds hear(Rank peer);
+  /// All ranks call it, and none returns before rank 0 has called.
+  void wait_for_rank_0();
 
   /// Each calls `step(iteration)`. Samples count only inside the timed region.
   template <class Step>

@@ -75,14 +75,14 @@ Line run_figures(const Entry& entry) {
   return line;
 }
 
-Line comparison_figures(const Entry& entry) {
+Line comparison_figures(const Entry& entry, bool with_extras) {
   const bool ok = entry.status == JobStatus::ok;
   Line line = {
       real_field("time_us", entry.mean.time_us, 3),
       real_field("ratio", entry.ratio ? std::optional{entry.ratio->value} : std::nullopt, 3),
       interval_field("95% interval", entry.ratio ? entry.ratio->interval : std::nullopt)};
   append_new_fields(line, memory_fields(entry));
-  append_new_fields(line, extra_fields(entry));
+  if (with_extras) append_new_fields(line, extra_fields(entry));
   line.push_back(
       text_field("verdict", ok ? verdict_name(entry.verdict) : status_name(entry.status)));
   return line;
@@ -170,7 +170,10 @@ std::string format_run_summary(const RunRecord& record, const Comparison& compar
 }
 
 std::string format_comparison_summary(const RunRecord& record, const Comparison& comparison) {
-  return format_heading(record) + format_entries(record, comparison, comparison_figures) +
+  // Several workloads' own columns together would make the table too wide to read.
+  const bool one_workload = record.settings.at("workload.pattern").size() == 1;
+  const auto figures = [&](const Entry& entry) { return comparison_figures(entry, one_workload); };
+  return format_heading(record) + format_entries(record, comparison, figures) +
          format_findings(record, comparison) + format_costs(record, comparison) +
          format_standings(record, comparison);
 }

@@ -9,11 +9,10 @@ include(HeaderOnly)
 include(Targets)
 
 add_subdirectory(engine)
-foreach(folder simmodels backends mpi experiments)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(simmodels)
+add_subdirectory(backends)
+add_subdirectory(mpi)
+add_subdirectory(experiments)
 
 include(Install)
 

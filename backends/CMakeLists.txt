@@ -1,7 +1,7 @@
 pollab_library(job PUBLIC pollab::engine PRIVATE ${CMAKE_DL_LIBS})
 
-foreach(folder scripted sim launch shm verbs)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(scripted)
+add_subdirectory(sim)
+add_subdirectory(launch)
+add_subdirectory(shm)
+add_subdirectory(verbs)

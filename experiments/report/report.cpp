@@ -33,16 +33,17 @@ Json time_split_json(const Measurement& mean) {
           {"computing", part_us(spent.computing_ps)}, {"sleeping", part_us(spent.sleeping_ps)}};
 }
 
-Json figures_json(const Entry& entry) {
+Json figures_json(Backend backend, const Entry& entry) {
   const Counters& counters = entry.mean.counters;
-  return {{"time_us", entry.mean.time_us},
-          {"interval_us", interval_json(interval_of_mean(entry.timings))},
-          {"split_us", time_split_json(entry.mean)},
-          {"pinned_mib", mebibytes(entry.mean.footprint.pinned_bytes)},
-          {"empty_ring_probes", counters.empty_ring_probes},
-          {"fallback_no_ring", counters.fallback_no_ring},
-          {"fallback_ring_full", counters.fallback_ring_full},
-          {"fallback_too_big", counters.fallback_too_big}};
+  return {
+      {"time_us", entry.mean.time_us},
+      {"interval_us", interval_json(interval_of_mean(entry.timings))},
+      {"split_us", time_split_is_rough(backend, entry.mean) ? Json{} : time_split_json(entry.mean)},
+      {"pinned_mib", mebibytes(entry.mean.footprint.pinned_bytes)},
+      {"empty_ring_probes", counters.empty_ring_probes},
+      {"fallback_no_ring", counters.fallback_no_ring},
+      {"fallback_ring_full", counters.fallback_ring_full},
+      {"fallback_too_big", counters.fallback_too_big}};
 }
 
 Json entry_json(const RunRecord& record, const Cell& cell, const Entry& entry) {
@@ -51,7 +52,7 @@ Json entry_json(const RunRecord& record, const Cell& cell, const Entry& entry) {
                {"leads", std::ranges::count(cell.leaders, entry.variant) > 0},
                {"verdict", ok ? verdict_name(entry.verdict) : status_name(entry.status)},
                {"note", entry.note}};
-  if (ok) json["figures"] = figures_json(entry);
+  if (ok) json["figures"] = figures_json(record.backend, entry);
   if (entry.ratio) {
     json["ratio"] = entry.ratio->value;
     json["ratio_interval"] = interval_json(entry.ratio->interval);

@@ -108,10 +108,11 @@ function addCharts(page, runs, points) {
 
   page.append(element("h2", {}, "Where the time goes"), element("p", {className: "aside"},
     "The time per iteration, divided as the ranks divided the timed region. A rank that spins " +
-    "while a packet is on the wire is polling."));
+    "while a packet is on the wire is polling. Real runs too short to sample are left out."));
   addChart(page, points, (canvas, {members}) => drawTimeSplit(canvas,
-    members.flatMap(({run, item}) => item.entries.filter((entry) => entry.figures).map((entry) =>
-      ({name: nameIn(run, entry.variant), parts: entry.figures.split_us})))), points.length - 1);
+    members.flatMap(({run, item}) => item.entries
+      .map((entry) => ({name: nameIn(run, entry.variant), parts: entry.figures?.split_us}))
+      .filter((bar) => bar.parts))), points.length - 1);
 
   page.append(element("h2", {}, "Pinned memory"));
   addChart(page, panels, (canvas, panel) => drawCurves(canvas, {

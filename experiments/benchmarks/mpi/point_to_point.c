@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCKS = 51, LONGEST_WINDOW = 64, PAGE_BYTES = 4096 };
+enum { BLOCKS = 21, LONGEST_WINDOW = 64, PAGE_BYTES = 4096 };
 
 struct test {
   const char* name;

@@ -63,9 +63,9 @@ void PostedReceives::remove(RequestState& receive) {
 }
 
 [[gnu::flatten]] RequestState* PostedReceives::take_match(Envelope message) {
-  RequestState* earliest = nullptr;
-#pragma GCC unroll 4
-  for (std::size_t pattern = 0; pattern < pattern_count; ++pattern) {
+  RequestState* earliest = queues_.head(message);
+#pragma GCC unroll 3
+  for (std::size_t pattern = 1; pattern < pattern_count; ++pattern) {
     if (posted_by_pattern_[pattern] == 0) continue;
     RequestState* head = queues_.head(as_pattern(message, pattern));
     if (head != nullptr && (earliest == nullptr || head->posting_order < earliest->posting_order))

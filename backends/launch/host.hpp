@@ -49,6 +49,9 @@ class Host {
     return deadline == never ? never : std::max(deadline - now(), Picoseconds{0});
   }
 
+  /// Whether the last poll did not have to wait, so that more packets are likely to be there.
+  [[nodiscard]] bool is_behind() const { return behind_; }
+
   /// Fabric::poll, with a prober as `run_pass` describes it. This counts the probes.
   template <class Prober>
   PollResult poll_with(Schedule& schedule, const PollLimit& limit, Prober& prober);
@@ -110,6 +113,7 @@ class Host {
   Rank rank_;
   Rank size_;
   bool crowded_;
+  bool behind_ = false;
   std::chrono::steady_clock::time_point epoch_;
   Counters tally_;
   Idleness idleness_;
@@ -154,6 +158,7 @@ PollResult Host::poll_with(Schedule& schedule, const PollLimit& limit, Prober& p
   std::uint64_t clock_due = effort() + probes_per_clock_reading;
   for (std::uint64_t passes = 1;; ++passes) {
     const PollResult result = run_pass(schedule, counting);
+    behind_ = passes == 1;
     if (note_outcome(result.found)) return result;
 
     note_empty_pass();

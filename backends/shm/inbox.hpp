@@ -65,6 +65,9 @@ class Inbox {
     cell.header = packet.header;
     cell.stamp.store(stamp_of(position), std::memory_order_release);
   }
+  void prepare_to_follow(Position position) const {
+    prefetch_to_write(&cell_at(position + write_ahead));
+  }
   /// Whether the reader has freed a cell since `claim` last failed.
   [[nodiscard]] bool has_drained() const { return ends_->read.load() != known_read_; }
 
@@ -77,11 +80,20 @@ class Inbox {
     const Cell& cell = cell_at(known_read_);
     return {cell.header, {payload_at(known_read_, cell.payload_bytes), cell.payload_bytes}};
   }
+  /// Fetches further ahead, the more cells have been found `in_a_row` without waiting.
+  void read_ahead(std::uint32_t in_a_row) const {
+    if (in_a_row > 0) prefetch_to_read(&cell_at(known_read_ + 1));
+    if (in_a_row > 1) prefetch_to_read(&cell_at(known_read_ + 2));
+  }
+  /// Once the front cell has been read: see `prefetch_to_write`.
+  void take_line() { cell_at(known_read_).payload_bytes = 0; }
   void pop() { ends_->read.store(++known_read_, std::memory_order_release); }
   /// Waits until every cell claimed so far is published.
   void await_claimed() const;
 
  private:
+  static constexpr Position write_ahead = 8;
+
   /// Apart by two lines, since processors fetch lines in pairs.
   struct Ends {
     alignas(2 * line_bytes) std::atomic<Position> claimed;
@@ -91,7 +103,11 @@ class Inbox {
   static std::uint32_t stamp_of(Position position) {
     return static_cast<std::uint32_t>(position + 1);
   }
-  [[nodiscard]] Cell& cell_at(Position position) const { return cells_[position & index_mask_]; }
+  /// In order, the reader's hardware prefetcher would take away the lines that a writer is about to
+  /// fill. Modulo a power of two, this polynomial is a permutation.
+  [[nodiscard]] Cell& cell_at(Position position) const {
+    return cells_[position * (74 * position + 37) & index_mask_];
+  }
   [[nodiscard]] bool is_published(Position position) const {
     return cell_at(position).stamp.load(std::memory_order_acquire) == stamp_of(position);
   }

@@ -17,6 +17,28 @@ inline constexpr std::size_t line_bytes = 64;
   return (bytes + unit - 1) / unit * unit;
 }
 
+// A store waits for its cache line, and all later stores wait with it, so a stream of small
+// messages would run at one line's round trip each. Three things together let the transfers
+// overlap: the reader writes to each line that it has read, which takes it from the writer's cache;
+// the writer can then prefetch it for the next lap; and a reader that has fallen behind prefetches
+// too.
+#if defined(__x86_64__)
+// The built-in would need to be told of a particular processor, and loops of it get optimised away.
+inline void prefetch_to_write(const void* line) {
+  asm volatile("prefetchw (%0)" : : "r"(line));
+}
+inline void prefetch_to_read(const void* line) {
+  asm volatile("prefetcht0 (%0)" : : "r"(line));
+}
+#else
+inline void prefetch_to_write(const void* line) {
+  __builtin_prefetch(line, 1);
+}
+inline void prefetch_to_read(const void* line) {
+  __builtin_prefetch(line);
+}
+#endif
+
 /// Zeroed pages, each of which takes memory only once it is touched. Failures are InputErrors.
 class Mapping {
  public:

@@ -1,5 +1,4 @@
-// A ring: one writer, one reader, and no word that both of them write. The engine's credits keep
-// the writer from lapping the reader.
+// A ring: one writer and one reader. The engine's credits keep the writer from lapping the reader.
 #pragma once
 
 #include <atomic>
@@ -65,6 +64,16 @@ class RingCursor {
   }
 
   void erase_stamp() { slot_->stamp.store(0, std::memory_order_relaxed); }
+
+  /// For prefetching. In a ring of one slot, it is that slot.
+  [[nodiscard]] const void* slot_after_next(const RingShape& shape) const {
+    RingCursor ahead = *this;
+    ahead.advance(shape);
+    ahead.advance(shape);
+    return ahead.slot_;
+  }
+  /// For the reader, once it has read the packet: see `prefetch_to_write`.
+  void take_line() { slot_->payload_bytes = 0; }
 
   void advance(const RingShape& shape) {
     std::byte* next = reinterpret_cast<std::byte*>(slot_) + shape.slot_bytes;

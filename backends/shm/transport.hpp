@@ -39,8 +39,8 @@ class Transport {
   void close_ring(Rank peer);
   /// Probes and polls here are not counted: the Host does that.
   [[nodiscard]] bool probe_ring(Rank peer) const { return ring_from(peer).has_packet(); }
-  [[nodiscard]] Packet ring_front(Rank peer) const { return ring_from(peer).packet(); }
-  void ring_pop(Rank peer) { rings_[static_cast<std::size_t>(peer)].advance(shape_); }
+  [[nodiscard]] Packet ring_front(Rank peer) const;
+  void ring_pop(Rank peer);
 
   /// A byte for every rank of the job and every idle ring, not zero once rung. It starts on a page,
   /// so a device may register it and let other nodes ring too.
@@ -84,6 +84,7 @@ class Transport {
     return cell;
   }
   void pop_cell() {
+    if (!std::exchange(posted_last_, false)) inbox_.take_line();
     inbox_.pop();
     if (senders_sleep_) offer_room();
   }
@@ -120,6 +121,8 @@ class Transport {
   std::deque<Completion> own_completions_;
   Completion lent_;
   std::uint32_t batch_left_ = 0;
+  /// Two posts or two reads in a row mark a stream. What speeds that up would slow a ping-pong.
+  bool posted_last_ = false;
 
   std::atomic<EventTicket> counted_ticket_ = 0;
   std::atomic<int> waiting_threads_ = 0;
@@ -132,6 +135,7 @@ inline PostResult Transport::post_send(Rank peer, const Packet& packet, bool sol
   if (!position) return refuse(to);
   if (packet.payload.size() > line_bytes) host_.note(launch::Activity::copying);
   to.inbox.publish(*position, Cell::Kind::packet, host_.rank(), packet);
+  if (std::exchange(posted_last_, true)) to.inbox.prepare_to_follow(*position);
   notify(to, solicited);
   return PostResult::posted;
 }
@@ -147,12 +151,24 @@ inline PostResult Transport::post_ring_write(Rank peer, const Packet& packet, An
     if (!position) return refuse(to);
   }
   to.ring_there.write(packet);
+  if (std::exchange(posted_last_, true)) prefetch_to_write(to.ring_there.slot_after_next(shape_));
   to.ring_there.advance(shape_);
   if (announce == Announce::doorbell)
     to.doorbells[host_.rank()].store(1, std::memory_order_release);
   if (position) to.inbox.publish(*position, Cell::Kind::ring_written, host_.rank(), {});
   notify(to, solicited);
   return PostResult::posted;
+}
+
+inline Packet Transport::ring_front(Rank peer) const {
+  if (!posted_last_ && host_.is_behind()) prefetch_to_read(ring_from(peer).slot_after_next(shape_));
+  return ring_from(peer).packet();
+}
+
+inline void Transport::ring_pop(Rank peer) {
+  RingCursor& ring = rings_[static_cast<std::size_t>(peer)];
+  if (!std::exchange(posted_last_, false)) ring.take_line();
+  ring.advance(shape_);
 }
 
 inline std::size_t Transport::scan(const Segment& segment, std::size_t first,
@@ -176,6 +192,8 @@ inline const Completion* Transport::completion_front() {
   if (!own_completions_.empty()) {
     lent_ = own_completions_.front();
   } else if (const Cell* cell = next_cell()) {
+    if (!posted_last_)
+      inbox_.read_ahead(config_.completion_batch - batch_left_ + (host_.is_behind() ? 2 : 0));
     lent_ = {.kind = cell->kind == Cell::Kind::packet ? Completion::Kind::packet
                                                       : Completion::Kind::ring_written,
              .peer = cell->source,

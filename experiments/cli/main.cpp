@@ -1,5 +1,6 @@
 // The only file that knows the option parser, which is slow to compile.
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 #include <iostream>
 
@@ -38,6 +39,18 @@ std::optional<int> parse_arguments(CLI::App& parser, int argc, char** argv) {
   }
 }
 
+/// CLI11 would read "[1,2]" as two words, even after "--".
+void keep_words_whole(const OptionList& options, const std::vector<std::string>& words) {
+  const auto dashes = std::find(words.begin(), words.end(), "--");
+  if (dashes == words.end() || dashes + 1 == words.end()) return;
+  for (const Option& option : options) {
+    auto* const* list = std::get_if<std::vector<std::string>*>(&option.target);
+    if (list == nullptr || option.name.starts_with('-')) continue;
+    (*list)->erase(std::find((*list)->begin(), (*list)->end(), dashes[1]), (*list)->end());
+    (*list)->insert((*list)->end(), dashes + 1, words.end());
+  }
+}
+
 // Each command has a parser of its own: as a CLI11 subcommand it would lose the words after "--".
 int run_subcommand(const CommandEntry& entry, int argc, char** argv) {
   CLI::App parser{entry.summary, "pollab " + entry.name};
@@ -45,6 +58,7 @@ int run_subcommand(const CommandEntry& entry, int argc, char** argv) {
   entry.command->declare(options);
   for (const Option& option : options) add_to_parser(parser, option);
   if (const std::optional<int> status = parse_arguments(parser, argc, argv)) return *status;
+  keep_words_whole(options, {argv, argv + argc});
   return entry.command->run();
 }
 

@@ -11,6 +11,8 @@ namespace pollab::mpi {
 /// Everything that the library knows about one rank.
 struct LibraryState {
   virtual ~LibraryState() = default;
+  /// For a rank that exits with status 0 and has not called MPI_Finalize, which MPICH lets pass.
+  virtual void finalize_at_exit() = 0;
 };
 
 class Host {

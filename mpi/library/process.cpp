@@ -37,6 +37,15 @@ void Process::initialize(int required_thread_level) {
 void Process::finalize() {
   delete_attributes(*self);
   delete_attributes(*world);
+  close_endpoint();
+}
+
+void Process::finalize_at_exit() {
+  fmt::print(stderr, "warning: rank {} exited without calling MPI_Finalize\n", endpoint->rank());
+  close_endpoint();
+}
+
+void Process::close_endpoint() {
   send_buffer.detach(*endpoint);
   for (const Activity& orphan : orphans) {
     if (orphan.kind == Activity::Kind::send) endpoint->wait_all({&orphan.request, 1});

@@ -76,6 +76,7 @@ struct Process final : LibraryState {
 
   void initialize(int required_thread_level);
   void finalize();
+  void finalize_at_exit() override;
 
   [[nodiscard]] Communicator& communicator(MPI_Comm handle) const {
     if (handle == MPI_COMM_WORLD) return *world;
@@ -116,6 +117,7 @@ struct Process final : LibraryState {
   void conclude_orphans();
 
  private:
+  void close_endpoint();
   [[nodiscard]] const Datatype& committed_type(MPI_Datatype handle) const;
   static void check_special_buffer(const Data& items);
 };

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 
 #include "pollab/backends/launch/bootstrap.hpp"
 #include "pollab/backends/shm/run.hpp"
@@ -16,6 +18,21 @@
 
 namespace pollab::mpi {
 namespace {
+
+/// Set if this process is a rank that is about to exit with status 0, and has not finalized.
+LibraryState* unfinalized = nullptr;
+
+/// After the program's own handlers and destructors, any of which may still finalize.
+[[gnu::destructor]] void finalize_forgetful_rank() {
+  if (unfinalized == nullptr) return;
+  std::fflush(nullptr);
+  // Unless the others finalize soon, they wait for this rank, and its exit has to end the job.
+  std::thread{[] {
+    std::this_thread::sleep_for(std::chrono::seconds{2});
+    std::_Exit(0);
+  }}.detach();
+  unfinalized->finalize_at_exit();
+}
 
 class ProcessHost final : public Host {
  public:
@@ -35,10 +52,12 @@ class ProcessHost final : public Host {
       bootstrap_->fail(error);
     }
     bootstrap_->watch(*endpoint_);
+    on_exit(note_exit, this);
     return *endpoint_;
   }
 
   void finish(std::string report) override {
+    unfinalized = nullptr;
     std::fflush(nullptr);
     bootstrap_->finish(std::move(report));
     endpoint_.reset();
@@ -68,6 +87,12 @@ class ProcessHost final : public Host {
   }
 
  private:
+  static void note_exit(int status, void* argument) {
+    const auto& host = *static_cast<ProcessHost*>(argument);
+    if (status == 0 && host.endpoint_ && host.process_id_ == getpid())
+      unfinalized = host.library.get();
+  }
+
   std::shared_ptr<Endpoint> open_endpoint() {
 #if POLLAB_HAS_VERBS
     if (settings_.use_verbs)
@@ -76,6 +101,8 @@ class ProcessHost final : public Host {
     return shm::open_endpoint(*bootstrap_, settings_.engine);
   }
 
+  /// A child that the program forks is no rank.
+  pid_t process_id_ = getpid();
   RankSettings settings_;
   std::unique_ptr<launch::Bootstrap> bootstrap_;
   std::shared_ptr<Endpoint> endpoint_;

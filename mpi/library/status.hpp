@@ -8,7 +8,7 @@
 namespace pollab::mpi {
 
 inline MPI_Count bytes_in(const MPI_Status& status) {
-  return MPI_Count{status.count_hi_and_cancelled >> 1} << 32 |
+  return MPI_Count{static_cast<std::uint32_t>(status.count_hi_and_cancelled) >> 1} << 32 |
          static_cast<std::uint32_t>(status.count_lo);
 }
 

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
-#include <sstream>
 #include <system_error>
 #include <utility>
 
@@ -56,26 +55,23 @@ void write_word(std::byte* place, std::uintptr_t word) {
   std::memcpy(place, &word, sizeof word);
 }
 
-/// The original is loaded from a file in memory, so the loader cannot tell where $ORIGIN is.
-void load_libraries_beside(const Executable& executable) {
-  constexpr std::string_view origin = "$ORIGIN";
-  const std::string home = fs::canonical(executable.path).parent_path();
-  for (const std::int64_t tag : {DT_RPATH, DT_RUNPATH}) {
-    for (const std::string& list : executable.file->dynamic_strings(tag)) {
-      std::istringstream folders{list};
-      for (std::string folder; std::getline(folders, folder, ':');) {
-        if (!folder.starts_with(origin)) continue;
-        folder.replace(0, origin.size(), home);
-        for (const std::string& name : executable.file->dynamic_strings(DT_NEEDED)) {
-          if (dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD) == nullptr)
-            dlopen((fs::path{folder} / name).c_str(), RTLD_NOW);
-        }
-      }
+/// The original is loaded from a file in memory, so the loader cannot tell where $ORIGIN is. This
+/// spells it as the current folder, in as many bytes, and says whether there was any.
+bool replace_origin(const ElfFile& file, std::byte* edited) {
+  const Elf64_Shdr* strings = file.section(".dynstr");
+  const std::string_view table =
+      std::string_view{file.bytes()}.substr(strings->sh_offset, strings->sh_size);
+  bool found = false;
+  for (const std::string_view origin : {"$ORIGIN", "${ORIGIN}"}) {
+    for (auto at = table.find(origin); at != table.npos; at = table.find(origin, at + 1)) {
+      std::memcpy(edited + strings->sh_offset + at, "././././.", origin.size());
+      found = true;
     }
   }
+  return found;
 }
 
-/// Loads the program as a library that has no constructors or destructors.
+/// Loads the program as a library that has no constructors or destructors. It may change folder.
 void* load_original(const Executable& executable) {
   const std::string& bytes = executable.file->bytes();
   const int file = memory_file(executable.path, bytes.size());
@@ -90,9 +86,10 @@ void* load_original(const Executable& executable) {
         entry.d_tag == DT_FINI_ARRAYSZ)
       value = 0;
   }
+  if (replace_origin(*executable.file, edited))
+    fs::current_path(fs::canonical(executable.path).parent_path());
   munmap(edited, bytes.size());
 
-  load_libraries_beside(executable);
   const std::string name = "/proc/self/fd/" + std::to_string(file);
   void* handle = dlopen(name.c_str(), RTLD_NOW);
   if (handle != nullptr) return handle;
@@ -100,6 +97,16 @@ void* load_original(const Executable& executable) {
   if (cause.starts_with(name + ": ")) cause.erase(0, name.size() + 2);
   throw InputError{executable.path + " cannot be loaded: " + cause +
                    "; check that ldd finds its libraries"};
+}
+
+/// Only then can each rank be given its own.
+bool looks_up_thread_locals(const ElfFile& file) {
+  const auto fixes_them = [](const Elf64_Dyn& entry) {
+    return (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE) != 0) ||
+           (entry.d_tag == DT_FLAGS && (entry.d_un.d_val & DF_STATIC_TLS) != 0);
+  };
+  return std::ranges::none_of(file.dynamic(), fixes_them) &&
+         std::ranges::count(file.relocations(), "__tls_get_addr", &ElfFile::Relocation::symbol) > 0;
 }
 
 using Libraries = std::map<std::string, std::uintptr_t>;
@@ -136,15 +143,14 @@ void Image::check(const Executable& executable) {
   if (!file.is_position_independent()) refuse("was linked with -no-pie");
   if (!file.symbol("main")) refuse("shows no function main");
   if (file.section(".relr.dyn") != nullptr) refuse("was linked with -z pack-relative-relocs");
-  const std::vector<ElfFile::Relocation> relocations = file.relocations();
-  if (file.segment(PT_TLS) != nullptr &&
-      std::ranges::count(relocations, "__tls_get_addr", &ElfFile::Relocation::symbol) == 0)
+  if (file.segment(PT_TLS) != nullptr && !looks_up_thread_locals(file))
     refuse("has thread-local variables at fixed addresses");
 }
 
 Image::Image(const Executable& executable, Redirect redirect)
     : path_(executable.path), redirect_(redirect) {
   const Libraries ours = loaded_libraries();
+  const fs::path folder = fs::current_path();
   handle_ = load_original(executable);
   link_map* loaded = nullptr;
   dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded));
@@ -153,6 +159,7 @@ Image::Image(const Executable& executable, Redirect redirect)
   for (const auto& [path, base] : loaded_libraries()) {
     if (!ours.contains(path) && base != original_) redirect_library(path, base);
   }
+  fs::current_path(folder);
 
   const ElfFile& file = *executable.file;
   const auto extent_of = [&](std::string_view name) {

@@ -84,10 +84,7 @@ void RankHost::judge_exit(int status) {
     return;
   }
   if (status != 0) abort(status, exited + (joined_ ? " before MPI_Finalize" : " before MPI_Init"));
-  if (!joined_) return;
-  job.verdict.record(1, named("exited without calling MPI_Finalize"));
-  // Now, while the buffers on its stack are still its own.
-  endpoint_.finalize();
+  if (joined_) library->finalize_at_exit();
 }
 
 std::string RankHost::named(const std::string& cause) const {

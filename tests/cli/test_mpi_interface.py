@@ -1,0 +1,38 @@
+"""MPI's functions, through the programs in tests/mpi."""
+from mpi_support import BACKENDS, EXAMPLES, PROGRAMS, MpiTest, build
+from support import settings
+
+
+class InterfaceTest(MpiTest):
+    def check(self, name):
+        program = build(PROGRAMS / f"{name}.c", "-Wall", "-Wextra", "-Werror")
+        targeted = settings(engine__polling="targeted", engine__fast_path="always")
+        for ranks, backend, options in [
+                (1, "sim", ()), (2, "sim", ()), (9, "sim", targeted),
+                (5, "sim", settings(engine__progress_thread="interrupt")),
+                (3, "shm", settings(engine__wait="block"))]:
+            with self.subTest(ranks=ranks, backend=backend):
+                done = self.execute(ranks, program, backend=backend, options=options)
+                self.assertEqual(done.stdout, "passed\n")
+
+    def test_point_to_point(self):
+        self.check("point_to_point")
+
+    def test_datatypes(self):
+        self.check("datatypes")
+
+    def test_collectives(self):
+        self.check("collectives")
+
+    def test_communicators(self):
+        self.check("communicators")
+
+    def test_patterns_count_the_messages_that_the_engine_counts(self):
+        program = build(EXAMPLES / "patterns.c")
+        for backend in BACKENDS:
+            for pattern, messages in [("pingpong", 6), ("halo", 72), ("allreduce", 24),
+                                      ("alltoall", 36), ("incast", 9)]:
+                for size in (8, 70000):
+                    with self.subTest(backend=backend, pattern=pattern, size=size):
+                        [row] = self.rows_of(4, program, pattern, size, 3, backend=backend)
+                        self.assertEqual(int(row["messages"]), messages)

@@ -1,0 +1,131 @@
+/* behaviours NAME [ARG...]: one way for a program to end, wait or use its process. */
+#include <errno.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "check.h"
+
+static const char* behaviour;
+static int counter = 100, *counter_address = &counter;
+
+static int is(const char* name) {
+  return strcmp(behaviour, name) == 0;
+}
+
+static int descend(volatile int depth) {
+  volatile char frame[512] = {0};
+  return depth < 0 ? 0 : descend(depth + 1) + frame[0];
+}
+
+static void say_goodbye(void) {
+  printf("goodbye %d\n", rank);
+}
+
+static void fail_somehow(void) {
+  MPI_Win window;
+  if (is("abort")) MPI_Abort(WORLD, 7);
+  if (is("abort-zero")) MPI_Abort(WORLD, 0);
+  if (is("crash")) raise(SIGSEGV);
+  if (is("overflow")) descend(0);
+  if (is("desert")) exit(0);
+  if (is("exit-early")) exit(5);
+  if (is("bad-rank")) MPI_Send(&rank, 1, MPI_INT, size, 0, WORLD);
+  if (is("one-sided")) MPI_Win_create(&rank, 1, 1, MPI_INFO_NULL, WORLD, &window);
+  if (is("deadlock")) MPI_Recv(&rank, 1, MPI_INT, 0, 42, WORLD, MPI_STATUS_IGNORE);
+  for (int found = !is("probe-for-ever"); !found;)
+    MPI_Iprobe(0, 42, WORLD, &found, MPI_STATUS_IGNORE);
+  if (!is("test-for-ever")) return;
+  MPI_Request request;
+  MPI_Irecv(&rank, 1, MPI_INT, 0, 42, WORLD, &request);
+  for (int done = 0; !done; usleep(100)) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+}
+
+static void use_own_state(int argc, char** argv) {
+  CHECK(getopt(argc, argv, "x:") == 'x' && strcmp(optarg, "value") == 0);
+  *counter_address += rank;
+  srand((unsigned)rank);
+  const int first = rand();
+  srand((unsigned)rank);
+  errno = rank;
+  MPI_Barrier(WORLD);
+  CHECK(errno == rank && rand() == first);
+  CHECK(getopt(argc, argv, "x:") == -1 && optind == 3);
+  if (rank == size - 1) printf("counter=%d\n", counter);
+}
+
+static void read_clocks(void) {
+  struct timespec before, after;
+  struct timeval day_before, day_after;
+  const double start = MPI_Wtime();
+  const time_t second = time(NULL);
+  const clock_t cpu = clock();
+  clock_gettime(CLOCK_MONOTONIC, &before);
+  gettimeofday(&day_before, NULL);
+  sleep(3600);
+  usleep(500000);
+  nanosleep(&(struct timespec){.tv_nsec = 500000000}, NULL);
+  clock_gettime(CLOCK_MONOTONIC, &after);
+  gettimeofday(&day_after, NULL);
+  printf("%.1f %ld %ld %ld %ld\n", MPI_Wtime() - start, time(NULL) - second,
+         after.tv_sec - before.tv_sec, day_after.tv_sec - day_before.tv_sec,
+         (clock() - cpu) / CLOCKS_PER_SEC);
+  for (const double end = MPI_Wtime() + 1e-5; MPI_Wtime() < end;) {
+  }
+}
+
+static void compute(void) {
+  const double start = MPI_Wtime();
+  for (volatile int step = 0; step < 5000000; step++) {
+  }
+  printf("%.9f\n", MPI_Wtime() - start);
+}
+
+/* The marked region holds two messages from each rank, and 2 ms of the last rank's time. */
+static void mark_region(void) {
+  for (int part = 0; part < 2; part++) {
+    usleep(50000);
+    MPI_Barrier(WORLD);
+    MPI_Pcontrol(1);
+    MPI_Sendrecv_replace(&counter, 1, MPI_INT, next, 0, MPI_ANY_SOURCE, 0, WORLD,
+                         MPI_STATUS_IGNORE);
+    if (rank == size - 1) usleep(1000);
+    MPI_Pcontrol(0);
+  }
+}
+
+static void split_irregularly(void) {
+  MPI_Comm mixed;
+  int own;
+  MPI_Comm_split(WORLD, 0, rank ^ 1, &mixed);
+  MPI_Comm_rank(mixed, &own);
+  CHECK(own == (rank ^ 1));
+  MPI_Barrier(mixed);
+}
+
+int main(int argc, char** argv) {
+  behaviour = argv[1];
+  if (is("no-init")) return 0;
+  if (is("too-soon")) MPI_Barrier(WORLD);
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(WORLD, &rank);
+  MPI_Comm_size(WORLD, &size);
+  next = (rank + 1) % size;
+  if (rank == 1) puts("started"), fflush(stdout), fail_somehow();
+  if (is("own-state")) use_own_state(argc - 1, argv + 1);
+  if (is("clocks")) read_clocks();
+  if (is("compute")) compute();
+  if (is("region")) mark_region();
+  if (is("split")) split_irregularly();
+  for (int word = 2; is("echo") && rank == 0 && word < argc; word++) printf("[%s]\n", argv[word]);
+  if (is("no-finalize")) return 0;
+  MPI_Barrier(WORLD);
+  MPI_Finalize();
+  if (is("exit")) {
+    atexit(say_goodbye);
+    usleep(1000 * (unsigned)rank);
+    exit(0);
+  }
+  return is("status") && rank == 1 ? 3 : 0;
+}

@@ -16,8 +16,8 @@ using Buffer = std::vector<std::byte>;
 
 inline constexpr SendOptions synchronously{.synchronous = true};
 inline constexpr std::size_t rendezvous_bytes = 40'000;
-inline const std::vector<std::string> safe_strategies{"full",     "targeted",  "targeted-sweep",
-                                                      "doorbell", "write-imm", "hot-set"};
+inline const std::vector<std::string> safe_strategies{
+    "full", "targeted", "targeted-sweep", "doorbell", "write-imm", "hot-set", "auto"};
 
 inline JobSpec job_with_rings(Rank ranks, const std::string& polling = "full") {
   return {.ranks = ranks, .engine = {.polling = polling, .fast_path = FastPath::always}};

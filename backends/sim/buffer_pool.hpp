@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
+#include <boost/container/small_vector.hpp>
 
 #include "pollab/engine/types.hpp"
 
@@ -14,9 +14,8 @@ class BufferPool {
 
   /// Dates never go back, here or in `give_back`.
   bool try_take(Picoseconds now) {
-    // Buffers are counted in batches, which keeps the list short at little cost.
-    constexpr std::size_t batch = 8;
-    if (free_ == 0 || (returns_.size() >= batch && returns_[returns_.size() / 2] <= now)) {
+    if (!returns_.empty() && (free_ == 0 || returns_[returns_.size() / 2] <= now)) {
+      // Waiting until half are due keeps the cost of the erasure constant for each.
       const auto pending = std::upper_bound(returns_.begin(), returns_.end(), now);
       free_ += static_cast<std::uint32_t>(pending - returns_.begin());
       returns_.erase(returns_.begin(), pending);
@@ -32,7 +31,7 @@ class BufferPool {
 
  private:
   std::uint32_t free_;
-  std::vector<Picoseconds> returns_;
+  boost::container::small_vector<Picoseconds, 8> returns_;
 };
 
 }  // namespace pollab::sim

@@ -16,7 +16,6 @@ Cluster::Cluster(const JobSpec& job, const PlatformConfig& config, Outcome& outc
       kernel(simgrid, config, outcome.vitals().running_rank),
       network(kernel, simgrid.topology(), config, job.ranks, job.ranks_per_node, *this),
       outcome_(outcome),
-      endpoints_(static_cast<std::size_t>(job.ranks)),
       reports_(static_cast<std::size_t>(job.ranks)) {
   if (!config.trace.path.empty()) trace = std::make_unique<Trace>(config.trace, job.ranks);
 }
@@ -51,15 +50,18 @@ void Cluster::run(const RankMain& rank_main) {
     fabrics_.push_back(std::make_unique<SimFabric>(*this, rank));
     fabrics_.back()->start([this, rank, &rank_main] { run_rank(rank, rank_main); });
   }
+  // Threads that share a core or a lock affect each other at once.
+  if (shared_cores_.empty() && spec.engine.progress_thread == ProgressThread::off) {
+    kernel.allow_batches(network.lookahead());
+  }
   kernel.run([this] { end(JobStatus::hang, describe_waits()); });
 }
 
 void Cluster::run_rank(Rank rank, const RankMain& rank_main) {
-  const auto index = static_cast<std::size_t>(rank);
   try {
-    endpoints_[index] = make_sim_endpoint(fabric(rank), spec.engine);
-    reports_[index] = rank_main(*endpoints_[index]);
-    endpoints_[index]->finalize();
+    Endpoint& endpoint = fabric(rank).open_endpoint();
+    reports_[static_cast<std::size_t>(rank)] = rank_main(endpoint);
+    endpoint.finalize();
   } catch (const InputError& error) {
     outcome_.refuse(error.what());
   } catch (const std::bad_alloc&) {
@@ -85,6 +87,11 @@ void Cluster::on_arrival(Parcel& parcel, Picoseconds now) {
   fabric(parcel.to).on_arrival(WorkRequest::of(parcel), now);
 }
 
+void Cluster::prefetch_for(const Parcel& parcel) const {
+  fabric(parcel.to).prefetch_for_arrival();
+  fabric(parcel.from).prefetch_for_acknowledgement();
+}
+
 void Cluster::note_idle_loop() {
   // Looking at every rank is paid for by as many calls.
   if (++idle_loops_ < fabrics_.size() || requests_in_flight > 0) return;
@@ -106,9 +113,7 @@ void Cluster::end_as_timeout(Rank stalled) {
 
 std::string Cluster::describe_waits() const {
   std::vector<std::string> waits;
-  for (const auto& endpoint : endpoints_) {
-    waits.push_back(endpoint != nullptr ? endpoint->describe_wait() : "");
-  }
+  for (const auto& one : fabrics_) waits.push_back(one->describe_wait());
   return hang_report(waits);
 }
 

@@ -9,6 +9,7 @@
 #include "pollab/backends/sim/costs.hpp"
 #include "pollab/backends/sim/memory_keys.hpp"
 #include "pollab/backends/sim/outcome.hpp"
+#include "pollab/backends/sim/work_request.hpp"
 #include "pollab/simmodels/cluster/network.hpp"
 #include "pollab/simmodels/cluster/thread.hpp"
 
@@ -42,19 +43,20 @@ class Cluster final : private Recipient {
   Kernel kernel;
   Network network;
   MemoryKeys memory_keys;
+  WorkRequestPool requests;
   std::unique_ptr<Trace> trace;
   std::uint64_t requests_in_flight = 0;
   std::uint64_t deliveries = 0;
 
  private:
   void on_arrival(Parcel& parcel, Picoseconds now) override;
+  void prefetch_for(const Parcel& parcel) const override;
   void run_rank(Rank rank, const RankMain& rank_main);
   [[nodiscard]] std::string describe_waits() const;
 
   Outcome& outcome_;
   std::map<std::uint64_t, Core> shared_cores_;
   std::vector<std::unique_ptr<SimFabric>> fabrics_;
-  std::vector<std::unique_ptr<Endpoint>> endpoints_;
   std::vector<std::string> reports_;
   Rank finished_ranks_ = 0;
   std::size_t idle_loops_ = 0;

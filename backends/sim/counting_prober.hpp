@@ -1,18 +1,27 @@
 // Counts the probes of a pass.
 #pragma once
 
-#include "pollab/engine/counters.hpp"
 #include "pollab/engine/schedule.hpp"
 
 namespace pollab::sim {
 
-inline void count_probes(Counters& counters, Source source, std::uint64_t empty,
+/// The members of Counters that a fabric counts one by one.
+struct FabricCounts {
+  std::uint64_t ring_probes = 0;
+  std::uint64_t empty_ring_probes = 0;
+  std::uint64_t doorbell_probes = 0;
+  std::uint64_t completion_polls = 0;
+  std::uint64_t receiver_not_ready = 0;
+  std::uint64_t interrupts = 0;
+};
+
+inline void count_probes(FabricCounts& counts, Source source, std::uint64_t empty,
                          std::uint64_t hits) {
   if (source == Source::doorbells) {
-    counters.doorbell_probes += empty + hits;
+    counts.doorbell_probes += empty + hits;
   } else {
-    counters.ring_probes += empty + hits;
-    counters.empty_ring_probes += empty;
+    counts.ring_probes += empty + hits;
+    counts.empty_ring_probes += empty;
   }
 }
 
@@ -20,16 +29,16 @@ template <class Prober>
 struct CountingProber {
   std::size_t scan(const Segment& segment, std::size_t first, std::size_t count) {
     const std::size_t empty = prober.scan(segment, first, count);
-    count_probes(counters, segment.source, empty, empty < count ? 1 : 0);
+    count_probes(counts, segment.source, empty, empty < count ? 1 : 0);
     return empty;
   }
   bool poll_completions() {
-    ++counters.completion_polls;
+    ++counts.completion_polls;
     return prober.poll_completions();
   }
 
   Prober prober;
-  Counters& counters;
+  FabricCounts& counts;
 };
 
 }  // namespace pollab::sim

@@ -3,8 +3,9 @@
 
 namespace pollab::sim {
 
-std::unique_ptr<Endpoint> make_sim_endpoint(SimFabric& fabric, const EngineConfig& config) {
-  return make_endpoint(fabric, config);
+Endpoint& SimFabric::open_endpoint() {
+  endpoint_ = make_endpoint(*this, cluster_.spec.engine);
+  return *endpoint_;
 }
 
 }  // namespace pollab::sim

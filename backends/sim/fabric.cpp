@@ -10,12 +10,12 @@ static_assert(Fabric<SimFabric>);
 SimFabric::SimFabric(Cluster& cluster, Rank rank)
     : cluster_(cluster),
       rank_(rank),
-      send_buffers_(cluster.platform.send_queue_entries),
       receive_buffers_(cluster.spec.engine.receive_queue_entries),
-      application_(cluster.kernel, cluster.costs.hardware, cluster.place(rank, false)) {
+      application_(cluster.kernel, cluster.costs.hardware, cluster.place(rank, false), *this),
+      send_buffers_(cluster.platform.send_queue_entries) {
   if (cluster.spec.engine.progress_thread == ProgressThread::off) return;
   progress_.reset(
-      new SecondThread{{cluster.kernel, cluster.costs.hardware, cluster.place(rank, true)}});
+      new SecondThread{{cluster.kernel, cluster.costs.hardware, cluster.place(rank, true), *this}});
 }
 
 void SimFabric::start(std::function<void()> body) {
@@ -51,7 +51,12 @@ void SimFabric::read_counters(Counters& counters) {
     return static_cast<std::uint64_t>(time.count());
   };
   const Thread& own = application_;
-  counters += counters_;
+  counters.ring_probes = counts_.ring_probes;
+  counters.empty_ring_probes = counts_.empty_ring_probes;
+  counters.doorbell_probes = counts_.doorbell_probes;
+  counters.completion_polls = counts_.completion_polls;
+  counters.receiver_not_ready = counts_.receiver_not_ready;
+  counters.interrupts = counts_.interrupts;
   counters.cpu_busy_ps = picoseconds(own.cpu_time());
   if (progress_ != nullptr) counters.cpu_busy_ps += picoseconds(progress_->published_cpu_time);
   counters.polling_ps = picoseconds(own.spent(Activity::polling));
@@ -87,6 +92,10 @@ std::vector<Rank> SimFabric::occupied_rings() const {
   std::vector<Rank> peers;
   for (const RingIndex::Ring& ring : inbox_.rings.rings()) peers.push_back(ring.peer);
   return peers;
+}
+
+std::string SimFabric::describe_wait() const {
+  return endpoint_ != nullptr ? endpoint_->describe_wait() : "";
 }
 
 bool SimFabric::is_stuck() const {

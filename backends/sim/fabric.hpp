@@ -7,14 +7,14 @@
 
 #include "pollab/backends/sim/buffer_pool.hpp"
 #include "pollab/backends/sim/cluster.hpp"
+#include "pollab/backends/sim/counting_prober.hpp"
 #include "pollab/backends/sim/inbox.hpp"
+#include "pollab/backends/sim/skipped_poll.hpp"
 #include "pollab/engine/endpoint.hpp"
 
 namespace pollab::sim {
 
-class SkippedPoll;
-
-class SimFabric {
+class SimFabric final : private WorkingSet {
  public:
   SimFabric(Cluster& cluster, Rank rank);
 
@@ -48,7 +48,7 @@ class SimFabric {
   std::optional<RemoteAddress> open_ring(Rank peer);
   void close_ring(Rank peer) { spare_rings_ += is_local(peer) ? 0 : 1; }
   Packet ring_front(Rank peer);
-  void ring_pop(Rank peer) { inbox_.rings.pop(peer); }
+  void ring_pop(Rank peer) { cluster_.requests.give_back(inbox_.rings.pop(peer)); }
   void clear_doorbell(Rank peer);
   const Completion* completion_front();
   void completion_pop();
@@ -70,10 +70,15 @@ class SimFabric {
   // For the simulation.
   /// The rank's application thread runs `body` from time zero. Then the rank takes no more packets.
   void start(std::function<void()> body);
+  /// From the body. endpoint.cpp compiles the engine for this.
+  Endpoint& open_endpoint();
   /// A request has reached this rank's adapter, for the first time or as a retry.
   void on_arrival(WorkRequest& request, Picoseconds now);
   /// Whether it would do nothing more unless a packet came.
   [[nodiscard]] bool is_stuck() const;
+  [[nodiscard]] std::string describe_wait() const;
+  void prefetch_for_arrival() const;
+  void prefetch_for_acknowledgement() const;
 
  private:
   struct LiteralProber;
@@ -119,6 +124,7 @@ class SimFabric {
   [[nodiscard]] bool is_local(Rank peer) const { return cluster_.network.share_node(rank_, peer); }
   /// Returns once all that is visible at the thread's time is in the inbox.
   void await_arrivals(Thread& self) const { self.catch_up(cluster_.network.lookahead()); }
+  void prefetch(bool deeper) const override;
   void check_duration(Picoseconds duration);
 
   // fabric_sending.cpp
@@ -129,7 +135,7 @@ class SimFabric {
   void post(WorkRequest& request, Rank peer, Picoseconds adapter_delay);
   void on_acknowledgement(Picoseconds now);
   void announce_room(Picoseconds time);
-  void connect(Rank peer);
+  void connect(Rank peer, const PacketHeader& header);
 
   // fabric_receiving.cpp
   bool claim_room_for(const WorkRequest& request, Picoseconds now);
@@ -160,26 +166,29 @@ class SimFabric {
 
   Cluster& cluster_;
   Rank rank_;
-  bool owes_room_ = false;  ///< A post was refused, and no buffer's return is known yet.
   bool polls_until_lock_wanted_ = false;
   std::unique_ptr<SecondThread> progress_;
-  SkippedPoll* skipped_poll_ = nullptr;
   Picoseconds finished_at_ = never;
   Inbox inbox_;
-  BufferPool send_buffers_;
   BufferPool receive_buffers_;
   /// By sender: a request that found no receive buffer, and all that came behind it.
   std::map<Rank, ParcelQueue> refused_;
+  const WorkRequest* latest_arrival_ = nullptr;  ///< Only to prefetch.
+  /// Here and not on the thread's stack, which an arrival then need not touch.
+  std::optional<SkippedPoll> skipped_poll_;
   Thread application_;
   Watch watch_;
+  std::unique_ptr<Endpoint> endpoint_;
 
+  BufferPool send_buffers_;
+  bool owes_room_ = false;  ///< A post was refused, and no buffer's return is known yet.
   std::uint64_t posts_ = 0;
   Picoseconds last_departure_{0};
   Picoseconds room_at_{0};
   EndlessPoll endless_poll_;
   Stall stall_;
   Completion lent_completion_;
-  Counters counters_;
+  FabricCounts counts_;
 
   PeerSet connected_;  ///< Peers on other nodes. Not kept if all are connected from the start.
   /// Rings for other nodes are registered one by one, and reused once closed. One within the node
@@ -209,8 +218,5 @@ inline void SimFabric::charge(Work work, std::size_t units) {
       return thread().spend(Activity::computing, costs.reducing.time_for(units));
   }
 }
-
-/// Compiles the engine against this fabric, in a file of its own.
-std::unique_ptr<Endpoint> make_sim_endpoint(SimFabric& fabric, const EngineConfig& config);
 
 }  // namespace pollab::sim

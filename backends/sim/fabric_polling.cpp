@@ -1,7 +1,5 @@
 // Running a schedule, by skipping its empty passes or probe by probe. Both give the same result.
-#include "pollab/backends/sim/counting_prober.hpp"
 #include "pollab/backends/sim/fabric.hpp"
-#include "pollab/backends/sim/skipped_poll.hpp"
 
 namespace pollab::sim {
 
@@ -36,13 +34,13 @@ PollResult SimFabric::poll(Schedule& schedule, const PollLimit& limit) {
     endless_poll_ = {&self, &schedule};
   }
 
-  // A pause has no fixed length if it lets another thread run, or if noise can pass during it.
-  const Thread::Placement& placement = self.placement();
-  const bool pauses_vary =
-      limit.pause != PollLimit::Pause::none &&
-      (placement.shared_core != nullptr ||
-       (limit.pause == PollLimit::Pause::sleep && !placement.noise.is_silent()));
-  const PollResult result = cluster_.platform.literal_polling || pauses_vary
+  // A pause has no fixed length if it lets another thread run, or if noise can pass during it. And
+  // a trace has to show each sleep.
+  const bool pauses_matter =
+      limit.pause == PollLimit::Pause::sleep
+          ? !self.is_undisturbed()
+          : limit.pause == PollLimit::Pause::yield && self.placement().shared_core != nullptr;
+  const PollResult result = cluster_.platform.literal_polling || pauses_matter
                                 ? poll_pass_by_pass(self, schedule, limit)
                                 : poll_by_skipping(self, schedule, limit);
   endless_poll_ = {};
@@ -56,16 +54,16 @@ PollResult SimFabric::poll_by_skipping(Thread& self, Schedule& schedule, const P
   // The other thread gives no notice of wanting the lock.
   const Picoseconds lookahead =
       limit.until_lock_wanted ? Picoseconds{0} : cluster_.network.lookahead();
-  SkippedPoll poll(self, schedule, limit, cluster_.costs);
-  skipped_poll_ = &poll;
+  SkippedPoll& poll = skipped_poll_.emplace(self, schedule, limit, cluster_.costs);
   for (;;) {
     self.take_core();
     const bool lock_wanted = limit.until_lock_wanted && lock_is_wanted();
     if (poll.run_turn(inbox_, lock_wanted ? self.now() : limit.deadline, lookahead)) break;
     cluster_.note_idle_loop();
   }
-  skipped_poll_ = nullptr;
-  return poll.settle(counters_);
+  const PollResult result = poll.settle(counts_);
+  skipped_poll_.reset();
+  return result;
 }
 
 PollResult SimFabric::poll_pass_by_pass(Thread& self, Schedule& schedule, const PollLimit& limit) {
@@ -87,7 +85,7 @@ PollResult SimFabric::poll_pass_by_pass(Thread& self, Schedule& schedule, const 
 
 PollResult SimFabric::run_literal_pass(Thread& self, Schedule& schedule) {
   self.spend(Activity::polling, cluster_.costs.pass_overhead(schedule));
-  CountingProber<LiteralProber> prober{{*this, self}, counters_};
+  CountingProber<LiteralProber> prober{{*this, self}, counts_};
   return run_pass(schedule, prober);
 }
 
@@ -95,13 +93,13 @@ bool SimFabric::probe_ring(Rank peer) {
   Thread& self = thread();
   LiteralProber{*this, self}.pay(cluster_.costs.probe(Source::rings, 1));
   const bool found = inbox_.rings.visible_at(peer) <= self.now();
-  count_probes(counters_, Source::rings, found ? 0 : 1, found ? 1 : 0);
+  count_probes(counts_, Source::rings, found ? 0 : 1, found ? 1 : 0);
   return found;
 }
 
 bool SimFabric::poll_completions() {
   Thread& self = thread();
-  const bool found = CountingProber<LiteralProber>{{*this, self}, counters_}.poll_completions();
+  const bool found = CountingProber<LiteralProber>{{*this, self}, counts_}.poll_completions();
   if (found) fetch_completions(self);
   return found;
 }
@@ -128,7 +126,7 @@ void SimFabric::note_empty_test() {
 bool SimFabric::could_find_anything(const Schedule& schedule) const {
   const auto holds_data = [this](const Segment& segment) {
     if (segment.source == Source::completions) return inbox_.completions.visible_at() != never;
-    const std::vector<RingIndex::Ring>& occupied = inbox_.index_of(segment.source).rings();
+    const std::span<const RingIndex::Ring> occupied = inbox_.index_of(segment.source).rings();
     return segment.probe_count() > 0 &&
            std::any_of(occupied.begin(), occupied.end(), [&](const RingIndex::Ring& ring) {
              return segment.members->contains(ring.peer);

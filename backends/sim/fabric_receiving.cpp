@@ -1,6 +1,5 @@
 // From the network to the inbox, and from there to the engine.
 #include "pollab/backends/sim/fabric.hpp"
-#include "pollab/backends/sim/skipped_poll.hpp"
 
 namespace pollab::sim {
 
@@ -44,12 +43,13 @@ void SimFabric::accept(WorkRequest& request, Picoseconds now) {
     return accept_transfer(request, now);
 
   if (request.verb != Verb::doorbell) cluster_.fabric(request.from).on_acknowledgement(now);
-  if (now >= finished_at_) return request.destroy();
+  if (now >= finished_at_) return cluster_.requests.give_back(request);
   accept_packet(request);
 }
 
 void SimFabric::accept_packet(WorkRequest& request) {
   const bool is_send = request.verb == Verb::send;
+  latest_arrival_ = &request;
   if (request.needs_receive_buffer()) {
     const Picoseconds latency =
         is_local(request.from) ? Picoseconds{0} : cluster_.costs.hardware.receive_latency;
@@ -58,14 +58,14 @@ void SimFabric::accept_packet(WorkRequest& request) {
               .raises_event = request.solicited,
               .peer = request.from,
               .refusals = request.refusals,
-              .send = is_send ? &request : nullptr});
+              .request = is_send ? &request : nullptr});
   }
   if (is_send) return;
 
   request.visible_at = inbox_.completions.after_packets_of(request.from, request.visible_at);
   const Source source = request.verb == Verb::doorbell ? Source::doorbells : Source::rings;
   const bool was_empty = (source == Source::rings ? inbox_.rings : inbox_.doorbells).push(request);
-  if (was_empty && skipped_poll_ != nullptr) {
+  if (was_empty && skipped_poll_) {
     skipped_poll_->on_write(source, request.from, request.visible_at);
   }
 }
@@ -86,21 +86,26 @@ void SimFabric::accept_transfer(WorkRequest& request, Picoseconds now) {
     return;
   }
 
-  const Rank initiator = is_read ? rank_ : request.from;
-  const Rank target = is_read ? request.from : rank_;
-  cluster_.memory_keys.move_data(initiator, target, transfer, is_read);
-  const Picoseconds acknowledging =
-      is_read ? Picoseconds{0} : network.wire_latency(target, initiator);
-  cluster_.fabric(initiator).complete({.visible_at = request.visible_at + acknowledging,
-                                       .kind = Completion::Kind::transfer_done,
-                                       .peer = target,
-                                       .token = transfer.token});
-  request.destroy();
+  CompletionQueue::Entry done{.visible_at = request.visible_at,
+                              .kind = Completion::Kind::transfer_done,
+                              .token = transfer.token};
+  if (is_read) {
+    // Nobody may touch either buffer until the completion is taken. Copying only then leaves the
+    // data in the host's cache for the program.
+    done.peer = request.from;
+    done.request = &request;
+    return complete(done);
+  }
+  cluster_.memory_keys.move_data(request.from, rank_, transfer, false);
+  done.peer = rank_;
+  done.visible_at += network.wire_latency(rank_, request.from);
+  cluster_.fabric(request.from).complete(done);
+  cluster_.requests.give_back(request);
 }
 
 void SimFabric::complete(const CompletionQueue::Entry& entry) {
   inbox_.completions.insert(entry);
-  if (skipped_poll_ != nullptr) skipped_poll_->on_completion(entry.visible_at);
+  if (skipped_poll_) skipped_poll_->on_completion(entry.visible_at);
   if (entry.raises_event) signal(entry.visible_at);
 }
 
@@ -126,18 +131,22 @@ Packet SimFabric::ring_front(Rank peer) {
 void SimFabric::clear_doorbell(Rank peer) {
   Thread& self = thread();
   await_arrivals(self);
-  while (inbox_.doorbells.visible_at(peer) <= self.now()) inbox_.doorbells.pop(peer);
+  while (inbox_.doorbells.visible_at(peer) <= self.now()) {
+    cluster_.requests.give_back(inbox_.doorbells.pop(peer));
+  }
 }
 
 const Completion* SimFabric::completion_front() {
   const CompletionQueue::Entry* entry = inbox_.completions.front();
   if (entry == nullptr) return nullptr;
   lent_completion_ = {.kind = entry->kind, .peer = entry->peer, .token = entry->token};
-  counters_.receiver_not_ready += entry->refusals;
-  if (entry->send != nullptr) {
-    lent_completion_.packet = entry->send->packet();
-    connect(entry->peer);
-    if (cluster_.trace != nullptr) trace_arrow(*entry->send, Trace::ArrowEnd::finish);
+  counts_.receiver_not_ready += entry->refusals;
+  if (entry->kind == Completion::Kind::packet) {
+    lent_completion_.packet = entry->request->packet();
+    connect(entry->peer, entry->request->header);
+    if (cluster_.trace != nullptr) trace_arrow(*entry->request, Trace::ArrowEnd::finish);
+  } else if (entry->request != nullptr) {
+    cluster_.memory_keys.move_data(rank_, entry->peer, entry->request->transfer(), true);
   }
 
   const Hardware& hardware = cluster_.costs.hardware;
@@ -151,6 +160,8 @@ void SimFabric::completion_pop() {
   if (kind == Completion::Kind::packet || kind == Completion::Kind::ring_written) {
     receive_buffers_.give_back(now());
   }
+  if (WorkRequest* request = inbox_.completions.front()->request)
+    cluster_.requests.give_back(*request);
   inbox_.completions.pop();
 }
 
@@ -163,7 +174,8 @@ void SimFabric::trace_arrow(const WorkRequest& request, Trace::ArrowEnd end) {
                          ? (carries_message ? "message by send/recv" : "control by send/recv")
                          : (carries_message ? "message by ring" : "control by ring");
   // Just inside the span of the work that follows.
-  trace.add_arrow(thread().placement().track, end, name, request.order, now() + Picoseconds{1});
+  trace.add_arrow(thread().placement().track, end, name, request.order,
+                  now() + std::chrono::nanoseconds{1});
 }
 
 }  // namespace pollab::sim

@@ -7,7 +7,7 @@ using Verb = WorkRequest::Verb;
 
 PostResult SimFabric::post_send(Rank peer, const Packet& packet, bool solicited) {
   if (!take_send_buffer()) return PostResult::queue_full;
-  connect(peer);
+  connect(peer, packet.header);
   post_packet(Verb::send, peer, packet, solicited);
   return PostResult::posted;
 }
@@ -20,7 +20,7 @@ PostResult SimFabric::post_ring_write(Rank peer, const Packet& packet, Announce 
   post_packet(completes ? Verb::ring_write_with_immediate : Verb::ring_write, peer, packet,
               solicited);
   if (announce == Announce::doorbell) {
-    WorkRequest& doorbell = WorkRequest::make(Verb::doorbell, {});
+    WorkRequest& doorbell = cluster_.requests.take(Verb::doorbell, {});
     doorbell.bytes = 1;
     post(doorbell, peer, Picoseconds{0});
   }
@@ -60,7 +60,8 @@ void SimFabric::announce_room(Picoseconds time) {
   complete({.visible_at = time, .kind = Completion::Kind::room, .peer = rank_});
 }
 
-void SimFabric::connect(Rank peer) {
+void SimFabric::connect(Rank peer, const PacketHeader& header) {
+  if (header.sequence > 0) return;  // The first packet has done it.
   if (cluster_.spec.engine.fast_path != FastPath::always && !is_local(peer))
     connected_.insert(peer);
 }
@@ -71,7 +72,7 @@ void SimFabric::post_packet(Verb verb, Rank peer, const Packet& packet, bool sol
   const Rate& copying =
       is_local(peer) ? cluster_.costs.copying_between_ranks : cluster_.costs.copying;
   thread().spend(Activity::copying, copying.time_for(packet.payload.size()));
-  WorkRequest& request = WorkRequest::make(verb, packet.payload);
+  WorkRequest& request = cluster_.requests.take(verb, packet.payload);
   request.header = packet.header;
   request.solicited = solicited;
   request.bytes = sizeof(PacketHeader) + packet.payload.size();
@@ -97,7 +98,7 @@ PostResult SimFabric::post_transfer(Verb verb, Rank peer, const Transfer& transf
   }
 
   constexpr std::uint64_t read_request_bytes = 16;
-  WorkRequest& request = WorkRequest::make(verb, std::as_bytes(std::span{&transfer, 1}));
+  WorkRequest& request = cluster_.requests.take(verb, std::as_bytes(std::span{&transfer, 1}));
   request.is_user_memory = verb == Verb::write;
   request.bytes = verb == Verb::write ? transfer.bytes : read_request_bytes;
   post(request, peer,

@@ -1,6 +1,5 @@
 // Sleeping until an event, and a rank's second thread with the lock that it needs.
 #include "pollab/backends/sim/fabric.hpp"
-#include "pollab/backends/sim/skipped_poll.hpp"
 
 namespace pollab::sim {
 
@@ -30,7 +29,7 @@ void SimFabric::wait_event(EventTicket /*ticket*/, Picoseconds deadline) {
     watch.asleep = true;
     self.block_until(wake_at);
   }
-  if (watch.event_at <= self.now()) ++counters_.interrupts;
+  if (watch.event_at <= self.now()) ++counts_.interrupts;
   watch = {};
   if (sleeps) self.spend(Activity::waking, hardware.wakeup_cost);
 }
@@ -94,7 +93,7 @@ void SimFabric::lock() {
   if (!std::exchange(progress_->locked, true)) return;
 
   progress_->lock_waiter = &self;
-  if (skipped_poll_ != nullptr && polls_until_lock_wanted_) skipped_poll_->on_deadline(self.now());
+  if (skipped_poll_ && polls_until_lock_wanted_) skipped_poll_->on_deadline(self.now());
   self.block_until(never);
 }
 

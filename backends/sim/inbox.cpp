@@ -12,14 +12,15 @@ bool RingIndex::push(WorkRequest& write) {
   return was_empty;
 }
 
-void RingIndex::pop(Rank peer) {
+WorkRequest& RingIndex::pop(Rank peer) {
   const auto ring = rings_.begin() + static_cast<std::ptrdiff_t>(count_below(peer));
-  WorkRequest::of(ring->writes.pop()).destroy();
+  WorkRequest& write = WorkRequest::of(ring->writes.pop());
   if (ring->writes.empty()) {
     rings_.erase(ring);
   } else {
     ring->visible_at = WorkRequest::of(ring->writes.front()).visible_at;
   }
+  return write;
 }
 
 Picoseconds CompletionQueue::first_event_after(Picoseconds time) const {
@@ -42,8 +43,8 @@ Picoseconds CompletionQueue::after_packets_of(Rank peer, Picoseconds time) const
 void CompletionQueue::insert(const Entry& entry) {
   const auto unfetched = entries_.begin() + static_cast<std::ptrdiff_t>(first_ + fetched_);
   auto place = entries_.end();
-  while (place != unfetched &&
-         std::tie(entry.visible_at, entry.peer) < std::tie(place[-1].visible_at, place[-1].peer)) {
+  while (place != unfetched && std::tie(entry.visible_at, entry.peer) <
+                                   std::tie((place - 1)->visible_at, (place - 1)->peer)) {
     --place;
   }
   entries_.insert(place, entry);
@@ -55,7 +56,6 @@ void CompletionQueue::fetch(Picoseconds now, std::size_t most) {
 }
 
 void CompletionQueue::pop() {
-  if (entries_[first_].send != nullptr) entries_[first_].send->destroy();
   --fetched_;
   if (++first_ * 2 < entries_.size()) return;
   entries_.erase(entries_.begin(), entries_.begin() + static_cast<std::ptrdiff_t>(first_));

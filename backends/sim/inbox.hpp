@@ -3,7 +3,8 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
+#include <boost/container/small_vector.hpp>
+#include <span>
 
 #include "pollab/backends/sim/work_request.hpp"
 
@@ -18,7 +19,7 @@ class RingIndex {
     ParcelQueue writes;
   };
 
-  [[nodiscard]] const std::vector<Ring>& rings() const { return rings_; }
+  [[nodiscard]] std::span<const Ring> rings() const { return {rings_.data(), rings_.size()}; }
   [[nodiscard]] std::size_t count_below(Rank peer) const {
     const auto place = std::partition_point(rings_.begin(), rings_.end(),
                                             [peer](const Ring& ring) { return ring.peer < peer; });
@@ -35,10 +36,10 @@ class RingIndex {
   [[nodiscard]] WorkRequest& front(Rank peer) const {
     return WorkRequest::of(rings_[count_below(peer)].writes.front());
   }
-  void pop(Rank peer);
+  WorkRequest& pop(Rank peer);
 
  private:
-  std::vector<Ring> rings_;
+  boost::container::small_vector<Ring, 2> rings_;
 };
 
 class CompletionQueue {
@@ -50,7 +51,7 @@ class CompletionQueue {
     Rank peer = 0;
     std::uint32_t token = 0;
     std::uint32_t refusals = 0;
-    WorkRequest* send = nullptr;
+    WorkRequest* request = nullptr;  ///< A send, or a read whose data has not been copied yet.
   };
 
   /// When a poll first finds something. `never` if the queue is empty.
@@ -70,7 +71,7 @@ class CompletionQueue {
   void pop();
 
  private:
-  std::vector<Entry> entries_;
+  boost::container::small_vector<Entry, 6> entries_;
   std::size_t first_ = 0;
   std::size_t fetched_ = 0;
 };

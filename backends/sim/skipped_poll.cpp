@@ -1,7 +1,5 @@
 #include "pollab/backends/sim/skipped_poll.hpp"
 
-#include "pollab/backends/sim/counting_prober.hpp"
-
 namespace pollab::sim {
 namespace {
 
@@ -64,7 +62,7 @@ bool SkippedPoll::run_turn(const Inbox& inbox, Picoseconds deadline, Picoseconds
 // Walks the smaller of the two sets in the scan's own order, so the first visible write ends it.
 void SkippedPoll::search(const Timetable::Scan& scan, const RingIndex& index) {
   const PeerSet& members = *scan.members;
-  const std::vector<RingIndex::Ring>& occupied = index.rings();
+  const std::span<const RingIndex::Ring> occupied = index.rings();
   const auto cursor = static_cast<std::size_t>(scan.cursor);
 
   if (members.size() < occupied.size()) {
@@ -128,7 +126,7 @@ Picoseconds SkippedPoll::stop_date() const {
   return stop_.offset == never ? never : noise_.wall_time(origin_ + stop_.offset);
 }
 
-PollResult SkippedPoll::settle(Counters& counters) {
+PollResult SkippedPoll::settle(FabricCounts& counts) {
   Picoseconds polling = stop_.offset;
   if (limit_.pause == PollLimit::Pause::sleep) {
     const std::int64_t sleeps = stop_.empty_passes - (stop_.is_hit() ? 0 : 1);
@@ -138,24 +136,23 @@ PollResult SkippedPoll::settle(Counters& counters) {
   }
   thread_.account(Activity::polling, polling);
 
-  if (stop_.empty_passes > 0) skip_empty_passes(counters);
+  if (stop_.empty_passes > 0) skip_empty_passes(counts);
   if (!stop_.is_hit()) return {};
-  CountingProber<ForetoldProber> prober{{schedule_.segments[stop_.segment], stop_.member},
-                                        counters};
+  CountingProber<ForetoldProber> prober{{schedule_.segments[stop_.segment], stop_.member}, counts};
   return run_pass(schedule_, prober);
 }
 
-void SkippedPoll::skip_empty_passes(Counters& counters) {
+void SkippedPoll::skip_empty_passes(FabricCounts& counts) {
   const std::int64_t passes = stop_.empty_passes;
   for (const Timetable::Scan& scan : timetable_.scans()) {
     const std::int64_t probes = passes * scan.probes_per_pass;
-    count_probes(counters, scan.source, static_cast<std::uint64_t>(probes), 0);
+    count_probes(counts, scan.source, static_cast<std::uint64_t>(probes), 0);
     if (scan.probes_per_pass == scan.size) continue;
     schedule_.segments[scan.segment].cursor =
         (*scan.members)[static_cast<std::size_t>((scan.cursor + probes) % scan.size)];
   }
   const std::int64_t polls = timetable_.completion_polls_in(passes);
-  counters.completion_polls += static_cast<std::uint64_t>(polls);
+  counts.completion_polls += static_cast<std::uint64_t>(polls);
   schedule_.completion_skips_left = static_cast<std::uint32_t>(
       schedule_.completion_skips_left + polls * schedule_.completion_period - passes);
 }

@@ -2,6 +2,7 @@
 // would hit. Host time does not depend on how many probes that skips.
 #pragma once
 
+#include "pollab/backends/sim/counting_prober.hpp"
 #include "pollab/backends/sim/inbox.hpp"
 #include "pollab/backends/sim/timetable.hpp"
 #include "pollab/simmodels/cluster/thread.hpp"
@@ -15,8 +16,8 @@ class SkippedPoll {
   /// Works towards the earliest stop that the inbox, the limit or `deadline` gives. Returns false
   /// if the thread lost its core first, and then has to be called again.
   bool run_turn(const Inbox& inbox, Picoseconds deadline, Picoseconds lookahead);
-  /// Brings the schedule and the counters to where the loop would have left them.
-  PollResult settle(Counters& counters);
+  /// Brings the schedule and the counts to where the loop would have left them.
+  PollResult settle(FabricCounts& counts);
 
   // News that comes while the thread is parked. A stop is provisional until it is reached.
   void on_write(Source source, Rank peer, Picoseconds visible_at);
@@ -31,10 +32,10 @@ class SkippedPoll {
   void consider(const Stop& stop);
   [[nodiscard]] Picoseconds offset_seeing(Picoseconds date) const;
   [[nodiscard]] Picoseconds stop_date() const;
-  void skip_empty_passes(Counters& counters);
+  void skip_empty_passes(FabricCounts& counts);
 
   Thread& thread_;
-  const Noise noise_;
+  const Noise& noise_;
   Schedule& schedule_;
   const PollLimit& limit_;
   const Hardware& hardware_;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstring>
-#include <new>
+#include <deque>
 
 #include "pollab/engine/fabric.hpp"
 #include "pollab/simmodels/cluster/parcel.hpp"
@@ -21,15 +21,7 @@ struct WorkRequest final : Parcel {
     read,
   };
 
-  static WorkRequest& make(Verb verb, ConstBytes payload) {
-    auto* request = new (::operator new(sizeof(WorkRequest) + payload.size())) WorkRequest;
-    request->verb = verb;
-    request->payload_bytes = static_cast<std::uint32_t>(payload.size());
-    if (!payload.empty()) std::memcpy(request->payload(), payload.data(), payload.size());
-    return *request;
-  }
   static WorkRequest& of(Parcel& parcel) { return static_cast<WorkRequest&>(parcel); }
-  void destroy() { ::operator delete(this); }
 
   [[nodiscard]] std::byte* payload() { return reinterpret_cast<std::byte*>(this + 1); }
   [[nodiscard]] Packet packet() { return {header, {payload(), payload_bytes}}; }
@@ -49,6 +41,23 @@ struct WorkRequest final : Parcel {
   std::uint32_t refusals = 0;  ///< How often its receiver was not ready.
   Picoseconds visible_at{};
   PacketHeader header;
+};
+
+/// Small requests are reused last in, first out, while they are still in the host's cache.
+class WorkRequestPool {
+ public:
+  WorkRequest& take(WorkRequest::Verb verb, ConstBytes payload);
+  void give_back(WorkRequest& request);
+
+ private:
+  static constexpr std::size_t small_payload_bytes = 80;
+
+  struct alignas(64) Block {
+    std::byte bytes[sizeof(WorkRequest) + small_payload_bytes];
+  };
+
+  std::deque<std::array<Block, 256>> slabs_;
+  std::vector<void*> spare_;
 };
 
 }  // namespace pollab::sim

@@ -16,12 +16,19 @@ inline constexpr Picoseconds end_of_time = never / 2;
 class EventTarget {
  public:
   virtual void on_event(Picoseconds now) = 0;
+  /// Called for an event that is near, to prefetch what this points to. When it is nearer still,
+  /// `deeper` asks for what that points to in turn.
+  virtual void prefetch(bool deeper) const = 0;
 
  protected:
   ~EventTarget() = default;
 };
 
 struct Event {
+  /// Threads have the orders below this, so at equal times they go before packets, and nothing is
+  /// posted into the past.
+  static constexpr std::uint64_t first_packet_order = std::uint64_t{1} << 40;
+
   Picoseconds time{};
   /// Breaks ties. It comes from who caused the event, and never from when it was queued, because
   /// that depends on how far ahead of each other the ranks happen to run.
@@ -44,6 +51,16 @@ class EventQueue {
   /// The event is before `end_of_time`, and no earlier than the last one popped.
   void push(const Event& event);
   Event pop();
+  /// A guess at the target of the event that is `distance` pops away, or null.
+  [[nodiscard]] const EventTarget* upcoming(std::size_t distance) const {
+    return taken_ + distance < open_.size() ? open_[taken_ + distance].target : nullptr;
+  }
+  /// The next event, if it is in the same bucket as the last, or null. After popping such events,
+  /// it is still allowed to push one as early as the first of them.
+  [[nodiscard]] const Event* next_in_bucket() const {
+    const bool is_next = taken_ < open_.size() && open_[taken_].time < heap_time();
+    return is_next ? &open_[taken_] : nullptr;
+  }
 
  private:
   static constexpr int bucket_width_bits = 14;  // 16 ns

@@ -29,6 +29,15 @@ struct ExceptionsInFlight {
 
 }  // namespace
 
+void Actor::prefetch_context() const {
+  constexpr std::size_t simgrid_state_bytes = 768;
+  constexpr std::size_t simgrid_frames_bytes = 512;
+  constexpr std::size_t own_frames_bytes = 896;
+  prefetch_bytes(simgrid_state, simgrid_state_bytes);
+  if (stack_pointer == nullptr) return;
+  prefetch_bytes(stack_pointer - simgrid_frames_bytes, simgrid_frames_bytes + own_frames_bytes);
+}
+
 Kernel::Kernel(SimgridPlatform& platform, const PlatformConfig& config, Rank& running_rank)
     : running_rank_(running_rank),
       in_lockstep_(config.network == NetworkModel::flow),
@@ -44,10 +53,11 @@ void Kernel::spawn(Actor& actor, std::function<void()> body) {
   const simgrid::s4u::ActorPtr handle = simgrid::s4u::Actor::init("rank", platform_.actor_host());
   handle->set_stacksize(static_cast<unsigned>(Stack::allocation_for(stack_bytes_) / 1024));
   actor.handle = handle.get();
+  actor.simgrid_state = handle->get_impl();
   handle->start([this, &actor, body = std::move(body)] {
     actor.stack = Stack(stack_bytes_, actor_count_);
     simgrid::s4u::this_actor::suspend();
-    actor.stack.enter();
+    enter(actor);
     body();
     // Freeing stacks one by one would be slower than leaving them to the end of the process.
     suspend();
@@ -62,22 +72,33 @@ void Kernel::run(std::function<void()> on_standstill) {
 }
 
 void Kernel::resume(Actor& actor) {
-  running_ = &actor;
-  running_rank_ = actor.rank;
+  batch_.push_back(now_);
   actor.handle->resume();
 }
 
+void Kernel::enter(Actor& actor) {
+  actor.stack.enter();
+  running_ = &actor;
+  running_rank_ = actor.rank;
+  next_in_batch_ = ++entered_ < batch_.size() ? batch_[entered_] : end_of_time;
+}
+
 void Kernel::suspend() {
-  const Actor* self = std::exchange(running_, nullptr);
+  Actor* self = std::exchange(running_, nullptr);
+  self->stack_pointer = static_cast<const char*>(__builtin_frame_address(0));
   running_rank_ = -1;
   const int error_number = errno;
   ExceptionsInFlight& shared = ExceptionsInFlight::of_this_thread();
   const ExceptionsInFlight own = std::exchange(shared, {});
 
-  set_timer();
+  if (entered_ == batch_.size()) {
+    batch_.clear();
+    entered_ = 0;
+    set_timer();
+  }
   simgrid::s4u::this_actor::suspend();
 
-  self->stack.enter();
+  enter(*self);
   shared = own;
   errno = error_number;
 }
@@ -88,7 +109,7 @@ void Kernel::start_flow(Node from, Node to, std::uint64_t bytes, Event end) {
     --flows_;
     end.time = std::max(now_, Picoseconds{std::llround(simgrid::s4u::Engine::get_clock() * 1e12)});
     schedule(end);
-    if (running_ == nullptr) set_timer();
+    if (batch_.empty()) set_timer();
   });
 }
 
@@ -105,11 +126,26 @@ void Kernel::set_timer() {
   });
 }
 
+void Kernel::prefetch_upcoming() const {
+  constexpr std::size_t target_bytes = 128;
+  if (const EventTarget* far = queue_.upcoming(32)) prefetch_bytes(far, target_bytes);
+  if (const EventTarget* near = queue_.upcoming(16)) near->prefetch(false);
+  if (const EventTarget* next = queue_.upcoming(4)) next->prefetch(true);
+}
+
+bool Kernel::may_join_batch(const Event* event) const {
+  // A longer batch would push what was prefetched for it out of the cache.
+  constexpr std::size_t most_actors = 16;
+  return event != nullptr && event->order < Event::first_packet_order && !in_lockstep_ &&
+         event->time < batch_.front() + batch_window_ && batch_.size() < most_actors;
+}
+
 void Kernel::run_events(Picoseconds due) {
-  while (running_ == nullptr) {
+  while (batch_.empty() || may_join_batch(queue_.next_in_bucket())) {
     if (queue_.empty() && flows_ == 0) return on_standstill_();
     if (in_lockstep_ && queue_.next_time() > due) return set_timer();
     const Event event = queue_.pop();
+    prefetch_upcoming();
     now_ = event.time;
     event.target->on_event(now_);
   }

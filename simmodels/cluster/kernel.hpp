@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "pollab/simmodels/cluster/event_queue.hpp"
+#include "pollab/simmodels/cluster/prefetch.hpp"
 #include "pollab/simmodels/cluster/simgrid_platform.hpp"
 #include "pollab/simmodels/cluster/stack.hpp"
 
@@ -19,7 +20,11 @@ namespace pollab::sim {
 
 /// Code with a stack of its own.
 struct Actor {
+  void prefetch_context() const;
+
   simgrid::s4u::Actor* handle = nullptr;
+  const void* simgrid_state = nullptr;
+  const char* stack_pointer = nullptr;  ///< Roughly, when it was last suspended.
   Rank rank = -1;
   Stack stack;
 };
@@ -36,9 +41,14 @@ class Kernel {
 
   void schedule(const Event& event) { queue_.push(event); }
   /// Nothing happens before this time, unless the running actor causes it.
-  [[nodiscard]] Picoseconds quiet_until() const { return flows_ > 0 ? now_ : queue_.next_time(); }
+  [[nodiscard]] Picoseconds quiet_until() const {
+    return flows_ > 0 ? now_ : std::min(queue_.next_time(), next_in_batch_);
+  }
+  /// Promises that no actor can affect another sooner than this. Those that are due so close
+  /// together are then resumed in one round of SimGrid's, which spares it a timer for each.
+  void allow_batches(Picoseconds lookahead) { batch_window_ = lookahead; }
 
-  /// From an event: the actor runs before the next event does.
+  /// From an event: the actor runs before any event that it could affect.
   void resume(Actor& actor);
   /// From the running actor: returns after its `resume`.
   void suspend();
@@ -48,12 +58,20 @@ class Kernel {
   void start_flow(Node from, Node to, std::uint64_t bytes, Event end);
 
  private:
+  void enter(Actor& actor);
+  [[nodiscard]] bool may_join_batch(const Event* event) const;
   void set_timer();
   void run_events(Picoseconds due);
+  void prefetch_upcoming() const;
 
   EventQueue queue_;
   Picoseconds now_{0};
   Actor* running_ = nullptr;
+  /// When each of the resumed actors was due. SimGrid runs them in this order.
+  std::vector<Picoseconds> batch_;
+  std::size_t entered_ = 0;
+  Picoseconds next_in_batch_ = end_of_time;
+  Picoseconds batch_window_{0};
   Rank& running_rank_;
   std::size_t flows_ = 0;
   /// Flows start at SimGrid's date, so with them it has to follow every event.

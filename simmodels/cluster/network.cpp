@@ -21,6 +21,11 @@ void Parcel::on_event(Picoseconds now) {
   network->step(*this, now);
 }
 
+void Parcel::prefetch(bool deeper) const {
+  const bool arrives = stage == Stage::arrive || (stage == Stage::hop && hop + 1 == hops);
+  if (arrives && !deeper && !is_leading_chunk) network->recipient_.prefetch_for(*this);
+}
+
 Network::Network(Kernel& kernel, Topology& topology, const PlatformConfig& config, Rank ranks,
                  Rank ranks_per_node, Recipient& recipient)
     : kernel_(kernel),

@@ -20,6 +20,8 @@ class Recipient {
  public:
   /// The parcel is the recipient's again. Parcels between two ranks come in the order sent.
   virtual void on_arrival(Parcel& parcel, Picoseconds now) = 0;
+  /// A hint that the parcel is about to arrive.
+  virtual void prefetch_for(const Parcel& parcel) const = 0;
 
  protected:
   ~Recipient() = default;

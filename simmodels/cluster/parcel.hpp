@@ -14,14 +14,14 @@ struct Parcel : EventTarget {
   /// What its next event does.
   enum class Stage : std::uint8_t { join_lane, depart, hop, start_flow, end_flow, land, arrive };
 
-  /// The `order` of a rank's n-th post. It is above that of any thread.
+  /// The `order` of a rank's n-th post.
   static std::uint64_t order_of(Rank origin, std::uint64_t posts) {
-    constexpr int count_bits = 40;
-    return (static_cast<std::uint64_t>(origin) + 1) << count_bits |
-           (posts & ((std::uint64_t{1} << count_bits) - 1));
+    return (static_cast<std::uint64_t>(origin) + 1) * Event::first_packet_order +
+           posts % Event::first_packet_order;
   }
 
   void on_event(Picoseconds now) final;
+  void prefetch(bool deeper) const final;
 
   // Set by the sender.
   std::uint64_t order = 0;

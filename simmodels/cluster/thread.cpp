@@ -7,9 +7,11 @@
 
 namespace pollab::sim {
 
-Thread::Thread(Kernel& kernel, const Hardware& hardware, const Placement& placement)
+Thread::Thread(Kernel& kernel, const Hardware& hardware, const Placement& placement,
+               const WorkingSet& working_set)
     : Actor{.rank = placement.track.rank},
       kernel_(kernel),
+      working_set_(working_set),
       is_undisturbed_(placement.shared_core == nullptr && placement.noise.is_silent() &&
                       placement.trace == nullptr),
       placement_(placement),
@@ -94,10 +96,14 @@ void Thread::wake_by(Picoseconds time) {
   if (time >= wake_at_) return;
   if (time >= end_of_time) throw RunError("simulated time has passed its limit of 53 days");
   wake_at_ = time;
-  // At equal times, threads go before packets, so that nothing is posted into the past.
   const auto order =
       static_cast<std::uint64_t>(rank) * 2 + (placement_.track.is_progress_thread ? 1 : 0);
   kernel_.schedule({time, order, this});
+}
+
+void Thread::prefetch(bool deeper) const {
+  if (!deeper) prefetch_context();
+  working_set_.prefetch(deeper);
 }
 
 void Thread::on_event(Picoseconds time) {

@@ -14,6 +14,16 @@
 
 namespace pollab::sim {
 
+/// The data that a thread's code works on.
+class WorkingSet {
+ public:
+  /// As EventTarget::prefetch, for a thread that is about to wake.
+  virtual void prefetch(bool deeper) const = 0;
+
+ protected:
+  ~WorkingSet() = default;
+};
+
 class Thread final : public EventTarget, public Actor {
  public:
   struct Placement {
@@ -24,7 +34,8 @@ class Thread final : public EventTarget, public Actor {
   };
 
   /// The thread starts parked, until `wake_by`.
-  Thread(Kernel& kernel, const Hardware& hardware, const Placement& placement);
+  Thread(Kernel& kernel, const Hardware& hardware, const Placement& placement,
+         const WorkingSet& working_set);
 
   [[nodiscard]] Picoseconds now() const { return now_; }
   [[nodiscard]] Picoseconds spent(Activity activity) const {
@@ -32,6 +43,8 @@ class Thread final : public EventTarget, public Actor {
   }
   [[nodiscard]] Picoseconds cpu_time() const;
   [[nodiscard]] const Placement& placement() const { return placement_; }
+  /// It has its own core, no noise, and no trace.
+  [[nodiscard]] bool is_undisturbed() const { return is_undisturbed_; }
   /// Parked until another thread or a packet wakes it.
   [[nodiscard]] bool is_blocked() const { return parked_ && wake_at_ == never && !awaits_core_; }
 
@@ -67,17 +80,18 @@ class Thread final : public EventTarget, public Actor {
 
  private:
   void on_event(Picoseconds time) override;
+  void prefetch(bool deeper) const override;
   void park_until(Picoseconds time);
   void spend_in_turns(Activity activity, Picoseconds cpu_time);
   void take_shared_core();
 
   Kernel& kernel_;
+  const WorkingSet& working_set_;
   Picoseconds now_{0};
   Picoseconds wake_at_ = never;
   bool parked_ = true;
   bool awaits_core_ = false;
   bool was_asleep_ = false;
-  /// It has its own core, no noise, and no trace.
   bool is_undisturbed_;
   std::array<Picoseconds, activity_count> spent_{};
   Placement placement_;

@@ -16,8 +16,13 @@ constexpr std::array<const char*, activity_count> activity_names{"polling", "mat
 /// Kept back from the limit, for the file's first and last lines.
 constexpr std::uint64_t frame_bytes = 320;
 
+// Perfetto counts nanoseconds. If it did the rounding itself, spans that touch could overlap.
+Picoseconds whole_nanoseconds(Picoseconds time) {
+  return std::chrono::floor<std::chrono::nanoseconds>(time);
+}
+
 std::string microseconds_text(Picoseconds time) {
-  return fmt::format("{}.{:06}", time.count() / 1'000'000, time.count() % 1'000'000);
+  return fmt::format("{}.{:03}", time.count() / 1'000'000, time.count() / 1000 % 1000);
 }
 
 // Perfetto keeps process 0 for the idle task, and wants thread numbers unique across processes.
@@ -57,6 +62,8 @@ Trace::Trace(const PlatformConfig::Trace& config, Rank ranks)
 }
 
 void Trace::add_span(Track track, Activity activity, Picoseconds begin, Picoseconds end) {
+  begin = whole_nanoseconds(begin);
+  end = whole_nanoseconds(end);
   if (full_ || begin == end) return;
   const auto [place, is_first] = open_spans_.try_emplace(track, Span{activity, begin, end});
   Span& open = place->second;

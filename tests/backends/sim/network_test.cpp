@@ -22,7 +22,7 @@ TEST(Network, ARingMessageTakesItsLatenciesAndItsBytesOnce) {
   job.set({{"engine.fast_path", "off"}});
   EXPECT_NEAR(job.finish_ns(one_message(8))[1], empty_message_ns + 8 + 30, rounding_ns);
   job.set({{"ranks_per_node", "2"}});
-  EXPECT_NEAR(job.finish_ns(one_message(8))[1], 50, rounding_ns);
+  EXPECT_NEAR(job.finish_ns(one_message(8))[1], 8 + 50, rounding_ns);
 }
 
 TEST(Network, AFatTreeAddsTheLatencyOfEachLink) {

@@ -20,6 +20,9 @@ Picoseconds measure_pass(Session& session, Rank source) {
 }
 
 Picoseconds waiting_period(const EngineConfig& config, Picoseconds pass) {
+  // A yield cannot be timed from here. Several times what one takes spreads the phase as well.
+  constexpr std::chrono::microseconds some_yields{4};
+  if (config.wait == WaitMode::yield) return pass + some_yields;
   return config.wait == WaitMode::sleep ? pass + config.sleep_interval : pass;
 }
 

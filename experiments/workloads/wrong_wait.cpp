@@ -24,7 +24,21 @@ void wait_in_awkward_order(Session& session) {
   });
 }
 
+/// Nothing hangs without rings between ranks 0 and 1, and the run itself may be too short to earn
+/// them. The last exchange makes sure that both offers have been read.
+void earn_rings(Session& session) {
+  constexpr std::uint32_t highest_threshold = 100'000;
+  const EngineConfig& engine = session.endpoint.config();
+  if (engine.fast_path != FastPath::adaptive || engine.ring_threshold > highest_threshold) return;
+  for (std::uint32_t exchange = 0; exchange <= engine.ring_threshold; ++exchange) {
+    if (session.rank == 0) session.tell(1);
+    session.hear(1 - session.rank);
+    if (session.rank == 1) session.tell(0);
+  }
+}
+
 void run_wrong_wait(Session& session) {
+  if (session.rank <= 1) earn_rings(session);
   if (session.rank == 0) return wait_in_awkward_order(session);
   if (session.rank > 2) return;
   Endpoint& endpoint = session.endpoint;

@@ -162,6 +162,7 @@ TEST(PingPong, EarlyPeersKeepThePartnerOutOfACappedSet) {
 }
 
 TEST(WrongWait, HangsAStrategyThatPollsOnlyWhatItWaitsFor) {
+  EXPECT_EQ((Experiment{"wrong-wait", 3, "engine.polling=waited"}.run().status), JobStatus::hang);
   EXPECT_EQ((Experiment{"wrong-wait", 3, rings + "engine.polling=waited"}.run().status),
             JobStatus::hang);
   EXPECT_EQ((Experiment{"wrong-wait", 3, rings + "engine.polling=targeted"}.run().status),

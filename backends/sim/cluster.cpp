@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "pollab/backends/hang_report.hpp"
 #include "pollab/backends/sim/fabric.hpp"
 #include "pollab/engine/errors.hpp"
@@ -100,6 +102,17 @@ void Cluster::note_idle_loop() {
                   [](const auto& one) { return one->is_stuck(); })) {
     end(JobStatus::hang, describe_waits());
   }
+}
+
+void Cluster::count_empty_test() {
+  constexpr std::uint64_t many_tests = 20'000'000;
+  if (std::exchange(deliveries_before_them_, deliveries) != deliveries) empty_tests_ = 0;
+  if (++empty_tests_ != many_tests || std::exchange(has_shown_waits_, true)) return;
+  fmt::print(
+      stderr,
+      "note: the ranks have tested or probed {} times with no delivery anywhere. If this is a "
+      "hang, a lower engine.stall_timeout ends it sooner. So far:\n{}\n",
+      many_tests, describe_waits());
 }
 
 void Cluster::end_as_timeout(Rank stalled) {

@@ -34,6 +34,9 @@ class Cluster final : private Recipient {
 
   /// Called by a loop that could go on for ever without draining the event queue.
   void note_idle_loop();
+  /// Shows the waits once if test loops go on for long, since the timeout may be hours of host time
+  /// away.
+  void count_empty_test();
   [[noreturn]] void end_as_timeout(Rank stalled);
 
   const JobSpec spec;
@@ -60,6 +63,10 @@ class Cluster final : private Recipient {
   std::vector<std::string> reports_;
   Rank finished_ranks_ = 0;
   std::size_t idle_loops_ = 0;
+
+  std::uint64_t empty_tests_ = 0;
+  std::uint64_t deliveries_before_them_ = 0;
+  bool has_shown_waits_ = false;
 };
 
 }  // namespace pollab::sim

@@ -120,6 +120,7 @@ void SimFabric::note_empty_test() {
     stall_.duration += std::min(time - stall_.last_test, timeout / least_tests);
   }
   stall_.last_test = time;
+  cluster_.count_empty_test();
   if (stall_.duration >= timeout) cluster_.end_as_timeout(rank_);
 }
 

@@ -21,14 +21,29 @@ double parse_margin(const std::string& text) {
   return std::get<double>(parse_option("--fail-if-slower", percent, text)) / 100;
 }
 
+/// Whether a run's result depends on how fast this machine happened to be.
+bool is_timed_here(const Point& point, Backend backend) {
+  return backend != Backend::sim || (point.runs_program() && point.platform.compute_scale != 0);
+}
+
+bool needs_repetitions(const LoadedScenario& loaded) {
+  if (loaded.backend != Backend::sim) return true;
+  if (find_assignment(loaded.scenario.settings, "workload.command") == nullptr) return false;
+  bool needed = false;
+  Plan{loaded.scenario, loaded.backend}.check_points(
+      [&](const Point& point) { needed |= is_timed_here(point, loaded.backend); });
+  return needed;
+}
+
 void check_gate_can_fail(const Plan& plan) {
   if (plan.variants().size() == 1) {
     throw InputError("--fail-if-slower needs a second [[variant]] to set against the first");
   }
-  if (plan.backend() == Backend::sim) return;
-  plan.check_points([](const Point& point) {
-    if (point.repetitions > 1) return;
-    throw InputError("repetitions: --fail-if-slower needs at least 2 on a real backend");
+  plan.check_points([&](const Point& point) {
+    if (point.repetitions > 1 || !is_timed_here(point, plan.backend())) return;
+    throw InputError(
+        "repetitions: --fail-if-slower needs at least 2 on a real backend, or where a program's "
+        "computation is measured");
   });
 }
 
@@ -66,7 +81,7 @@ class CompareCommand final : public SweepCommand {
   Plan make_plan(LoadedScenario loaded) override {
     check_sensitivity_options(loaded);
     Assignments& settings = loaded.scenario.settings;
-    if (loaded.backend != Backend::sim && find_assignment(settings, "repetitions") == nullptr) {
+    if (find_assignment(settings, "repetitions") == nullptr && needs_repetitions(loaded)) {
       settings.push_back(
           {.key = "repetitions", .values = {default_real_repetitions}, .origin = "compare"});
     }

@@ -34,12 +34,28 @@ Measurement mean_of(const std::vector<const Measurement*>& measurements) {
   return mean;
 }
 
-Entry make_entry(const std::vector<const Row*>& repetitions, Backend backend) {
+/// A simulated program's computation is timed on the host, unless it is free.
+bool repeats_exactly(const RunRecord& record) {
+  const auto any_value = [&](const char* key, const auto& holds) {
+    const auto found = record.settings.find(key);
+    return found != record.settings.end() && std::ranges::any_of(found->second, holds);
+  };
+  const auto is_program = [](const SettingValue& value) {
+    return value == SettingValue{"program"};
+  };
+  const auto is_not_zero = [](const SettingValue& value) {
+    return value != SettingValue{0.0} && value != SettingValue{std::int64_t{0}};
+  };
+  return record.backend == Backend::sim && !(any_value("workload.pattern", is_program) &&
+                                             any_value("platform.compute_scale", is_not_zero));
+}
+
+Entry make_entry(const std::vector<const Row*>& repetitions, bool is_exact) {
   const Row& first = *repetitions.front();
   Entry entry{.variant = first.run.variant,
               .ranks = first.ranks,
               .ranks_per_node = first.outcome.ranks_per_node,
-              .timings = {.simulated = backend == Backend::sim,
+              .timings = {.simulated = is_exact,
                           .standard_error_us = first.outcome.measurement.standard_error_us,
                           .iterations = first.iterations}};
   std::vector<const Measurement*> measurements;
@@ -102,7 +118,7 @@ std::vector<Cell> make_cells(const Results& results) {
     Cell& cell = cells.emplace_back();
     for (const auto& [variant, repetitions] : by_cell.second) {
       cell.coordinates = repetitions.front()->coordinates;
-      cell.entries.push_back(make_entry(repetitions, results.record.backend));
+      cell.entries.push_back(make_entry(repetitions, repeats_exactly(results.record)));
     }
     set_against_baseline(cell);
     find_leaders(cell);

@@ -124,6 +124,17 @@ class ResultsTest(MpiTest):
         self.assertEqual(column(rows, "status"), ["ok"] * 8)
         self.assertEqual(rows, self.rows(*arguments))
 
+    def test_one_run_with_measured_computation_settles_no_comparison(self):
+        program = build(PROGRAMS / "behaviours.c")
+        scenario = self.write(f'ranks = 1\n[workload]\npattern = "program"\n'
+                              f'command = "{program} compute"\n'
+                              '[[variant]]\nname = "one"\n[[variant]]\nname = "same"\n')
+        once = [scenario, *settings(repetitions=1)]
+        self.assertEqual(self.rows(*once, command="compare")[1]["verdict"], "no clear difference")
+        self.assert_refused(["compare", *once, "--fail-if-slower", "5%"], "repetitions")
+        self.pollab("compare", scenario, "--out", "saved")
+        self.assertEqual(len(parse_csv((self.folder / "saved" / "results.csv").read_text())), 10)
+
     def test_the_solver_gives_one_answer_however_the_cube_is_divided(self):
         program = build(EXAMPLES / "conjugate_gradient.c", "-lm")
         self.assertEqual(self.execute(27, program, 4, 10).stdout,

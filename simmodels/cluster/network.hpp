@@ -60,6 +60,7 @@ class Network {
     Picoseconds ingress_free_at{0};
     std::uint32_t held_lanes = 0;
   };
+  struct Chunk final : Parcel {};
   struct LaneHash {
     std::size_t operator()(std::uint64_t lane) const { return lane * 0x9e3779b97f4a7c15U >> 32; }
   };
@@ -97,7 +98,7 @@ class Network {
   /// A lane is one direction of a queue pair. It is here only while a parcel takes several events
   /// to leave by it, and lists those that wait behind.
   tsl::robin_map<std::uint64_t, ParcelQueue, LaneHash> held_lanes_;
-  std::deque<Parcel> chunks_;
+  std::deque<Chunk> chunks_;
   std::vector<Parcel*> spare_chunks_;
 };
 

@@ -42,6 +42,9 @@ struct Parcel : EventTarget {
   Network* network = nullptr;
 
   Parcel* next = nullptr;  ///< For whichever ParcelQueue it is in.
+
+ protected:
+  ~Parcel() = default;
 };
 
 class ParcelQueue {

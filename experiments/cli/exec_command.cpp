@@ -34,7 +34,8 @@ class ExecCommand final : public Command {
                      false,
                      {"table", "csv", "json"}},
                     {"--out", &folder_, "Save results.csv and run.json here", "DIR"},
-                    {"--force", &force_, "Replace the results that --out already holds"}});
+                    {"--force", &force_, "Replace the results that --out already holds"},
+                    {"--jobs", &jobs_, "Accepted as in `run`, though there is only one job", "N"}});
     trace_options_.declare(options);
   }
 
@@ -51,8 +52,10 @@ class ExecCommand final : public Command {
     const Copies copies{plan.backend()};
     Results results{.record = make_record(plan)};
     copies.lead_does([&] {
-      if (!folder_.empty())
-        writer_.emplace(folder_, results.record, force_ ? IfPresent::replace : IfPresent::refuse);
+      if (folder_.empty()) return std::string{};
+      if (!force_ && holds_results(folder_))
+        throw InputError(folder_ + " already holds results; name another folder, or add --force");
+      writer_.emplace(folder_, results.record, IfPresent::replace);
       return std::string{};
     });
     const ProgramOutcome ended = execute(point, plan.backend());
@@ -131,6 +134,7 @@ class ExecCommand final : public Command {
   std::string format_;
   std::string folder_;
   bool force_ = false;
+  std::int64_t jobs_ = 1;
   TraceOptions trace_options_;
   /// Only the lead has one.
   std::optional<ResultsWriter> writer_;

@@ -41,7 +41,7 @@ void report_loss(const Results& results) {
 }
 
 std::vector<std::string> caveats_of(const Results& results) {
-  std::vector<std::string> caveats = calibration_notices(results.record);
+  std::vector<std::string> caveats = notices_about(results);
   const Backend backend = results.record.backend;
   if (backend == Backend::sim) return caveats;
   if (results.record.settings.at("repetitions") == std::vector<SettingValue>{std::int64_t{1}}) {

@@ -105,7 +105,7 @@ std::string verdict_text(const RunRecord& record, const Comparison& comparison) 
 
 std::vector<std::string> warnings_about(const Results& results) {
   const RunRecord& record = results.record;
-  std::vector<std::string> warnings = calibration_notices(record);
+  std::vector<std::string> warnings = notices_about(results);
   if (results.rows.size() < record.total_runs) {
     warnings.push_back(fmt::format("This folder holds {} of the sweep's {} runs; {} for the rest.",
                                    results.rows.size(), record.total_runs,

@@ -66,6 +66,32 @@ double largest_value(const RunRecord& record, const std::string& key) {
   return number_of(*std::max_element(values.begin(), values.end())).value_or(0);
 }
 
+std::vector<std::string> calibration_notices(const RunRecord& record) {
+  std::vector<std::string> lines;
+  for (const Profile* profile : profiles_in_use(record)) {
+    const auto check = [&](const std::string& key, std::int64_t calibrated) {
+      const double largest = largest_value(record, key);
+      if (calibrated == 0 || largest <= far_factor * static_cast<double>(calibrated)) return;
+      lines.push_back(
+          fmt::format("{}={} is far outside the calibrated range of the profile {}, which ends at "
+                      "{}: the model "
+                      "is extrapolating there.",
+                      key, largest, profile->name, calibrated));
+    };
+    check("ranks", profile->calibrated_ranks);
+    check("workload.bytes", profile->calibrated_bytes);
+  }
+  return lines;
+}
+
+bool rings_were_never_earned(const Results& results) {
+  const std::vector<SettingValue>& fast_paths = results.record.settings.at("engine.fast_path");
+  if (std::ranges::count(fast_paths, SettingValue{"adaptive"}) == 0) return false;
+  Counters total;
+  for (const Row& row : results.rows) total += row.outcome.measurement.counters;
+  return total.fallback_no_ring > 0 && total.ring_messages == 0 && total.ring_probes == 0;
+}
+
 }  // namespace
 
 std::string describe_variants(const RunRecord& record, const std::vector<std::size_t>& variants) {
@@ -121,20 +147,12 @@ std::vector<std::string> crossover_costs(const RunRecord& record, const Comparis
   return lines;
 }
 
-std::vector<std::string> calibration_notices(const RunRecord& record) {
-  std::vector<std::string> lines;
-  for (const Profile* profile : profiles_in_use(record)) {
-    const auto check = [&](const std::string& key, std::int64_t calibrated) {
-      const double largest = largest_value(record, key);
-      if (calibrated == 0 || largest <= far_factor * static_cast<double>(calibrated)) return;
-      lines.push_back(
-          fmt::format("{}={} is far outside the calibrated range of the profile {}, which ends at "
-                      "{}: the model "
-                      "is extrapolating there.",
-                      key, largest, profile->name, calibrated));
-    };
-    check("ranks", profile->calibrated_ranks);
-    check("workload.bytes", profile->calibrated_bytes);
+std::vector<std::string> notices_about(const Results& results) {
+  std::vector<std::string> lines = calibration_notices(results.record);
+  if (rings_were_never_earned(results)) {
+    lines.emplace_back(
+        "no peer sent the engine.ring_threshold packets that earn a ring, so no ring was polled; "
+        "set engine.fast_path=always, or raise workload.warmup.");
   }
   return lines;
 }

@@ -32,7 +32,7 @@ namespace pollab {
 [[nodiscard]] std::vector<std::string> crossover_costs(const RunRecord& record,
                                                        const Comparison& comparison);
 
-/// A line for each simulated profile that the sweep takes far past what it was fitted to.
-[[nodiscard]] std::vector<std::string> calibration_notices(const RunRecord& record);
+/// What could mislead: a profile taken far past what it was fitted to, or rings that nobody earned.
+[[nodiscard]] std::vector<std::string> notices_about(const Results& results);
 
 }  // namespace pollab

@@ -15,6 +15,12 @@ class Comparing(CliTest):
             self.assertEqual(column(rows, "ratio"), ["1.000000"] * 2)
             self.assertEqual(column(rows, "verdict"), ["baseline", "no clear difference"])
 
+    def test_says_when_no_ring_was_earned(self):
+        path = self.write(PINGPONG)
+        self.assertIn("no ring was polled", self.pollab("compare", path).stderr)
+        for keys in {"workload__warmup": 300}, {"engine__fast_path": "off"}:
+            self.assertNotIn("no ring", self.pollab("compare", path, *settings(**keys)).stderr)
+
     def test_the_table_has_ratios_memory_a_plot_the_crossover_and_its_costs(self):
         text = self.pollab("compare", self.write(PINGPONG + TWO_VARIANTS), *settings(
             engine__idle_rings=[0, 4096], platform__completion_cost="55ns")).stdout

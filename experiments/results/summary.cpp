@@ -134,7 +134,7 @@ std::string format_costs(const RunRecord& record, const Comparison& comparison) 
   if (costs.empty()) return "";
   return "\nWhere polling rings starts to lose to send/recv rests on these costs:\n" +
          paragraph(costs, "  ") +
-         "Add --sensitivity to see how far a crossover moves if an assumed cost is wrong.\n";
+         "--sensitivity shows how far a crossover moves if an assumed cost is wrong.\n";
 }
 
 std::string format_standings(const RunRecord& record, const Comparison& comparison) {

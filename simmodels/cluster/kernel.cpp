@@ -106,6 +106,7 @@ void Kernel::suspend() {
 void Kernel::start_flow(Node from, Node to, std::uint64_t bytes, Event end) {
   ++flows_;
   platform_.start_flow(from, to, bytes, [this, end]() mutable {
+    Stack::enter_original();
     --flows_;
     end.time = std::max(now_, Picoseconds{std::llround(simgrid::s4u::Engine::get_clock() * 1e12)});
     schedule(end);
@@ -121,6 +122,7 @@ void Kernel::set_timer() {
   const double date =
       std::max(std::chrono::duration<double>{due}.count(), simgrid::s4u::Engine::get_clock());
   timer_ = simgrid::kernel::timer::Timer::set(date, [this, due] {
+    Stack::enter_original();
     timer_ = nullptr;
     run_events(due);
   });

@@ -16,6 +16,24 @@ constexpr int install_guard = 102;
 /// Each protected guard splits a mapping in three, and an MPI program's copies need mappings too.
 constexpr std::size_t most_protected_stacks = 12'000;
 
+#ifdef __SANITIZE_ADDRESS__
+struct StackBounds {
+  const void* bottom = nullptr;
+  std::size_t bytes = 0;
+};
+
+/// Known from the first switch away from it.
+StackBounds original_stack;
+
+void announce_switch_to(StackBounds next) {
+  void* fake_stack = nullptr;
+  StackBounds left;
+  __sanitizer_start_switch_fiber(&fake_stack, next.bottom, next.bytes);
+  __sanitizer_finish_switch_fiber(fake_stack, &left.bottom, &left.bytes);
+  if (original_stack.bytes == 0) original_stack = left;
+}
+#endif
+
 }  // namespace
 
 std::size_t Stack::allocation_for(std::size_t usable_bytes) {
@@ -39,10 +57,13 @@ bool Stack::overflowed_at(const void* address) const {
 void Stack::enter() const {
 #ifdef __SANITIZE_ADDRESS__
   constexpr std::size_t frames_above_bytes = 4096;
-  void* fake_stack = nullptr;
-  __sanitizer_start_switch_fiber(&fake_stack, reinterpret_cast<void*>(guard_),
-                                 top_ + frames_above_bytes - guard_);
-  __sanitizer_finish_switch_fiber(fake_stack, nullptr, nullptr);
+  announce_switch_to({reinterpret_cast<void*>(guard_), top_ + frames_above_bytes - guard_});
+#endif
+}
+
+void Stack::enter_original() {
+#ifdef __SANITIZE_ADDRESS__
+  if (original_stack.bytes > 0) announce_switch_to(original_stack);
 #endif
 }
 

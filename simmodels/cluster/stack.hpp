@@ -19,6 +19,8 @@ class Stack {
   [[nodiscard]] bool overflowed_at(const void* address) const;
   /// Tells AddressSanitizer that this is now the current stack.
   void enter() const;
+  /// The same for the process's own stack, on which SimGrid runs the events.
+  static void enter_original();
 
  private:
   std::uintptr_t guard_ = 0;

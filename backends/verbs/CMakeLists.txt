@@ -11,3 +11,8 @@ endif()
 pollab_library(verbs PUBLIC pollab::job pollab::launch pollab::shm "${VERBS_LIBRARY}"
                      PRIVATE headers::fmt Threads::Threads)
 target_include_directories(pollab_verbs SYSTEM PUBLIC "$<BUILD_INTERFACE:${VERBS_INCLUDE_DIR}>")
+
+# In one file with the rest, the engine's flattened functions would inline the whole backend.
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
+  set_source_files_properties(endpoint.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()

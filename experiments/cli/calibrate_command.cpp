@@ -15,7 +15,7 @@
 #include "pollab/experiments/cli/table_format.hpp"
 #include "pollab/experiments/results/files.hpp"
 #include "pollab/experiments/scenario/costs.hpp"
-#include "pollab/experiments/scenario/reader.hpp"
+#include "pollab/experiments/scenario/overrides.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
 #include "pollab/experiments/sweep/machine.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"

@@ -6,8 +6,9 @@
 #include "pollab/experiments/check/check.hpp"
 #include "pollab/experiments/cli/command.hpp"
 #include "pollab/experiments/cli/option_values.hpp"
+#include "pollab/experiments/cli/table_format.hpp"
+#include "pollab/experiments/scenario/overrides.hpp"
 #include "pollab/experiments/scenario/point_builder.hpp"
-#include "pollab/experiments/scenario/reader.hpp"
 #include "pollab/experiments/slurm/shell.hpp"
 
 namespace pollab {
@@ -27,6 +28,7 @@ class CheckCommand final : public Command {
         {"--only", &only_, "Run just the program with this number, to replay a failure", "N"},
         {"--plugin", &scenario_.plugins,
          "Load the polling strategies of a shared library; repeatable", "FILE"}};
+    format_.declare(options);
   }
 
   int run() override {
@@ -41,19 +43,37 @@ class CheckCommand final : public Command {
     plan.engine = builder.build(bindings).job.engine;
 
     int status = exit_success;
-    const char* separator = "";
+    Table verdicts;
     for (const std::string& strategy : strategies_to_check(*plan.engine.strategies)) {
       plan.engine.polling = strategy;
       const check::Findings findings = check::run_check(plan);
-      fmt::print("{}{}", std::exchange(separator, "\n"), check::describe(plan, findings));
-      if (findings.counterexample) {
-        fmt::print("Replay: {}\n", replay_command(plan, findings.counterexample->program_number));
-        status = exit_run_failed;
-      }
-      // A strategy that crashes should not take the earlier verdicts with it.
-      std::fflush(stdout);
+      if (findings.counterexample) status = exit_run_failed;
+      if (format_.for_people()) show(plan, findings, verdicts.empty() ? "" : "\n");
+      verdicts.push_back(verdict_fields(plan, findings));
     }
+    if (!format_.for_people()) format_.print(verdicts);
     return status;
+  }
+
+  void show(const check::Plan& plan, const check::Findings& findings, const char* separator) const {
+    fmt::print("{}{}", separator, check::describe(plan, findings));
+    if (findings.counterexample)
+      fmt::print("Replay: {}\n", replay_command(plan, findings.counterexample->program_number));
+    // A strategy that crashes should not take the earlier verdicts with it.
+    std::fflush(stdout);
+  }
+
+  [[nodiscard]] Line verdict_fields(const check::Plan& plan,
+                                    const check::Findings& findings) const {
+    const auto& failed = findings.counterexample;
+    return {text_field("strategy", plan.engine.polling),
+            flag_field("passed", !failed),
+            count_field("seed", plan.seed),
+            count_field("programs_passed",
+                        failed ? failed->program_number - plan.first_program : plan.programs),
+            count_field("ring_messages", findings.coverage.count(check::ring_messages_item)),
+            text_field("fault", failed ? check::name_of(failed->failing.failure.fault) : ""),
+            text_field("replay", failed ? replay_command(plan, failed->program_number) : "")};
   }
 
   [[nodiscard]] check::Plan plan_of_options() const {
@@ -117,6 +137,7 @@ class CheckCommand final : public Command {
   std::string programs_;
   std::string seed_;
   std::string only_;
+  TableFormat format_;
 };
 
 }  // namespace

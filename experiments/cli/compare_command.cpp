@@ -81,13 +81,16 @@ class CompareCommand final : public SweepCommand {
   Plan make_plan(LoadedScenario loaded) override {
     check_sensitivity_options(loaded);
     Assignments& settings = loaded.scenario.settings;
-    if (find_assignment(settings, "repetitions") == nullptr && needs_repetitions(loaded)) {
+    const bool is_settled =
+        find_assignment(settings, "repetitions") != nullptr || (resume_ && loaded.is_recorded);
+    if (!is_settled && needs_repetitions(loaded)) {
       settings.push_back(
           {.key = "repetitions", .values = {default_real_repetitions}, .origin = "compare"});
     }
-    Plan plan{std::move(loaded.scenario), loaded.backend};
+    const Shard shard = loaded.shard;
+    Plan plan = plan_of(std::move(loaded));
     if (!gate_.empty()) {
-      if (loaded.shard.count > 1)
+      if (shard.count > 1)
         throw InputError("--fail-if-slower needs the whole sweep, not a --shard");
       margin_ = parse_margin(gate_);
       check_gate_can_fail(plan);

@@ -3,11 +3,14 @@
 #include <optional>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/experiments/cli/notes.hpp"
 #include "pollab/experiments/cli/scenario_options.hpp"
 #include "pollab/experiments/cli/trace_options.hpp"
 #include "pollab/experiments/results/columns.hpp"
-#include "pollab/experiments/results/folder.hpp"
+#include "pollab/experiments/results/findings.hpp"
 #include "pollab/experiments/results/summary.hpp"
+#include "pollab/experiments/results/writer.hpp"
+#include "pollab/experiments/slurm/shell.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
 #include "pollab/experiments/sweep/program.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
@@ -52,10 +55,8 @@ class ExecCommand final : public Command {
     const Copies copies{plan.backend()};
     Results results{.record = make_record(plan)};
     copies.lead_does([&] {
-      if (folder_.empty()) return std::string{};
-      if (!force_ && holds_results(folder_))
-        throw InputError(folder_ + " already holds results; name another folder, or add --force");
-      writer_.emplace(folder_, results.record, IfPresent::replace);
+      if (!folder_.empty())
+        writer_.emplace(folder_, results.record, force_ ? IfPresent::replace : IfPresent::refuse);
       return std::string{};
     });
     const ProgramOutcome ended = execute(point, plan.backend());
@@ -83,13 +84,13 @@ class ExecCommand final : public Command {
       override_setting(scenario, {.key = key, .values = {std::move(value)}, .origin = origin});
     };
     set("exec", "workload.pattern", "program");
-    set("exec", "workload.command", quote_command(words_));
+    set("exec", "workload.command", shell_line(words_));
     if (shared_globals_) set("--shared-globals", "workload.shared_globals", true);
     if (!ranks_.empty()) set("-n", "ranks", ranks_);
     if (find_assignment(scenario.settings, "ranks") == nullptr)
       throw InputError("say how many ranks to start: pollab exec -n RANKS -- PROGRAM");
 
-    Plan plan{std::move(scenario), loaded.backend};
+    Plan plan = plan_of(std::move(loaded));
     if (plan.runs().size() != 1) {
       throw InputError(fmt::format(
           "exec makes one run, and these settings make {}; choose one with --variant and --set, or "
@@ -121,9 +122,14 @@ class ExecCommand final : public Command {
     if (format_ == "csv") fmt::print("{}", format_csv(tabulate_rows(results)));
     if (format_ == "json") fmt::print("{}", format_json(tabulate_rows(results)));
     if (format_ == "table") fmt::print("{}", format_run_summary(results.record, compare(results)));
+    // Without results of its own, exec stands in for mpirun, and keeps as quiet as it safely can.
+    const bool gives_results = !format_.empty() || !folder_.empty();
+    std::fflush(stdout);
+    show_notes(gives_results ? caveats_of(results) : notices_of_unused_device(results));
     if (!writer_) return;
     writer_->append(results.rows.front());
     writer_->finish(results);
+    note_results_set_aside(folder_);
   }
 
   std::vector<std::string> words_;

@@ -4,9 +4,10 @@
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/cli/command.hpp"
+#include "pollab/experiments/cli/notes.hpp"
 #include "pollab/experiments/cli/progress.hpp"
-#include "pollab/experiments/results/folder.hpp"
 #include "pollab/experiments/results/merge.hpp"
+#include "pollab/experiments/results/writer.hpp"
 
 namespace pollab {
 namespace {
@@ -25,13 +26,12 @@ class MergeCommand final : public Command {
       throw InputError("--out " + folder_ + " is one of the shards; name another folder");
     }
     const Results merged = merge_shards(shards_);
-    if (!force_ && holds_results(folder_)) {
-      throw InputError(folder_ + " already holds results; name another folder, or add --force");
-    }
-    ResultsWriter{folder_, merged.record, IfPresent::replace}.finish(merged);
+    ResultsWriter{folder_, merged.record, force_ ? IfPresent::replace : IfPresent::refuse}.finish(
+        merged);
     fmt::print(stderr, "merged {} runs of {} shards into {}\n", merged.rows.size(), shards_.size(),
                folder_);
     report_failures(merged);
+    note_results_set_aside(folder_);
     return merged.all_ok() ? exit_success : exit_run_failed;
   }
 

@@ -21,7 +21,7 @@ class ReportCommand final : public Command {
     if (!other_.empty()) runs.push_back(load(other_));
     std::filesystem::path page = folder_;
     if (!is_directory(page)) page.remove_filename();  // It named run.json.
-    page /= "report.html";
+    page /= report_name;
     replace_file(page, format_report(runs));
     fmt::print("{}\n", page.string());
     return exit_success;

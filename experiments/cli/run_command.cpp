@@ -8,9 +8,7 @@ namespace pollab {
 namespace {
 
 class RunCommand final : public SweepCommand {
-  Plan make_plan(LoadedScenario loaded) override {
-    return {std::move(loaded.scenario), loaded.backend};
-  }
+  Plan make_plan(LoadedScenario loaded) override { return plan_of(std::move(loaded)); }
 
   bool present(const Plan&, const Results& results, const Resources&) override {
     if (format_ == "csv") {

@@ -7,7 +7,9 @@
 
 #include "pollab/experiments/results/folder.hpp"
 #include "pollab/experiments/scenario/mv2.hpp"
+#include "pollab/experiments/scenario/overrides.hpp"
 #include "pollab/experiments/scenario/reader.hpp"
+#include "pollab/experiments/sweep/command.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
 
 namespace pollab {
@@ -17,7 +19,7 @@ LoadedScenario read_source(const std::string& path) {
   if (path.empty()) return {};
   if (!names_recorded_run(path)) return {.scenario = read_scenario(path)};
   RunRecord record = load_record(path);
-  return {std::move(record.scenario), record.backend, record.shard};
+  return {std::move(record.scenario), record.backend, true, record.shard};
 }
 
 void apply_environment(LoadedScenario& loaded) {
@@ -28,6 +30,11 @@ void apply_environment(LoadedScenario& loaded) {
 }
 
 }  // namespace
+
+Plan plan_of(LoadedScenario loaded) {
+  record_programs(loaded.scenario);
+  return {std::move(loaded.scenario), loaded.backend};
+}
 
 void ScenarioOptions::declare(OptionList& options) {
   options.insert(

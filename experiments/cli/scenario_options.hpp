@@ -13,9 +13,13 @@ namespace pollab {
 struct LoadedScenario {
   Scenario scenario;
   Backend backend = Backend::sim;
-  /// That of the recorded run that is being repeated, if it is one.
+  /// Whether it came from a results folder, and then that run's shard.
+  bool is_recorded = false;
   Shard shard;
 };
+
+/// Throws InputError unless every point is sound.
+[[nodiscard]] Plan plan_of(LoadedScenario loaded);
 
 class ScenarioOptions {
  public:

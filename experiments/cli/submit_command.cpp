@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "pollab/experiments/cli/notes.hpp"
 #include "pollab/experiments/cli/option_values.hpp"
 #include "pollab/experiments/cli/scenario_options.hpp"
 #include "pollab/experiments/results/columns.hpp"
-#include "pollab/experiments/results/files.hpp"
 #include "pollab/experiments/results/folder.hpp"
+#include "pollab/experiments/results/set_aside.hpp"
 #include "pollab/experiments/slurm/jobs.hpp"
 #include "pollab/experiments/slurm/shell.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
@@ -30,9 +31,8 @@ class SubmitCommand final : public Command {
 
   int run() override {
     if (force_ && resume_) throw InputError("give --force or --resume, not both");
-    LoadedScenario request = scenario_options_.load(path_);
-    require_backend(request.backend);
-    const Plan plan{std::move(request.scenario), request.backend};
+    const Plan plan = plan_of(scenario_options_.load(path_));
+    require_backend(plan.backend());
     const Submission submission = make_submission(plan);
     if (plan.backend() == Backend::sim) check_simulations(plan);
     if (dry_run_) {
@@ -78,33 +78,58 @@ class SubmitCommand final : public Command {
     fmt::print("{}\n{}\n", shell_line(job.command), job.script);
   }
 
-  [[nodiscard]] ResultsWriter record_plan(const Submission& submission, const Plan& plan) const {
+  void submit(const Submission& submission, const Plan& plan) const {
     const bool submitted_before = holds_results(submission.plan_folder());
-    const bool taken = submitted_before || holds_results(submission.folder);
-    if (taken && !force_ && !(resume_ && submitted_before)) {
+    const bool resumes = resume_ && submitted_before;
+    if ((submitted_before || holds_results(submission.folder)) && !force_ && !resumes) {
       throw InputError(folder_ + " is in use; name another folder, or add " +
                        (submitted_before ? "--resume to finish its shards or " : "") +
                        "--force to replace its results");
     }
-    if (force_ && submitted_before) std::filesystem::remove_all(submission.shards_folder());
-    // Or the old results would pass for the new until the merge had run.
-    if (force_) remove_results(submission.folder);
-    return {submission.plan_folder(), make_record(plan, {1, submission.shards}),
-            resume_ ? IfPresent::resume : IfPresent::replace};
+    const RunRecord record = make_record(plan, {1, submission.shards});
+    const BatchJob array = array_job(submission, plan);
+    if (resumes) check_same_sweep(submission, record);
+    const std::string array_id = resumes
+                                     ? save_and_submit(array)
+                                     : submit_afresh(submission, record, array, submitted_before);
+    fmt::print("job {} runs the {} shards\n", array_id, submission.shards);
+    note_results_set_aside(folder_);
+    try {
+      fmt::print("job {} then merges them into {}\n",
+                 save_and_submit(merge_job(submission, array_id)), folder_);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}. The shards are queued all the same; after them, run: {}",
+                                   error.what(), merge_command_line(submission)));
+    }
   }
 
-  void submit(const Submission& submission, const Plan& plan) const {
-    const ResultsWriter recorded = record_plan(submission, plan);
-    std::string array_id;
+  void check_same_sweep(const Submission& submission, const RunRecord& record) const {
+    const RunRecord earlier = load_record(submission.plan_folder());
+    std::string mismatch = mismatch_between(earlier, record);
+    if (mismatch.empty() && earlier.shard != record.shard)
+      mismatch = fmt::format("it has {} shards", earlier.shard.count);
+    if (mismatch.empty()) return;
+    throw InputError(fmt::format(
+        "cannot resume {} with this sweep: {}; `{}` finishes it as it was begun", folder_, mismatch,
+        shell_line({"pollab", "submit", submission.plan_folder(), "--shards",
+                    std::to_string(earlier.shard.count), "--out", folder_, "--resume"})));
+  }
+
+  /// A task may start at once, so the folder is made ready first, and put back if Slurm refuses.
+  static std::string submit_afresh(const Submission& submission, const RunRecord& record,
+                                   const BatchJob& array, bool submitted_before) {
+    const RecordFiles plan_files{record};
+    const SetAside earlier{submission.folder, submitted_before
+                                                  ? submitted_paths()
+                                                  : std::vector<std::filesystem::path>{}};
     try {
-      array_id = save_and_submit(array_job(submission, plan));
+      plan_files.write_to(submission.plan_folder());
+      return save_and_submit(array);
     } catch (const InputError&) {
-      recorded.abandon();
+      remove_path(submission.plan_folder());
+      earlier.undo();
       throw;
     }
-    fmt::print("job {} runs the {} shards\n", array_id, submission.shards);
-    fmt::print("job {} then merges them into {}\n",
-               save_and_submit(merge_job(submission, array_id)), folder_);
   }
 
   static std::string save_and_submit(const BatchJob& job) {

@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <iostream>
 #include <optional>
 
+#include "pollab/experiments/cli/notes.hpp"
 #include "pollab/experiments/cli/option_values.hpp"
 #include "pollab/experiments/cli/progress.hpp"
-#include "pollab/experiments/results/findings.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
 
 namespace pollab {
@@ -40,23 +39,9 @@ void report_loss(const Results& results) {
   }
 }
 
-std::vector<std::string> caveats_of(const Results& results) {
-  std::vector<std::string> caveats = notices_about(results);
-  const Backend backend = results.record.backend;
-  if (backend == Backend::sim) return caveats;
-  if (results.record.settings.at("repetitions") == std::vector<SettingValue>{std::int64_t{1}}) {
-    caveats.emplace_back("real runs vary; add --set repetitions=5 to see by how much.");
-  }
-  if (Copies{backend}.count() > 1) return caveats;
-  const auto crowded = std::find_if(results.rows.begin(), results.rows.end(), [](const Row& row) {
-    return static_cast<std::size_t>(row.ranks) > usable_cores();
-  });
-  if (crowded != results.rows.end()) {
-    caveats.push_back(
-        fmt::format("{} ranks took turns on {} cores, so their times are mostly the scheduler's.",
-                    crowded->ranks, usable_cores()));
-  }
-  return caveats;
+bool is_lone_real_repetition(const RunRecord& record) {
+  return record.backend != Backend::sim &&
+         record.settings.at("repetitions") == std::vector<SettingValue>{std::int64_t{1}};
 }
 
 }  // namespace
@@ -107,8 +92,8 @@ SweepOptions SweepCommand::sweep_options(const LoadedScenario& loaded) const {
 
 int SweepCommand::run() {
   Backend backend = scenario_options_.backend();
-  const Copies joined{
-      backend};  // A launcher that cannot be joined is every copy's own fault to report.
+  // A launcher that cannot be joined is every copy's own fault to report.
+  const Copies joined{backend};
   SweepOptions options;
   std::optional<Plan> plan;
   std::string fault;
@@ -149,11 +134,14 @@ int SweepCommand::conclude(const Plan& plan, const SweepEnd& end, const Resource
   if (!results.rows.empty()) {
     passed &= present(plan, results, resources);
     std::cout.flush();
-    for (const std::string& caveat : caveats_of(results)) fmt::print(stderr, "note: {}\n", caveat);
+    show_notes(caveats_of(results));
+    if (is_lone_real_repetition(results.record))
+      show_notes({"real runs vary; add --set repetitions=5 to see by how much."});
   }
   report_failures(results);
+  if (!folder_.empty()) note_results_set_aside(folder_);
   if (!end.refusal.empty()) return report_fault(end.refusal);
-  if (results.rows.empty()) fmt::print(stderr, "note: no run falls to this shard.\n");
+  if (results.rows.empty()) show_notes({"no run falls to this shard."});
   return passed ? exit_success : exit_run_failed;
 }
 

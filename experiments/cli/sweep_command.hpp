@@ -22,6 +22,7 @@ class SweepCommand : public Command {
 
   std::string format_ = "table";
   bool quiet_ = false;
+  bool resume_ = false;
 
  private:
   [[nodiscard]] SweepOptions sweep_options(const LoadedScenario& loaded) const;
@@ -33,7 +34,6 @@ class SweepCommand : public Command {
   TraceOptions trace_options_;
   std::string folder_;
   bool force_ = false;
-  bool resume_ = false;
   std::string jobs_;
   std::string memory_;
   std::string shard_;

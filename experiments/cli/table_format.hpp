@@ -15,7 +15,7 @@ class TableFormat {
   void declare(OptionList& options) {
     options.push_back({.name = "--format",
                        .target = &name_,
-                       .help = "How to print the table",
+                       .help = "How to print the results",
                        .value_name = "FORMAT",
                        .choices = {"table", "csv", "json"}});
   }

@@ -10,7 +10,7 @@
 #include "pollab/experiments/cli/progress.hpp"
 #include "pollab/experiments/cli/table_format.hpp"
 #include "pollab/experiments/results/folder.hpp"
-#include "pollab/experiments/scenario/reader.hpp"
+#include "pollab/experiments/scenario/overrides.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
 
 namespace pollab {

@@ -77,8 +77,9 @@ Json series_json(const RunRecord& record, const Comparison& comparison, const Se
     json["points"].push_back(point_json(record, comparison.cells[cell], comparison.scale_axis));
   for (const Crossover& crossover : series.crossovers) {
     json["crossovers"].push_back({{"variant", record.variants[crossover.variant].shown()},
-                                  {"near", crossover.estimate},
-                                  {"text", describe_estimate(crossover)}});
+                                  {"before", *crossover.before.number},
+                                  {"after", *crossover.after.number},
+                                  {"text", describe_place(crossover)}});
   }
   return json;
 }
@@ -94,12 +95,8 @@ std::vector<Series> charted_series(const Comparison& comparison) {
 std::string verdict_text(const RunRecord& record, const Comparison& comparison) {
   if (record.variants.size() == 1) return "There is one variant, so nothing to compare.";
   std::string text;
-  for (const Series& series : comparison.series) {
-    if (!series.label.empty()) text += "\nWith " + series.label + ":\n";
-    for (const std::string& line : series_findings(record, comparison, series)) text += line + '\n';
-  }
-  if (!comparison.series.empty()) return text;
-  for (const Cell& cell : comparison.cells) text += cell_finding(record, cell) + '\n';
+  for (const FindingGroup& group : findings_of(record, comparison))
+    text += '\n' + group.heading + group.sentences;
   return text;
 }
 

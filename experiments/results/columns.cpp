@@ -88,14 +88,14 @@ const std::vector<Column>& result_columns() {
   return columns;
 }
 
-Line coordinate_fields(const std::vector<std::string>& axes, Rank ranks,
+Line coordinate_fields(const RunRecord& record, std::size_t variant, Rank ranks,
                        const std::vector<Coordinate>& coordinates) {
   Line line = {count_field("ranks", static_cast<std::uint64_t>(ranks))};
-  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-    const Coordinate& at = coordinates[axis];
-    const bool plain_number = at.number && at.text.find(' ') == std::string::npos;
+  for (std::size_t axis = 0; axis < record.axes.size(); ++axis) {
+    const std::string text = axis_text(record, variant, axis, coordinates[axis]);
+    const bool plain_number = coordinates[axis].number && text.find(' ') == std::string::npos;
     append_new_fields(
-        line, {{axes[axis], plain_number ? Field::Kind::number : Field::Kind::text, at.text}});
+        line, {{record.axes[axis], plain_number ? Field::Kind::number : Field::Kind::text, text}});
   }
   return line;
 }
@@ -135,7 +135,8 @@ Table tabulate_rows(const Results& results) {
   Table table;
   for (const Row& row : results.rows) {
     Line line = {text_field("variant", results.record.variants.at(row.run.variant).name)};
-    append_new_fields(line, coordinate_fields(results.record.axes, row.ranks, row.coordinates));
+    append_new_fields(
+        line, coordinate_fields(results.record, row.run.variant, row.ranks, row.coordinates));
     for (const Column& column : result_columns())
       append_new_fields(line, {column.field(column.name, row)});
     if (Field& note = line.back();

@@ -24,7 +24,7 @@ struct Column {
 [[nodiscard]] const std::vector<Column>& result_columns();
 
 /// "ranks", then each other axis under its key.
-[[nodiscard]] Line coordinate_fields(const std::vector<std::string>& axes, Rank ranks,
+[[nodiscard]] Line coordinate_fields(const RunRecord& record, std::size_t variant, Rank ranks,
                                      const std::vector<Coordinate>& coordinates);
 
 /// Adds the fields whose names the line lacks: a swept "seed" already has its column.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "pollab/experiments/scenario/costs.hpp"
 
@@ -12,6 +13,12 @@ namespace {
 
 /// How many times its calibrated size a run must be, to count as far outside it.
 constexpr double far_factor = 4;
+
+std::string describe_leaders(const RunRecord& record, const std::vector<std::size_t>& leaders) {
+  if (leaders.empty()) return "no variant can win.";
+  return describe_variants(record, leaders) +
+         (leaders.size() == 1 ? " is fastest." : " lead, with no clear difference.");
+}
 
 std::string describe_lead(const RunRecord& record, const Lead& lead, const std::string& axis) {
   const std::string stretch =
@@ -25,13 +32,35 @@ std::string describe_lead(const RunRecord& record, const Lead& lead, const std::
                      describe_variants(record, lead.close_behind));
 }
 
-std::string describe_crossover(const RunRecord& record, const Crossover& crossover,
-                               const std::string& axis) {
-  return fmt::format("Crossover: {} {} {} between {}={} and {} ({} by interpolation).",
-                     record.variants[crossover.variant].shown(),
-                     crossover.starts_faster ? "falls behind" : "overtakes",
-                     record.variants.front().shown(), axis, crossover.before.text,
-                     crossover.after.text, describe_estimate(crossover));
+/// To two digits, or as many more as keep it between the two sizes.
+std::string describe_estimate(const Crossover& crossover) {
+  double rounded = crossover.estimate;
+  for (int digits = 2; digits < std::numeric_limits<double>::digits10; ++digits) {
+    rounded = std::stod(fmt::format("{:.{}g}", crossover.estimate, digits));
+    if (rounded >= crossover.before.number && rounded <= crossover.after.number) break;
+  }
+  const bool is_duration = crossover.after.text.find(' ') != std::string::npos;
+  if (is_duration)
+    return Setting{.kind = SettingKind::duration}.show(std::int64_t{std::llround(rounded)});
+  return fmt::format("{}", rounded);
+}
+
+std::string describe_series(const RunRecord& record, const Series& series,
+                            const std::string& axis) {
+  std::string lines;
+  for (const Lead& lead : series.leads) lines += describe_lead(record, lead, axis) + '\n';
+  for (const Crossover& crossover : series.crossovers) {
+    lines += fmt::format("Crossover: {} {} {} {}.\n", record.variants[crossover.variant].shown(),
+                         crossover.starts_faster ? "falls behind" : "overtakes",
+                         record.variants.front().shown(), describe_place(crossover, axis));
+  }
+  return lines;
+}
+
+std::string describe_cell(const RunRecord& record, const Cell& cell) {
+  const std::string place = describe_coordinates(record.axes, cell.coordinates);
+  return (place.empty() ? "Verdict: " : "At " + place + ", ") +
+         describe_leaders(record, cell.leaders);
 }
 
 /// The profiles that some point really uses.
@@ -74,12 +103,23 @@ std::vector<std::string> calibration_notices(const RunRecord& record) {
       if (calibrated == 0 || largest <= far_factor * static_cast<double>(calibrated)) return;
       lines.push_back(
           fmt::format("{}={} is far outside the calibrated range of the profile {}, which ends at "
-                      "{}: the model "
-                      "is extrapolating there.",
+                      "{}: the model is extrapolating there.",
                       key, largest, profile->name, calibrated));
     };
     check("ranks", profile->calibrated_ranks);
     check("workload.bytes", profile->calibrated_bytes);
+  }
+  return lines;
+}
+
+std::vector<std::string> held_axis_notices(const RunRecord& record) {
+  std::vector<std::string> lines;
+  for (const Variant& variant : record.scenario.variants) {
+    for (const Assignment& own : variant.settings) {
+      if (std::ranges::count(record.axes, own.key) == 0) continue;
+      lines.push_back(fmt::format("the variant {} keeps its own {}={} all along that axis.",
+                                  variant.name, own.key, plain_text_of(own.values.front())));
+    }
   }
   return lines;
 }
@@ -103,35 +143,24 @@ std::string describe_variants(const RunRecord& record, const std::vector<std::si
   return text;
 }
 
-std::string describe_leaders(const RunRecord& record, const std::vector<std::size_t>& leaders) {
-  if (leaders.empty()) return "no variant can win.";
-  return describe_variants(record, leaders) +
-         (leaders.size() == 1 ? " is fastest." : " lead, with no clear difference.");
-}
-
-std::vector<std::string> series_findings(const RunRecord& record, const Comparison& comparison,
-                                         const Series& series) {
-  const std::string& axis = record.axes[*comparison.scale_axis];
-  std::vector<std::string> lines;
-  for (const Lead& lead : series.leads) lines.push_back(describe_lead(record, lead, axis));
-  for (const Crossover& crossover : series.crossovers) {
-    lines.push_back(describe_crossover(record, crossover, axis));
+std::vector<FindingGroup> findings_of(const RunRecord& record, const Comparison& comparison) {
+  const bool has_rivals = record.variants.size() > 1;
+  std::vector<FindingGroup> groups;
+  for (const Series& series : comparison.series) {
+    const std::string& axis = record.axes[*comparison.scale_axis];
+    groups.push_back({.series = &series,
+                      .heading = series.label.empty() ? "" : "With " + series.label + ":\n",
+                      .sentences = has_rivals ? describe_series(record, series, axis) : ""});
   }
-  return lines;
+  if (!groups.empty() || !has_rivals) return groups;
+  FindingGroup cells;
+  for (const Cell& cell : comparison.cells) cells.sentences += describe_cell(record, cell) + '\n';
+  return {cells};
 }
 
-std::string cell_finding(const RunRecord& record, const Cell& cell) {
-  const std::string place = describe_coordinates(record.axes, cell.coordinates);
-  return (place.empty() ? "Verdict: " : "At " + place + ", ") +
-         describe_leaders(record, cell.leaders);
-}
-
-std::string describe_estimate(const Crossover& crossover) {
-  const double rounded = std::stod(fmt::format("{:.2g}", crossover.estimate));
-  const bool is_duration = crossover.after.text.find(' ') != std::string::npos;
-  if (is_duration)
-    return Setting{.kind = SettingKind::duration}.show(std::int64_t{std::llround(rounded)});
-  return fmt::format("{}", rounded);
+std::string describe_place(const Crossover& crossover, const std::string& axis) {
+  return fmt::format("between {}{} and {} ({} by interpolation)", axis.empty() ? "" : axis + "=",
+                     crossover.before.text, crossover.after.text, describe_estimate(crossover));
 }
 
 std::vector<std::string> crossover_costs(const RunRecord& record, const Comparison& comparison) {
@@ -147,8 +176,22 @@ std::vector<std::string> crossover_costs(const RunRecord& record, const Comparis
   return lines;
 }
 
+std::vector<std::string> notices_of_unused_device(const Results& results) {
+  const auto is_on_one_node = [](const Row& row) {
+    return row.ranks > 1 && row.outcome.ranks_per_node >= row.ranks;
+  };
+  if (results.record.backend != Backend::verbs ||
+      std::ranges::none_of(results.rows, is_on_one_node))
+    return {};
+  return {
+      "a run had all its ranks on one node, so it measured shared memory; "
+      "platform.ranks_per_node = 1 uses the device."};
+}
+
 std::vector<std::string> notices_about(const Results& results) {
-  std::vector<std::string> lines = calibration_notices(results.record);
+  std::vector<std::string> lines = notices_of_unused_device(results);
+  std::ranges::move(calibration_notices(results.record), std::back_inserter(lines));
+  std::ranges::move(held_axis_notices(results.record), std::back_inserter(lines));
   if (rings_were_never_earned(results)) {
     lines.emplace_back(
         "no peer sent the engine.ring_threshold packets that earn a ring, so no ring was polled; "

@@ -12,27 +12,33 @@ namespace pollab {
 [[nodiscard]] std::string describe_variants(const RunRecord& record,
                                             const std::vector<std::size_t>& variants);
 
-/// As in "targeted is fastest."
-[[nodiscard]] std::string describe_leaders(const RunRecord& record,
-                                           const std::vector<std::size_t>& leaders);
+/// Who is fastest along one series, and where each variant crosses the baseline.
+struct FindingGroup {
+  /// Null if there is no scale axis, and the sentences are of each cell in turn.
+  const Series* series = nullptr;
+  /// A line that names the series. Empty if there is only one.
+  std::string heading;
+  /// A line for each. Empty if there is only one variant.
+  std::string sentences;
+};
 
-/// Who is fastest along the series, and where each variant crosses the baseline.
-[[nodiscard]] std::vector<std::string> series_findings(const RunRecord& record,
-                                                       const Comparison& comparison,
-                                                       const Series& series);
+[[nodiscard]] std::vector<FindingGroup> findings_of(const RunRecord& record,
+                                                    const Comparison& comparison);
 
-/// Who is fastest in one cell.
-[[nodiscard]] std::string cell_finding(const RunRecord& record, const Cell& cell);
-
-/// A crossover's estimate, to two digits.
-[[nodiscard]] std::string describe_estimate(const Crossover& crossover);
+/// As in "between 64 and 128 (92 by interpolation)". A curve may jump anywhere between the two
+/// sizes, so the estimate is never given without them.
+[[nodiscard]] std::string describe_place(const Crossover& crossover, const std::string& axis = "");
 
 /// The simulated costs that decide where polling every ring starts to lose, each with its value and
 /// origin. Empty unless the comparison has a crossover along the size of the polling set.
 [[nodiscard]] std::vector<std::string> crossover_costs(const RunRecord& record,
                                                        const Comparison& comparison);
 
-/// What could mislead: a profile taken far past what it was fitted to, or rings that nobody earned.
+/// If the verbs backend had a job's ranks all on one node, a sentence that says so.
+[[nodiscard]] std::vector<std::string> notices_of_unused_device(const Results& results);
+
+/// What could mislead: that, a profile taken far past what it was fitted to, rings that nobody
+/// earned, or a variant that does not follow an axis.
 [[nodiscard]] std::vector<std::string> notices_about(const Results& results);
 
 }  // namespace pollab

@@ -1,20 +1,25 @@
 // The folder that --out names: run.json, copies of the inputs, a journal of the rows, and
-// results.csv once they are all there. Whatever stops a sweep, the folder stays fit to resume.
+// results.csv once they are all there.
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "pollab/experiments/results/files.hpp"
 #include "pollab/experiments/results/results.hpp"
 
 namespace pollab {
 
-[[nodiscard]] bool holds_results(const std::filesystem::path& folder);
+inline constexpr const char* record_name = "run.json";
+inline constexpr const char* journal_name = "rows.jsonl";
+inline constexpr const char* csv_name = "results.csv";
+inline constexpr const char* report_name = "report.html";
 
-/// Leaves whatever else the folder holds.
-void remove_results(const std::filesystem::path& folder);
+/// Where the copy of an input lies within a results folder. They are numbered from 1.
+[[nodiscard]] std::filesystem::path input_folder(std::size_t number);
+
+[[nodiscard]] bool holds_results(const std::filesystem::path& folder);
 
 /// Whether the path is a results folder or its run.json, and not a scenario file.
 [[nodiscard]] bool names_recorded_run(const std::filesystem::path& path);
@@ -28,32 +33,20 @@ void remove_results(const std::filesystem::path& folder);
 /// Why two records cannot share their rows. Empty if they can.
 [[nodiscard]] std::string mismatch_between(const RunRecord& left, const RunRecord& right);
 
-/// What to do if the folder already holds results.
-enum class IfPresent : std::uint8_t { refuse, replace, resume };
-
-/// Its functions throw InputError, with the remedy, if the folder cannot be used or written.
-class ResultsWriter {
+/// run.json and the copies of its inputs, held in memory: a repeated run's inputs may lie in the
+/// very folder that they are to replace.
+class RecordFiles {
  public:
-  ResultsWriter(std::filesystem::path folder, const RunRecord& record, IfPresent if_present);
-
-  /// The rows that resuming keeps. One that ended in an error is dropped, to be tried again.
-  [[nodiscard]] const std::vector<Row>& kept_rows() const { return kept_rows_; }
-  void append(const Row& row);
-  /// Writes results.csv, and puts the journal in order.
-  void finish(const Results& results);
-  /// For a sweep that was refused before its first row: the folder no longer counts as taken.
-  void abandon() const;
+  explicit RecordFiles(RunRecord record);
+  void write_to(const std::filesystem::path& folder) const;
 
  private:
-  void start_afresh(const RunRecord& record) const;
-  void replace_old_results();
-  void take_up(const RunRecord& record);
-
-  std::filesystem::path folder_;
-  std::vector<Row> kept_rows_;
-  bool was_vacant_ = false;
-  /// Old results stay until there is a new row, in case the sweep cannot even start.
-  std::optional<RunRecord> replacement_;
+  struct File {
+    std::filesystem::path name;
+    std::string content;
+    FileKind kind = FileKind::data;
+  };
+  std::vector<File> files_;
 };
 
 }  // namespace pollab

@@ -25,6 +25,7 @@ std::vector<Run> runs_of_shard(const Plan& plan, Shard shard) {
     const auto first = static_cast<std::ptrdiff_t>((group.front().repetition - 1) % group.size());
     std::rotate_copy(group.begin(), group.begin() + first, group.end(), std::back_inserter(runs));
   }
+  if (real) std::ranges::stable_sort(runs, {}, &Run::repetition);
   return runs;
 }
 
@@ -55,12 +56,22 @@ std::string_view status_name(JobStatus status) {
   return names[static_cast<std::size_t>(status)];
 }
 
+std::string axis_text(const RunRecord& record, std::size_t variant, std::size_t axis,
+                      const Coordinate& coordinate) {
+  const std::vector<Variant>& variants = record.scenario.variants;
+  const Assignment* own = variants.empty()
+                              ? nullptr
+                              : find_assignment(variants.at(variant).settings, record.axes[axis]);
+  return own == nullptr ? coordinate.text : plain_text_of(own->values.front());
+}
+
 std::string describe_row(const RunRecord& record, const Row& row) {
   std::string text =
       fmt::format("{} at ranks={}", record.variants.at(row.run.variant).name, row.ranks);
   for (std::size_t axis = 0; axis < record.axes.size(); ++axis) {
     if (record.axes[axis] == "ranks") continue;
-    text += fmt::format(", {}={}", record.axes[axis], row.coordinates[axis].text);
+    text += fmt::format(", {}={}", record.axes[axis],
+                        axis_text(record, row.run.variant, axis, row.coordinates[axis]));
   }
   if (row.run.repetition > 1) text += fmt::format(", repetition {}", row.run.repetition);
   return text;

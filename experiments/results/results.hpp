@@ -28,7 +28,7 @@ struct Outcome {
 struct Row {
   Run run;
   Rank ranks = 0;
-  /// One for each of the record's axes.
+  /// Its cell's: one for each of the record's axes.
   std::vector<Coordinate> coordinates;
   std::uint64_t seed = 0;
   std::uint32_t iterations = 0;
@@ -68,13 +68,17 @@ struct Results {
 };
 
 /// The runs that fall to a shard, in the order in which to execute them. On a real backend the
-/// variants of one point and repetition stay together, and take turns to go first.
+/// variants of one point and repetition stay together, and take turns to go first. Every point
+/// has one repetition before any has the next, so that the machine's drift falls on all alike.
 [[nodiscard]] std::vector<Run> runs_of_shard(const Plan& plan, Shard shard);
 
 [[nodiscard]] RunRecord make_record(const Plan& plan, Shard shard = {});
 [[nodiscard]] Row make_row(const Plan& plan, const Run& run, Outcome outcome);
 
 [[nodiscard]] std::string_view status_name(JobStatus status);
+/// What a variant runs with at a coordinate: its own value, if it sets the swept key.
+[[nodiscard]] std::string axis_text(const RunRecord& record, std::size_t variant, std::size_t axis,
+                                    const Coordinate& coordinate);
 /// As in "full at ranks=64, workload.bytes=8".
 [[nodiscard]] std::string describe_row(const RunRecord& record, const Row& row);
 

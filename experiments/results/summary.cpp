@@ -21,7 +21,7 @@ std::string format_entries(const RunRecord& record, const Comparison& comparison
   Table table;
   for (const Cell& cell : comparison.cells) {
     for (const Entry& entry : cell.entries) {
-      Line line = coordinate_fields(record.axes, entry.ranks, cell.coordinates);
+      Line line = coordinate_fields(record, entry.variant, entry.ranks, cell.coordinates);
       line.push_back(text_field("variant", record.variants[entry.variant].shown()));
       for (Field& field : figures(entry)) {
         if (entry.status != JobStatus::ok && field.kind == Field::Kind::number) field.text.clear();
@@ -109,32 +109,23 @@ Line explaining_figures(const Entry& entry, Backend backend) {
           count_field("too big", counters.fallback_too_big)};
 }
 
-std::string paragraph(const std::vector<std::string>& lines, std::string_view indent = "") {
-  std::string text;
-  for (const std::string& line : lines) text += fmt::format("{}{}\n", indent, line);
-  return text;
-}
-
 std::string format_findings(const RunRecord& record, const Comparison& comparison) {
   std::string text;
-  for (const Series& series : comparison.series) {
-    text += series.label.empty() ? "\n" : "\nWith " + series.label + ":\n";
-    const std::string plot =
-        comparison.series.size() <= most_plots ? plot_series(record, comparison, series) : "";
-    if (!plot.empty()) text += plot + '\n';
-    if (record.variants.size() > 1) text += paragraph(series_findings(record, comparison, series));
+  for (const FindingGroup& group : findings_of(record, comparison)) {
+    const bool is_plotted = group.series != nullptr && comparison.series.size() <= most_plots;
+    const std::string plot = is_plotted ? plot_series(record, comparison, *group.series) : "";
+    text += '\n' + group.heading + plot + (plot.empty() ? "" : "\n") + group.sentences;
   }
-  if (!comparison.series.empty() || record.variants.size() == 1) return text;
-  for (const Cell& cell : comparison.cells) text += cell_finding(record, cell) + '\n';
-  return '\n' + text;
+  return text;
 }
 
 std::string format_costs(const RunRecord& record, const Comparison& comparison) {
   const std::vector<std::string> costs = crossover_costs(record, comparison);
   if (costs.empty()) return "";
-  return "\nWhere polling rings starts to lose to send/recv rests on these costs:\n" +
-         paragraph(costs, "  ") +
-         "--sensitivity shows how far a crossover moves if an assumed cost is wrong.\n";
+  return fmt::format(
+      "\nWhere polling rings starts to lose to send/recv rests on these costs:\n  {}\n"
+      "--sensitivity shows how far a crossover moves if an assumed cost is wrong.\n",
+      fmt::join(costs, "\n  "));
 }
 
 std::string format_standings(const RunRecord& record, const Comparison& comparison) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "pollab/experiments/results/json.hpp"
+#include "pollab/experiments/results/json_support.hpp"
 
 namespace pollab {
 namespace {
@@ -21,9 +21,9 @@ std::string csv_value(const Field& field) {
 }
 
 std::string json_member(const Field& field) {
-  const std::string name = json_string(field.name) + ": ";
+  const std::string name = dump(field.name) + ": ";
   if (field.kind == Field::Kind::missing) return name + "null";
-  return name + (field.kind == Field::Kind::text ? json_string(field.text) : field.text);
+  return name + (field.kind == Field::Kind::text ? dump(field.text) : field.text);
 }
 
 template <class Show>
@@ -96,8 +96,7 @@ std::string format_json(const Table& table) {
 
 std::string format_json(const std::vector<NamedTable>& tables) {
   std::vector<std::string> members;
-  for (const auto& [name, table] : tables)
-    members.push_back(json_string(name) + ": " + json_array(table));
+  for (const auto& [name, table] : tables) members.push_back(dump(name) + ": " + json_array(table));
   return fmt::format("{{{}}}\n", fmt::join(members, ",\n"));
 }
 

@@ -17,18 +17,14 @@ namespace {
       origin, max_runs));
 }
 
-void check_not_swept(const Assignments& settings, const Scenario& scenario) {
-  for (const Assignment& own : settings) {
+void check_rule(const Rule& rule, const Scenario& scenario, const SettingList& settings) {
+  for (const Assignment& own : rule.settings) {
     const Assignment* general = find_assignment(scenario.settings, own.key);
     if (general == nullptr || !general->swept) continue;
-    reject(own, fmt::format("this key is swept at {}, so its column would not say what ran; move "
-                            "that list into the variants that should take it",
+    reject(own, fmt::format("this key is swept at {}, so a rule cannot set it; leave out the "
+                            "values that you do not want with skip = true",
                             general->origin));
   }
-}
-
-void check_rule(const Rule& rule, const Scenario& scenario, const SettingList& settings) {
-  check_not_swept(rule.settings, scenario);
   for (const Assignments* bounds : {&rule.above, &rule.below}) {
     for (const Assignment& bound : *bounds) {
       if (number_of(settings.find(bound.key)->parse(bound.values.front()))) continue;
@@ -90,7 +86,6 @@ Plan::Plan(Scenario scenario, Backend backend) : scenario_(std::move(scenario)),
   if (variants_.empty()) variants_.push_back({"default"});
   find_axes();
   builder_ = std::make_unique<PointBuilder>(scenario_);
-  for (const Variant& variant : scenario_.variants) check_not_swept(variant.settings, scenario_);
   for (const Rule& rule : scenario_.rules) check_rule(rule, scenario_, builder_->settings());
 
   for (std::size_t cell = 0; cell < cells_; ++cell) {

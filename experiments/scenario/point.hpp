@@ -8,6 +8,7 @@
 
 #include "pollab/backends/job.hpp"
 #include "pollab/backends/verbs/config.hpp"
+#include "pollab/experiments/scenario/recorded_program.hpp"
 #include "pollab/experiments/workloads/workload.hpp"
 #include "pollab/simmodels/platform.hpp"
 
@@ -31,6 +32,7 @@ struct ProgramConfig {
   bool shared_globals = false;
   /// The scenario's strategy libraries, which each real rank loads again.
   std::vector<std::string> plugins;
+  RecordedPrograms recorded;
 };
 
 struct Point {

@@ -57,15 +57,6 @@ void record_platform_file(const std::string& written, const std::string& folder,
   scenario.recorded_platform_files[written] = path;
 }
 
-std::vector<Assignments*> assignment_lists(Scenario& scenario) {
-  std::vector<Assignments*> lists = {&scenario.settings};
-  for (Variant& variant : scenario.variants) lists.push_back(&variant.settings);
-  for (Rule& rule : scenario.rules) {
-    lists.insert(lists.end(), {&rule.when, &rule.above, &rule.below, &rule.settings});
-  }
-  return lists;
-}
-
 }  // namespace
 
 const Binding* find_binding(const Bindings& bindings, std::string_view key) {
@@ -78,6 +69,7 @@ const Binding* find_binding(const Bindings& bindings, std::string_view key) {
 PointBuilder::PointBuilder(Scenario& scenario) : strategies_(load_strategies(scenario.plugins)) {
   defaults_.job.engine.strategies = strategies_.get();
   defaults_.program.plugins = scenario.plugins;
+  defaults_.program.recorded = scenario.recorded_programs;
   point_ = defaults_;
   declare_settings(settings_, point_);
 

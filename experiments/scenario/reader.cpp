@@ -1,7 +1,6 @@
 #include "pollab/experiments/scenario/reader.hpp"
 
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -12,30 +11,13 @@
 #include <sstream>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/experiments/scenario/toml_values.hpp"
 
 namespace pollab {
 namespace {
 
-std::optional<SettingValue> scalar_of(const toml::node& node) {
-  if (const auto* flag = node.as_boolean()) return flag->get();
-  if (const auto* integer = node.as_integer()) return integer->get();
-  if (const auto* real = node.as_floating_point()) return real->get();
-  if (const auto* text = node.as_string()) return text->get();
-  return std::nullopt;
-}
-
-void fill_values(Assignment& assignment, const toml::node& node) {
-  const auto add = [&](const toml::node& element) {
-    const std::optional<SettingValue> value = scalar_of(element);
-    if (!value) reject(assignment, "expected a number, text, true or false, or a list of those");
-    assignment.values.push_back(*value);
-  };
-  const toml::array* list = node.as_array();
-  assignment.swept = list != nullptr;
-  if (list == nullptr) return add(node);
-  if (list->empty()) reject(assignment, "the list is empty; give it at least one value");
-  for (const toml::node& element : *list) add(element);
-}
+constexpr std::size_t max_scenario_bytes = 1 << 20;
+constexpr std::size_t max_variants = 256;
 
 /// Takes the assignment with this key out of the list.
 std::optional<Assignment> take(Assignments& assignments, std::string_view key) {
@@ -54,17 +36,6 @@ Assignments take_prefixed(Assignments& assignments, std::string_view prefix) {
   std::erase_if(assignments, has_prefix);
   for (Assignment& each : taken) each.key.erase(0, prefix.size());
   return taken;
-}
-
-std::string name_of(const Assignment& assignment) {
-  const auto* name = std::get_if<std::string>(&assignment.values.front());
-  if (assignment.swept || name == nullptr || name->empty()) {
-    reject(assignment, "expected one name in quotes");
-  }
-  if (std::any_of(name->begin(), name->end(), [](unsigned char c) { return c < ' '; })) {
-    reject(assignment, "a name cannot hold a line break or another control character");
-  }
-  return *name;
 }
 
 class ScenarioReader {
@@ -229,29 +200,6 @@ class ScenarioReader {
   Scenario scenario_;
 };
 
-std::string without_margins(const std::string& text) {
-  const std::size_t first = text.find_first_not_of(" \t");
-  if (first == std::string::npos) return "";
-  return text.substr(first, text.find_last_not_of(" \t") - first + 1);
-}
-
-/// The shell takes the quotes out of ["full","targeted"], so bare words are accepted in a list too.
-toml::table value_document(const std::string& text) {
-  try {
-    toml::table document = toml::parse("value = " + text);
-    if (document["value"].is_array() || scalar_of(*document.get("value"))) return document;
-  } catch (const toml::parse_error&) {
-    // Not TOML, so bare words.
-  }
-  if (!text.starts_with('[') || !text.ends_with(']')) return toml::table{{"value", text}};
-  toml::array words;
-  std::istringstream list{text.substr(1, text.size() - 2)};
-  for (std::string word; std::getline(list, word, ',');) {
-    words.push_back(*value_document(without_margins(word)).get("value"));
-  }
-  return toml::table{{"value", words}};
-}
-
 std::string line_of(std::string_view text, std::size_t number) {
   std::istringstream lines{std::string(text)};
   std::string line;
@@ -259,8 +207,6 @@ std::string line_of(std::string_view text, std::size_t number) {
   std::erase_if(line, [](unsigned char c) { return c < ' '; });
   return line.substr(0, 200);
 }
-
-}  // namespace
 
 Scenario parse_scenario(std::string_view text, const std::string& path) {
   try {
@@ -274,6 +220,8 @@ Scenario parse_scenario(std::string_view text, const std::string& path) {
   }
 }
 
+}  // namespace
+
 Scenario read_scenario(const std::string& path) {
   std::ifstream file{path, std::ios::binary};
   std::string text(max_scenario_bytes + 1, '\0');
@@ -286,23 +234,6 @@ Scenario read_scenario(const std::string& path) {
     throw InputError(path + ": a scenario may be at most 1 MiB; is this the right file?");
   }
   return parse_scenario(text, path);
-}
-
-Assignment parse_override(const std::string& text) {
-  const std::size_t equals = text.find('=');
-  if (equals == std::string::npos) {
-    throw InputError(fmt::format("--set {}: expected KEY=VALUE, as in --set ranks=64", text));
-  }
-  Assignment assignment{.key = without_margins(text.substr(0, equals)), .origin = "--set"};
-  fill_values(assignment, *value_document(without_margins(text.substr(equals + 1))).get("value"));
-  return assignment;
-}
-
-void apply_override(Scenario& scenario, const std::string& text) {
-  Assignment assignment = parse_override(text);
-  if (assignment.key == "plugins") reject(assignment, "use --plugin FILE");
-  if (assignment.key != "name") return override_setting(scenario, std::move(assignment));
-  scenario.name = name_of(assignment);
 }
 
 }  // namespace pollab

@@ -3,10 +3,35 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "pollab/engine/errors.hpp"
 
 namespace pollab {
+namespace {
+
+bool is_file_here(const std::string& name) {
+  std::error_code absent;
+  return std::filesystem::is_regular_file(name, absent);
+}
+
+/// Whoever names a file on the command line means it as it is now, not as it was recorded.
+void forget_recorded_files(Scenario& scenario, const Assignment& assignment) {
+  for (const SettingValue& value : assignment.values) {
+    const std::string name = plain_text_of(value);
+    if (!is_file_here(name)) continue;
+    if (assignment.key == "platform.profile") scenario.recorded_profiles.erase(name);
+    if (assignment.key == "platform.topology") scenario.recorded_platform_files.erase(name);
+  }
+  if (assignment.key != "workload.command") return;
+  std::erase_if(scenario.recorded_programs, [](const auto& entry) {
+    const auto& [word, program] = entry;
+    const bool was_on_path = word.find('/') == std::string::npos;
+    return is_file_here(was_on_path ? program.original : word);
+  });
+}
+
+}  // namespace
 
 std::string plain_text_of(const SettingValue& value) {
   return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
@@ -16,6 +41,15 @@ const Assignment* find_assignment(const Assignments& assignments, std::string_vi
   const auto found = std::find_if(assignments.begin(), assignments.end(),
                                   [key](const Assignment& each) { return each.key == key; });
   return found == assignments.end() ? nullptr : &*found;
+}
+
+std::vector<Assignments*> assignment_lists(Scenario& scenario) {
+  std::vector<Assignments*> lists = {&scenario.settings};
+  for (Variant& variant : scenario.variants) lists.push_back(&variant.settings);
+  for (Rule& rule : scenario.rules) {
+    lists.insert(lists.end(), {&rule.when, &rule.above, &rule.below, &rule.settings});
+  }
+  return lists;
 }
 
 void reject(const Assignment& assignment, const std::string& cause) {
@@ -34,6 +68,7 @@ void check_no_variant_sets(const Scenario& scenario, const Assignment& assignmen
 
 void override_setting(Scenario& scenario, Assignment assignment) {
   check_no_variant_sets(scenario, assignment);
+  forget_recorded_files(scenario, assignment);
   const auto same_key = [&](const Assignment& other) { return other.key == assignment.key; };
   for (Rule& rule : scenario.rules) std::erase_if(rule.settings, same_key);
 

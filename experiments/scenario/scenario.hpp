@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "pollab/engine/settings.hpp"
+#include "pollab/experiments/scenario/recorded_program.hpp"
 #include "pollab/simmodels/profile.hpp"
 
 namespace pollab {
@@ -56,10 +57,11 @@ struct Scenario {
   /// Paths of libraries that add strategies.
   std::vector<std::string> plugins;
 
-  /// A recorded run carries its inputs along. Both are looked up by the value as it was written,
-  /// and stand in for the built-in profile or the file that it names.
+  /// A recorded run carries its inputs along. Each is looked up by its name as it was written,
+  /// and stands in for the built-in profile or the file of that name.
   std::map<std::string, Profile> recorded_profiles;
   std::map<std::string, std::string> recorded_platform_files;
+  RecordedPrograms recorded_programs;
 };
 
 /// Without quotes.
@@ -69,6 +71,9 @@ struct Scenario {
 [[nodiscard]] const Assignment* find_assignment(const Assignments& assignments,
                                                 std::string_view key);
 
+/// The scenario's own, each variant's, and each rule's conditions and settings.
+[[nodiscard]] std::vector<Assignments*> assignment_lists(Scenario& scenario);
+
 /// Throws InputError with the assignment's origin and key before `cause`.
 [[noreturn]] void reject(const Assignment& assignment, const std::string& cause);
 
@@ -76,7 +81,7 @@ struct Scenario {
 void check_no_variant_sets(const Scenario& scenario, const Assignment& assignment);
 
 /// Sets a key over whatever the scenario and its rules say. A swept key keeps its place and its
-/// column, with the new values as its axis.
+/// column, with the new values as its axis. A file that it names is read anew, if it is there.
 void override_setting(Scenario& scenario, Assignment assignment);
 
 /// Keeps only the named variants, in the order given.

@@ -13,6 +13,11 @@
 namespace pollab {
 namespace {
 
+constexpr const char* plan_path = "slurm/plan";
+constexpr const char* array_script_path = "slurm/shard.sh";
+constexpr const char* merge_script_path = "slurm/merge.sh";
+constexpr const char* shards_path = "shards";
+
 struct JobSize {
   Rank nodes = 1;
   Rank tasks_per_node = 1;
@@ -69,6 +74,14 @@ std::vector<std::string> sbatch_command(const Submission& submission,
 
 }  // namespace
 
+std::filesystem::path Submission::plan_folder() const {
+  return folder / plan_path;
+}
+
+std::vector<std::filesystem::path> submitted_paths() {
+  return {plan_path, array_script_path, merge_script_path, shards_path};
+}
+
 BatchJob array_job(const Submission& submission, const Plan& plan) {
   const JobSize size = size_for(plan);
   std::vector<std::string> directives = {"--job-name=pollab",
@@ -87,21 +100,24 @@ BatchJob array_job(const Submission& submission, const Plan& plan) {
   const std::string command = fmt::format(
       R"({}{} --shard "$SLURM_ARRAY_TASK_ID/{}" --out {}/"$SLURM_ARRAY_TASK_ID" --resume)",
       launcher, shell_line({submission.program, "run", submission.plan_folder()}),
-      submission.shards, shell_word(submission.shards_folder()));
-  const std::filesystem::path path = submission.folder / "slurm" / "shard.sh";
+      submission.shards, shell_word(submission.folder / shards_path));
+  const std::filesystem::path path = submission.folder / array_script_path;
   return {path, batch_script(submission, directives, command),
           sbatch_command(submission, {}, path, "shard-%a.log")};
 }
 
+std::string merge_command_line(const Submission& submission) {
+  return fmt::format("{} merge {}/* --out {} --force", shell_word(submission.program),
+                     shell_word(submission.folder / shards_path), shell_word(submission.folder));
+}
+
 BatchJob merge_job(const Submission& submission, const std::string& array_id) {
-  const std::string command =
-      fmt::format("{} merge {}/* --out {} --force", shell_word(submission.program),
-                  shell_word(submission.shards_folder()), shell_word(submission.folder));
   // A shard with a hang exits 1 and still has its rows, so the merge follows whatever happened.
   const std::vector<std::string> fixed = {"--nodes=1", "--ntasks=1", "--ntasks-per-node=1",
                                           "--cpus-per-task=1", "--dependency=afterany:" + array_id};
-  const std::filesystem::path path = submission.folder / "slurm" / "merge.sh";
-  return {path, batch_script(submission, {"--job-name=pollab-merge"}, command),
+  const std::filesystem::path path = submission.folder / merge_script_path;
+  return {path,
+          batch_script(submission, {"--job-name=pollab-merge"}, merge_command_line(submission)),
           sbatch_command(submission, fixed, path, "merge.log")};
 }
 

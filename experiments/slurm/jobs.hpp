@@ -21,9 +21,11 @@ struct Submission {
   std::vector<std::string> sbatch_options;
 
   /// Holds the scenario as it was submitted, so that later edits do not reach queued jobs.
-  [[nodiscard]] std::filesystem::path plan_folder() const { return folder / "slurm" / "plan"; }
-  [[nodiscard]] std::filesystem::path shards_folder() const { return folder / "shards"; }
+  [[nodiscard]] std::filesystem::path plan_folder() const;
 };
+
+/// What a submission leaves beside the merged results, relative to its folder.
+[[nodiscard]] std::vector<std::filesystem::path> submitted_paths();
 
 struct BatchJob {
   std::filesystem::path script_path;
@@ -34,6 +36,9 @@ struct BatchJob {
 
 [[nodiscard]] BatchJob array_job(const Submission& submission, const Plan& plan);
 [[nodiscard]] BatchJob merge_job(const Submission& submission, const std::string& array_id);
+
+/// What the merge job runs, for a shell.
+[[nodiscard]] std::string merge_command_line(const Submission& submission);
 
 /// Runs the command, and returns the job's number. Throws InputError if Slurm does not take it.
 std::string submit_job(const BatchJob& job);

@@ -1,33 +1,15 @@
 #include "pollab/experiments/sweep/program.hpp"
 
-#include <wordexp.h>
-
 #include <algorithm>
-#include <cctype>
 
 #include "pollab/backends/verbs/run.hpp"
+#include "pollab/experiments/sweep/command.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
 #include "pollab/mpi/host/report.hpp"
 #include "pollab/mpi/simulated/run.hpp"
 
 namespace pollab {
 namespace {
-
-mpi::Program program_of(const ProgramConfig& config) {
-  wordexp_t words{};
-  if (wordexp(config.command.c_str(), &words, WRDE_NOCMD | WRDE_UNDEF) != 0) {
-    throw InputError{
-        "no shell runs the command, so close its quotes, put quotes round any of | & ; < > ( ) { } "
-        "and `, and name only variables that are set"};
-  }
-  mpi::Program program{{words.we_wordv, words.we_wordv + words.we_wordc}};
-  wordfree(&words);
-  if (program.command.empty()) throw InputError{"the command names no program"};
-  std::string& name = program.command.front();
-  if (!config.folder.empty() && name.find('/') != std::string::npos)
-    name = (std::filesystem::absolute(config.folder) / name).lexically_normal();
-  return program;
-}
 
 mpi::ProgramResult run_ranks(const Point& point, Backend backend, const mpi::Program& program) {
 #if POLLAB_HAS_SIM
@@ -70,35 +52,16 @@ Measurement measure_program(const JobResult& job) {
 
 }  // namespace
 
-std::string quote_command(const std::vector<std::string>& words) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view{"+,-./:=@_"}.find(static_cast<char>(letter)) != std::string_view::npos;
-  };
-  std::string command;
-  for (const std::string& word : words) {
-    if (!command.empty()) command += ' ';
-    if (!word.empty() && std::ranges::all_of(word, is_plain)) {
-      command += word;
-      continue;
-    }
-    command += '\'';
-    for (const char letter : word) command += letter == '\'' ? "'\\''" : std::string{letter};
-    command += '\'';
-  }
-  return command;
-}
-
 void check_program(const Point& point, [[maybe_unused]] Backend backend) {
-  [[maybe_unused]] const mpi::Executable executable{program_of(point.program)};
+  [[maybe_unused]] const mpi::Executable executable{{.command = command_words(point.program)}};
 #if POLLAB_HAS_SIM
   if (backend == Backend::sim) mpi::check_simulated(executable);
 #endif
 }
 
 ProgramOutcome run_program(const Point& point, Backend backend, ProgramOutput output) {
-  mpi::Program program = program_of(point.program);
-  program.output_to_stderr = output == ProgramOutput::to_stderr;
+  const mpi::Program program{.command = command_words(point.program),
+                             .output_to_stderr = output == ProgramOutput::to_stderr};
   mpi::ProgramResult result = run_ranks(point, backend, program);
   if (!result.joined && result.exit_status == 0) {
     result.job.status = JobStatus::error;

@@ -1,8 +1,7 @@
 // A point whose workload is a user's MPI program.
 #pragma once
 
-#include <string>
-#include <vector>
+#include <cstdint>
 
 #include "pollab/experiments/results/results.hpp"
 
@@ -15,9 +14,6 @@ struct ProgramOutcome {
 };
 
 enum class ProgramOutput : std::uint8_t { to_stdout, to_stderr };
-
-/// The value of workload.command that stands for exactly these words.
-[[nodiscard]] std::string quote_command(const std::vector<std::string>& words);
 
 /// Throws InputError, with the remedy, if the program is missing or cannot run on the backend.
 void check_program(const Point& point, Backend backend);

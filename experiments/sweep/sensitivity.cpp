@@ -50,12 +50,12 @@ std::vector<std::string> find_upsets(const RunRecord& record, const Comparison& 
   return upsets;
 }
 
-std::string estimates_of(const Series& series, std::size_t variant) {
-  std::vector<std::string> estimates;
+std::string crossovers_of(const Series& series, std::size_t variant) {
+  std::vector<std::string> places;
   for (const Crossover& crossover : series.crossovers) {
-    if (crossover.variant == variant) estimates.push_back(describe_estimate(crossover));
+    if (crossover.variant == variant) places.push_back(describe_place(crossover));
   }
-  return estimates.empty() ? "none" : fmt::to_string(fmt::join(estimates, " and "));
+  return places.empty() ? "none" : fmt::to_string(fmt::join(places, ", then "));
 }
 
 std::vector<std::string> find_moves(const RunRecord& record, const Comparison& before,
@@ -64,8 +64,8 @@ std::vector<std::string> find_moves(const RunRecord& record, const Comparison& b
   for (std::size_t at = 0; at < before.series.size(); ++at) {
     const std::string& label = before.series[at].label;
     for (std::size_t variant = 1; variant < record.variants.size(); ++variant) {
-      const std::string former = estimates_of(before.series[at], variant);
-      const std::string present = estimates_of(after.series[at], variant);
+      const std::string former = crossovers_of(before.series[at], variant);
+      const std::string present = crossovers_of(after.series[at], variant);
       if (former == present) continue;
       moves.push_back(fmt::format("{}{}: {} -> {}", record.variants[variant].name,
                                   label.empty() ? "" : " with " + label, former, present));

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "pollab/engine/errors.hpp"
-#include "pollab/experiments/results/json.hpp"
+#include "pollab/experiments/results/row_json.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
 
@@ -40,9 +40,7 @@ class Sweep {
   void open_folder() {
     std::istringstream kept{copies_.lead_does([&] {
       writer_.emplace(options_.folder, results_.record, options_.if_present);
-      std::string lines;
-      for (const Row& row : writer_->kept_rows()) lines += row_to_json(row) + '\n';
-      return lines;
+      return rows_to_json(writer_->kept_rows());
     })};
     for (std::string line; std::getline(kept, line);) results_.rows.push_back(row_from_json(line));
   }

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "pollab/experiments/results/folder.hpp"
+#include "pollab/experiments/results/writer.hpp"
 #include "pollab/experiments/sweep/workers.hpp"
 
 namespace pollab {
@@ -14,7 +14,7 @@ struct SweepOptions {
   Shard shard;
   /// Where each row is saved as it ends. Empty to save nothing.
   std::string folder;
-  IfPresent if_present = IfPresent::refuse;
+  IfPresent if_present = IfPresent::refuse_and_offer_resume;
   /// If set, it may change each point before it runs.
   std::function<void(const Run&, Point&)> adjust;
   /// If set, it hears of each new row, which is then the last of `so_far`.

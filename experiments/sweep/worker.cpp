@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "pollab/engine/errors.hpp"
-#include "pollab/experiments/results/json.hpp"
+#include "pollab/experiments/results/row_json.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
 
 namespace pollab {

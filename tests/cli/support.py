@@ -38,6 +38,12 @@ def column(rows, name):
     return [row[name] for row in rows]
 
 
+def contents(folder):
+    """The bytes of every file under the folder, by its relative path."""
+    return {str(path.relative_to(folder)): path.read_bytes()
+            for path in folder.rglob("*") if path.is_file()}
+
+
 def settings(**keys):
     """--set options, with two underscores for each dot."""
     return [word for key, value in keys.items()

@@ -28,6 +28,15 @@ class CheckTest(CliTest):
         self.assertIn("targeted-2007 FAILED", report)
         self.assertIn("full passed", report)
 
+    def test_csv_has_a_row_for_each_strategy(self):
+        failed, passed = self.rows(*settings(engine__polling="[waited,full]"), "--programs", 40,
+                                   command="check", status=1)
+        self.assertEqual((passed["strategy"], passed["passed"], passed["programs_passed"]),
+                         ("full", "true", "40"))
+        self.assertEqual((failed["passed"], failed["fault"]), ("false", "a hang"))
+        self.assertTrue(failed["replay"].endswith(f"--only {int(failed['programs_passed']) + 1}"))
+        self.pollab(*shlex.split(failed["replay"])[1:], status=1)
+
     def test_without_a_name_it_checks_the_safe_strategies(self):
         report = self.pollab("check", "--programs", 2).stdout
         for strategy in ("full", "targeted", "doorbell", "hot-set"):

@@ -1,5 +1,6 @@
 """What `compare` decides."""
 import json
+import re
 
 from support import PINGPONG, TWO_VARIANTS, CliTest, column, settings
 
@@ -70,7 +71,11 @@ class Comparing(CliTest):
             *settings(engine__idle_rings=[0, 32, 64, 128, 256, 1024], workload__iterations=100))
         halved, doubled, *idle = report["sensitivity"]
         for trial, moves_up in ((halved, True), (doubled, False)):
-            before, after = map(float, trial["crossovers"].removeprefix("full: ").split(" -> "))
+            places = re.findall(r"between (\d+) and (\d+) \(([\d.]+) by interpolation\)",
+                                trial["crossovers"])
+            for low, high, estimate in places:
+                self.assertTrue(int(low) <= float(estimate) <= int(high))
+            before, after = (float(estimate) for _, _, estimate in places)
             self.assertEqual(after > before, moves_up)
         self.assertIn("change", (halved["winners"], doubled["winners"]))
         self.assertEqual([(trial["has_effect"], trial["winners"]) for trial in idle],

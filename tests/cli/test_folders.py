@@ -5,8 +5,8 @@ import shutil
 import signal
 import subprocess
 
-from support import (PINGPONG, PLUGIN, POLLAB, ROOT, TWO_VARIANTS, CliTest, column, parse_csv,
-                     settings)
+from support import (PINGPONG, PLUGIN, POLLAB, ROOT, TWO_VARIANTS, CliTest, column, contents,
+                     parse_csv, settings)
 
 SWEEP = "repetitions = 2\n" + PINGPONG + 'bytes = [8, 512, "32 KiB"]\n' + TWO_VARIANTS
 
@@ -19,6 +19,11 @@ PLATFORM_FILE = """\
 """
 
 
+def limit_file_size():
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
+
+
 class FolderTest(CliTest):
     def setUp(self):
         super().setUp()
@@ -26,7 +31,7 @@ class FolderTest(CliTest):
                                    "--format", "csv").stdout
 
     def contents(self, name):
-        return {path.name: path.read_bytes() for path in (self.folder / name).iterdir()}
+        return contents(self.folder / name)
 
 
 class Saving(FolderTest):
@@ -58,6 +63,51 @@ class Saving(FolderTest):
         self.assert_refused(["run", "study.toml", "--out", "whole", "--force", "--backend", "verbs",
                              *settings(verbs__device="absent0")])
         self.assertEqual(self.contents("whole"), before)
+
+    def test_force_keeps_the_old_results_until_new_ones_end_without_an_error(self):
+        self.write("a report of the old results", "whole/report.html")
+        before = self.contents("whole")
+        again = ["run", "study.toml", "--out", "whole",
+                 *settings(workload__bytes="1MiB", workload__iterations=1, workload__warmup=0)]
+        for _ in range(2):
+            done = self.pollab(*again, "--force", "--memory", "1MiB", status=1)
+        self.assertIn("whole/before-force", done.stderr)
+        self.assertEqual(self.contents("whole/before-force/1"), before)
+
+        self.pollab(*again, "--resume")
+        self.assertEqual(set(self.contents("whole")), {"results.csv", "rows.jsonl", "run.json"})
+
+    def test_a_forced_merge_that_cannot_write_keeps_the_old_results(self):
+        before = self.contents("whole")
+        self.pollab("run", "study.toml", "--out", "other", *settings(seed=2))
+        self.pollab("merge", "other", "--out", "whole", "--force", status=2,
+                    preexec_fn=limit_file_size)
+        self.assertEqual(self.contents("whole/before-force/1"), before)
+
+    def test_a_file_named_by_set_is_read_anew(self):
+        def edit(latency):
+            self.write('version = 1\nbase = "edr"\n[parameters]\n'
+                       f'post_cost = {{ value = "{latency}", origin = "assumed" }}\n', "mine.toml")
+            self.write(PLATFORM_FILE.replace("1us", latency), "mine.xml")
+
+        for assignment in "platform.profile=mine.toml", "platform.topology=mine.xml":
+            named = ["--set", assignment]
+            edit("1us")
+            first = self.rows("study.toml", *named, "--out", "first", "--force")
+            edit("2us")
+            self.assertEqual(self.rows("first"), first)
+            edited = self.rows("first", *named)
+            self.assertNotEqual(edited, first)
+            self.assertEqual(edited, self.rows("study.toml", *named))
+
+    def test_a_folder_from_before_a_cost_was_modelled_still_runs(self):
+        path = self.folder / "whole/run.json"
+        record = json.loads(path.read_text())
+        del record["inputs"]["programs"]
+        del record["profiles"]["edr"]["parameters"]["platform.match_cost"]
+        path.write_text(json.dumps(record))
+        self.assertEqual(self.rows("whole"),
+                         self.rows("study.toml", *settings(platform__match_cost="0ns")))
 
     def test_a_run_is_repeated_from_its_folder_alone(self):
         shutil.copy(ROOT / "simmodels/profiles/sdr.toml", self.folder / "mine.toml")
@@ -106,16 +156,17 @@ class Resuming(FolderTest):
     def test_after_the_disk_takes_no_more(self):
         shutil.copytree(self.folder / "whole", self.folder / "part",
                         ignore=shutil.ignore_patterns("results.csv", "rows.jsonl"))
-
-        def limit_file_size():
-            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-            resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
-
         done = self.pollab("run", "part", "--out", "part", "--resume", status=2,
                            preexec_fn=limit_file_size)
         self.assertIn("make room and run again with --resume", done.stderr)
         self.assertFalse((self.folder / "part/results.csv").exists())
         self.assert_resumes("study.toml")
+
+    def test_compare_prints_a_saved_real_run_without_running_it(self):
+        self.write(PINGPONG + TWO_VARIANTS)
+        saved = self.rows("study.toml", "--backend", "shm", "--out", "real")
+        compared = self.rows("real", "--out", "real", "--resume", command="compare")
+        self.assertEqual(column(compared, "time_us"), column(saved, "time_us"))
 
     def test_an_error_is_tried_again(self):
         arguments = ["study.toml", "--out", "big", *settings(workload__bytes="1MiB",

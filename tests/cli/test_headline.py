@@ -1,5 +1,7 @@
 """The claims that the two headline scenarios make."""
 # labels: release-only
+import tomllib
+
 from support import SCENARIOS, CliTest, settings
 
 SCALING = SCENARIOS / "polling-scaling.toml"
@@ -17,6 +19,16 @@ class Headline(CliTest):
         self.assertAlmostEqual(time["targeted", "4096"] / time["targeted", "2"], 1, delta=0.05)
         self.assertLess(time["capped", "4096"], time["send-recv", "4096"])
         self.assertGreater(time["capped-filled", "4096"], time["send-recv", "4096"])
+
+    def test_the_capped_variants_scan_from_the_first_ring_as_mvapich2_does(self):
+        variants = tomllib.loads(SCALING.read_text())["variant"]
+        self.assertEqual({variant["name"]: variant["engine"].get("scan_start")
+                          for variant in variants if variant["engine"]["fast_path"] == "adaptive"},
+                         {"capped": "first", "capped-filled": "first"})
+
+    def test_the_filled_set_falls_behind_in_one_jump_inside_the_printed_bracket(self):
+        text = self.pollab("compare", SCALING, *settings(ranks=[64, 65, 66, 67, 128])).stdout
+        self.assertIn("capped-filled falls behind send-recv between ranks=65 and 66", text)
 
     def test_full_polling_costs_the_same_wherever_the_partner_stands(self):
         times = self.times(SCALING, "--variant", "full",

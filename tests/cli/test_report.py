@@ -12,9 +12,13 @@ MARKUP = "</script><img src=x onerror=\"document.title='ran'\"><!-- RUNS_AS_JSON
 
 # Leaves what was drawn where a dump of the page shows it.
 INSPECTOR = """<script>
+window.drawnTexts = [];
+CanvasRenderingContext2D.prototype.fillText = (text) => drawnTexts.push(text);
+Object.values(Chart.instances).forEach((chart) => chart.draw());
 document.body.append(Object.assign(document.createElement("output"), {textContent: JSON.stringify({
   title: document.title,
   text: document.querySelector("main").textContent,
+  drawn: window.drawnTexts,
   images: document.images.length,
   charts: Object.values(Chart.instances).map((chart) => Object.fromEntries(
     chart.data.datasets.map((dataset) => [dataset.label, dataset.data]))),
@@ -47,6 +51,7 @@ class Report(CliTest):
         self.assertEqual(page["title"], f"{MARKUP}: pollab report")
         self.assertEqual(page["images"], 0)
         self.assertIn(f"Crossover: {MARKUP} falls behind send-recv", page["text"])
+        self.assertRegex("\n".join(page["drawn"]), r"crosses between 64 and 4096 \(\d+ by interpol")
         times, split, memory = page["charts"]
         full = [row for row in rows if row["variant"] == MARKUP]
         self.assertEqual([f"{point['y']:.6f}" for point in times[MARKUP]], column(full, "time_us"))

@@ -1,6 +1,7 @@
 """What `run` prints, on the simulator and on shared memory, and how a run fails."""
 import json
 import os
+import re
 import subprocess
 
 from support import (PINGPONG, PLUGIN, POLLAB, TWO_VARIANTS, CliTest, column, parse_csv,
@@ -108,6 +109,11 @@ class SharedMemory(CliTest):
         full = parse_csv(done.stdout)[1]
         self.assertEqual((full["repetitions"], full["ring_messages"]), ("5", "40"))
         self.assertLess(float(full["ratio_low"]), float(full["ratio_high"]))
+
+    def test_every_point_has_one_repetition_before_any_has_the_next(self):
+        done = self.pollab("run", self.write(PINGPONG), "--backend", "shm",
+                           *settings(workload__bytes=[1, 2], repetitions=2))
+        self.assertEqual(re.findall(r"bytes=(\d)", done.stderr), ["1", "2", "1", "2"])
 
     def test_a_job_that_this_machine_cannot_hold_does_not_start(self):
         arguments = [self.write(PINGPONG), "--backend", "shm"]

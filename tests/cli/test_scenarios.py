@@ -67,6 +67,16 @@ engine.ring_slots = [2, 4]
         self.assertEqual(column(rows, "ranks"), ["2", "3", "3"])
         self.assertGreater(float(rows[1]["time_us"]), 2 * float(rows[0]["time_us"]))
 
+    def test_a_variant_keeps_its_own_value_of_a_swept_key(self):
+        path = self.write(PINGPONG + "bytes = [8, 4096]\n[[variant]]\nname = 'held'\n"
+                          "workload.bytes = 512\n[[variant]]\nname = 'free'\n")
+        rows = self.rows(path, command="compare")
+        self.assertEqual(column(rows, "workload.bytes"), ["512", "8", "512", "4096"])
+        self.assertEqual(column(rows, "verdict"), ["baseline", "faster", "baseline", "slower"])
+        self.assertIn("held keeps its own workload.bytes=512", self.pollab("run", path).stderr)
+        alone = self.rows(self.write(PINGPONG + "bytes = 512\n"))
+        self.assertEqual(column(rows[::2], "time_us"), column(alone, "time_us") * 2)
+
     def test_rules_leave_points_out_and_adjust_others(self):
         rows = self.rows(self.write(PINGPONG + TWO_VARIANTS + """
 [[rule]]
@@ -153,7 +163,7 @@ class BadInput(CliTest):
                 ("[variant]\nname = 'a'", ":5: variant", "[[variant]]"),
                 ("[[variant]]\nseed = 2", ":5: name"),
                 ("[[variant]]\nname = 'a'\n[[variant]]\nname = 'a'", ":8: name", "two variants"),
-                ("bytes = [1, 2]\n[[variant]]\nname = 'a'\nworkload.bytes = 3", ":8:", "swept"),
+                ("bytes = [1, 2]\n[[rule]]\nwhen.ranks = 2\nworkload.bytes = 3", ":8:", "swept"),
                 ("[[rule]]\nskip = true", ":5: rule", "condition"),
                 ("[[rule]]\nwhen.ranks = 2\nskip = true", ": the rules leave out every point")]:
             with self.subTest(tail):

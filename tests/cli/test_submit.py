@@ -2,7 +2,7 @@
 import subprocess
 
 from private_slurm import private_slurm, slurm_says, wait_until
-from support import PINGPONG, TWO_VARIANTS, CliTest, column, parse_csv, settings
+from support import PINGPONG, TWO_VARIANTS, CliTest, column, contents, parse_csv, settings
 
 STUDY = PINGPONG.replace("ranks = 2", "ranks = [2, 8, 32]") + TWO_VARIANTS
 AWKWARD = "it's $(touch ran) `touch ran` 100%a; *"
@@ -63,6 +63,27 @@ class OnSlurm(CliTest):
         self.assertEqual(list(self.folder.rglob("ran")), [])
         self.write(STUDY)
         self.assertIn("--resume", self.submit(AWKWARD, status=2).stderr)
+
+    def test_force_loses_nothing_until_the_new_sweep_has_replaced_it(self):
+        out = self.folder / "out"
+        self.write(STUDY)
+        self.submit("out")
+        self.wait_for_jobs()
+        before = contents(out)
+        self.write(STUDY.replace("[2, 8, 32]", "[4, 5]"))
+        self.assertIn("slurm/plan --shards 2", self.submit("out", "--resume", status=2).stderr)
+        self.submit("out", "--force", "--", "-p", "none", status=2)
+        self.assertEqual(contents(out), before)
+
+        self.submit("out", "--force", "--prologue", "exit")
+        self.wait_for_jobs()
+        self.assertFalse((out / "results.csv").exists())
+        self.assertEqual((out / "before-force/1/results.csv").read_bytes(), before["results.csv"])
+
+        self.submit("out", "--resume")
+        self.wait_for_jobs()
+        self.assertEqual(parse_csv((out / "results.csv").read_text()), self.rows("study.toml"))
+        self.assertFalse((out / "before-force").exists())
 
     def test_resuming_finishes_a_lost_shard_and_keeps_rows_that_hang(self):
         self.write('ranks = 3\nworkload.pattern = "wrong-wait"\n'

@@ -1,4 +1,4 @@
-// The report's charts. A curve is {name, colour, dashed, points}, and a point {x, y, low, high}.
+// The report's charts. A curve is {name, style, dashed, points}, and a point {x, y, low, high}.
 "use strict";
 
 // Okabe and Ito's colours, which stay apart for colour-blind readers. Markers tell repeats apart.
@@ -14,10 +14,9 @@ function showNumber(number) {
   return number.toLocaleString("en-US", digits);
 }
 
-function strokeLine(context, colour, dashes, ...corners) {
+function strokeLine(context, colour, ...corners) {
   context.save();
   context.strokeStyle = colour;
-  context.setLineDash(dashes);
   context.beginPath();
   for (const [x, y] of corners) context.lineTo(x, y);
   context.stroke();
@@ -35,7 +34,7 @@ const intervalBars = {
         // An interval may reach below zero, which a logarithmic axis does not have.
         const [low, high] = [point.low, point.high].map((value) => value <= 0 ? chartArea.bottom :
           Math.min(chartArea.bottom, Math.max(chartArea.top, scales.y.getPixelForValue(value))));
-        strokeLine(ctx, dataset.intervalColour, [], [x - 4, low], [x + 4, low], [x, low], [x, high],
+        strokeLine(ctx, dataset.intervalColour, [x - 4, low], [x + 4, low], [x, low], [x, high],
                    [x - 4, high], [x + 4, high]);
       });
     }
@@ -46,15 +45,16 @@ function crossoverMarks(crossovers) {
   return {
     id: "crossovers",
     beforeDatasetsDraw({ctx, scales, chartArea}) {
-      crossovers.forEach(({x: value, text, colour}, at) => {
-        const x = scales.x.getPixelForValue(value);
-        strokeLine(ctx, colour, [2, 4], [x, chartArea.top], [x, chartArea.bottom]);
-        const toTheLeft = x > (chartArea.left + chartArea.right) / 2;
+      crossovers.forEach(({before, after, text, colour}, at) => {
+        const [left, right] = [before, after].map((step) => scales.x.getPixelForValue(step));
+        const toTheLeft = left + right > chartArea.left + chartArea.right;
         ctx.save();
         ctx.fillStyle = colour;
         ctx.font = "12px sans-serif";
         ctx.textAlign = toTheLeft ? "right" : "left";
-        ctx.fillText(text, x + (toTheLeft ? -5 : 5), chartArea.top + 14 * (at + 1));
+        ctx.fillText(text, toTheLeft ? right - 5 : left + 5, chartArea.top + 14 * (at + 1));
+        ctx.globalAlpha = 0.1;
+        ctx.fillRect(left, chartArea.top, right - left, chartArea.bottom - chartArea.top);
         ctx.restore();
       });
     },
@@ -71,16 +71,6 @@ function valueAxis(title, values) {
     title: {display: true, text: title},
     ticks: {callback: (value) => (!wide || isRound(value) ? showNumber(value) : null)},
   };
-}
-
-// The swept values stand at even steps, so that zero and powers of two both have a place.
-function placeAmong(sizes, value) {
-  const next = Math.max(1, sizes.findIndex((size) => size >= value));
-  const [before, after] = [sizes[next - 1], sizes[next]];
-  if (after === undefined) return 0;
-  const share = before > 0 ? Math.log(value / before) / Math.log(after / before) :
-                             (value - before) / (after - before);
-  return next - 1 + share;
 }
 
 function drawCurves(canvas, {axis, title, curves, crossovers = []}) {
@@ -101,6 +91,7 @@ function drawCurves(canvas, {axis, title, curves, crossovers = []}) {
       pointRadius: 4,
     };
   });
+  // The swept values stand at even steps, so that zero and powers of two both have a place.
   const steps = {
     type: "linear",
     min: -0.25,
@@ -109,8 +100,11 @@ function drawCurves(canvas, {axis, title, curves, crossovers = []}) {
     afterBuildTicks: (scale) => (scale.ticks = sizes.map((_, value) => ({value}))),
     ticks: {callback: (step) => texts.get(sizes[step])},
   };
-  const marks = crossovers.map((mark) => ({
-    ...mark, x: placeAmong(sizes, mark.x), colour: COLOURS[mark.style % COLOURS.length],
+  const marks = crossovers.map(({before, after, style, text}) => ({
+    before: sizes.indexOf(before),
+    after: sizes.indexOf(after),
+    colour: COLOURS[style % COLOURS.length],
+    text,
   }));
   return new Chart(canvas, {
     type: axis ? "line" : "bar",

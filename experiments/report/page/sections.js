@@ -93,16 +93,16 @@ function addCharts(page, runs, points) {
     })));
 
   page.append(element("h2", {}, "Time"), element("p", {className: "aside"},
-    "Bars are 95% confidence intervals, where there is a sample to take one from. A dotted line " +
-    "marks where a variant crosses the baseline. Click a name to hide its curve."));
+    "Bars are 95% confidence intervals, where there is a sample to take one from. A variant crosses " +
+    "the baseline somewhere in its shaded band. Click a name to hide its curve."));
   addChart(page, panels, (canvas, panel) => drawCurves(canvas, {
     axis: panel.axis,
     title: "microseconds per iteration",
     curves: curvesOf(panel, ({time_us, interval_us}) => ({y: time_us, ...interval_us})),
-    crossovers: panel.members.flatMap(({run, item}) => item.crossovers.map(({variant, near, text}) => ({
-      x: near,
-      style: variants.indexOf(variant),
-      text: `${nameIn(run, variant)} crosses near ${text}`,
+    crossovers: panel.members.flatMap(({run, item}) => item.crossovers.map((crossover) => ({
+      ...crossover,
+      style: variants.indexOf(crossover.variant),
+      text: `${nameIn(run, crossover.variant)} crosses ${crossover.text}`,
     }))),
   }));
 

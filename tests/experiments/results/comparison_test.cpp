@@ -6,6 +6,8 @@
 #include <cmath>
 #include <random>
 
+#include "pollab/experiments/results/findings.hpp"
+
 namespace pollab {
 namespace {
 
@@ -78,6 +80,26 @@ TEST(Comparison, InterpolatesACrossoverWhateverTheOrderOfTheSizes) {
   const Crossover& crossover = comparison.series[0].crossovers[0];
   EXPECT_TRUE(crossover.starts_faster);
   EXPECT_DOUBLE_EQ(crossover.estimate, 125);
+}
+
+TEST(Findings, RoundAnEstimateOnlyAsFarAsKeepsItBetweenItsSizes) {
+  const auto place = [](Rank before, Rank after) {
+    const Results results = sweep_over_ranks({{before, {2, 1}}, {after, {2, 3}}});
+    return describe_place(compare(results).series.at(0).crossovers.at(0));
+  };
+  EXPECT_EQ(place(128, 256), "between 128 and 256 (190 by interpolation)");
+  EXPECT_EQ(place(1024, 1056), "between 1024 and 1056 (1040 by interpolation)");
+}
+
+TEST(Findings, SayWhenVerbsMeasuredOnlySharedMemory) {
+  Results results = sweep_over_ranks({{4, {1}}});
+  results.record.backend = Backend::verbs;
+  results.rows[0].outcome.ranks_per_node = 2;
+  EXPECT_TRUE(notices_of_unused_device(results).empty());
+  results.rows[0].outcome.ranks_per_node = 4;
+  EXPECT_EQ(notices_of_unused_device(results).size(), 1U);
+  results.record.backend = Backend::shm;
+  EXPECT_TRUE(notices_of_unused_device(results).empty());
 }
 
 TEST(Comparison, FindsNoCrossoverWhereTwoVariantsMerelyTouch) {

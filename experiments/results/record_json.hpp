@@ -1,4 +1,4 @@
-// The stored forms of results. Parsing throws InputError with the cause; the caller adds the file.
+// run.json. Parsing throws InputError with the cause; the caller adds the file.
 #pragma once
 
 #include <string>
@@ -15,17 +15,8 @@ inline constexpr int results_format_version = 1;
 /// `origin` is what later messages about the scenario begin with.
 [[nodiscard]] RunRecord record_from_json(std::string_view text, const std::string& origin);
 
-/// One line, which keeps every figure exactly.
-[[nodiscard]] std::string row_to_json(const Row& row);
-[[nodiscard]] Row row_from_json(std::string_view text);
-[[nodiscard]] std::string outcome_to_json(const Outcome& outcome);
-[[nodiscard]] Outcome outcome_from_json(std::string_view text);
-
 /// The first place where two records describe different sweeps, as in "settings/seed". Empty if
 /// they differ only in their shard, or in where their inputs were read from.
 [[nodiscard]] std::string first_difference(const RunRecord& left, const RunRecord& right);
-
-/// With its quotes.
-[[nodiscard]] std::string json_string(const std::string& text);
 
 }  // namespace pollab

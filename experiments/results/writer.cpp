@@ -1,0 +1,92 @@
+#include "pollab/experiments/results/writer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "pollab/engine/errors.hpp"
+#include "pollab/experiments/results/columns.hpp"
+#include "pollab/experiments/results/row_json.hpp"
+#include "pollab/experiments/results/set_aside.hpp"
+
+namespace pollab {
+namespace {
+
+bool ended_in_error(const Row& row) {
+  return row.outcome.status == JobStatus::error;
+}
+
+template <class Write>
+void write_resumably(Write write) {
+  try {
+    write();
+  } catch (const InputError& error) {
+    throw InputError(std::string(error.what()) +
+                     "; the rows saved so far are kept, so make room and run again with --resume");
+  }
+}
+
+}  // namespace
+
+ResultsWriter::ResultsWriter(std::filesystem::path folder, const RunRecord& record,
+                             IfPresent if_present)
+    : folder_(std::move(folder)), was_vacant_(!holds_results(folder_)) {
+  if (was_vacant_) {
+    RecordFiles{record}.write_to(folder_);
+  } else if (if_present == IfPresent::replace) {
+    replacement_.emplace(record);
+  } else if (if_present == IfPresent::resume) {
+    take_up(record);
+  } else {
+    throw InputError(fmt::format(
+        "{} already holds results; name another folder, or add {}--force to replace them",
+        folder_.string(), if_present == IfPresent::refuse ? "" : "--resume to finish them or "));
+  }
+}
+
+void ResultsWriter::take_up(const RunRecord& record) {
+  Results earlier = load_results(folder_);
+  std::string mismatch = mismatch_between(earlier.record, record);
+  if (mismatch.empty() && earlier.record.shard != record.shard) {
+    mismatch = fmt::format("it holds --shard {}/{}", earlier.record.shard.number,
+                           earlier.record.shard.count);
+  }
+  if (!mismatch.empty()) {
+    throw InputError(
+        fmt::format("cannot resume {0} with this sweep: {1}; `pollab run {0} --out {0} "
+                    "--resume` finishes it as it was begun",
+                    folder_.string(), mismatch));
+  }
+  const std::size_t dropped = std::erase_if(earlier.rows, ended_in_error);
+  kept_rows_ = std::move(earlier.rows);
+  if (dropped > 0) remove_path(folder_ / csv_name);
+  write_resumably([&] { replace_file(folder_ / journal_name, rows_to_json(kept_rows_)); });
+}
+
+void ResultsWriter::replace_old_results() {
+  if (!replacement_) return;
+  std::ignore = SetAside{folder_};
+  replacement_->write_to(folder_);
+  replacement_.reset();
+}
+
+void ResultsWriter::append(const Row& row) {
+  replace_old_results();
+  write_resumably([&] { append_to_file(folder_ / journal_name, row_to_json(row) + '\n'); });
+}
+
+void ResultsWriter::abandon() const {
+  if (was_vacant_) remove_path(folder_ / record_name);
+}
+
+void ResultsWriter::finish(const Results& results) {
+  replace_old_results();
+  write_resumably([&] {
+    replace_file(folder_ / journal_name, rows_to_json(results.rows));
+    replace_file(folder_ / csv_name, format_csv(tabulate_rows(results)));
+  });
+  if (std::ranges::none_of(results.rows, ended_in_error)) remove_path(set_aside_folder(folder_));
+}
+
+}  // namespace pollab

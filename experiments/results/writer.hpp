@@ -1,0 +1,46 @@
+// Saves a sweep as it runs. Whatever stops the sweep, its folder stays fit to resume.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "pollab/experiments/results/folder.hpp"
+
+namespace pollab {
+
+/// What to do if the folder already holds results.
+enum class IfPresent : std::uint8_t {
+  refuse,
+  refuse_and_offer_resume,
+  replace,
+  resume,
+};
+
+/// Its functions throw InputError, with the remedy, if the folder cannot be used or written.
+class ResultsWriter {
+ public:
+  ResultsWriter(std::filesystem::path folder, const RunRecord& record, IfPresent if_present);
+
+  /// The rows that resuming keeps. One that ended in an error is dropped, to be tried again.
+  [[nodiscard]] const std::vector<Row>& kept_rows() const { return kept_rows_; }
+  void append(const Row& row);
+  /// Writes results.csv, and puts the journal in order. Unless a run ended in an error, it deletes
+  /// what --force has set aside.
+  void finish(const Results& results);
+  /// For a sweep that was refused before its first row: the folder no longer counts as taken.
+  void abandon() const;
+
+ private:
+  void replace_old_results();
+  void take_up(const RunRecord& record);
+
+  std::filesystem::path folder_;
+  std::vector<Row> kept_rows_;
+  bool was_vacant_ = false;
+  /// Old results stay in place until there is a new row, in case the sweep cannot even start.
+  std::optional<RecordFiles> replacement_;
+};
+
+}  // namespace pollab

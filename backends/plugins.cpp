@@ -9,6 +9,12 @@
 namespace pollab {
 namespace {
 
+bool shares_interface(void* library) {
+  void* stamp = dlsym(library, "pollab_interface_stamp");
+  return stamp != nullptr &&
+         reinterpret_cast<decltype(&pollab_interface_stamp)>(stamp)() == interface_stamp;
+}
+
 void add_from_library(StrategyCatalog& catalog, const std::string& path) {
   // Given a bare name, dlopen would search the system's folders and not the current one.
   void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
@@ -18,6 +24,12 @@ void add_from_library(StrategyCatalog& catalog, const std::string& path) {
     throw InputError(
         "the plug-in " + path +
         " does not define pollab_add_strategies; see pollab/engine/polling/catalog.hpp");
+  }
+  if (!shares_interface(library)) {
+    throw InputError("the plug-in " + path +
+                     " was built against another version of pollab, or with another layout of the "
+                     "standard library (such as _GLIBCXX_DEBUG); build it again against this "
+                     "installation");
   }
   reinterpret_cast<decltype(&pollab_add_strategies)>(entry)(catalog);
 }

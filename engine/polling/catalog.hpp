@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pollab/engine/polling/strategy.hpp"
+#include "pollab/engine_interface_hash.hpp"
 
 namespace pollab {
 
@@ -54,7 +55,19 @@ class StrategyCatalog {
 /// Throws InputError, naming the strategy, if no fabric could run its schedule.
 void check_schedule(const Schedule& schedule, const std::string& strategy);
 
+/// Differs between builds that cannot share a strategy: by their headers, or by a standard library
+/// that lays its containers out in another way.
+inline constexpr std::uint64_t interface_stamp =
+    interface_hash + sizeof(StrategyInfo) + sizeof(EngineConfig) + sizeof(PollingStrategy);
+
 }  // namespace pollab
 
 /// The function that a plug-in library defines, to add its strategies.
-extern "C" void pollab_add_strategies(pollab::StrategyCatalog& catalog);
+extern "C" [[gnu::visibility("default")]] void pollab_add_strategies(
+    pollab::StrategyCatalog& catalog);
+
+/// A plug-in gets this by including the header, and is loaded only if the answer is pollab's own.
+/// It is a function because the loader would merge the inline variables of different libraries.
+extern "C" [[gnu::used, gnu::visibility("default")]] inline std::uint64_t pollab_interface_stamp() {
+  return pollab::interface_stamp;
+}

@@ -1,10 +1,15 @@
 # Each test_NAME.py is one entry, cli_NAME. A line "# labels: ..." in the file gives its labels.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-add_library(renamed_strategy MODULE renamed_strategy.cpp)
-set_target_properties(renamed_strategy PROPERTIES
-                      LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/lib")
-target_link_libraries(renamed_strategy PRIVATE pollab::engine)
+function(add_test_plugin name source)
+  add_library(${name} MODULE ${source})
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/lib")
+  target_link_libraries(${name} PRIVATE ${ARGN})
+endfunction()
+add_test_plugin(renamed_strategy renamed_strategy.cpp pollab::engine)
+add_test_plugin(unstamped_strategy stale_strategy.cpp)
+add_test_plugin(debug_mode_strategy stale_strategy.cpp pollab::engine)
+target_compile_definitions(debug_mode_strategy PRIVATE _GLIBCXX_DEBUG)
 
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script IN LISTS scripts)

@@ -1,7 +1,7 @@
 """pollab check, as its user meets it. tests/experiments/check tests what it catches."""
 import shlex
 
-from support import CliTest, settings
+from support import PLUGIN, CliTest, settings
 
 
 class CheckTest(CliTest):
@@ -55,3 +55,10 @@ class CheckTest(CliTest):
                 (["--plugin", "absent.so"], "absent.so")):
             with self.subTest(arguments):
                 self.assert_refused(["check", *arguments], phrase)
+
+    def test_a_plugin_from_another_build_is_refused_with_the_remedy(self):
+        for name in ("libunstamped_strategy.so", "libdebug_mode_strategy.so"):
+            with self.subTest(name):
+                self.assert_refused(
+                    ["check", "--plugin", PLUGIN, "--plugin", PLUGIN.with_name(name)],
+                    name, "another version of pollab", "build it again")

@@ -6,14 +6,12 @@
 // rings go to the next. A rank that mostly serves wildcards keeps its quiet clients, unless finding
 // a packet takes over 32 empty probes: then only its busiest stay active, until it has a backlog
 // again. docs/auto.md gives the reasons.
-//
-// No write is ever both unannounced and unpolled: a peer counts as active from before it is told
-// so until `retired` comes back, and that note follows its last unannounced write.
 #include <tsl/robin_map.h>
 
 #include <utility>
 
 #include "pollab/engine/polling/catalog.hpp"
+#include "pollab/engine/polling/silence.hpp"
 #include "pollab/engine/polling/targeting.hpp"
 
 namespace pollab {
@@ -57,27 +55,19 @@ class AutoPolling final : public TargetingStrategy {
     activate(peer);
   }
 
-  Announce on_ring_write(Rank peer) override {
-    host_.charge_bookkeeping(1);
-    return active_at_.contains(peer) ? Announce::none : Announce::completion;
-  }
+  Announce on_ring_write(Rank peer) override { return silence_.on_ring_write(peer); }
 
+  // Where rings are not fixed, a peer that may no longer be silent has no ring at all.
   void on_note(Rank peer, std::uint32_t word) override {
-    host_.charge_bookkeeping(1);
-    if (word == activated) {
-      active_at_.insert(peer);
-    } else if (word == retire) {
-      rings_are_fixed_ ? active_at_.erase(peer) : host_.give_up_ring(peer);
-      host_.send_note(peer, retired);
-    } else {
-      active_.erase(peer);
-      records_.erase(peer);
-      if (!rings_are_fixed_) host_.close_ring(peer);
-    }
+    const Note note = silence_.on_note(peer, word);
+    if (note == Note::announcing) records_.erase(peer);
+    if (rings_are_fixed_) return;
+    if (note == Note::announce_again) host_.give_up_ring(peer);
+    if (note == Note::announcing) host_.close_ring(peer);
   }
 
  private:
-  enum Note : std::uint8_t { activated, retire, retired };
+  using Note = SilenceAgreement::Note;
   enum class State : std::uint8_t { dormant, active, retiring };
 
   struct Record {
@@ -116,9 +106,11 @@ class AutoPolling final : public TargetingStrategy {
   void activate(Rank peer) {
     host_.charge_bookkeeping(1);
     records_[peer].state = State::active;
-    active_.insert(peer);
-    // Otherwise the offer of a ring says it.
-    if (rings_are_fixed_) host_.send_note(peer, activated);
+    if (rings_are_fixed_) {
+      silence_.begin(peer);
+    } else {
+      active_.insert(peer);  // The offer of a ring tells it.
+    }
   }
 
   void end_epoch() {
@@ -138,7 +130,7 @@ class AutoPolling final : public TargetingStrategy {
       const bool stays = record.epoch == epoch_ && record.packets >= needed;
       if (stays || record.state != State::active) continue;
       record.state = State::retiring;
-      host_.send_note(peer, retire);
+      silence_.end(peer);
     }
   }
 
@@ -163,8 +155,8 @@ class AutoPolling final : public TargetingStrategy {
   bool rings_are_fixed_;
 
   tsl::robin_map<Rank, Record> records_;
-  PeerSet active_;     ///< With those that are retiring.
-  PeerSet active_at_;  ///< The peers at which this rank is active, if rings are fixed.
+  PeerSet active_;  ///< With those that are retiring.
+  SilenceAgreement silence_{host_, active_};
   bool rationed_ = false;
 
   std::uint32_t epoch_ = 0;

@@ -1,11 +1,9 @@
 // A hot set: the receiver polls the peers that have been active of late, and all others announce
 // their writes with a completion.
-//
-// No write is ever both unannounced and unpolled. The receiver polls a peer from before it sends
-// `be_silent` until `announcing` comes back, and that note follows the peer's last silent write.
 #include <tsl/robin_map.h>
 
 #include "pollab/engine/polling/catalog.hpp"
+#include "pollab/engine/polling/silence.hpp"
 
 namespace pollab {
 namespace {
@@ -31,31 +29,14 @@ class HotSetPolling final : public PollingStrategy {
     if (++packets_in_window_ == window_) end_window();
   }
 
-  Announce on_ring_write(Rank peer) override {
-    host_.charge_bookkeeping(1);
-    return polled_by_.contains(peer) ? Announce::none : Announce::completion;
-  }
-
-  void on_note(Rank peer, std::uint32_t word) override {
-    host_.charge_bookkeeping(1);
-    if (word == be_silent) {
-      polled_by_.insert(peer);
-    } else if (word == announce_again) {
-      polled_by_.erase(peer);
-      host_.send_note(peer, announcing);
-    } else {
-      polled_.erase(peer);
-    }
-  }
+  Announce on_ring_write(Rank peer) override { return silence_.on_ring_write(peer); }
+  void on_note(Rank peer, std::uint32_t word) override { silence_.on_note(peer, word); }
 
  private:
-  enum Note : std::uint8_t { be_silent, announce_again, announcing };
-
   void promote(Rank peer) {
     host_.charge_bookkeeping(2);
     hot_.insert(peer);
-    polled_.insert(peer);
-    host_.send_note(peer, be_silent);
+    silence_.begin(peer);
   }
 
   // Only a peer that was quiet for a whole window leaves. Evicting the least recent one for each
@@ -66,7 +47,7 @@ class HotSetPolling final : public PollingStrategy {
       const Rank peer = hot_[index];
       if (recent_packets_.contains(peer)) continue;
       hot_.erase(peer);
-      host_.send_note(peer, announce_again);
+      silence_.end(peer);
     }
     recent_packets_.clear();
     packets_in_window_ = 0;
@@ -77,8 +58,8 @@ class HotSetPolling final : public PollingStrategy {
   std::int64_t window_;
 
   PeerSet hot_;
-  PeerSet polled_;     ///< The hot peers, and those that have yet to confirm that they have left.
-  PeerSet polled_by_;  ///< The peers in whose hot sets this rank is.
+  PeerSet polled_;  ///< The hot peers, and those that have yet to confirm that they have left.
+  SilenceAgreement silence_{host_, polled_};
   tsl::robin_map<Rank, std::uint32_t> recent_packets_;
   std::int64_t packets_in_window_ = 0;
 };

@@ -56,7 +56,7 @@ void ScriptedCluster::run_until_quiet() {
 
 void ScriptedCluster::start(Rank rank, std::function<void(Endpoint&)> program) {
   programs_.at(static_cast<std::size_t>(rank)) =
-      scheduler_.spawn([this, rank, program = std::move(program)] {
+      scheduler_.spawn(Scheduler::Role::program, [this, rank, program = std::move(program)] {
         try {
           program((*this)[rank]);
         } catch (const std::exception& error) {

@@ -79,7 +79,7 @@ void ScriptedFabric::wait_event(EventTicket ticket, Picoseconds deadline) {
 }
 
 void ScriptedFabric::start_thread(std::function<void()> body) {
-  progress_thread_ = scheduler_.spawn(std::move(body));
+  progress_thread_ = scheduler_.spawn(Scheduler::Role::progress, std::move(body));
 }
 
 void ScriptedFabric::join_thread() {
@@ -102,14 +102,7 @@ void ScriptedFabric::unlock() {
 
 void ScriptedFabric::read_counters(Counters& counters) const {
   const auto elapsed_ps = static_cast<std::uint64_t>(now().count());
-  counters.ring_probes = counters_.ring_probes;
-  counters.empty_ring_probes = counters_.empty_ring_probes;
-  counters.doorbell_probes = counters_.doorbell_probes;
-  counters.completion_polls = counters_.completion_polls;
-  counters.receiver_not_ready = counters_.receiver_not_ready;
-  counters.interrupts = counters_.interrupts;
-  counters.computing_ps = counters_.computing_ps;
-  counters.sleeping_ps = counters_.sleeping_ps;
+  counters += counters_;
   counters.cpu_busy_ps = elapsed_ps - counters_.sleeping_ps;
   counters.polling_ps = counters.cpu_busy_ps - counters_.computing_ps;
 }

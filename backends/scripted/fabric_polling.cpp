@@ -60,7 +60,7 @@ PollResult ScriptedFabric::poll(Schedule& schedule, const PollLimit& limit) {
     charge(Work::bookkeeping, schedule.overhead);
     if (const PollResult result = run_pass(schedule, prober); result.found) return result;
 
-    scheduler_.yield();
+    scheduler_.yield_after_empty_pass();
     if (passes >= limit.passes || now() >= limit.deadline) return {};
     if (limit.until_lock_wanted && lock_wanted()) return {};
     passes_since_arrival = arrivals_ == arrivals ? passes_since_arrival + 1 : 0;

@@ -13,19 +13,27 @@ namespace {
 struct Unwind {};
 
 // A thread that loops on `test` or `iprobe` never parks. After a few steps each in which no packet
-// moves, the job counts as idle and is treated fairly; after many, it has hung. Many is enough to
-// sweep several hundred rings, one to a pass.
+// moves, the job counts as idle and is treated fairly. After many, it is looked at for a hang.
 constexpr std::uint64_t idle_steps_per_thread = 8;
-constexpr std::uint64_t hung_steps_per_thread = 4000;
+constexpr std::uint64_t review_steps_per_thread = 4000;
+/// Enough to sweep several hundred rings, one to a pass.
+constexpr std::uint64_t hung_empty_passes = 1000;
+/// For a program that waits without ever polling, as on a progress thread that has stopped.
+constexpr std::uint64_t most_still_steps = 4'000'000;
 
 }  // namespace
 
 struct Scheduler::Thread {
-  explicit Thread(std::function<void()> body) : fiber(std::move(body)) {}
+  Thread(Role own_role, std::function<void()> body) : role(own_role), fiber(std::move(body)) {}
 
+  Role role;
   Fiber fiber;
   const Condition* ready = nullptr;  ///< Set while it is parked.
   Picoseconds deadline = never;
+  Picoseconds resumed_at{0};
+  /// Since the network's activity was `last_activity`.
+  std::uint64_t empty_passes = 0;
+  std::uint64_t last_activity = 0;
 };
 
 Scheduler::Scheduler(Network& network, std::optional<std::uint64_t> timing_seed,
@@ -44,8 +52,8 @@ Scheduler::~Scheduler() {
   stop();
 }
 
-Scheduler::Thread* Scheduler::spawn(std::function<void()> body) {
-  threads_.push_back(std::make_unique<Thread>([this, body = std::move(body)] {
+Scheduler::Thread* Scheduler::spawn(Role role, std::function<void()> body) {
+  threads_.push_back(std::make_unique<Thread>(role, [this, body = std::move(body)] {
     try {
       unwind_if_stopped();
       body();
@@ -68,6 +76,11 @@ void Scheduler::preempt() {
 void Scheduler::yield() {
   if (current_ != nullptr && !stopped_) current_->fiber.suspend();
   unwind_if_stopped();
+}
+
+void Scheduler::yield_after_empty_pass() {
+  if (current_ != nullptr) ++empty_passes_of(*current_);
+  yield();
 }
 
 void Scheduler::park(const Condition& ready, Picoseconds deadline) {
@@ -93,16 +106,39 @@ void Scheduler::park_unless_stopped(const Condition& ready, Picoseconds deadline
 
 Scheduler::Outcome Scheduler::run_until(const Condition& goal, Picoseconds deadline) {
   std::uint64_t still_steps = 0;
+  std::uint64_t reviewed_steps = 0;
+  Picoseconds reviewed_at = now_;
   while (!goal() && now_ < deadline) {
     if (steps_left_ == 0) return Outcome::livelock;
     --steps_left_;
     const std::uint64_t activity = network_.activity();
     const std::uint64_t busy_threads = runnable_.size() + 1;
     if (!step(deadline, still_steps > idle_steps_per_thread * busy_threads)) return Outcome::hang;
-    still_steps = network_.activity() == activity ? still_steps + 1 : 0;
-    if (still_steps > hung_steps_per_thread * busy_threads) return Outcome::hang;
+    if (network_.activity() != activity) {
+      still_steps = reviewed_steps = 0;
+      reviewed_at = now_;
+    } else if (++still_steps - reviewed_steps > review_steps_per_thread * busy_threads) {
+      if (still_steps > most_still_steps || !has_work_since(reviewed_at)) return Outcome::hang;
+      reviewed_steps = still_steps;
+      reviewed_at = now_;
+    }
   }
   return Outcome::reached;
+}
+
+std::uint64_t& Scheduler::empty_passes_of(Thread& thread) const {
+  if (std::exchange(thread.last_activity, network_.activity()) != network_.activity())
+    thread.empty_passes = 0;
+  return thread.empty_passes;
+}
+
+// Steps alone do not tell. A program may compute, or free its requests, for any number of them
+// while other threads poll in vain, and each call that takes a contended lock costs several.
+bool Scheduler::has_work_since(Picoseconds time) const {
+  return std::any_of(threads_.begin(), threads_.end(), [&](const auto& thread) {
+    return thread->role == Role::program && thread->resumed_at > time &&
+           empty_passes_of(*thread) < hung_empty_passes;
+  });
 }
 
 void Scheduler::stop() {
@@ -184,6 +220,7 @@ std::size_t Scheduler::choose_at_random(bool idle) {
 
 void Scheduler::resume(Thread& thread) {
   current_ = &thread;
+  thread.resumed_at = now_;
   thread.fiber.resume();
   current_ = nullptr;
 }

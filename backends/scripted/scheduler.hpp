@@ -17,6 +17,7 @@ class Scheduler {
  public:
   struct Thread;
   using Condition = std::function<bool()>;
+  enum class Role : std::uint8_t { program, progress };
   enum class Outcome : std::uint8_t { reached, hang, livelock };
 
   Scheduler(Network& network, std::optional<std::uint64_t> timing_seed, std::uint64_t most_steps);
@@ -26,7 +27,7 @@ class Scheduler {
   /// Every polling pass and every step takes one tick.
   void tick() { now_ += std::chrono::nanoseconds{100}; }
 
-  Thread* spawn(std::function<void()> body);
+  Thread* spawn(Role role, std::function<void()> body);
   [[nodiscard]] static bool finished(const Thread* thread);
   /// Null when the caller is the script itself.
   [[nodiscard]] Thread* current() const { return current_; }
@@ -34,8 +35,8 @@ class Scheduler {
   // For threads. After `stop`, all but `park_unless_stopped` throw, to unwind the caller.
   /// Under hostile timing, perhaps lets other things happen first.
   void preempt();
-  /// Lets other things happen first.
-  void yield();
+  /// Lets other things happen first. A program that does little else has hung.
+  void yield_after_empty_pass();
   /// Waits for `ready` or the deadline. The script may call this too: the job then runs meanwhile,
   /// and a hang throws RunError.
   void park(const Condition& ready, Picoseconds deadline = never);
@@ -46,9 +47,11 @@ class Scheduler {
   Outcome run_until(const Condition& goal, Picoseconds deadline = never);
   /// Unwinds the threads that have not finished.
   void stop();
-  [[nodiscard]] bool stopped() const { return stopped_; }
 
  private:
+  void yield();
+  std::uint64_t& empty_passes_of(Thread& thread) const;
+  [[nodiscard]] bool has_work_since(Picoseconds time) const;
   bool step(Picoseconds deadline, bool idle);
   void list_runnable();
   [[nodiscard]] Picoseconds next_deadline() const;

@@ -39,6 +39,7 @@ enum class Work : std::uint8_t {
   packet,       ///< Reading one packet's header, and acting on it.
   bookkeeping,  ///< One update of a polling strategy's tables.
   copy,         ///< Copying, per byte.
+  block,        ///< Packing or unpacking one block of a collective, apart from its bytes.
   reduce,       ///< Combining two buffers, per byte.
 };
 

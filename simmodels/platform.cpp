@@ -34,6 +34,8 @@ void declare_processor(SettingList& list, Hardware& hardware) {
                 "CPU time to read a packet's header and act on it.");
   list.duration("platform.bookkeeping_cost", hardware.bookkeeping_cost, cost_range,
                 "CPU time of one update of a polling strategy's tables.");
+  list.duration("platform.block_cost", hardware.block_cost, cost_range,
+                "CPU time to pack or unpack one block of Bruck's alltoall, apart from its bytes.");
   list.real("platform.copy_bandwidth", hardware.copy_bandwidth, bandwidth_range, "GB/s",
             "How fast a core copies into and out of packets.");
   list.real("platform.reduce_bandwidth", hardware.reduce_bandwidth, bandwidth_range, "GB/s",
@@ -106,6 +108,8 @@ void declare_paths(SettingList& list, Hardware& hardware) {
                 "CPU time to send one packet within a node, or to take one from its queue.");
   list.duration("platform.shm_poll_cost", hardware.shm_poll_cost, {Picoseconds{1}, 1s},
                 "CPU time of one poll of the queue that a node's other ranks send to.");
+  list.duration("platform.shm_fetch_cost", hardware.shm_fetch_cost, cost_range,
+                "Extra CPU time to read a packet from the same node that exceeds one cache line.");
   list.real("platform.shm_bandwidth", hardware.shm_bandwidth, bandwidth_range, "GB/s",
             "How fast a core copies to or from another rank's memory.");
 }

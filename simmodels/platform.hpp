@@ -19,6 +19,7 @@ struct Hardware {
   Picoseconds match_cost{};
   Picoseconds packet_cost{};
   Picoseconds bookkeeping_cost{};
+  Picoseconds block_cost{};
   double copy_bandwidth = 1;
   double reduce_bandwidth = 1;
 
@@ -58,6 +59,7 @@ struct Hardware {
   Picoseconds shm_latency{};
   Picoseconds shm_post_cost{};
   Picoseconds shm_poll_cost{};
+  Picoseconds shm_fetch_cost{};
   double shm_bandwidth = 1;
 
   // The operating system.

@@ -19,6 +19,8 @@ namespace {
 constexpr std::int64_t profile_version = 1;
 constexpr std::string_view key_prefix = "platform.";
 constexpr std::array<std::string_view, 3> origin_names{"measured", "fitted", "assumed"};
+/// A profile that was saved without these was fitted without them, so there they are zero.
+constexpr std::array<std::string_view, 2> optional_costs{"block_cost", "shm_fetch_cost"};
 
 struct BuiltinProfile {
   std::string_view name;
@@ -66,11 +68,16 @@ class ProfileReader {
     for (const std::string& name : names) {
       const Setting& setting = *settings_.find(std::string(key_prefix) + name);
       const toml::node* entry = given->get(name);
-      if (entry == nullptr && base.parameters.empty()) {
+      if (entry != nullptr) {
+        profile.parameters.push_back(read_parameter(*entry, name, setting));
+      } else if (!base.parameters.empty()) {
+        profile.parameters.push_back(base.at(setting.key));
+      } else if (std::ranges::count(optional_costs, name) > 0) {
+        profile.parameters.push_back(
+            {setting.key, std::int64_t{0}, Origin::assumed, "the profile leaves it out"});
+      } else {
         fail(*given, name, "it is missing; add it, or take it from a built-in with base = \"edr\"");
       }
-      profile.parameters.push_back(entry != nullptr ? read_parameter(*entry, name, setting)
-                                                    : base.at(setting.key));
     }
     return profile;
   }

@@ -144,6 +144,7 @@ class SimFabric final : private WorkingSet {
   void accept_transfer(WorkRequest& request, Picoseconds now);
   void refuse(WorkRequest& request, Picoseconds now);
   void complete(const CompletionQueue::Entry& entry);
+  void pay_for_fetching(const WorkRequest& request);
   void trace_arrow(const WorkRequest& request, Trace::ArrowEnd end);
 
   // fabric_polling.cpp
@@ -214,6 +215,8 @@ inline void SimFabric::charge(Work work, std::size_t units) {
       return thread().spend(Activity::polling, count * costs.hardware.bookkeeping_cost);
     case Work::copy:
       return thread().spend(Activity::copying, costs.copying.time_for(units));
+    case Work::block:
+      return thread().spend(Activity::copying, count * costs.hardware.block_cost);
     case Work::reduce:
       return thread().spend(Activity::computing, costs.reducing.time_for(units));
   }

@@ -125,7 +125,22 @@ std::optional<RemoteAddress> SimFabric::open_ring(Rank peer) {
 Packet SimFabric::ring_front(Rank peer) {
   WorkRequest& write = inbox_.rings.front(peer);
   if (cluster_.trace != nullptr) trace_arrow(write, Trace::ArrowEnd::finish);
+  pay_for_fetching(write);
   return write.packet();
+}
+
+// The poll has brought only the packet's first line from its writer's cache. Fetching the rest
+// stalls the reader, so it cannot overlap with other packets as `shm_latency` does.
+void SimFabric::pay_for_fetching(const WorkRequest& request) {
+  constexpr std::size_t cache_line_bytes = 64;
+  if (sizeof(PacketHeader) + request.payload_bytes <= cache_line_bytes || !is_local(request.from))
+    return;
+  const Costs& costs = cluster_.costs;
+  // The engine pays for its copy as if the bytes were in this core's own cache.
+  const Picoseconds slowdown = costs.copying_between_ranks.time_for(request.payload_bytes) -
+                               costs.copying.time_for(request.payload_bytes);
+  thread().spend(Activity::copying,
+                 costs.hardware.shm_fetch_cost + std::max(slowdown, Picoseconds{0}));
 }
 
 void SimFabric::clear_doorbell(Rank peer) {
@@ -145,6 +160,7 @@ const Completion* SimFabric::completion_front() {
     lent_completion_.packet = entry->request->packet();
     connect(entry->peer, entry->request->header);
     if (cluster_.trace != nullptr) trace_arrow(*entry->request, Trace::ArrowEnd::finish);
+    pay_for_fetching(*entry->request);
   } else if (entry->request != nullptr) {
     cluster_.memory_keys.move_data(rank_, entry->peer, entry->request->transfer(), true);
   }

@@ -16,35 +16,30 @@ Span block_of(Span buffer, Rank index, std::size_t block_bytes) {
   return buffer.subspan(static_cast<std::size_t>(index) * block_bytes, block_bytes);
 }
 
-/// Calls `visit` on each run of blocks whose index has `bit` set.
-template <class Visit>
-void for_each_run(Bytes blocks, Rank bit, std::size_t block_bytes, Visit visit) {
-  const std::size_t run_bytes = static_cast<std::size_t>(bit) * block_bytes;
-  for (std::size_t offset = run_bytes; offset < blocks.size(); offset += 2 * run_bytes) {
-    visit(blocks.subspan(offset, std::min(run_bytes, blocks.size() - offset)));
+/// Calls `visit` on each block whose index has `bit` set.
+template <class Span, class Visit>
+void for_each_moving_block(Span blocks, Rank bit, std::size_t block_bytes, Visit visit) {
+  for (Rank index = bit; static_cast<std::size_t>(index) * block_bytes < blocks.size();
+       index = (index + 1) | bit) {
+    visit(block_of(blocks, index, block_bytes));
   }
 }
 
-/// Returns the part of `packed` that it filled.
-Bytes pack_runs(Team& team, Bytes blocks, Rank bit, std::size_t block_bytes, Bytes packed) {
-  std::size_t filled = 0;
-  for_each_run(blocks, bit, block_bytes, [&](Bytes run) {
-    std::memcpy(packed.data() + filled, run.data(), run.size());
-    filled += run.size();
-  });
-  team.endpoint().charge(Work::copy, filled);
-  return packed.first(filled);
-}
-
-void unpack_runs(Team& team, Bytes blocks, Rank bit, std::size_t block_bytes, ConstBytes packed) {
-  team.endpoint().charge(Work::copy, packed.size());
-  for_each_run(blocks, bit, block_bytes, [&](Bytes run) {
-    std::memcpy(run.data(), packed.data(), run.size());
-    packed = packed.subspan(run.size());
+void unpack_blocks(ConstBytes packed, Rank bit, std::size_t block_bytes, Bytes blocks) {
+  for_each_moving_block(blocks, bit, block_bytes, [&](Bytes block) {
+    std::memcpy(block.data(), packed.data(), block_bytes);
+    packed = packed.subspan(block_bytes);
   });
 }
 
-/// Block i of the working copy has i members to travel, and takes one hop for each bit of i.
+void pay_for_blocks(Team& team, ConstBytes blocks, std::size_t block_bytes) {
+  if (blocks.empty()) return;
+  team.endpoint().charge(Work::block, blocks.size() / block_bytes);
+  team.endpoint().charge(Work::copy, blocks.size());
+}
+
+/// Block i of the working copy has i members to travel, and takes one hop for each bit of i. Blocks
+/// are packed one by one, as in MPICH, and with hundreds of members that is most of the time.
 Task bruck(Team& team, ConstBytes input, Bytes result, std::size_t block_bytes) {
   const Scratch working{team, input.size()};
   const Bytes blocks = working.bytes();
@@ -56,13 +51,15 @@ Task bruck(Team& team, ConstBytes input, Bytes result, std::size_t block_bytes) 
   const Bytes outbox = result.first(result.size() / 2);
   const Bytes inbox = result.last(result.size() / 2);
   for (Rank bit = 1; bit < team.size(); bit *= 2) {
-    const Bytes out = pack_runs(team, blocks, bit, block_bytes, outbox);
+    const Bytes out = pack_blocks(blocks, bit, block_bytes, outbox);
+    pay_for_blocks(team, out, block_bytes);
     const Bytes in = inbox.first(out.size());
     co_await exchange(team, out, team.ahead(bit), in, team.behind(bit));
-    unpack_runs(team, blocks, bit, block_bytes, in);
+    pay_for_blocks(team, in, block_bytes);
+    unpack_blocks(in, bit, block_bytes, blocks);
   }
 
-  team.endpoint().charge(Work::copy, result.size());
+  pay_for_blocks(team, result, block_bytes);
   for (Rank distance = 0; distance < team.size(); ++distance) {
     const Bytes block = block_of(blocks, distance, block_bytes);
     std::copy(block.begin(), block.end(),
@@ -95,6 +92,15 @@ Task pairwise(Team& team, ConstBytes input, Bytes result, std::size_t block_byte
 }
 
 }  // namespace
+
+Bytes pack_blocks(ConstBytes blocks, Rank bit, std::size_t block_bytes, Bytes packed) {
+  std::size_t filled = 0;
+  for_each_moving_block(blocks, bit, block_bytes, [&](ConstBytes block) {
+    std::memcpy(packed.data() + filled, block.data(), block_bytes);
+    filled += block_bytes;
+  });
+  return packed.first(filled);
+}
 
 bool uses_bruck(const EngineConfig& config, Rank members, std::size_t block_bytes) {
   if (config.alltoall != AlltoallAlgorithm::automatic)

@@ -42,6 +42,10 @@ Task allreduce(Team& team, ConstBytes input, Bytes result, Reduction reduction);
 /// that engine.alltoall names. The two buffers have the same size, and may be the same memory.
 Task alltoall(Team& team, ConstBytes input, Bytes result);
 
+/// One round's packing in Bruck's algorithm: copies the blocks whose index has `bit` set, and
+/// returns the part of `packed` that they fill.
+Bytes pack_blocks(ConstBytes blocks, Rank bit, std::size_t block_bytes, Bytes packed);
+
 /// Whether `alltoall` runs Bruck's algorithm, and not the pairwise one.
 [[nodiscard]] bool uses_bruck(const EngineConfig& config, Rank members, std::size_t block_bytes);
 

@@ -142,11 +142,12 @@ class PublishedTest(CalibrationTest):
         self.assertLess(max(errors(series("mvapich_rdma_small"))), 10)
         self.assertLess(max(errors(series("ompi_srq"))), 5)
 
-        # Within one node the model is up to 4 times too fast: see docs/calibration.md.
-        for row in series("imb_alltoall:pairwise", use="unfitted"):
-            factor = 3 if int(row["ranks"]) > 28 else 4.5
-            self.assertTrue(1 / factor < float(row["predicted"]) / float(row["measured"]) < 3, row)
         for name in ("imb_alltoall", "imb_alltoall:pairwise"):
+            for row in series(name, use="unfitted"):
+                # The one point that misses a factor of 3: see docs/calibration.md.
+                factor = 3.1 if (row["ranks"], row["bytes"]) == ("28", "1024") else 3
+                ratio = float(row["predicted"]) / float(row["measured"])
+                self.assertTrue(1 / factor < ratio < 3, row)
             for size in ("1", "8", "64"):
                 by_ranks = [float(row["predicted"]) for row in series(name) if row["bytes"] == size]
                 self.assertEqual(by_ranks, sorted(set(by_ranks)))

@@ -32,3 +32,29 @@ class ModelPageTest(CliTest):
         [row] = self.rows(self.write(PINGPONG),
                           *settings(engine__fast_path="off", workload__iterations=400))
         self.assertAlmostEqual(float(row["time_us"]) * 1000, total, delta=1)
+
+    def time_ns(self, **keys):
+        [row] = self.rows(self.write(PINGPONG), *settings(**keys))
+        return float(row["time_us"]) * 1000
+
+    def test_only_a_long_packet_from_the_same_node_has_to_be_fetched(self):
+        for ranks_per_node, size, expected_ns in ((2, 40, 0), (2, 41, 900), (1, 41, 0)):
+            for fast_path in ("always", "off"):
+                cheap, dear = (
+                    self.time_ns(platform__shm_fetch_cost=cost, workload__bytes=size,
+                                 platform__ranks_per_node=ranks_per_node,
+                                 engine__fast_path=fast_path) for cost in ("100ns", "1us"))
+                self.assertAlmostEqual(dear - cheap, expected_ns, delta=10)
+
+    def test_both_copies_within_a_node_go_at_the_rate_between_cores(self):
+        short, long = (
+            self.time_ns(platform__shm_bandwidth=1, platform__ranks_per_node=2,
+                         workload__bytes=size) for size in (1000, 2000))
+        self.assertAlmostEqual(long - short, 2 * 1000, delta=10)
+
+    def test_brucks_alltoall_pays_for_every_block_that_it_moves(self):
+        cheap, dear = (
+            self.time_ns(platform__block_cost=cost, workload__pattern="alltoall", ranks=16)
+            for cost in ("0ns", "1us"))
+        rounds, moving, ranks = 4, 8, 16
+        self.assertAlmostEqual((dear - cheap) / 1000, 2 * rounds * moving + ranks, delta=0.1)

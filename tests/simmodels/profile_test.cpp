@@ -42,6 +42,19 @@ TEST(Profile, AFileOverridesItsBaseHoweverItWasSaved) {
   EXPECT_EQ(config.hardware.post_cost, default_hardware().post_cost);
 }
 
+TEST(Profile, AFileWithoutABaseMayLeaveOutOnlyTheOptionalCosts) {
+  const auto saved_without = [](const std::string& name) {
+    std::string text = format_profile(load_profile("edr"));
+    return text.insert(text.find('\n' + name + " =") + 1, "# ");
+  };
+  for (const std::string name : {"block_cost", "shm_fetch_cost"}) {
+    const Profile profile = parse_profile(saved_without(name), "old.toml");
+    EXPECT_EQ(profile.at("platform." + name).value, SettingValue{std::int64_t{0}});
+  }
+  EXPECT_NE(refusal_of(saved_without("post_cost")).find("post_cost: it is missing"),
+            std::string::npos);
+}
+
 TEST(Profile, AMistakeIsReportedWithItsLineAndKey) {
   EXPECT_EQ(refusal_of(profile_start + "link_latncy = 1\n"),
             "mine.toml:4: link_latncy: unknown key; did you mean \"link_latency\"?");

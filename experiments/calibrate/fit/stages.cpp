@@ -67,13 +67,20 @@ bool is_spinning_neighbour(const Observation& seen) {
 // One bandwidth describes the caches only roughly, so its errors are kept from the fixed costs.
 Stage short_within_a_node() {
   using enum Benchmark;
-  return {[](const Observation& seen) { return is_spinning_neighbour(seen) && seen.bytes <= 64; },
+  return {[](const Observation& seen) { return is_spinning_neighbour(seen) && seen.bytes <= 32; },
           {{{"shm_latency"}, 5 * ns, 100 * us, {}},
            {{"request_cost", "match_cost", "packet_cost"},
             1 * ns,
             10 * us,
             {sizes(bandwidth, 0, any_size)}},
            {{"shm_post_cost"}, 1 * ns, 10 * us, {over_rings, over_send_recv}}}};
+}
+
+Stage past_one_cache_line() {
+  return {[](const Observation& seen) {
+            return is_spinning_neighbour(seen) && sizes(Benchmark::latency, 64, 512)(seen);
+          },
+          {{{"shm_fetch_cost"}, 2 * ns, 100 * us, {}}}};
 }
 
 Stage long_within_a_node() {
@@ -100,6 +107,7 @@ std::vector<Stage> fit_stages() {
   return {between_nodes(),
           several_pairs(),
           short_within_a_node(),
+          past_one_cache_line(),
           long_within_a_node(),
           waking(true, "wakeup_cost"),
           waking(false, "interrupt_latency")};

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <map>
 
 #include "pollab/experiments/calibrate/batch.hpp"
+#include "pollab/experiments/calibrate/disturbance.hpp"
 #include "pollab/experiments/calibrate/timers.hpp"
 
 namespace pollab::calibration {
@@ -68,24 +68,21 @@ void pace_for_hardware(const Observation& observation, WorkloadConfig& workload)
   workload.warmup = workload.iterations / 4 + 1;
 }
 
-enum class Better : std::uint8_t { lower, higher };
-
-/// The figures of every round so far, each by its place in the order of measuring.
+/// The timings of every round so far, each by its place in the order of measuring.
 class Samples {
  public:
   void begin_round() { next_ = 0; }
-  /// Returns the quartile on the good side over the rounds so far, since a disturbance only ever
-  /// makes a figure worse.
-  double add(double figure, Better better = Better::lower) {
-    std::vector<double>& figures = figures_[next_++];
-    figures.push_back(figure);
-    std::ranges::sort(figures);
-    const std::size_t quartile = (figures.size() - 1) / 4;
-    return figures[better == Better::lower ? quartile : figures.size() - 1 - quartile];
+  /// Returns the undisturbed time over the rounds so far.
+  double add(double time) {
+    if (next_ == timings_.size()) timings_.emplace_back();
+    Repetitions& times = timings_[next_++];
+    times.push_back(time);
+    return undisturbed_time(times);
   }
+  [[nodiscard]] const std::vector<Repetitions>& timings() const { return timings_; }
 
  private:
-  std::map<std::size_t, std::vector<double>> figures_;
+  std::vector<Repetitions> timings_;
   std::size_t next_ = 0;
 };
 
@@ -99,21 +96,15 @@ class Surveyor {
     if (plan.backend == Backend::verbs) add_path(readings_.observations, "verbs", 1);
   }
 
-  const Readings& run_round() {
-    samples_.begin_round();
+  void run_round() {
+    processor_samples_.begin_round();
     time_processor_everywhere();
     time_warm_probes();
-    const std::vector<double> figures = repeat_observations(
-        readings_.observations, plan_.backend, [&](const Observation& observation, Point& point) {
-          point.verbs = plan_.verbs;
-          pace_for_hardware(observation, point.workload);
-        });
-    for (std::size_t index = 0; index < figures.size(); ++index) {
-      Observation& observation = readings_.observations[index];
-      const bool is_rate = observation.benchmark == Benchmark::bandwidth;
-      observation.measured = samples_.add(figures[index], is_rate ? Better::higher : Better::lower);
-    }
-    return readings_;
+    time_messages();
+  }
+
+  [[nodiscard]] Survey survey() const {
+    return {readings_, describe_disturbance(message_samples_.timings())};
   }
 
  private:
@@ -142,19 +133,18 @@ class Surveyor {
     return times;
   }
 
-  double keep(const std::vector<ProcessorTimes>& ranks, double ProcessorTimes::*member,
-              Better better) {
-    std::vector<double> figures;
-    figures.reserve(ranks.size());
-    for (const ProcessorTimes& times : ranks) figures.push_back(times.*member);
-    return samples_.add(median(figures), better);
-  }
-
   void time_processor_everywhere() {
     const std::vector<ProcessorTimes> ranks = time_on_every_rank(everyone(), time_processor);
-    readings_.system_call_ns = keep(ranks, &ProcessorTimes::system_call_ns, Better::lower);
-    readings_.copy_gb_s = keep(ranks, &ProcessorTimes::copy_gb_s, Better::higher);
-    readings_.reduce_gb_s = keep(ranks, &ProcessorTimes::reduce_gb_s, Better::higher);
+    const auto keep = [&](double ProcessorTimes::*member) {
+      std::vector<double> times;
+      times.reserve(ranks.size());
+      for (const ProcessorTimes& rank : ranks) times.push_back(rank.*member);
+      return processor_samples_.add(median(times));
+    };
+    readings_.system_call_ns = keep(&ProcessorTimes::system_call_ns);
+    readings_.block_ns = keep(&ProcessorTimes::block_ns);
+    readings_.copy_gb_s = 1 / keep(&ProcessorTimes::copy_ns_per_byte);
+    readings_.reduce_gb_s = 1 / keep(&ProcessorTimes::reduce_ns_per_byte);
   }
 
   double time_pass(double (*timer)(Endpoint&), std::uint32_t members, const CurveMethod& method) {
@@ -178,30 +168,47 @@ class Surveyor {
   }
 
   void time_warm_probes() {
-    readings_.empty_pass_ns = samples_.add(time_pass(warm_pass_ns, 0, curve_methods.front()));
+    readings_.empty_pass_ns =
+        processor_samples_.add(time_pass(warm_pass_ns, 0, curve_methods.front()));
     for (const CurveMethod& method : curve_methods) {
       for (ProbeReading& reading : readings_.probe_curves[method.name]) {
-        const double pass_ns = samples_.add(time_pass(warm_pass_ns, reading.members, method));
+        const double pass_ns =
+            processor_samples_.add(time_pass(warm_pass_ns, reading.members, method));
         reading.warm_ns = probe_ns(pass_ns, readings_.empty_pass_ns, reading.members);
       }
     }
   }
 
+  void time_messages() {
+    const std::vector<double> figures = repeat_observations(
+        readings_.observations, plan_.backend, [&](const Observation& observation, Point& point) {
+          point.verbs = plan_.verbs;
+          pace_for_hardware(observation, point.workload);
+        });
+    message_samples_.begin_round();
+    for (std::size_t index = 0; index < figures.size(); ++index) {
+      Observation& observation = readings_.observations[index];
+      observation.measured = observation.benchmark == Benchmark::bandwidth
+                                 ? 1 / message_samples_.add(1 / figures[index])
+                                 : message_samples_.add(figures[index]);
+    }
+  }
+
   const MeasuringPlan& plan_;
   Readings readings_;
-  Samples samples_;
+  Samples processor_samples_;
+  Samples message_samples_;
 };
 
 }  // namespace
 
-Readings measure_machine(const MeasuringPlan& plan) {
+Survey measure_machine(const MeasuringPlan& plan) {
   Surveyor surveyor(plan);
-  Readings readings;
   for (int round = 1; round <= plan.rounds; ++round) {
     plan.on_round(round);
-    readings = surveyor.run_round();
+    surveyor.run_round();
   }
-  return readings;
+  return surveyor.survey();
 }
 
 }  // namespace pollab::calibration

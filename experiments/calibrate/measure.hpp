@@ -2,6 +2,8 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <string>
 
 #include "pollab/experiments/calibrate/readings.hpp"
 
@@ -13,11 +15,17 @@ struct MeasuringPlan {
   /// The job in which every rank polls at once.
   Rank ranks = 2;
   /// Everything is timed once a round, so that a passing disturbance spoils no figure.
-  int rounds = 9;
+  int rounds = 25;
   std::function<void(int round)> on_round;
 };
 
+struct Survey {
+  Readings readings;
+  /// For the user, if the rounds differed widely.
+  std::optional<std::string> disturbance;
+};
+
 /// Throws RunError if a run fails.
-[[nodiscard]] Readings measure_machine(const MeasuringPlan& plan);
+[[nodiscard]] Survey measure_machine(const MeasuringPlan& plan);
 
 }  // namespace pollab::calibration

@@ -37,7 +37,8 @@ ProbeCurve curve_from(const std::vector<ProbeReading>& points, CacheState state)
 
 void check_readings(const Readings& readings) {
   if (std::min({readings.empty_pass_ns, readings.system_call_ns, readings.copy_gb_s,
-                readings.reduce_gb_s}) <= 0) {
+                readings.reduce_gb_s}) <= 0 ||
+      readings.block_ns < 0) {
     throw InputError("a time or a bandwidth is not above zero");
   }
   for (const auto& [name, points] : readings.probe_curves) {
@@ -62,6 +63,7 @@ void check_readings(const Readings& readings) {
 
 std::string format_readings(const Readings& readings) {
   nlohmann::json file = readings;
+  file["block_ns"] = readings.block_ns;
   file["version"] = readings_version;
   return file.dump(1) + "\n";
 }
@@ -78,6 +80,7 @@ Readings parse_readings(std::string_view text, const std::string& path) {
                                    file.at("version").dump(), readings_version));
     }
     auto readings = file.get<Readings>();
+    readings.block_ns = file.value("block_ns", 0.0);
     check_readings(readings);
     return readings;
   } catch (const nlohmann::json::exception& error) {
@@ -119,6 +122,8 @@ std::vector<std::string> apply_readings(const Readings& readings, CacheState sta
   set("pass_cost", readings.empty_pass_ns * ps_per_ns / 2, "half of a pass over no rings");
   set("shm_poll_cost", readings.empty_pass_ns * ps_per_ns / 2, "half of a pass over no rings");
   set("system_call_cost", readings.system_call_ns * ps_per_ns, "a yield on an idle core");
+  if (readings.block_ns > 0)
+    set("block_cost", readings.block_ns * ps_per_ns, "the engine's packing of 8-byte blocks");
   set("copy_bandwidth", readings.copy_gb_s, "copies of 16 KiB through a 4 MiB pool");
   set("reduce_bandwidth", readings.reduce_gb_s, "sums of 64-bit words");
   for (const auto& [name, points] : readings.probe_curves) {

@@ -30,6 +30,8 @@ struct Readings {
   /// A pass over no rings, with its poll of the node's queue.
   double empty_pass_ns = 0;
   double system_call_ns = 0;
+  /// Zero if it was not measured.
+  double block_ns = 0;
   double copy_gb_s = 0;
   double reduce_gb_s = 0;
   /// By the name of the profile's curve.

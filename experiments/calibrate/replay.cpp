@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "pollab/experiments/calibrate/disturbance.hpp"
 #include "pollab/experiments/calibrate/observation.hpp"
 #include "pollab/experiments/results/comparison.hpp"
 
@@ -23,12 +24,16 @@ std::string_view verdict_on_winner(const Cell& real, const Cell& simulated) {
   return could_be_right ? winner_too_close : winner_differs;
 }
 
-/// The median over the repetitions, since the model has none of the pauses that spoil a real one.
+Repetitions times_of(const Entry& entry) {
+  Repetitions times;
+  for (const auto& [repetition, time_us] : entry.timings.time_us) times.push_back(time_us);
+  return times;
+}
+
+/// The model has none of the disturbances that slow a real run.
 std::optional<double> time_if_ok(const Entry& entry) {
   if (entry.status != JobStatus::ok) return std::nullopt;
-  std::vector<double> times;
-  for (const auto& [repetition, time_us] : entry.timings.time_us) times.push_back(time_us);
-  return median(times);
+  return undisturbed_time(times_of(entry));
 }
 
 class AgreementJudge {
@@ -61,6 +66,8 @@ class AgreementJudge {
           fmt::format("The median error is {:.1f}% and the worst {:.1f}%, over {} timings.",
                       median(errors_), std::ranges::max(errors_), errors_.size()));
     }
+    if (const auto disturbance = describe_disturbance(real_timings_))
+      result.findings.push_back(*disturbance);
     if (record_.variants.size() < 2) {
       result.findings.emplace_back("There is only one variant, so no winner to compare.");
     } else {
@@ -82,6 +89,7 @@ class AgreementJudge {
   Line compare_entry(const Cell& cell, const Entry& real, const Entry& simulated) {
     const std::optional<double> predicted = time_if_ok(simulated);
     const std::optional<double> measured = time_if_ok(real);
+    if (measured) real_timings_.push_back(times_of(real));
     std::optional<double> error;
     if (predicted && measured > 0.0) {
       error = 100 * (*predicted / *measured - 1);
@@ -104,6 +112,7 @@ class AgreementJudge {
   const RunRecord& record_;
   Table table_;
   std::vector<double> errors_;
+  std::vector<Repetitions> real_timings_;
   std::vector<std::string_view> verdicts_;
   std::vector<std::string> disagreements_;
 };

@@ -15,7 +15,7 @@ namespace pollab::calibration {
 struct Agreement {
   /// A line for each variant at each point.
   Table table;
-  /// Sentences: the median and the worst error, and whether the winners agree.
+  /// Sentences: the median and the worst error, any disturbance, and whether the winners agree.
   std::vector<std::string> findings;
 };
 

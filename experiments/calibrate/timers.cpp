@@ -31,7 +31,7 @@ double typical_nanoseconds(Endpoint& endpoint, Action action) {
   start_together(endpoint);
   std::size_t times = 1;
   std::vector<double> batches;
-  for (const Picoseconds end = endpoint.now() + 10ms; batches.size() < 5 || endpoint.now() < end;) {
+  for (const Picoseconds end = endpoint.now() + 2ms; batches.size() < 5 || endpoint.now() < end;) {
     const double batch_ns = nanoseconds_for(endpoint, times, action);
     if (batch_ns < least_batch_ns) {
       times *= 2;
@@ -48,6 +48,15 @@ void write_every_cache_line(Bytes memory) {
   volatile std::byte* const first = memory.data();
   for (std::size_t offset = 0; offset < memory.size(); offset += cache_line_bytes)
     first[offset] = std::byte{1};
+}
+
+double packed_block_ns(Endpoint& endpoint) {
+  constexpr std::size_t block_bytes = 8;
+  constexpr std::size_t moving_blocks = 512;
+  const std::vector<std::byte> blocks(2 * moving_blocks * block_bytes);
+  std::vector<std::byte> packed(moving_blocks * block_bytes);
+  const auto pack = [&] { collectives::pack_blocks(blocks, 1, block_bytes, packed); };
+  return typical_nanoseconds(endpoint, pack) / moving_blocks;
 }
 
 }  // namespace
@@ -81,8 +90,9 @@ ProcessorTimes time_processor(Endpoint& endpoint) {
   const auto copy = [&] { std::memcpy(block.data(), next_block().data(), block_bytes); };
   const auto reduce = [&] { workloads::add_words(next_block(), block); };
   return {.system_call_ns = typical_nanoseconds(endpoint, std::this_thread::yield),
-          .copy_gb_s = block_bytes / typical_nanoseconds(endpoint, copy),
-          .reduce_gb_s = block_bytes / typical_nanoseconds(endpoint, reduce)};
+          .block_ns = packed_block_ns(endpoint),
+          .copy_ns_per_byte = typical_nanoseconds(endpoint, copy) / block_bytes,
+          .reduce_ns_per_byte = typical_nanoseconds(endpoint, reduce) / block_bytes};
 }
 
 }  // namespace pollab::calibration

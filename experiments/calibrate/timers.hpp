@@ -8,8 +8,9 @@ namespace pollab::calibration {
 
 struct ProcessorTimes {
   double system_call_ns = 0;
-  double copy_gb_s = 0;
-  double reduce_gb_s = 0;
+  double block_ns = 0;
+  double copy_ns_per_byte = 0;
+  double reduce_ns_per_byte = 0;
 };
 
 /// Of a pass that finds nothing, among many such.

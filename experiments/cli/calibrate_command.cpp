@@ -11,6 +11,7 @@
 #include "pollab/experiments/calibrate/predict.hpp"
 #include "pollab/experiments/calibrate/published.hpp"
 #include "pollab/experiments/cli/command.hpp"
+#include "pollab/experiments/cli/notes.hpp"
 #include "pollab/experiments/cli/option_values.hpp"
 #include "pollab/experiments/cli/table_format.hpp"
 #include "pollab/experiments/results/files.hpp"
@@ -34,10 +35,6 @@ std::string read_calibration_input(const std::string& path) {
     throw InputError(path + ": the file is larger than 16 MiB; keep only the benchmark's output");
   }
   return read_file(path);
-}
-
-void print_notes(const std::vector<std::string>& notes) {
-  for (const std::string& note : notes) fmt::print(stderr, "note: {}\n", note);
 }
 
 Table changed_parameters(const Profile& base, const Profile& profile) {
@@ -69,7 +66,7 @@ class CalibrateCommand final : public Command {
         {"--osu-eager-limit", &osu_eager_limit_,
          "The largest message that it sent without a rendezvous; 16 KiB by default", "SIZE"},
         {"--backend", &backend_, "Measure this machine instead", "NAME", false, {"shm", "verbs"}},
-        {"--rounds", &rounds_, "With --backend, how often to time everything; 9 by default", "N"},
+        {"--rounds", &rounds_, "With --backend, how often to time everything; 25 by default", "N"},
         {"--set", &overrides_, "With --backend verbs, set a verbs key; repeatable", "KEY=VALUE"},
         {"--readings", &readings_, "Fit what --backend measured earlier, here or elsewhere",
          "FILE"},
@@ -144,13 +141,13 @@ class CalibrateCommand final : public Command {
     Observations observations;
     const auto import = [&](const std::string& path, OsuBenchmark benchmark) {
       const OsuImport read = parse_osu(read_calibration_input(path), benchmark, path);
-      print_notes(read.notes);
+      show_notes(read.notes);
       observations.insert(observations.end(), read.observations.begin(), read.observations.end());
     };
     import(osu_latency_, OsuBenchmark::latency);
     if (observations.front().measured < 0.5) {
-      print_notes({osu_latency_ +
-                   ": under 0.5 us is faster than any adapter; were both ranks on one node?"});
+      show_notes({osu_latency_ +
+                  ": under 0.5 us is faster than any adapter; were both ranks on one node?"});
     }
     import(osu_bw_, OsuBenchmark::bw);
     for (const std::string& path : osu_mbw_mr_) import(path, OsuBenchmark::mbw_mr);
@@ -174,17 +171,7 @@ class CalibrateCommand final : public Command {
     VerbsConfig config;
     SettingList settings;
     declare_settings(settings, config);
-    for (const std::string& text : overrides_) {
-      const Assignment assignment = parse_override(text);
-      const Setting* setting = settings.find(assignment.key);
-      if (setting == nullptr || assignment.swept)
-        reject(assignment, "only a verbs key can be set here, to one value");
-      try {
-        setting->assign(assignment.values.front());
-      } catch (const InputError& error) {
-        reject(assignment, error.what());
-      }
-    }
+    apply_overrides(settings, overrides_, "a verbs key");
     return config;
   }
 
@@ -195,7 +182,7 @@ class CalibrateCommand final : public Command {
     const Rank ranks = copies.count() > 1 ? copies.count() : static_cast<Rank>(usable_cores());
     if (ranks < 2) throw InputError("measuring needs two cores, and this process may use only one");
     const int rounds = static_cast<int>(rounds_.value_or(MeasuringPlan{}.rounds));
-    const Readings readings = measure_machine(
+    const auto [readings, disturbance] = measure_machine(
         {.backend = backend,
          .verbs = verbs_config(),
          .ranks = ranks,
@@ -205,6 +192,7 @@ class CalibrateCommand final : public Command {
              fmt::print(stderr, "measuring with {} ranks, round {} of {}\n", ranks, round, rounds);
          }});
     if (!copies.is_lead()) return exit_success;
+    if (disturbance) show_notes({*disturbance});
 
     const std::string path = fs::path(out_).replace_extension(".readings.json");
     replace_file(path, format_readings(readings));
@@ -215,7 +203,7 @@ class CalibrateCommand final : public Command {
       take_readings(readings);
       profile_.description += ", with its latencies not yet fitted";
       replace_file(out_, format_profile(profile_));
-      print_notes({fmt::format(
+      show_notes({fmt::format(
           "this pollab has no simulator, so {0} holds only what was measured directly. Where there "
           "is one, run: pollab calibrate --readings {1} --base {2} --out {0}",
           out_, path, base_)});
@@ -243,7 +231,7 @@ class CalibrateCommand final : public Command {
     fmt::print(stderr, "fitting\n");
     const Fit fit = fit_profile(profile_, observations, fixed);
     profile_ = fit.profile;
-    print_notes(fit.notes);
+    show_notes(fit.notes);
 #endif
     replace_file(out_, format_profile(profile_));
 
@@ -258,8 +246,8 @@ class CalibrateCommand final : public Command {
       return std::abs(residual.error_percent()) > 20;
     });
     if (misses > 0)
-      print_notes({fmt::format("the profile misses {} of {} points by more than 20%", misses,
-                               residuals.size())});
+      show_notes({fmt::format("the profile misses {} of {} points by more than 20%", misses,
+                              residuals.size())});
     fmt::print(stderr, "saved {0}; use it with --set platform.profile={0}\n", out_);
   }
 

@@ -12,6 +12,7 @@ Readings some_readings() {
           .pollers = 2,
           .empty_pass_ns = 8,
           .system_call_ns = 250,
+          .block_ns = 3,
           .copy_gb_s = 20,
           .reduce_gb_s = 10,
           .probe_curves = {{"aligned_probe_curve", {{6, 1, 30}, {3072, 5, 12}}}},
@@ -38,10 +39,19 @@ TEST(MachineReadings, ReachTheProfileThroughTheirFile) {
   const Hardware warm = hardware_from(read, CacheState::warm);
   EXPECT_EQ(warm.pass_cost + warm.shm_poll_cost, std::chrono::nanoseconds{8});
   EXPECT_EQ(warm.system_call_cost, std::chrono::nanoseconds{250});
+  EXPECT_EQ(warm.block_cost, std::chrono::nanoseconds{3});
   EXPECT_EQ(warm.copy_bandwidth, 20);
   EXPECT_EQ(warm.aligned_probe_curve.probe_ns(3072), 5);
   EXPECT_EQ(hardware_from(read, CacheState::after_computation).aligned_probe_curve.probe_ns(3072),
             12);
+}
+
+TEST(MachineReadings, WithoutABlocksCostLeaveItAsTheBaseHasIt) {
+  std::string text = format_readings(some_readings());
+  const std::size_t entry = text.find("\"block_ns\"");
+  text.erase(entry, text.find('\n', entry) - entry);
+  EXPECT_EQ(hardware_from(parse_readings(text, "my.json"), CacheState::warm).block_cost,
+            std::chrono::nanoseconds{29});
 }
 
 TEST(MachineReadings, AreRefusedIfDamaged) {

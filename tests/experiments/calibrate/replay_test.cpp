@@ -7,6 +7,7 @@ namespace {
 
 using testing::Contains;
 using testing::HasSubstr;
+using testing::Not;
 
 /// One point, with each repetition's time for two variants.
 Results results_of(Backend backend, const std::vector<double>& full_us,
@@ -31,10 +32,18 @@ std::vector<std::string> findings_on(const std::vector<double>& real_full_us,
       .findings;
 }
 
-TEST(RealRunValidation, SameWinnerAgreesAndErrorsAreAgainstTheMedianRepetition) {
-  const std::vector<std::string> findings = findings_on({2.5, 2.4, 9}, {1, 0.9, 1.1});
+TEST(RealRunValidation, SameWinnerAgreesAndErrorsAreAgainstTheLowerQuartile) {
+  const std::vector<std::string> findings =
+      findings_on({2.6, 2.5, 2.4, 2.7, 2.8}, {1, 0.9, 1.1, 1.2, 1.3});
   EXPECT_THAT(findings, Contains(HasSubstr("median error is 10.0% and the worst 20.0%")));
   EXPECT_THAT(findings, Contains(HasSubstr("agrees at 1 of 1 points, and disagrees at 0")));
+  EXPECT_THAT(findings, Not(Contains(HasSubstr("slower state"))));
+}
+
+TEST(RealRunValidation, ASlowerStateThatLastsMostOfTheRunIsReportedAndLeftOut) {
+  const std::vector<std::string> findings = findings_on({4, 4, 2, 4, 2}, {2, 2, 1, 2, 1});
+  EXPECT_THAT(findings, Contains(HasSubstr("median error is 0.0%")));
+  EXPECT_THAT(findings, Contains(HasSubstr("60% of the repetitions took about 2.0 times as long")));
 }
 
 TEST(RealRunValidation, ClearlyDifferentWinnerDisagrees) {

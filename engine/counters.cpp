@@ -28,6 +28,7 @@ constexpr CounterField counter_table[] = {
     {"registration_failures", &C::registration_failures,
      "Buffers that could not be registered, and were copied instead."},
     {"missed_probes", &C::missed_probes, "Non-blocking probes for a message that found none."},
+    {"rings_opened", &C::rings_opened, "Rings that a peer earned, under adaptive."},
     {"ring_probes", &C::ring_probes, "Looks at a ring."},
     {"empty_ring_probes", &C::empty_ring_probes, "Looks at a ring that found nothing."},
     {"doorbell_probes", &C::doorbell_probes, "Looks at a doorbell byte."},
@@ -35,6 +36,9 @@ constexpr CounterField counter_table[] = {
     {"receiver_not_ready", &C::receiver_not_ready,
      "Retries because a shared receive queue was empty, where the fabric can tell."},
     {"interrupts", &C::interrupts, "Events that woke a sleeping thread."},
+    {"skipped_tests", &C::skipped_tests,
+     "Calls of an MPI program's test or probe loop that the simulator charged for but did not "
+     "make."},
     {"cpu_busy_ps", &C::cpu_busy_ps, "CPU time of all threads."},
     {"polling_ps", &C::polling_ps, "Time spent polling and reading packets."},
     {"matching_ps", &C::matching_ps, "Time spent starting and matching requests."},

@@ -25,6 +25,7 @@ struct Counters {
   std::uint64_t registrations = 0;
   std::uint64_t registration_failures = 0;
   std::uint64_t missed_probes = 0;
+  std::uint64_t rings_opened = 0;
 
   // Kept by the fabric.
   std::uint64_t ring_probes = 0;
@@ -33,6 +34,7 @@ struct Counters {
   std::uint64_t completion_polls = 0;
   std::uint64_t receiver_not_ready = 0;
   std::uint64_t interrupts = 0;
+  std::uint64_t skipped_tests = 0;
   /// CPU time of all the rank's threads.
   std::uint64_t cpu_busy_ps = 0;
 

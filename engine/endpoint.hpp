@@ -26,7 +26,7 @@ struct Status {
   Outcome outcome = Outcome::ok;
 };
 
-struct SendOptions {
+struct alignas(4) SendOptions {
   /// Complete only once a receive has matched.
   bool synchronous = false;
   /// Overrides engine.signal: whether this message's packets interrupt a progress thread.
@@ -57,6 +57,8 @@ class Endpoint {
   virtual Request isend(ConstBytes data, Envelope to, SendOptions options = {}) = 0;
   virtual Request irecv(Bytes buffer, Envelope from) = 0;
   virtual Request irecv(Bytes buffer, Message claimed) = 0;
+  /// Without this, `irecv(buffer, {0})` would name a null Message.
+  Request irecv(Bytes buffer, Rank from) { return irecv(buffer, Envelope{from}); }
   virtual Request start(std::unique_ptr<Operation> operation) = 0;
   /// Asks to withdraw a send or receive. It must still be waited for; its status gives the answer.
   virtual void cancel(Request request) = 0;
@@ -106,10 +108,10 @@ class Endpoint {
     if (!status(request)) return std::nullopt;
     return release(request);
   }
-  void send(ConstBytes data, Envelope to, SendOptions options = {}) {
+  virtual void send(ConstBytes data, Envelope to, SendOptions options = {}) {
     wait(isend(data, to, options));
   }
-  Status recv(Bytes buffer, Envelope from) { return wait(irecv(buffer, from)); }
+  virtual Status recv(Bytes buffer, Envelope from) { return wait(irecv(buffer, from)); }
 };
 
 }  // namespace pollab

@@ -26,11 +26,19 @@ class Engine final : public Endpoint, private StrategyHost {
   [[nodiscard]] Rank size() const override { return size_; }
   [[nodiscard]] const EngineConfig& config() const override { return config_; }
 
+  using Endpoint::irecv;
   [[gnu::flatten]] Request isend(ConstBytes data, Envelope to, SendOptions options = {}) override;
   [[gnu::flatten]] Request irecv(Bytes buffer, Envelope from) override;
   Request irecv(Bytes buffer, Message claimed) override;
   Request start(std::unique_ptr<Operation> operation) override;
   void cancel(Request request) override;
+
+  [[gnu::flatten]] void send(ConstBytes data, Envelope to, SendOptions options = {}) override {
+    conclude(isend(data, to, options));
+  }
+  [[gnu::flatten]] Status recv(Bytes buffer, Envelope from) override {
+    return conclude(irecv(buffer, from));
+  }
 
   void progress(std::span<const Request> tested = {}) override;
   void wait_all(std::span<const Request> requests) override;
@@ -56,7 +64,7 @@ class Engine final : public Endpoint, private StrategyHost {
   // For a progress thread.
   /// Polls until something is found and handled, or until the limit. Says whether anything
   /// happened.
-  bool poll(PollLimit limit);
+  [[gnu::flatten, gnu::noinline]] bool poll(const PollLimit& limit);
   /// Looks everywhere, having armed. Returns a ticket to sleep on if there was nothing to do.
   std::optional<EventTicket> prepare_to_sleep();
   [[nodiscard]] Picoseconds wake_deadline() { return strategy_->schedule().deadline; }
@@ -88,7 +96,7 @@ class Engine final : public Endpoint, private StrategyHost {
   void expect_for(RequestState& request, Rank peer, Reason reason);
   void settle_for(RequestState& request);
   void mark_awaited(std::span<const Request> requests, bool awaited);
-  void tell_awaited(std::span<const Request> requests, bool awaited);
+  [[gnu::noinline]] void tell_awaited(std::span<const Request> requests, bool awaited);
 
   // protocol/requests.hpp
   void check_envelope(Envelope envelope, bool wildcards_allowed) const;
@@ -99,13 +107,16 @@ class Engine final : public Endpoint, private StrategyHost {
   void announce_if_complete(RequestState& request);
   [[gnu::noinline]] void hand_on(RequestState& request);
   void advance_operation(RequestState& request);
-  [[nodiscard]] bool has_deferred() const {
-    return !notes_.empty() || !ready_operations_.empty() || !rings_to_close_.empty();
+  template <class T>
+  void defer(std::vector<T>& list, const T& work) {
+    list.push_back(work);
+    has_deferred_ = true;
   }
   void run_deferred();
   [[gnu::noinline]] void empty_deferred_lists();
 
   // protocol/sending.hpp
+  [[gnu::noinline]] void begin_special_send(RequestState& send, SendOptions options);
   void submit(Peer& peer, const Outgoing& outgoing);
   [[gnu::noinline]] void add_to_backlog(Peer& peer, const Outgoing& outgoing);
   [[gnu::noinline]] void loop_back(Peer& self, const Outgoing& outgoing);
@@ -128,21 +139,26 @@ class Engine final : public Endpoint, private StrategyHost {
   [[gnu::noinline]] void consider_ring_for(Peer& peer);
   [[gnu::noinline]] void accept_ring(Peer& peer, RemoteAddress ring);
   void give_up_ring(Rank rank) override;
-  void close_ring(Rank rank) override { rings_to_close_.push_back(rank); }
+  void close_ring(Rank rank) override { defer(rings_to_close_, rank); }
   void close_rings();
 
   // protocol/progress.hpp
   void take_hit(const PollResult& hit);
-  [[gnu::flatten]] void take_ring_packet(Peer& peer);
-  void read_ring(Peer& peer, std::uint32_t most_packets);
+  void take_ring_packet(Peer& peer);
+  [[gnu::flatten, gnu::noinline]] void read_ring(Peer& peer, std::uint32_t most_packets);
   [[gnu::noinline]] void drain_ring(Rank peer);
-  [[gnu::flatten]] void take_completions();
-  void take_completion(const Completion& completion);
+  [[gnu::flatten, gnu::noinline]] void take_completions();
+  void take_sent_packet(Peer& peer, const Packet& packet);
+  [[gnu::noinline]] void take_ring_offer(Peer& peer, const Packet& packet);
+  [[gnu::noinline]] void take_notice(Completion notice);
+  [[gnu::noinline]] void close_sequence_gap(Peer& peer);
 
   // protocol/waiting.hpp
   template <class Done>
   void wait_until(Done done);
   void wait_for_something();
+  [[gnu::noinline]] void wait_patiently();
+  Status conclude(Request request);
 
   // protocol/ordering.hpp
   void accept(Peer& peer, const Packet& packet, Channel channel);
@@ -206,6 +222,7 @@ class Engine final : public Endpoint, private StrategyHost {
   std::vector<Addressed> notes_;
   std::vector<Rank> rings_to_close_;
   std::vector<RequestState*> ready_operations_;
+  bool has_deferred_ = false;
   bool running_deferred_ = false;
 
   std::uint64_t completed_requests_ = 0;

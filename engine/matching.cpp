@@ -18,13 +18,6 @@ Envelope as_pattern(Envelope exact, std::size_t pattern) {
           (pattern & wild_tag) != 0 ? any_tag : exact.tag, exact.context};
 }
 
-template <class T, class LinksOf>
-void append(QueueEnds<T>& queue, T& item, LinksOf links_of) {
-  links_of(item) = {.previous = queue.last};
-  (queue.last != nullptr ? links_of(*queue.last).next : queue.first) = &item;
-  queue.last = &item;
-}
-
 /// Drops a queue that becomes empty, so that tags used once leave nothing behind, and says so.
 template <class T, class LinksOf>
 bool unlink(QueuesByEnvelope<T>& queues, Envelope key, T& item, LinksOf links_of) {
@@ -39,10 +32,6 @@ bool unlink(QueuesByEnvelope<T>& queues, Envelope key, T& item, LinksOf links_of
   return false;
 }
 
-constexpr auto receive_links = [](RequestState & receive) -> auto& {
-  return receive.posted_links;
-};
-
 auto message_links(std::size_t pattern) {
   return [pattern](UnexpectedMessage & message) -> auto& {
     return message.links[pattern];
@@ -51,18 +40,17 @@ auto message_links(std::size_t pattern) {
 
 }  // namespace
 
-[[gnu::flatten]] void PostedReceives::add(RequestState& receive) {
-  receive.posting_order = next_order_++;
-  ++posted_by_pattern_[pattern_of(receive.envelope)];
-  append(queues_[receive.envelope], receive, receive_links);
+void PostedReceives::count_wildcard(Envelope pattern, std::ptrdiff_t change) {
+  wildcard_receives_ += change;
+  posted_by_pattern_[pattern_of(pattern)] += change;
 }
 
 void PostedReceives::remove(RequestState& receive) {
-  --posted_by_pattern_[pattern_of(receive.envelope)];
-  unlink(queues_, receive.envelope, receive, receive_links);
+  if (has_wildcard(receive.envelope)) count_wildcard(receive.envelope, -1);
+  unlink(queues_, receive.envelope, receive, links_of);
 }
 
-[[gnu::flatten]] RequestState* PostedReceives::take_match(Envelope message) {
+[[gnu::flatten]] RequestState* PostedReceives::search(Envelope message) {
   RequestState* earliest = queues_.head(message);
 #pragma GCC unroll 3
   for (std::size_t pattern = 1; pattern < pattern_count; ++pattern) {
@@ -146,7 +134,7 @@ void UnexpectedMessages::start_indexing(std::size_t pattern) {
 
 void UnexpectedMessages::index(UnexpectedMessage& message, std::size_t pattern) {
   const Envelope key = as_pattern(message.envelope(), pattern);
-  append(queues_[key], message, message_links(pattern));
+  queues_[key].append(message, message_links(pattern));
   if (order_ != WildcardOrder::arrival)
     sources_with_messages_.insert({key.context, key.tag, key.peer});
 }

@@ -49,6 +49,13 @@ template <class T>
 struct QueueEnds {
   T* first = nullptr;
   T* last = nullptr;
+
+  template <class LinksOf>
+  void append(T& item, LinksOf links_of) {
+    links_of(item) = {.previous = last};
+    (last != nullptr ? links_of(*last).next : first) = &item;
+    last = &item;
+  }
 };
 
 /// Queues that are not empty. One lies outside the table, since often there is no other.
@@ -61,6 +68,8 @@ class QueuesByEnvelope {
     if (is_first(key)) return first_.first;
     return others_.empty() ? nullptr : other_head(key);
   }
+  /// The key's queue, if that is the one outside the table.
+  QueueEnds<T>* at_hand(Envelope key) { return is_first(key) ? &first_ : nullptr; }
   /// Makes an empty queue if there is none, which the caller must fill.
   QueueEnds<T>& operator[](Envelope key) {
     if (is_first(key)) return first_;
@@ -98,14 +107,34 @@ class QueuesByEnvelope {
 
 class PostedReceives {
  public:
-  void add(RequestState& receive);
+  void add(RequestState& receive) {
+    receive.posting_order = next_order_++;
+    if (has_wildcard(receive.envelope)) count_wildcard(receive.envelope, 1);
+    queues_[receive.envelope].append(receive, links_of);
+  }
   void remove(RequestState& receive);
   /// Removes the earliest posted receive that the message matches, if there is one.
-  RequestState* take_match(Envelope message);
+  RequestState* take_match(Envelope message) {
+    QueueEnds<RequestState>* queue = wildcard_receives_ == 0 ? queues_.at_hand(message) : nullptr;
+    if (queue == nullptr) return search(message);
+    RequestState* const receive = queue->first;
+    queue->first = links_of(*receive).next;
+    (queue->first != nullptr ? links_of(*queue->first).previous : queue->last) = nullptr;
+    return receive;
+  }
 
  private:
+  static QueueLinks<RequestState>& links_of(RequestState& receive) { return receive.posted_links; }
+  static bool has_wildcard(Envelope pattern) {
+    return pattern.peer == any_source || pattern.tag == any_tag;
+  }
+  void count_wildcard(Envelope pattern, std::ptrdiff_t change);
+  RequestState* search(Envelope message);
+
   QueuesByEnvelope<RequestState> queues_;
-  std::array<std::size_t, pattern_count> posted_by_pattern_{};
+  std::ptrdiff_t wildcard_receives_ = 0;
+  /// The first, for receives without a wildcard, is not kept.
+  std::array<std::ptrdiff_t, pattern_count> posted_by_pattern_{};
   std::uint64_t next_order_ = 0;
 };
 

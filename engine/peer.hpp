@@ -70,12 +70,13 @@ class PeerTable {
   explicit PeerTable(const EngineConfig& config) : config_(config) {}
 
   Peer& operator[](Rank rank) {
-    if (latest_ == nullptr || latest_->rank != rank) latest_ = &find_or_add(rank);
+    if (latest_ == nullptr || latest_->rank != rank) [[unlikely]]
+      latest_ = &find_or_add(rank);
     return *latest_;
   }
 
  private:
-  Peer& find_or_add(Rank rank);
+  [[gnu::noinline]] Peer& find_or_add(Rank rank);
 
   struct RankHash {
     // Partners often differ by a power of two, so the rank itself would collide.

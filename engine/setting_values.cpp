@@ -46,14 +46,6 @@ std::string folded(std::string_view text) {
   return result;
 }
 
-std::string plain_text(const SettingValue& value) {
-  if (const auto* text = std::get_if<std::string>(&value)) return *text;
-  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
-  if (const auto* integer = std::get_if<std::int64_t>(&value)) return std::to_string(*integer);
-  char digits[32];
-  return {digits, std::to_chars(digits, std::end(digits), std::get<double>(value)).ptr};
-}
-
 /// A number and one of the units. The wide type holds every 64-bit integer exactly.
 template <class Real>
 std::optional<Real> read_quantity(const std::string& text, std::span<const Unit> units) {
@@ -163,6 +155,14 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }
 
 }  // namespace
+
+std::string plain_text(const SettingValue& value) {
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) return std::to_string(*integer);
+  char digits[32];
+  return {digits, std::to_chars(digits, std::end(digits), std::get<double>(value)).ptr};
+}
 
 SettingValue Setting::parse(const SettingValue& written) const {
   const std::string text = plain_text(written);

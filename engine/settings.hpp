@@ -17,6 +17,9 @@ namespace pollab {
 /// Sizes are integers of bytes, durations integers of picoseconds, and choices their names.
 using SettingValue = std::variant<bool, std::int64_t, double, std::string>;
 
+/// Without a unit. A real has the fewest digits that read back exactly.
+[[nodiscard]] std::string plain_text(const SettingValue& value);
+
 enum class SettingKind : std::uint8_t { flag, count, bytes, duration, real, text, choice };
 
 struct Choice {

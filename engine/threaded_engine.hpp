@@ -23,6 +23,7 @@ class ThreadedEngine final : public Endpoint {
   [[nodiscard]] Rank size() const override { return engine_.size(); }
   [[nodiscard]] const EngineConfig& config() const override { return engine_.config(); }
 
+  using Endpoint::irecv;
   Request isend(ConstBytes data, Envelope to, SendOptions options) override {
     return locked()->isend(data, to, options);
   }

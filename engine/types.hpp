@@ -24,7 +24,9 @@ using Bytes = std::span<std::byte>;
 using ConstBytes = std::span<const std::byte>;
 
 /// Where a message goes or comes from. Only receives and probes may use wildcards.
-struct Envelope {
+///
+/// Aligned, it is passed in registers without a detour through the stack.
+struct alignas(8) Envelope {
   Rank peer = 0;
   Tag tag = 0;
   Context context = 0;

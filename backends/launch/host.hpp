@@ -37,7 +37,8 @@ class Host {
   /// Says what the calling thread does from now on, such as `posting` at the start of a post and
   /// `waiting` before a sleep in `wait_event`. A hang is noticed only in passes and in `waiting`.
   void note(Activity activity) {
-    if (!on_progress_thread) vitals_.activity.store(activity, std::memory_order_release);
+    if (!on_progress_thread) [[likely]]
+      vitals_.activity.store(activity, std::memory_order_release);
   }
   /// The engine is about to return to its caller.
   void resume_application() { note(Activity::computing); }

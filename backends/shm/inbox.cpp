@@ -25,6 +25,7 @@ std::size_t Inbox::bytes(const EngineConfig& config) {
 Inbox::Inbox(std::byte* memory, const EngineConfig& config, bool warm)
     : ends_(reinterpret_cast<Ends*>(memory)),
       cells_(reinterpret_cast<Cell*>(ends_ + 1)),
+      front_(cells_),
       capacity_(config.receive_queue_entries),
       index_mask_(cell_count(config) - 1),
       buffers_(reinterpret_cast<std::byte*>(cells_ + cell_count(config))),
@@ -36,7 +37,7 @@ Inbox::Inbox(std::byte* memory, const EngineConfig& config, bool warm)
 void Inbox::await_claimed() const {
   const Position claimed = ends_->claimed.load();
   for (Position position = known_read_; position < claimed; ++position) {
-    while (!is_published(position)) std::this_thread::yield();
+    while (!is_published(cell_at(position), position)) std::this_thread::yield();
   }
 }
 

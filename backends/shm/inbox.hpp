@@ -3,11 +3,11 @@
 
 #include <array>
 #include <atomic>
-#include <cstring>
 #include <optional>
 
 #include "pollab/backends/shm/memory.hpp"
 #include "pollab/engine/config.hpp"
+#include "pollab/engine/copy_bytes.hpp"
 #include "pollab/engine/packet.hpp"
 
 namespace pollab::shm {
@@ -58,7 +58,7 @@ class Inbox {
   void publish(Position position, Cell::Kind kind, Rank source, const Packet& packet) {
     Cell& cell = cell_at(position);
     const std::size_t size = packet.payload.size();
-    if (size > 0) std::memcpy(payload_at(position, size), packet.payload.data(), size);
+    copy_bytes(payload_at(cell, position, size), packet.payload);
     cell.kind = kind;
     cell.source = source;
     cell.payload_bytes = static_cast<std::uint32_t>(size);
@@ -74,11 +74,11 @@ class Inbox {
   // For the reader.
   /// Null if the next cell has not been published.
   [[nodiscard]] const Cell* front() const {
-    return is_published(known_read_) ? &cell_at(known_read_) : nullptr;
+    return is_published(*front_, known_read_) ? front_ : nullptr;
   }
   [[nodiscard]] Packet front_packet() {
-    const Cell& cell = cell_at(known_read_);
-    return {cell.header, {payload_at(known_read_, cell.payload_bytes), cell.payload_bytes}};
+    const std::size_t size = front_->payload_bytes;
+    return {front_->header, {payload_at(*front_, known_read_, size), size}};
   }
   /// Fetches further ahead, the more cells have been found `in_a_row` without waiting.
   void read_ahead(std::uint32_t in_a_row) const {
@@ -86,8 +86,11 @@ class Inbox {
     if (in_a_row > 1) prefetch_to_read(&cell_at(known_read_ + 2));
   }
   /// Once the front cell has been read: see `prefetch_to_write`.
-  void take_line() { cell_at(known_read_).payload_bytes = 0; }
-  void pop() { ends_->read.store(++known_read_, std::memory_order_release); }
+  void take_line() { front_->payload_bytes = 0; }
+  void pop() {
+    front_ = &cell_at(++known_read_);
+    ends_->read.store(known_read_, std::memory_order_release);
+  }
   /// Waits until every cell claimed so far is published.
   void await_claimed() const;
 
@@ -108,11 +111,11 @@ class Inbox {
   [[nodiscard]] Cell& cell_at(Position position) const {
     return cells_[position * (74 * position + 37) & index_mask_];
   }
-  [[nodiscard]] bool is_published(Position position) const {
-    return cell_at(position).stamp.load(std::memory_order_acquire) == stamp_of(position);
+  static bool is_published(const Cell& cell, Position position) {
+    return cell.stamp.load(std::memory_order_acquire) == stamp_of(position);
   }
-  std::byte* payload_at(Position position, std::size_t size) {
-    if (size <= sizeof(Cell::short_payload)) return cell_at(position).short_payload.data();
+  std::byte* payload_at(Cell& cell, Position position, std::size_t size) {
+    if (size <= sizeof(Cell::short_payload)) return cell.short_payload.data();
     if (size > warm_bytes_) [[unlikely]]
       warm_buffers(size);
     return buffers_ + (position & index_mask_) * buffer_bytes_;
@@ -121,6 +124,7 @@ class Inbox {
 
   Ends* ends_ = nullptr;
   Cell* cells_ = nullptr;
+  Cell* front_ = nullptr;  ///< The reader's.
   Position known_read_ = 0;
   Position capacity_ = 0;
   Position index_mask_ = 0;  ///< There is a power of two of cells, which may exceed the capacity.

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <atomic>
-#include <cstring>
 
 #include "pollab/backends/shm/memory.hpp"
 #include "pollab/engine/config.hpp"
+#include "pollab/engine/copy_bytes.hpp"
 #include "pollab/engine/packet.hpp"
 
 namespace pollab::shm {
@@ -56,8 +56,7 @@ class RingCursor {
   }
 
   void write(const Packet& packet) {
-    if (!packet.payload.empty())
-      std::memcpy(slot_->payload(), packet.payload.data(), packet.payload.size());
+    copy_bytes(slot_->payload(), packet.payload);
     slot_->payload_bytes = static_cast<std::uint32_t>(packet.payload.size());
     slot_->header = packet.header;
     slot_->stamp.store(stamp_, std::memory_order_release);

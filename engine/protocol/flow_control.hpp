@@ -80,6 +80,7 @@ void Engine<F>::consider_ring_for(Peer& peer) {
   peer.may_earn_ring = false;
   const std::optional<RemoteAddress> ring = fabric_.open_ring(peer.rank);
   if (!ring) return;
+  ++counters_.rings_opened;
   rings_.insert(peer.rank);
   strategy_->on_ring_opened(peer.rank);
   send_unsequenced(peer, {.header = {.kind = PacketKind::ring_offer}, .region = Region{*ring}});

@@ -12,18 +12,22 @@ void Engine<F>::accept(Peer& peer, const Packet& packet, Channel channel) {
   const PacketHeader& header = packet.header;
   // Credits count at once, even from a packet that must wait for its turn.
   if (header.credits > 0) take_credits(peer, header.credits);
-  if (!is_sequenced(header.kind)) return dispatch(peer, packet);
+  if (!is_sequenced(header.kind)) [[unlikely]]
+    return dispatch(peer, packet);
   if (rules_.hears_packets) strategy_->on_packet(peer.rank, header.kind, channel);
 
-  if (header.sequence != peer.next_sequence_in) return park(peer, packet);
+  if (header.sequence != peer.next_sequence_in) [[unlikely]]
+    return park(peer, packet);
   ++peer.next_sequence_in;
-  if (is_message(header.kind)) {
+  if (is_message(header.kind)) [[likely]] {
     match_arrival(peer, packet);
   } else {
     dispatch(peer, packet);
   }
-  if (peer.parked_packets > 0) release_parked(peer);
-  if (peer.may_earn_ring) consider_ring_for(peer);
+  if (peer.parked_packets > 0) [[unlikely]]
+    release_parked(peer);
+  if (peer.may_earn_ring) [[unlikely]]
+    consider_ring_for(peer);
 }
 
 /// The packet is copied, so that parked ones can never use up the ring or the receive queue.

@@ -17,17 +17,18 @@ void Engine<F>::progress(std::span<const Request> tested) {
 }
 
 template <Fabric F>
-bool Engine<F>::poll(PollLimit limit) {
+bool Engine<F>::poll(const PollLimit& limit) {
   // A note from a hook that has just run may be what ends this poll.
   run_deferred();
   Schedule& schedule = strategy_->schedule();
-  limit.deadline = std::min(limit.deadline, schedule.deadline);
-  const PollResult hit = fabric_.poll(schedule, limit);
+  PollLimit sooner = limit;
+  sooner.deadline = std::min(limit.deadline, schedule.deadline);
+  const PollResult hit = fabric_.poll(schedule, sooner);
   if (hit.found) take_hit(hit);
 
   // After hits too, or steady traffic would keep a deadline from ever firing.
   const bool deadline_passed = schedule.deadline != never && fabric_.now() >= schedule.deadline;
-  if (deadline_passed) {
+  if (deadline_passed) [[unlikely]] {
     schedule.deadline = never;
     strategy_->on_deadline();
   }
@@ -37,22 +38,18 @@ bool Engine<F>::poll(PollLimit limit) {
 
 template <Fabric F>
 void Engine<F>::take_hit(const PollResult& hit) {
-  switch (hit.source) {
-    case Source::completions:
-      return take_completions();
-    case Source::doorbells:
-      // Cleared first: clearing afterwards would lose a packet that lands between the two.
-      fabric_.clear_doorbell(hit.peer);
-      drain_ring(hit.peer);
-      break;
-    case Source::rings:
-      take_ring_packet(peers_[hit.peer]);
-      read_ring(peers_[hit.peer], config_.ring_batch - 1);
-      break;
+  if (hit.source == Source::completions) return take_completions();
+  Peer& peer = peers_[hit.peer];
+  if (hit.source == Source::rings) {
+    take_ring_packet(peer);
+    if (config_.ring_batch > 1) read_ring(peer, config_.ring_batch - 1);
+  } else {
+    // Cleared first: clearing afterwards would lose a packet that lands between the two.
+    fabric_.clear_doorbell(hit.peer);
+    drain_ring(hit.peer);
   }
   // What a parked ring packet follows is in the completion queue. Fetch it now, since a busy ring
   // may keep a pass that starts from the front from ever getting there.
-  const Peer& peer = peers_[hit.peer];
   while (peer.parked_packets > 0 && fabric_.poll_completions()) take_completions();
 }
 
@@ -76,42 +73,53 @@ void Engine<F>::drain_ring(Rank peer) {
 
 template <Fabric F>
 void Engine<F>::take_completions() {
-  while (const Completion* completion = fabric_.completion_front())
-    take_completion(Completion{*completion});
+  while (const Completion* completion = fabric_.completion_front()) {
+    if (completion->kind != Completion::Kind::packet) [[unlikely]] {
+      take_notice(*completion);
+    } else if (completion->packet.header.kind == PacketKind::ring_offer) [[unlikely]] {
+      take_ring_offer(peers_[completion->peer], completion->packet);
+    } else {
+      take_sent_packet(peers_[completion->peer], completion->packet);
+    }
+  }
+}
+
+// These three hand the completion back before they read any ring, because the fabric lends one
+// packet at a time.
+template <Fabric F>
+void Engine<F>::take_sent_packet(Peer& peer, const Packet& packet) {
+  const bool peer_is_stalled = packet.header.kind == PacketKind::stall_notice;
+  accept(peer, packet, Channel::send_recv);
+  fabric_.completion_pop();
+  if (peer_is_stalled) [[unlikely]] {
+    drain_ring(peer.rank);
+    return_credits(peer);
+  } else if (peer.parked_packets > 0) [[unlikely]] {
+    close_sequence_gap(peer);
+  }
 }
 
 template <Fabric F>
-void Engine<F>::take_completion(const Completion& completion) {
-  std::optional<RemoteAddress> offered_ring;
-  if (completion.kind == Completion::Kind::packet) {
-    accept(peers_[completion.peer], completion.packet, Channel::send_recv);
-    if (completion.packet.header.kind == PacketKind::ring_offer)
-      offered_ring = Region::in(completion.packet).remote;
-  }
-  // Handed back before any ring is read, because the fabric lends one packet at a time.
+void Engine<F>::take_ring_offer(Peer& peer, const Packet& packet) {
+  const RemoteAddress ring = Region::in(packet).remote;
+  accept(peer, packet, Channel::send_recv);
   fabric_.completion_pop();
+  accept_ring(peer, ring);
+}
 
-  switch (completion.kind) {
-    case Completion::Kind::ring_written:
-      return drain_ring(completion.peer);
-    case Completion::Kind::transfer_done:
-      return on_transfer_done(requests_[completion.token]);
-    case Completion::Kind::room:
-      return retry_refused_posts();
-    case Completion::Kind::packet:
-      break;
-  }
-  Peer& peer = peers_[completion.peer];
-  if (offered_ring) {
-    accept_ring(peer, *offered_ring);
-  } else if (completion.packet.header.kind == PacketKind::stall_notice) {
-    drain_ring(peer.rank);
-    return_credits(peer);
-  } else if (peer.parked_packets > 0) {
-    // The missing packets were written to the ring, which nothing else may ever poll.
-    strategy_->on_sequence_gap(peer.rank);
-    drain_ring(peer.rank);
-  }
+template <Fabric F>
+void Engine<F>::take_notice(Completion notice) {
+  fabric_.completion_pop();
+  if (notice.kind == Completion::Kind::ring_written) return drain_ring(notice.peer);
+  if (notice.kind == Completion::Kind::room) return retry_refused_posts();
+  on_transfer_done(requests_[notice.token]);
+}
+
+/// The missing packets were written to the ring, which nothing else may ever poll.
+template <Fabric F>
+void Engine<F>::close_sequence_gap(Peer& peer) {
+  strategy_->on_sequence_gap(peer.rank);
+  drain_ring(peer.rank);
 }
 
 }  // namespace pollab

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
 
+#include "pollab/engine/copy_bytes.hpp"
 #include "pollab/engine/engine.hpp"
 
 namespace pollab {
@@ -12,7 +12,7 @@ template <Fabric F>
 Request Engine<F>::irecv(Bytes buffer, Envelope from) {
   check_envelope(from, true);
   RequestState& receive = new_request(RequestState::Kind::receive, Stage::unmatched, from, buffer);
-  if (UnexpectedMessage* message = search_unexpected(from)) {
+  if (UnexpectedMessage* message = search_unexpected(from)) [[unlikely]] {
     unexpected_.claim(*message);
     receive_unexpected(receive, *message);
   } else {
@@ -48,7 +48,7 @@ template <Fabric F>
 void Engine<F>::match_arrival(Peer& peer, const Packet& message) {
   fabric_.charge(Work::match, 1);
   if (RequestState* receive =
-          posted_.take_match({peer.rank, message.header.tag, message.header.context})) {
+          posted_.take_match({peer.rank, message.header.tag, message.header.context})) [[likely]] {
     settle_for(*receive);
     fulfil(*receive, peer, message);
     return;
@@ -69,10 +69,11 @@ void Engine<F>::fulfil(RequestState& receive, Peer& peer, const Packet& message)
                     .bytes = std::min(sent_bytes, receive.buffer.size()),
                     .outcome = sent_bytes > receive.buffer.size() ? Status::Outcome::truncated
                                                                   : Status::Outcome::ok};
-  if (header.kind == PacketKind::request_to_send)
+  if (header.kind == PacketKind::request_to_send) [[unlikely]]
     return begin_rendezvous(receive, peer, Region::in(message));
 
-  if ((header.flags & packet_flag::synchronous) != 0) acknowledge(peer, header);
+  if ((header.flags & packet_flag::synchronous) != 0) [[unlikely]]
+    acknowledge(peer, header);
   copy(receive.buffer.data(), message.payload.first(receive.status.bytes));
   finish(receive);
 }
@@ -88,7 +89,7 @@ template <Fabric F>
 inline void Engine<F>::copy(std::byte* to, ConstBytes from) {
   if (from.empty()) return;
   fabric_.charge(Work::copy, from.size());
-  std::memmove(to, from.data(), from.size());
+  copy_bytes(to, from);
 }
 
 }  // namespace pollab

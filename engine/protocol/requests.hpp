@@ -43,7 +43,8 @@ template <Fabric F>
 inline void Engine<F>::finish(RequestState& request) {
   request.stage = Stage::done;
   settle_for(request);
-  if (request.registration != nullptr) release_registration(request);
+  if (request.registration != nullptr) [[unlikely]]
+    release_registration(request);
   announce_if_complete(request);
 }
 
@@ -51,13 +52,13 @@ template <Fabric F>
 inline void Engine<F>::announce_if_complete(RequestState& request) {
   if (!request.is_complete()) return;
   ++completed_requests_;
-  if (request.parent != nullptr || request.detached) hand_on(request);
+  if (request.parent != nullptr || request.detached) [[unlikely]]
+    hand_on(request);
 }
 
 template <Fabric F>
 void Engine<F>::hand_on(RequestState& request) {
-  if (request.parent != nullptr)
-    ready_operations_.push_back(std::exchange(request.parent, nullptr));
+  if (request.parent != nullptr) defer(ready_operations_, std::exchange(request.parent, nullptr));
   if (request.detached) {
     if (request.kind != RequestState::Kind::receive) --detached_sends_;
     release(&request);
@@ -75,7 +76,9 @@ Status Engine<F>::release(Request request) {
   if (!request->is_complete()) reject_release();
   request->stage = Stage::free;
   requests_.give_back(*request);
-  return request->status;
+  // Member by member: one wide load would have to wait for the narrow stores that filled it.
+  const Status& status = request->status;
+  return {status.source, status.tag, status.bytes, status.outcome};
 }
 
 template <Fabric F>
@@ -97,7 +100,7 @@ template <Fabric F>
 Request Engine<F>::start(std::unique_ptr<Operation> operation) {
   RequestState& request = new_request(RequestState::Kind::operation, Stage::transferring, {}, {});
   request.operation = std::move(operation);
-  ready_operations_.push_back(&request);
+  defer(ready_operations_, &request);
   run_deferred();
   note_return();
   return &request;
@@ -122,13 +125,14 @@ void Engine<F>::advance_operation(RequestState& request) {
 
 template <Fabric F>
 inline void Engine<F>::run_deferred() {
-  if (has_deferred() && !running_deferred_) empty_deferred_lists();
+  if (has_deferred_ && !running_deferred_) [[unlikely]]
+    empty_deferred_lists();
 }
 
 template <Fabric F>
 void Engine<F>::empty_deferred_lists() {
   running_deferred_ = true;
-  while (has_deferred()) {
+  while (std::exchange(has_deferred_, false)) {
     close_rings();
     // By index, because either list may grow meanwhile.
     for (std::size_t next = 0; next < notes_.size(); ++next) {

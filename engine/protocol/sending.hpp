@@ -11,15 +11,31 @@ Request Engine<F>::isend(ConstBytes data, Envelope to, SendOptions options) {
   RequestState& send = new_request(RequestState::Kind::send, Stage::queued, to,
                                    {const_cast<std::byte*>(data.data()), data.size()});
   send.status = {.source = rank_, .tag = to.tag, .bytes = data.size()};
+  if (data.size() <= config_.eager_limit && !options.synchronous && !options.signal) [[likely]] {
+    submit(peers_[to.peer], {.header = {.tag = to.tag, .context = to.context, .token = send.token},
+                             .data = data,
+                             .request = &send});
+  } else {
+    begin_special_send(send, options);
+  }
+  run_deferred();
+  note_return();
+  return &send;
+}
+
+/// One that needs an answer, or a flag in its header.
+template <Fabric F>
+void Engine<F>::begin_special_send(RequestState& send, SendOptions options) {
   if (options.synchronous) send.flags |= packet_flag::synchronous;
   if (options.signal)
     send.flags |= *options.signal ? packet_flag::signal_on : packet_flag::signal_off;
 
+  const Envelope to = send.envelope;
   Outgoing first{
       .header = {.flags = send.flags, .tag = to.tag, .context = to.context, .token = send.token},
       .request = &send};
-  if (data.size() <= config_.eager_limit) {
-    first.data = data;
+  if (send.buffer.size() <= config_.eager_limit) {
+    first.data = send.buffer;
     if (options.synchronous) expect_for(send, to.peer, Reason::acknowledgement);
   } else {
     first.header.kind = PacketKind::request_to_send;
@@ -27,16 +43,16 @@ Request Engine<F>::isend(ConstBytes data, Envelope to, SendOptions options) {
     expect_for(send, to.peer, Reason::rendezvous_send);
   }
   submit(peers_[to.peer], first);
-  run_deferred();
-  note_return();
-  return &send;
 }
 
 /// Everything ordered goes through here, so nothing overtakes what is already waiting.
 template <Fabric F>
 void Engine<F>::submit(Peer& peer, const Outgoing& outgoing) {
-  if (peer.rank == rank_) return loop_back(peer, outgoing);
-  if (peer.backlog != nullptr || !try_post(peer, outgoing)) add_to_backlog(peer, outgoing);
+  // The rare steps get a copy, so that the original can live in registers.
+  if (peer.rank == rank_) [[unlikely]]
+    return loop_back(peer, Outgoing{outgoing});
+  if (peer.backlog != nullptr || !try_post(peer, outgoing)) [[unlikely]]
+    add_to_backlog(peer, Outgoing{outgoing});
 }
 
 template <Fabric F>
@@ -136,7 +152,7 @@ void Engine<F>::after_posting(const Outgoing& outgoing, std::uint32_t sequence) 
 
   const bool needs_answer =
       kind == PacketKind::request_to_send ||
-      (kind == PacketKind::eager && (send.flags & packet_flag::synchronous) != 0);
+      (kind == PacketKind::eager && (outgoing.header.flags & packet_flag::synchronous) != 0);
   if (needs_answer) {
     send.stage = Stage::unmatched;
   } else {

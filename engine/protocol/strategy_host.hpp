@@ -17,7 +17,7 @@ std::int64_t Engine<F>::setting(std::string_view name) const {
 
 template <Fabric F>
 void Engine<F>::send_note(Rank peer, std::uint32_t word) {
-  notes_.push_back({peer, {.header = {.kind = PacketKind::note, .word = word}}});
+  defer(notes_, {peer, {.header = {.kind = PacketKind::note, .word = word}}});
 }
 
 template <Fabric F>
@@ -46,7 +46,8 @@ inline void Engine<F>::settle_for(RequestState& request) {
 
 template <Fabric F>
 inline void Engine<F>::mark_awaited(std::span<const Request> requests, bool awaited) {
-  if (rules_.hears.contains(Reason::awaited)) tell_awaited(requests, awaited);
+  if (rules_.hears.contains(Reason::awaited)) [[unlikely]]
+    tell_awaited(requests, awaited);
 }
 
 template <Fabric F>

@@ -15,24 +15,22 @@ void Engine<F>::wait_until(Done done) {
 
 template <Fabric F>
 void Engine<F>::wait_for_something() {
-  switch (config_.wait) {
-    case WaitMode::spin:
-      poll({});
-      return;
-    case WaitMode::yield:
-      poll({.pause = PollLimit::Pause::yield});
-      return;
-    case WaitMode::sleep:
-      poll({.pause = PollLimit::Pause::sleep, .sleep_interval = config_.sleep_interval});
-      return;
-    case WaitMode::spin_then_block:
-      if (poll({.deadline = fabric_.now() + config_.spin_time})) return;
-      break;
-    case WaitMode::block:
-      break;
+  static constexpr PollLimit until_a_hit;
+  if (config_.wait != WaitMode::spin) return wait_patiently();
+  poll(until_a_hit);
+}
+
+template <Fabric F>
+void Engine<F>::wait_patiently() {
+  if (config_.wait == WaitMode::yield) {
+    poll({.pause = PollLimit::Pause::yield});
+  } else if (config_.wait == WaitMode::sleep) {
+    poll({.pause = PollLimit::Pause::sleep, .sleep_interval = config_.sleep_interval});
+  } else if (config_.wait == WaitMode::block ||
+             !poll({.deadline = fabric_.now() + config_.spin_time})) {
+    if (const std::optional<EventTicket> ticket = prepare_to_sleep())
+      fabric_.wait_event(*ticket, wake_deadline());
   }
-  if (const std::optional<EventTicket> ticket = prepare_to_sleep())
-    fabric_.wait_event(*ticket, wake_deadline());
 }
 
 template <Fabric F>
@@ -56,6 +54,12 @@ void Engine<F>::wait_all(std::span<const Request> requests) {
   mark_awaited(requests, false);
   blocked_on_ = {};
   note_return();
+}
+
+template <Fabric F>
+Status Engine<F>::conclude(Request request) {
+  wait_all({&request, 1});
+  return release(request);
 }
 
 template <Fabric F>

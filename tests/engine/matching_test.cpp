@@ -210,6 +210,13 @@ TEST(Matching, IsChargedTheSameBesideThousandsOfUnrelatedReceivesAndMessages) {
   EXPECT_EQ(work_beside_unrelated(5000), work_beside_unrelated(1));
 }
 
+TEST(Matching, AnEnvelopeWrittenAsZeroNamesRankZero) {
+  ScriptedCluster cluster(job_with_rings(2));
+  const Request receive = cluster[1].irecv({}, {0});
+  send_empty(cluster[0], 1);
+  EXPECT_EQ(cluster[1].wait(receive).source, 0);
+}
+
 TEST(Matching, RoundRobinFindsTheOnlyMessageWhenItIsFromThePeerServedLast) {
   for (const Rank sender : {1, 2, 3}) {
     JobSpec job = job_with_rings(4);

@@ -1,6 +1,5 @@
-// Sends, receives and probes.
+// Sends and receives.
 #include "pollab/mpi/library/call.hpp"
-#include "pollab/mpi/library/status.hpp"
 
 namespace pollab::mpi {
 namespace {
@@ -18,15 +17,67 @@ struct Side {
     return {mode, process.data(buffer, peer == MPI_PROC_NULL ? std::min(count, 0) : count, type),
             address(comm, peer, tag, mode == Mode::receive)};
   }
+
+  /// Whether it is an array of a basic type, with a real peer. Most are, and go to the engine as
+  /// they stand.
+  [[nodiscard]] bool is_plain() const {
+    return predefined().handle == type && predefined().basic_bytes != 0 && count >= 0 &&
+           buffer != nullptr && buffer != MPI_IN_PLACE && peer != MPI_PROC_NULL;
+  }
+  [[nodiscard]] Bytes plain_memory() const {
+    return {static_cast<std::byte*>(const_cast<void*>(buffer)),
+            static_cast<std::size_t>(count) * predefined().basic_bytes};
+  }
+  [[nodiscard]] const PredefinedType& predefined() const {
+    return predefined_types[predefined_index(type)];
+  }
 };
 
-int one_way(const Form& form, Mode mode, const Side& side, MPI_Comm comm) {
-  const auto start = [&](Process& process, Activity& activity) {
+[[gnu::noinline]] int one_way(const Form& form, Mode mode, const Side& side, MPI_Comm comm) {
+  return form.run(comm, [&](Process& process, Activity& activity) {
     activity.comm = &process.communicator(comm);
     activity.start(process, side.checked(process, *activity.comm, mode));
+  });
+}
+
+void carry_out_plain(Process& process, Mode mode, const Side& side, Communicator& comm,
+                     MPI_Status* status) {
+  const Envelope envelope = address(comm, side.peer, side.tag, mode == Mode::receive);
+  if (mode == Mode::send) {
+    process.endpoint->send(side.plain_memory(), envelope);
+    return process.note_completion();
+  }
+  const Status outcome = process.endpoint->recv(side.plain_memory(), envelope);
+  process.note_completion();
+  if (report_receive(comm, outcome, status) != MPI_SUCCESS)
+    fail(MPI_ERR_TRUNCATE, truncation_detail);
+}
+
+MPI_Request start_plain(Process& process, Mode mode, const Side& side, Communicator& comm) {
+  const Envelope envelope = address(comm, side.peer, side.tag, mode == Mode::receive);
+  const Request request = mode == Mode::send
+                              ? process.endpoint->isend(side.plain_memory(), envelope)
+                              : process.endpoint->irecv(side.plain_memory(), envelope);
+  return process.requests.add_with([&](Activity& activity) {
+    activity.plain = true;
+    activity.kind = mode == Mode::send ? Activity::Kind::send : Activity::Kind::receive;
+    activity.comm = &comm;
+    activity.request = request;
+  });
+}
+
+/// A standard send or a receive. Each of its four callers compiles to one function.
+int common_way(const Form& form, Mode mode, const Side& side, MPI_Comm comm) {
+  // The rare way gets copies, so that the originals can live in registers.
+  if (!side.is_plain()) [[unlikely]]
+    return one_way(Form{form}, mode, Side{side}, comm);
+  const auto body = [&](Process& process) {
+    if (form.blocking)
+      return carry_out_plain(process, mode, side, process.communicator(comm), form.status);
+    required(form.request) = MPI_REQUEST_NULL;
+    *form.request = start_plain(process, mode, side, process.communicator(comm));
   };
-  return run_body(
-      comm, [&](Process& process) { form.carry_out(process, start); }, form.name);
+  return run_body(comm, body, form.name);
 }
 
 int both_ways(const Form& form, const Side& send, const Side& receive, MPI_Comm comm) {
@@ -53,52 +104,13 @@ void start_persistent(Process& process, MPI_Request handle) {
   activity.start(process, activity.recipe->transfer);
 }
 
-enum class Patience : std::uint8_t { wait, look_once };
-
-/// With `claimed`, takes the message that it finds out of the queue.
-bool find_message(Process& process, Patience patience, int from, int tag, MPI_Comm handle,
-                  MPI_Message* claimed, MPI_Status* status) {
-  Communicator& comm = process.communicator(handle);
-  const Envelope envelope = address(comm, from, tag, true);
-  if (envelope.peer == Transfer::nobody) {
-    if (claimed != nullptr) *claimed = MPI_MESSAGE_NO_PROC;
-    set_status(status, MPI_PROC_NULL, MPI_ANY_TAG);
-    return true;
-  }
-  Message message = nullptr;
-  Message* claim = claimed != nullptr ? &message : nullptr;
-  const std::optional<Status> found = patience == Patience::wait
-                                          ? process.endpoint->probe(envelope, claim)
-                                          : process.endpoint->iprobe(envelope, claim);
-  if (claimed != nullptr)
-    *claimed = found ? process.messages.add({message, &comm}) : MPI_MESSAGE_NULL;
-  if (found) set_status(status, comm.peers().find(found->source), found->tag, found->bytes);
-  return found.has_value();
-}
-
-int receive_claimed(const Form& form, void* buffer, int count, MPI_Datatype type,
-                    MPI_Message* handle) {
-  return form.run(MPI_COMM_NULL, [&](Process& process, Activity& activity) {
-    activity.kind = Activity::Kind::receive;
-    if (required(handle) == MPI_MESSAGE_NO_PROC) {
-      *handle = MPI_MESSAGE_NULL;
-      return;
-    }
-    const ClaimedMessage& claimed = process.messages.at(*handle);
-    activity.comm = claimed.comm;
-    activity.request = process.endpoint->irecv(
-        activity.staging.output(process.data(buffer, count, type)), claimed.message);
-    process.messages.remove(*handle);
-  });
-}
-
 }  // namespace
 
 extern "C" {
 
 [[gnu::flatten]] int PMPI_Send(const void* data, int count, MPI_Datatype type, int to, int tag,
                                MPI_Comm comm) {
-  return one_way(blocking(), Mode::send, {data, count, type, to, tag}, comm);
+  return common_way(blocking(), Mode::send, {data, count, type, to, tag}, comm);
 }
 
 int PMPI_Ssend(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {
@@ -115,12 +127,12 @@ int PMPI_Rsend(const void* data, int count, MPI_Datatype type, int to, int tag, 
 
 [[gnu::flatten]] int PMPI_Recv(void* buffer, int count, MPI_Datatype type, int from, int tag,
                                MPI_Comm comm, MPI_Status* status) {
-  return one_way(blocking(status), Mode::receive, {buffer, count, type, from, tag}, comm);
+  return common_way(blocking(status), Mode::receive, {buffer, count, type, from, tag}, comm);
 }
 
 [[gnu::flatten]] int PMPI_Isend(const void* data, int count, MPI_Datatype type, int to, int tag,
                                 MPI_Comm comm, MPI_Request* request) {
-  return one_way(non_blocking(request), Mode::send, {data, count, type, to, tag}, comm);
+  return common_way(non_blocking(request), Mode::send, {data, count, type, to, tag}, comm);
 }
 
 int PMPI_Issend(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
@@ -140,7 +152,7 @@ int PMPI_Irsend(const void* data, int count, MPI_Datatype type, int to, int tag,
 
 [[gnu::flatten]] int PMPI_Irecv(void* buffer, int count, MPI_Datatype type, int from, int tag,
                                 MPI_Comm comm, MPI_Request* request) {
-  return one_way(non_blocking(request), Mode::receive, {buffer, count, type, from, tag}, comm);
+  return common_way(non_blocking(request), Mode::receive, {buffer, count, type, from, tag}, comm);
 }
 
 int PMPI_Sendrecv(const void* data, int send_count, MPI_Datatype send_type, int to, int send_tag,
@@ -217,42 +229,6 @@ int PMPI_Buffer_detach(void* address, int* size) {
     required(static_cast<void**>(address)) = memory.data();
     required(size) = static_cast<int>(memory.size());
   });
-}
-
-int PMPI_Probe(int from, int tag, MPI_Comm comm, MPI_Status* status) {
-  return call(comm, [&](Process& process) {
-    find_message(process, Patience::wait, from, tag, comm, nullptr, status);
-  });
-}
-
-int PMPI_Iprobe(int from, int tag, MPI_Comm comm, int* flag, MPI_Status* status) {
-  return call(comm, [&](Process& process) {
-    required(flag) = find_message(process, Patience::look_once, from, tag, comm, nullptr, status);
-  });
-}
-
-int PMPI_Mprobe(int from, int tag, MPI_Comm comm, MPI_Message* message, MPI_Status* status) {
-  return call(comm, [&](Process& process) {
-    find_message(process, Patience::wait, from, tag, comm, &required(message), status);
-  });
-}
-
-int PMPI_Improbe(int from, int tag, MPI_Comm comm, int* flag, MPI_Message* message,
-                 MPI_Status* status) {
-  return call(comm, [&](Process& process) {
-    required(flag) =
-        find_message(process, Patience::look_once, from, tag, comm, &required(message), status);
-  });
-}
-
-int PMPI_Mrecv(void* buffer, int count, MPI_Datatype type, MPI_Message* message,
-               MPI_Status* status) {
-  return receive_claimed(blocking(status), buffer, count, type, message);
-}
-
-int PMPI_Imrecv(void* buffer, int count, MPI_Datatype type, MPI_Message* message,
-                MPI_Request* request) {
-  return receive_claimed(non_blocking(request), buffer, count, type, message);
 }
 
 }  // extern "C"

@@ -54,10 +54,10 @@ int Activity::inspect(Process& process, MPI_Status* status) {
 }
 
 Error Activity::error(int code) const {
-  return {code,
-          generalized ? "a callback of a generalized request failed"
-                      : "the message is longer than the receive's buffer",
-          comm ? comm->handle : MPI_COMM_NULL};
+  return {
+      code,
+      std::string{generalized ? "a callback of a generalized request failed" : truncation_detail},
+      comm ? comm->handle : MPI_COMM_NULL};
 }
 
 }  // namespace pollab::mpi

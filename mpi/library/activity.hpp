@@ -11,6 +11,9 @@ namespace pollab::mpi {
 
 struct Process;
 
+inline constexpr std::string_view truncation_detail =
+    "the message is longer than the receive's buffer";
+
 enum class Mode : std::uint8_t { send, synchronous_send, buffered_send, receive };
 
 /// The checked arguments of one send or receive.
@@ -51,6 +54,8 @@ struct Activity {
   };
 
   Kind kind = Kind::inactive;
+  /// A send or receive that uses only `request` and `comm`, and so is quick to conclude.
+  bool plain = false;
   /// Null if the peer is MPI_PROC_NULL.
   Request request = nullptr;
   /// The send of a combined send and receive.
@@ -78,6 +83,9 @@ struct Activity {
   int inspect(Process& process, MPI_Status* status);
   /// Also makes it inactive.
   inline int conclude(Process& process, MPI_Status* status);
+
+  /// The same for a plain activity, whose communicator is left for the caller to drop.
+  inline int conclude_plain(Process& process, MPI_Status* status);
 
   /// Waits and concludes, for a blocking call. Throws if there is an error code.
   inline void finish(Process& process, MPI_Status* status);

@@ -1,6 +1,6 @@
 #include "pollab/mpi/library/call.hpp"
 
-#include <optional>
+#include <utility>
 
 namespace pollab::mpi {
 namespace {
@@ -19,11 +19,14 @@ const Communicator& blamed_communicator(const Process& process, MPI_Comm handle)
 
 }  // namespace
 
-int handle_failure(Process& process, const std::exception_ptr& failure, MPI_Comm comm,
-                   const char* name) {
+void keep_failure(Process& process) noexcept {
+  process.failure = std::current_exception();
+}
+
+int handle_failure(Process& process, MPI_Comm comm, const char* name) {
   Error error;
   try {
-    std::rethrow_exception(failure);
+    std::rethrow_exception(std::exchange(process.failure, nullptr));
   } catch (const Error& thrown) {
     error = thrown;
   } catch (const std::exception& thrown) {

@@ -1,8 +1,6 @@
 // The way into the library. It finds the calling rank, and turns errors into what MPI says of them.
 #pragma once
 
-#include <exception>
-
 #include "pollab/mpi/library/message_path.hpp"
 #include "pollab/mpi/library/process_host.hpp"
 
@@ -27,20 +25,20 @@ class Visit {
   [[nodiscard]] Process& process() const { return static_cast<Process&>(*host_.library); }
 
  private:
-  void make_process();
+  [[gnu::noinline]] void make_process();
 
   Host& host_;
 };
 
-[[gnu::cold]] int handle_failure(Process& process, const std::exception_ptr& failure, MPI_Comm comm,
-                                 const char* name);
+// In two steps, because a handler may block, and simulated ranks must not do so inside a `catch`.
+[[gnu::cold, gnu::noinline]] void keep_failure(Process& process) noexcept;
+[[gnu::cold, gnu::noinline]] int handle_failure(Process& process, MPI_Comm comm, const char* name);
 
 /// What `call` does, for the few functions whose speed is worth a copy of it.
 template <class Function>
 int run_body(MPI_Comm comm, const Function& body, const char* name, bool needs_endpoint = true) {
   const Visit visit;
   Process& process = visit.process();
-  std::exception_ptr failure;
   try {
     if (needs_endpoint && process.endpoint == nullptr) {
       fail(MPI_ERR_OTHER, "it was called {}",
@@ -49,9 +47,9 @@ int run_body(MPI_Comm comm, const Function& body, const char* name, bool needs_e
     body(process);
     return MPI_SUCCESS;
   } catch (...) {
-    failure = std::current_exception();
+    keep_failure(process);
   }
-  return handle_failure(process, failure, comm, name);
+  return handle_failure(process, comm, name);
 }
 
 /// Refers to the caller's lambda, so that the code around it is compiled once.

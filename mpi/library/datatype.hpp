@@ -118,6 +118,8 @@ struct PredefinedType {
   Scalar scalar = Scalar::none;
   std::string_view name;
   SharedDatatype layout;
+  /// The size of a basic type, whose items have no gaps. Zero for a pair or a marker.
+  std::size_t basic_bytes = 0;
 };
 
 /// The ABI numbers the predefined types in their low bits; pairs have the top bit set too.

@@ -53,13 +53,16 @@ class HandleTable {
     remove_checked(handle);
   }
   /// For a handle that `at` has accepted.
-  void remove_checked(int& handle) {
-    const std::uint32_t index = index_of(handle);
-    Slot& slot = *slots_[index];
-    std::destroy_at(&slot.value);
-    std::construct_at(&slot.value);
-    slot.next_free = std::exchange(first_free_, index);
-    handle = null_handle;
+  [[gnu::noinline]] void remove_checked(int& handle) {
+    T& value = slots_[index_of(handle)]->value;
+    std::destroy_at(&value);
+    std::construct_at(&value);
+    remove_emptied(handle);
+  }
+  /// The same, for an object that the caller has already made as good as new.
+  void remove_emptied(int& handle) {
+    const std::uint32_t index = index_of(std::exchange(handle, null_handle));
+    slots_[index]->next_free = std::exchange(first_free_, index);
   }
 
  private:

@@ -50,7 +50,7 @@ class Members {
   [[nodiscard]] collectives::Group team(Rank self, Context context, Tag tag) const;
 
  private:
-  [[nodiscard]] Rank search(Rank rank) const;
+  [[nodiscard, gnu::noinline]] Rank search(Rank rank) const;
 
   Rank size_ = 0;
   Rank first_ = 0;

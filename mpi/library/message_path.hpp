@@ -15,10 +15,18 @@ inline Envelope address(const Communicator& comm, int peer, int tag, bool wildca
   if (tag < 0 && !(wildcards_allowed && tag == MPI_ANY_TAG))
     fail(MPI_ERR_TAG, "the tag {} is negative", tag);
   const Members& peers = comm.peers();
-  if (peer >= 0 && peer < peers.size()) return {peers[peer], tag, comm.context};
+  if (peer >= 0 && peer < peers.size()) [[likely]]
+    return {peers[peer], tag, comm.context};
   if (peer == MPI_PROC_NULL) return {Transfer::nobody};
   if (peer == MPI_ANY_SOURCE && wildcards_allowed) return {any_source, tag, comm.context};
   fail(MPI_ERR_RANK, "there is no rank {} in a communicator of {}", peer, peers.size());
+}
+
+/// Fills in the status of a receive that was not cancelled, and returns its error code.
+inline int report_receive(const Communicator& comm, const Status& outcome, MPI_Status* status) {
+  if (!is_ignored(status))
+    set_status(status, comm.peers().find(outcome.source), outcome.tag, outcome.bytes);
+  return outcome.outcome == Status::Outcome::truncated ? MPI_ERR_TRUNCATE : MPI_SUCCESS;
 }
 
 inline void Activity::start(Process& process, const Transfer& transfer) {
@@ -52,9 +60,7 @@ inline int Activity::report(Endpoint& endpoint, const Status& outcome, MPI_Statu
   const bool cancelled = outcome.outcome == Status::Outcome::cancelled;
   if (kind == Kind::receive && !cancelled) {
     staging.finish(endpoint, outcome.bytes);
-    if (!is_ignored(status))
-      set_status(status, comm->peers().find(outcome.source), outcome.tag, outcome.bytes);
-    return outcome.outcome == Status::Outcome::truncated ? MPI_ERR_TRUNCATE : MPI_SUCCESS;
+    return report_receive(*comm, outcome, status);
   }
   if (cancelled) staging.finish(endpoint, 0);
   staging.finish(endpoint);
@@ -75,9 +81,16 @@ inline int Activity::conclude(Process& process, MPI_Status* status) {
   }
   request = nullptr;
   kind = Kind::inactive;
-  // The program may take this completion as proof that a receive which it freed has its data.
-  if (!process.orphans.empty()) process.conclude_orphans();
+  process.note_completion();
   return code;
+}
+
+inline int Activity::conclude_plain(Process& process, MPI_Status* status) {
+  const Status outcome = process.endpoint->release(std::exchange(request, nullptr));
+  const bool cancelled = outcome.outcome == Status::Outcome::cancelled;
+  if (kind == Kind::receive && !cancelled) return report_receive(*comm, outcome, status);
+  set_status(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, cancelled);
+  return MPI_SUCCESS;
 }
 
 inline void Activity::finish(Process& process, MPI_Status* status) {

@@ -34,7 +34,7 @@ constexpr Scalar scalar_of() {
 template <class T>
 void add_basic(TypeTable& table, MPI_Datatype handle, std::string_view name) {
   table[predefined_index(handle)] = {handle, scalar_of<T>(), name,
-                                     Datatype::basic(handle, sizeof(T), alignof(T))};
+                                     Datatype::basic(handle, sizeof(T), alignof(T)), sizeof(T)};
 }
 
 void add_pair(TypeTable& table, PredefinedType pair, MPI_Datatype value_handle) {

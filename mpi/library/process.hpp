@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include <exception>
 #include <map>
 #include <string>
 #include <vector>
@@ -73,13 +74,16 @@ struct Process final : LibraryState {
   /// The sizes of what MPI_Alloc_mem has handed out.
   std::map<void*, std::size_t> allocations;
   Region region;
+  /// What the current call threw, on its way out of the `catch`.
+  std::exception_ptr failure;
 
   void initialize(int required_thread_level);
   void finalize();
   void finalize_at_exit() override;
 
   [[nodiscard]] Communicator& communicator(MPI_Comm handle) const {
-    if (handle == MPI_COMM_WORLD) return *world;
+    if (handle == MPI_COMM_WORLD) [[likely]]
+      return *world;
     return handle == MPI_COMM_SELF ? *self : *communicators.at(handle);
   }
   [[nodiscard]] Communicator& intracommunicator(MPI_Comm handle) const;
@@ -115,6 +119,11 @@ struct Process final : LibraryState {
   void delete_attribute(Communicator& comm, int key);
   void delete_attributes(Communicator& comm);
   void conclude_orphans();
+  /// The program may take any completion as proof that a receive which it freed has its data.
+  void note_completion() {
+    if (!orphans.empty()) [[unlikely]]
+      conclude_orphans();
+  }
 
  private:
   void close_endpoint();

@@ -207,6 +207,36 @@ static void errors_reach_the_handler_with_their_class(void) {
   CHECK_ERROR(MPI_Waitall(2, requests, statuses), MPI_ERR_IN_STATUS);
   CHECK(statuses[0].MPI_ERROR == MPI_SUCCESS && in[1] == -1);
   CHECK_ERROR(statuses[1].MPI_ERROR, MPI_ERR_TRUNCATE);
+
+  MPI_Send(values, 2, MPI_INT, next, 3, WORLD);
+  CHECK_ERROR(MPI_Recv(in, 1, MPI_INT, previous, 3, WORLD, statuses), MPI_ERR_TRUNCATE);
+  CHECK(statuses[0].MPI_SOURCE == previous && statuses[0].MPI_TAG == 3 && in[1] == -1);
+}
+
+// Arrays of a basic type take a shorter way through the library than anything else, and both kinds
+// of request use the same handles in turn.
+static void plain_and_derived_requests_mix_and_outlive_their_communicator(void) {
+  MPI_Datatype every_other;
+  MPI_Type_vector(2, 1, 2, MPI_INT, &every_other);
+  MPI_Type_commit(&every_other);
+  for (int round = 0; round < 4; round++) {
+    const int out[] = {rank, round, rank + round};
+    int in[] = {-1, -1, -1};
+    MPI_Comm reversed;
+    MPI_Request requests[2];
+    MPI_Status statuses[2];
+    MPI_Comm_split(WORLD, 0, -rank, &reversed);
+    const int from = size - 1 - previous, to = size - 1 - next;
+    const int spread_in = round & 1, spread_out = round >> 1;
+    MPI_Irecv(in, 2 - spread_in, spread_in ? every_other : MPI_INT, from, 0, reversed, requests);
+    MPI_Isend(out, 2 - spread_out, spread_out ? every_other : MPI_INT, to, 0, reversed,
+              requests + 1);
+    MPI_Comm_free(&reversed);
+    MPI_Waitall(2, requests, statuses);
+    CHECK(statuses[0].MPI_SOURCE == from && in[0] == previous && in[2 - spread_in] == -1);
+    CHECK(in[1 + spread_in] == round + spread_out * previous);
+  }
+  MPI_Type_free(&every_other);
 }
 
 int main(void) {
@@ -219,6 +249,7 @@ int main(void) {
       a_matching_probe_hides_its_message_from_other_receives,
       the_null_rank_answers_at_once,
       the_program_completes_a_generalized_request,
+      plain_and_derived_requests_mix_and_outlive_their_communicator,
       errors_reach_the_handler_with_their_class,
       NULL};
   return run_cases(cases);

@@ -1,0 +1,71 @@
+// Freeing and cancelling requests, and those that the program completes itself.
+#include "pollab/mpi/library/call.hpp"
+
+namespace pollab::mpi {
+namespace {
+
+void free_generalized(Process& process, MPI_Request& handle) {
+  Activity& activity = process.requests.at(handle);
+  const int code = process.call_back(activity.generalized->release, activity.generalized->state);
+  const Error error = activity.error(code);
+  process.requests.remove(handle);
+  if (code != MPI_SUCCESS) throw Error{error};
+}
+
+void free_request(Process& process, MPI_Request& handle) {
+  Activity& activity = process.requests.at(handle);
+  if (activity.awaits_program()) {
+    activity.generalized->freed = true;
+    handle = MPI_REQUEST_NULL;
+    return;
+  }
+  if (activity.generalized) return free_generalized(process, handle);
+  if (activity.kind == Activity::Kind::collective)
+    fail(MPI_ERR_REQUEST, "a collective's request has to be completed");
+
+  if (activity.kind == Activity::Kind::buffered_send) {
+    activity.conclude(process, MPI_STATUS_IGNORE);
+  } else if (!activity.staging.empty()) {
+    process.orphans.push_back(std::move(activity));
+    process.conclude_orphans();
+  } else {
+    for (const Request request : {activity.request, activity.companion}) {
+      if (request != nullptr) process.endpoint->detach(request);
+    }
+  }
+  process.requests.remove(handle);
+}
+
+}  // namespace
+
+extern "C" {
+
+int PMPI_Request_free(MPI_Request* request) {
+  return call([&](Process& process) { free_request(process, required(request)); });
+}
+
+int PMPI_Cancel(MPI_Request* request) {
+  return call([&](Process& process) { process.requests.at(required(request)).cancel(process); });
+}
+
+int PMPI_Grequest_start(MPI_Grequest_query_function* query, MPI_Grequest_free_function* release,
+                        MPI_Grequest_cancel_function* cancel, void* state, MPI_Request* request) {
+  return call([&](Process& process) {
+    required(request) = process.requests.add(
+        {.kind = Activity::Kind::generalized,
+         .generalized = std::make_unique<Generalized>(
+             Generalized{&required(query), &required(release), &required(cancel), state})});
+  });
+}
+
+int PMPI_Grequest_complete(MPI_Request request) {
+  return call([&](Process& process) {
+    Generalized* generalized = process.requests.at(request).generalized.get();
+    if (generalized == nullptr) fail(MPI_ERR_REQUEST, "it is not a generalized request");
+    generalized->complete = true;
+    if (generalized->freed) free_generalized(process, request);
+  });
+}
+
+}  // extern "C"
+}  // namespace pollab::mpi

@@ -1,0 +1,64 @@
+// Reading and setting a status.
+#include "pollab/mpi/library/call.hpp"
+#include "pollab/mpi/library/status.hpp"
+
+namespace pollab::mpi {
+namespace {
+
+template <class Status>
+Status& given(Status* status) {
+  if (is_ignored(status)) fail(MPI_ERR_ARG, "this function needs a status");
+  return *status;
+}
+
+void set_elements(const Process& process, MPI_Status& status, MPI_Datatype type, MPI_Count count) {
+  checked_count(count);
+  set_outcome(status, process.type(type)->bytes_of(count), is_cancelled(status));
+}
+
+}  // namespace
+
+extern "C" {
+
+int PMPI_Get_count(const MPI_Status* status, MPI_Datatype type, int* count) {
+  return call_any_time([&](Process& process) {
+    const MPI_Count bytes = bytes_in(given(status));
+    const auto size = static_cast<MPI_Count>(process.type(type)->size());
+    if (size == 0) {
+      required(count) = bytes == 0 ? 0 : MPI_UNDEFINED;
+    } else {
+      required(count) = bytes % size == 0 ? int_or_undefined(bytes / size) : MPI_UNDEFINED;
+    }
+  });
+}
+
+int PMPI_Get_elements(const MPI_Status* status, MPI_Datatype type, int* count) {
+  return call([&](Process& process) {
+    required(count) = int_or_undefined(process.type(type)->elements_in(bytes_in(given(status))));
+  });
+}
+
+int PMPI_Get_elements_x(const MPI_Status* status, MPI_Datatype type, MPI_Count* count) {
+  return call([&](Process& process) {
+    required(count) = process.type(type)->elements_in(bytes_in(given(status)));
+  });
+}
+
+int PMPI_Test_cancelled(const MPI_Status* status, int* flag) {
+  return call([&](Process&) { required(flag) = is_cancelled(given(status)); });
+}
+
+int PMPI_Status_set_cancelled(MPI_Status* status, int flag) {
+  return call([&](Process&) { set_outcome(given(status), bytes_in(given(status)), flag != 0); });
+}
+
+int PMPI_Status_set_elements(MPI_Status* status, MPI_Datatype type, int count) {
+  return call([&](Process& process) { set_elements(process, given(status), type, count); });
+}
+
+int PMPI_Status_set_elements_x(MPI_Status* status, MPI_Datatype type, MPI_Count count) {
+  return call([&](Process& process) { set_elements(process, given(status), type, count); });
+}
+
+}  // extern "C"
+}  // namespace pollab::mpi

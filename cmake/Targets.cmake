@@ -26,6 +26,16 @@ function(pollab_library name)
   target_link_libraries(pollab_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+# pollab_compile_engine_apart(FILE)
+#
+# Keeps the file that instantiates the engine out of an optimised unity build. There, the engine's
+# flattened functions would inline the whole backend, which takes minutes to compile.
+function(pollab_compile_engine_apart file)
+  if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+    set_source_files_properties(${file} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
+endfunction()
+
 # pollab_test_program(NAME [deps...])
 #
 # Makes the GoogleTest program NAME_test from this folder's sources.

@@ -12,7 +12,4 @@ pollab_library(verbs PUBLIC pollab::job pollab::launch pollab::shm "${VERBS_LIBR
                      PRIVATE headers::fmt Threads::Threads)
 target_include_directories(pollab_verbs SYSTEM PUBLIC "$<BUILD_INTERFACE:${VERBS_INCLUDE_DIR}>")
 
-# In one file with the rest, the engine's flattened functions would inline the whole backend.
-if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
-  set_source_files_properties(endpoint.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-endif()
+pollab_compile_engine_apart(endpoint.cpp)

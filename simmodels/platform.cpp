@@ -180,6 +180,9 @@ void declare_settings(SettingList& list, PlatformConfig& config) {
             "Simulate every probe instead of skipping idle ones. Slower, with the same results.");
   list.real("platform.compute_scale", config.compute_scale, {0, 1e6}, "",
             "Multiplies an MPI program's measured computation; 0 makes it free and repeatable.");
+  list.count("platform.literal_tests", config.literal_tests, {0, std::int64_t{1} << 50},
+             "Empty tests or probes in a row, shared among an MPI program's looping ranks, after "
+             "which one call may stand for many; 0 for no limit.");
   list.bytes("platform.stack_bytes", config.stack_bytes, {128 << 10, 1 << 30},
              "The stack of each simulated rank. Only the part that is used takes memory.");
   declare_settings(list, config.hardware);

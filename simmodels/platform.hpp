@@ -99,6 +99,7 @@ struct PlatformConfig {
 
   bool literal_polling = false;
   double compute_scale = 1;
+  std::uint64_t literal_tests = 25'000'000;
   std::uint64_t stack_bytes = std::uint64_t{1} << 20;
 
   /// Not a key: the command line's `--trace` options fill it.

@@ -74,6 +74,9 @@ class Thread final : public EventTarget, public Actor {
   void account(Activity activity, Picoseconds cpu_time) {
     spent_[static_cast<std::size_t>(activity)] += cpu_time;
   }
+  /// For time that the caller accounts for. Going back is safe only while the thread affects
+  /// nobody.
+  void set_clock(Picoseconds time) { now_ = time; }
 
   /// Called by others. It has no effect on a thread that is due to wake by then.
   void wake_by(Picoseconds time);

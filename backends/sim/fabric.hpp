@@ -124,7 +124,8 @@ class SimFabric final : private WorkingSet {
   [[nodiscard]] bool is_local(Rank peer) const { return cluster_.network.share_node(rank_, peer); }
   /// Returns once all that is visible at the thread's time is in the inbox.
   void await_arrivals(Thread& self) const { self.catch_up(cluster_.network.lookahead()); }
-  void prefetch(bool deeper) const override;
+  void prefetch_own() const override;
+  void prefetch_linked() const override;
   void check_duration(Picoseconds duration);
 
   // fabric_sending.cpp

@@ -3,10 +3,13 @@
 
 namespace pollab::sim {
 
-void SimFabric::prefetch(bool deeper) const {
+void SimFabric::prefetch_own() const {
+  prefetch_bytes(this, sizeof *this);
+}
+
+void SimFabric::prefetch_linked() const {
   // A rank allocates its engine and then its first requests and peers, so they mostly lie together.
   constexpr std::size_t engine_bytes = 4096;
-  if (!deeper) return prefetch_bytes(this, sizeof *this);
   prefetch_bytes(endpoint_.get(), engine_bytes);
   prefetch_bytes(latest_arrival_, sizeof(WorkRequest));
 }
@@ -17,6 +20,7 @@ void SimFabric::prefetch_for_arrival() const {
 }
 
 void SimFabric::prefetch_for_acknowledgement() const {
+  prefetch_line(this);  // For `cluster_`.
   prefetch_bytes(&send_buffers_, sizeof send_buffers_);
   prefetch_bytes(&owes_room_, sizeof owes_room_);
 }

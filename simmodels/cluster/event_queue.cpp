@@ -1,6 +1,8 @@
 #include "pollab/simmodels/cluster/event_queue.hpp"
 
 #include <bit>
+#include <numeric>
+#include <utility>
 
 namespace pollab::sim {
 namespace {
@@ -52,20 +54,48 @@ Event EventQueue::pop() {
 }
 
 void EventQueue::open_next_bucket() {
-  // Storage that one burst made huge would otherwise stay so, in every bucket in turn.
-  constexpr std::size_t modest_capacity = 1024;
-  if (open_.capacity() <= std::max(modest_capacity, 8 * open_.size())) {
-    open_.clear();
-    spare_.push_back(std::move(open_));
-  }
-
   const std::size_t slot = static_cast<std::size_t>(number_of(earliest_in_buckets_)) % bucket_count;
-  open_ = std::move(buckets_[slot].events);
-  buckets_[slot] = {};
+  std::vector<Event> events = std::exchange(buckets_[slot], {}).events;
   occupied_[slot / 64] &= ~(std::uint64_t{1} << (slot % 64));
   earliest_in_buckets_ = earliest_after(slot);
-  std::sort(open_.begin(), open_.end());
+  sort_into_open(events);
   taken_ = 0;
+
+  // Storage that one burst made huge would otherwise stay so, in every bucket in turn.
+  constexpr std::size_t modest_capacity = 1024;
+  if (events.capacity() <= std::max(modest_capacity, 8 * events.size())) {
+    events.clear();
+    spare_.push_back(std::move(events));
+  }
+}
+
+// A full bucket is first dealt out into slices of time, which leaves little to compare. That keeps
+// the order of queueing, which for events at one instant is often right already.
+void EventQueue::sort_into_open(const std::vector<Event>& events) {
+  constexpr std::size_t few_events = 64;
+  if (events.size() < few_events) {
+    open_ = events;
+    return std::sort(open_.begin(), open_.end());
+  }
+
+  constexpr int slice_count_bits = 8;
+  constexpr std::size_t slice_count = 1 << slice_count_bits;
+  const auto slice_of = [](const Event& event) {
+    return static_cast<std::size_t>(event.time.count() >> (bucket_width_bits - slice_count_bits)) %
+           slice_count;
+  };
+  std::array<std::uint32_t, slice_count> next_place{};
+  for (const Event& event : events) ++next_place[slice_of(event)];
+  std::exclusive_scan(next_place.begin(), next_place.end(), next_place.begin(), 0U);
+  open_.resize(events.size());
+  for (const Event& event : events) open_[next_place[slice_of(event)]++] = event;
+
+  auto begin = open_.begin();
+  for (const std::uint32_t slice_end : next_place) {
+    const auto end = open_.begin() + slice_end;
+    if (!std::is_sorted(begin, end)) std::sort(begin, end);
+    begin = end;
+  }
 }
 
 Picoseconds EventQueue::earliest_after(std::size_t slot) const {

@@ -16,9 +16,8 @@ inline constexpr Picoseconds end_of_time = never / 2;
 class EventTarget {
  public:
   virtual void on_event(Picoseconds now) = 0;
-  /// Called for an event that is near, to prefetch what this points to. When it is nearer still,
-  /// `deeper` asks for what that points to in turn.
-  virtual void prefetch(bool deeper) const = 0;
+  /// Called for an event that is near, to prefetch what this points to.
+  virtual void prefetch() const = 0;
 
  protected:
   ~EventTarget() = default;
@@ -34,6 +33,8 @@ struct Event {
   /// that depends on how far ahead of each other the ranks happen to run.
   std::uint64_t order = 0;
   EventTarget* target = nullptr;
+
+  [[nodiscard]] bool wakes_thread() const { return order < first_packet_order; }
 
   friend bool operator<(const Event& left, const Event& right) {
     return left.time != right.time ? left.time < right.time : left.order < right.order;
@@ -51,9 +52,9 @@ class EventQueue {
   /// The event is before `end_of_time`, and no earlier than the last one popped.
   void push(const Event& event);
   Event pop();
-  /// A guess at the target of the event that is `distance` pops away, or null.
-  [[nodiscard]] const EventTarget* upcoming(std::size_t distance) const {
-    return taken_ + distance < open_.size() ? open_[taken_ + distance].target : nullptr;
+  /// A guess at the event that is `distance` pops away, or null.
+  [[nodiscard]] const Event* upcoming(std::size_t distance) const {
+    return taken_ + distance < open_.size() ? &open_[taken_ + distance] : nullptr;
   }
   /// The next event, if it is in the same bucket as the last, or null. After popping such events,
   /// it is still allowed to push one as early as the first of them.
@@ -77,6 +78,7 @@ class EventQueue {
   }
   [[nodiscard]] Picoseconds earliest_after(std::size_t slot) const;
   void open_next_bucket();
+  void sort_into_open(const std::vector<Event>& events);
 
   Picoseconds next_time_ = end_of_time;
   std::vector<Event> open_;  ///< The current bucket, sorted.

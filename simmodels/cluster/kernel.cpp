@@ -27,13 +27,29 @@ struct ExceptionsInFlight {
   }
 };
 
+/// The most that M_MMAP_THRESHOLD may be.
+constexpr std::size_t largest_heap_block_bytes = 32 << 20;
+
+/// SimGrid callocs each stack. Only as a mapping of its own does that leave the pages untouched.
+void map_stacks_apart(std::size_t stack_bytes) {
+  mallopt(M_MMAP_THRESHOLD, static_cast<int>(std::min(stack_bytes, largest_heap_block_bytes)));
+  mallopt(M_MMAP_MAX, std::numeric_limits<int>::max());
+}
+
+/// Otherwise each large temporary of each rank would be unmapped, and faulted in again.
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, static_cast<int>(largest_heap_block_bytes));
+  mallopt(M_TRIM_THRESHOLD, -1);
+}
+
 }  // namespace
 
 void Actor::prefetch_context() const {
-  constexpr std::size_t simgrid_state_bytes = 768;
-  constexpr std::size_t simgrid_frames_bytes = 512;
+  constexpr std::size_t simgrid_state_bytes = 832;
+  constexpr std::size_t simgrid_frames_bytes = 800;
   constexpr std::size_t own_frames_bytes = 896;
   prefetch_bytes(simgrid_state, simgrid_state_bytes);
+  working_set->prefetch_own();
   if (stack_pointer == nullptr) return;
   prefetch_bytes(stack_pointer - simgrid_frames_bytes, simgrid_frames_bytes + own_frames_bytes);
 }
@@ -43,9 +59,7 @@ Kernel::Kernel(SimgridPlatform& platform, const PlatformConfig& config, Rank& ru
       in_lockstep_(config.network == NetworkModel::flow),
       platform_(platform),
       stack_bytes_(config.stack_bytes) {
-  // SimGrid callocs each stack. Only as a mapping of its own does that leave the pages untouched.
-  mallopt(M_MMAP_THRESHOLD, static_cast<int>(std::min<std::size_t>(stack_bytes_, 32 << 20)));
-  mallopt(M_MMAP_MAX, std::numeric_limits<int>::max());
+  map_stacks_apart(stack_bytes_);
 }
 
 void Kernel::spawn(Actor& actor, std::function<void()> body) {
@@ -66,13 +80,15 @@ void Kernel::spawn(Actor& actor, std::function<void()> body) {
 
 void Kernel::run(std::function<void()> on_standstill) {
   on_standstill_ = std::move(on_standstill);
+  keep_freed_memory();
   set_timer();
   simgrid::s4u::Engine::get_instance()->run();
   throw RunError("SimGrid stopped while messages were in flight");
 }
 
 void Kernel::resume(Actor& actor) {
-  batch_.push_back(now_);
+  if (batch_.empty()) actor.working_set->prefetch_linked();
+  batch_.push_back({now_, actor.working_set});
   actor.handle->resume();
 }
 
@@ -80,7 +96,10 @@ void Kernel::enter(Actor& actor) {
   actor.stack.enter();
   running_ = &actor;
   running_rank_ = actor.rank;
-  next_in_batch_ = ++entered_ < batch_.size() ? batch_[entered_] : end_of_time;
+  next_in_batch_ = end_of_time;
+  if (++entered_ == batch_.size()) return;
+  next_in_batch_ = batch_[entered_].due;
+  batch_[entered_].working_set->prefetch_linked();
 }
 
 void Kernel::suspend() {
@@ -129,17 +148,18 @@ void Kernel::set_timer() {
 }
 
 void Kernel::prefetch_upcoming() const {
-  constexpr std::size_t target_bytes = 128;
-  if (const EventTarget* far = queue_.upcoming(32)) prefetch_bytes(far, target_bytes);
-  if (const EventTarget* near = queue_.upcoming(16)) near->prefetch(false);
-  if (const EventTarget* next = queue_.upcoming(4)) next->prefetch(true);
+  constexpr std::size_t thread_bytes = 128;
+  if (const Event* far = queue_.upcoming(16)) {
+    prefetch_bytes(far->target, far->wakes_thread() ? thread_bytes : host_line_bytes);
+  }
+  if (const Event* near = queue_.upcoming(8)) near->target->prefetch();
 }
 
 bool Kernel::may_join_batch(const Event* event) const {
   // A longer batch would push what was prefetched for it out of the cache.
   constexpr std::size_t most_actors = 16;
-  return event != nullptr && event->order < Event::first_packet_order && !in_lockstep_ &&
-         event->time < batch_.front() + batch_window_ && batch_.size() < most_actors;
+  return event != nullptr && event->wakes_thread() && !in_lockstep_ &&
+         event->time < batch_.front().due + batch_window_ && batch_.size() < most_actors;
 }
 
 void Kernel::run_events(Picoseconds due) {

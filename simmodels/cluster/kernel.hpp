@@ -18,6 +18,18 @@ class Timer;
 
 namespace pollab::sim {
 
+/// The data that an actor's code works on, which is prefetched in two steps.
+class WorkingSet {
+ public:
+  /// For an actor whose event is near.
+  virtual void prefetch_own() const = 0;
+  /// For the actor that runs next: what the first step's memory points to.
+  virtual void prefetch_linked() const = 0;
+
+ protected:
+  ~WorkingSet() = default;
+};
+
 /// Code with a stack of its own.
 struct Actor {
   void prefetch_context() const;
@@ -25,6 +37,7 @@ struct Actor {
   simgrid::s4u::Actor* handle = nullptr;
   const void* simgrid_state = nullptr;
   const char* stack_pointer = nullptr;  ///< Roughly, when it was last suspended.
+  const WorkingSet* working_set = nullptr;
   Rank rank = -1;
   Stack stack;
 };
@@ -58,6 +71,11 @@ class Kernel {
   void start_flow(Node from, Node to, std::uint64_t bytes, Event end);
 
  private:
+  struct Resumed {
+    Picoseconds due;
+    const WorkingSet* working_set;
+  };
+
   void enter(Actor& actor);
   [[nodiscard]] bool may_join_batch(const Event* event) const;
   void set_timer();
@@ -67,8 +85,8 @@ class Kernel {
   EventQueue queue_;
   Picoseconds now_{0};
   Actor* running_ = nullptr;
-  /// When each of the resumed actors was due. SimGrid runs them in this order.
-  std::vector<Picoseconds> batch_;
+  /// SimGrid runs the actors in this order.
+  std::vector<Resumed> batch_;
   std::size_t entered_ = 0;
   Picoseconds next_in_batch_ = end_of_time;
   Picoseconds batch_window_{0};

@@ -21,9 +21,8 @@ void Parcel::on_event(Picoseconds now) {
   network->step(*this, now);
 }
 
-void Parcel::prefetch(bool deeper) const {
-  const bool arrives = stage == Stage::arrive || (stage == Stage::hop && hop + 1 == hops);
-  if (arrives && !deeper && !is_leading_chunk) network->recipient_.prefetch_for(*this);
+void Parcel::prefetch() const {
+  network->prefetch_for(*this);
 }
 
 Network::Network(Kernel& kernel, Topology& topology, const PlatformConfig& config, Rank ranks,
@@ -77,6 +76,20 @@ void Network::step(Parcel& parcel, Picoseconds now) {
     case Stage::arrive:
       return recipient_.on_arrival(parcel, now);
   }
+}
+
+void Network::prefetch_for(const Parcel& parcel) const {
+  if (parcel.stage == Stage::join_lane || parcel.stage == Stage::depart) {
+    const Node from = node_of(parcel.from);
+    prefetch_bytes(&adapters_[from], sizeof(Adapter));
+    return prefetch_line(&link_free_at_[Topology::egress_link(from)]);
+  }
+  if (parcel.stage == Stage::hop) {
+    prefetch_line(&link_free_at_[parcel.link]);
+    if (parcel.hop + 1 < parcel.hops) return;
+    prefetch_line(&adapters_[node_of(parcel.to)].ingress_free_at);
+  }
+  if (!parcel.is_leading_chunk) recipient_.prefetch_for(parcel);
 }
 
 void Network::join_lane(Parcel& parcel, Picoseconds now) {
@@ -139,6 +152,7 @@ Picoseconds Network::transmit(Parcel& parcel, Picoseconds now) {
   const Node from = node_of(parcel.from);
   const Node to = node_of(parcel.to);
   parcel.hop = 0;
+  parcel.link = Topology::egress_link(from);
   parcel.hops = static_cast<std::uint16_t>(topology_.route_length(from, to));
   schedule(parcel, Stage::hop, cross_link(parcel, leave_adapter(parcel, now)));
   return std::max(adapters_[from].egress_free_at, link_free_at_[Topology::egress_link(from)] -
@@ -154,14 +168,17 @@ Picoseconds Network::leave_adapter(Parcel& parcel, Picoseconds now) {
 
 /// Switches cut through: the head goes on without waiting for the tail. Returns when it is across.
 Picoseconds Network::cross_link(Parcel& parcel, Picoseconds head) {
-  const Link link =
-      topology_.link(node_of(parcel.from), node_of(parcel.to), parcel.hop++, parcel.hops);
+  const Link& link = topology_.link(parcel.link);
   const Picoseconds duration = std::max(instant, link.rate.time_for(parcel.bytes));
   if (link.shared) {
-    head = std::max(head, link_free_at_[link.id]);
-    link_free_at_[link.id] = head + duration;
+    head = std::max(head, link_free_at_[parcel.link]);
+    link_free_at_[parcel.link] = head + duration;
   }
   parcel.tail = std::max(parcel.tail, head + duration) + link.latency;
+  if (++parcel.hop < parcel.hops) {
+    parcel.link =
+        topology_.link_at(node_of(parcel.from), node_of(parcel.to), parcel.hop, parcel.hops);
+  }
   return head + link.latency;
 }
 

@@ -60,13 +60,14 @@ class Network {
     Picoseconds ingress_free_at{0};
     std::uint32_t held_lanes = 0;
   };
-  struct Chunk final : Parcel {};
+  struct alignas(host_line_bytes) Chunk final : Parcel {};
   struct LaneHash {
     std::size_t operator()(std::uint64_t lane) const { return lane * 0x9e3779b97f4a7c15U >> 32; }
   };
 
   void schedule(Parcel& parcel, Stage stage, Picoseconds time);
   void step(Parcel& parcel, Picoseconds now);
+  void prefetch_for(const Parcel& parcel) const;
 
   void join_lane(Parcel& parcel, Picoseconds now);
   void hold_lane(Parcel& parcel);

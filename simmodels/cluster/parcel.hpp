@@ -21,7 +21,7 @@ struct Parcel : EventTarget {
   }
 
   void on_event(Picoseconds now) final;
-  void prefetch(bool deeper) const final;
+  void prefetch() const final;
 
   // Set by the sender.
   std::uint64_t order = 0;
@@ -38,10 +38,13 @@ struct Parcel : EventTarget {
   Stage stage = Stage::join_lane;
   std::uint16_t hop = 0;
   std::uint16_t hops = 0;
+  LinkId link =
+      0;  ///< That of its next hop, which is looked up early so that it can be prefetched.
   Picoseconds tail{};  ///< When its last byte gets to where its first byte is next due.
   Network* network = nullptr;
 
-  Parcel* next = nullptr;  ///< For whichever ParcelQueue it is in.
+  /// For whichever ParcelQueue it is in. All the rest, which is what a hop uses, fits a cache line.
+  Parcel* next = nullptr;
 
  protected:
   ~Parcel() = default;

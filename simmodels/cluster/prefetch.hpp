@@ -3,14 +3,24 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace pollab::sim {
 
-/// Starts loading memory that will be needed soon. The address need not be valid.
+inline constexpr std::size_t host_line_bytes = 64;
+
+/// Starts loading the cache line that holds the address, which need not be valid.
+inline void prefetch_line(const void* address) {
+  __builtin_prefetch(address);
+  // Otherwise GCC finds that a function which only prefetches has no effect, and drops its calls.
+  asm volatile("");
+}
+
 inline void prefetch_bytes(const void* address, std::size_t bytes) {
-  constexpr std::size_t line_bytes = 64;
-  for (std::size_t offset = 0; offset < bytes; offset += line_bytes) {
-    __builtin_prefetch(static_cast<const char*>(address) + offset);
+  const auto begin = reinterpret_cast<std::uintptr_t>(address);
+  for (auto line = begin - begin % host_line_bytes; line < begin + bytes;
+       line += host_line_bytes) {
+    prefetch_line(reinterpret_cast<const void*>(line));
   }
 }
 

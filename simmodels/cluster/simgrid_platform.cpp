@@ -59,7 +59,7 @@ class BuiltinZone final : public routing::NetZoneImpl {
     const auto to = static_cast<Node>(destination->id());
     const std::uint32_t length = topology_.route_length(from, to);
     for (std::uint32_t hop = 0; hop < length; ++hop) {
-      into->link_list_.push_back(links_[topology_.link(from, to, hop, length).id]->get_impl());
+      into->link_list_.push_back(links_[topology_.link_at(from, to, hop, length)]->get_impl());
     }
   }
 
@@ -71,28 +71,30 @@ class BuiltinZone final : public routing::NetZoneImpl {
 /// A file's routes may begin or end on shared links, so each gets an ideal port at both ends.
 class FileTopology final : public Topology {
  public:
-  FileTopology(const s4u::Engine& engine, const std::vector<s4u::Host*>& hosts) : hosts_(hosts) {
-    auto id = static_cast<std::uint32_t>(2 * hosts.size());
+  FileTopology(const s4u::Engine& engine, const std::vector<s4u::Host*>& hosts)
+      : hosts_(hosts), links_(2 * hosts.size()) {
     for (s4u::Link* link : engine.get_all_links()) {
-      links_[link] = {.id = id++,
-                      .shared = link->get_sharing_policy() != s4u::Link::SharingPolicy::FATPIPE,
-                      .latency = Picoseconds{std::llround(link->get_latency() * 1e12)},
-                      .rate = Rate::gigabytes_per_second(link->get_bandwidth() / 1e9)};
+      ids_[link] = static_cast<LinkId>(links_.size());
+      links_.push_back({.shared = link->get_sharing_policy() != s4u::Link::SharingPolicy::FATPIPE,
+                        .latency = Picoseconds{std::llround(link->get_latency() * 1e12)},
+                        .rate = Rate::gigabytes_per_second(link->get_bandwidth() / 1e9)});
       // SimGrid would share bandwidth by latency, and can overfill a link that has any.
       link->set_latency(0.0);
     }
-    link_count_ = id;
   }
 
-  [[nodiscard]] std::uint32_t link_count() const override { return link_count_; }
+  [[nodiscard]] std::uint32_t link_count() const override {
+    return static_cast<std::uint32_t>(links_.size());
+  }
   std::uint32_t route_length(Node from, Node to) override {
     return static_cast<std::uint32_t>(route(from, to).size() + 2);
   }
-  Link link(Node from, Node to, std::uint32_t hop, std::uint32_t length) override {
-    if (hop == 0) return {.id = egress_link(from)};
-    if (hop == length - 1) return {.id = ingress_link(to)};
-    return links_.at(route(from, to)[hop - 1]);
+  LinkId link_at(Node from, Node to, std::uint32_t hop, std::uint32_t length) override {
+    if (hop == 0) return egress_link(from);
+    if (hop == length - 1) return ingress_link(to);
+    return ids_.at(route(from, to)[hop - 1]);
   }
+  [[nodiscard]] const Link& link(LinkId id) const override { return links_[id]; }
 
  private:
   const std::vector<s4u::Link*>& route(Node from, Node to) {
@@ -110,8 +112,8 @@ class FileTopology final : public Topology {
   }
 
   const std::vector<s4u::Host*>& hosts_;
-  std::unordered_map<const s4u::Link*, Link> links_;
-  std::uint32_t link_count_ = 0;
+  std::vector<Link> links_;
+  std::unordered_map<const s4u::Link*, LinkId> ids_;
   std::unordered_map<std::uint64_t, std::vector<s4u::Link*>> routes_;
 };
 

@@ -8,10 +8,9 @@
 namespace pollab::sim {
 
 Thread::Thread(Kernel& kernel, const Hardware& hardware, const Placement& placement,
-               const WorkingSet& working_set)
-    : Actor{.rank = placement.track.rank},
+               const WorkingSet& data)
+    : Actor{.working_set = &data, .rank = placement.track.rank},
       kernel_(kernel),
-      working_set_(working_set),
       is_undisturbed_(placement.shared_core == nullptr && placement.noise.is_silent() &&
                       placement.trace == nullptr),
       placement_(placement),
@@ -99,11 +98,6 @@ void Thread::wake_by(Picoseconds time) {
   const auto order =
       static_cast<std::uint64_t>(rank) * 2 + (placement_.track.is_progress_thread ? 1 : 0);
   kernel_.schedule({time, order, this});
-}
-
-void Thread::prefetch(bool deeper) const {
-  if (!deeper) prefetch_context();
-  working_set_.prefetch(deeper);
 }
 
 void Thread::on_event(Picoseconds time) {

@@ -14,16 +14,6 @@
 
 namespace pollab::sim {
 
-/// The data that a thread's code works on.
-class WorkingSet {
- public:
-  /// As EventTarget::prefetch, for a thread that is about to wake.
-  virtual void prefetch(bool deeper) const = 0;
-
- protected:
-  ~WorkingSet() = default;
-};
-
 class Thread final : public EventTarget, public Actor {
  public:
   struct Placement {
@@ -35,7 +25,7 @@ class Thread final : public EventTarget, public Actor {
 
   /// The thread starts parked, until `wake_by`.
   Thread(Kernel& kernel, const Hardware& hardware, const Placement& placement,
-         const WorkingSet& working_set);
+         const WorkingSet& data);
 
   [[nodiscard]] Picoseconds now() const { return now_; }
   [[nodiscard]] Picoseconds spent(Activity activity) const {
@@ -83,13 +73,12 @@ class Thread final : public EventTarget, public Actor {
 
  private:
   void on_event(Picoseconds time) override;
-  void prefetch(bool deeper) const override;
+  void prefetch() const override { prefetch_context(); }
   void park_until(Picoseconds time);
   void spend_in_turns(Activity activity, Picoseconds cpu_time);
   void take_shared_core();
 
   Kernel& kernel_;
-  const WorkingSet& working_set_;
   Picoseconds now_{0};
   Picoseconds wake_at_ = never;
   bool parked_ = true;

@@ -17,18 +17,16 @@ std::uint32_t divide_up(std::uint32_t count, std::uint32_t size) {
 }
 
 class UniformTopology : public Topology {
+ public:
+  [[nodiscard]] const Link& link(LinkId /*id*/) const final { return link_; }
+
  protected:
   explicit UniformTopology(const Hardware& hardware)
-      : latency_(hardware.link_latency),
-        rate_(Rate::gigabytes_per_second(hardware.link_bandwidth)) {}
-
-  [[nodiscard]] Link numbered(std::uint32_t id) const {
-    return {.id = id, .latency = latency_, .rate = rate_};
-  }
+      : link_{.latency = hardware.link_latency,
+              .rate = Rate::gigabytes_per_second(hardware.link_bandwidth)} {}
 
  private:
-  Picoseconds latency_;
-  Rate rate_;
+  Link link_;
 };
 
 /// A route climbs until its subtree holds the destination, whose number chooses among the uplinks
@@ -63,12 +61,12 @@ class FatTree final : public UniformTopology {
     return 2 * height;
   }
 
-  Link link(Node from, Node to, std::uint32_t hop, std::uint32_t length) override {
+  LinkId link_at(Node from, Node to, std::uint32_t hop, std::uint32_t length) override {
     const bool climbing = hop < length / 2;
     const Tier& tier = tiers_[climbing ? hop : length - 1 - hop];
     const std::uint32_t subtree = (climbing ? from : to) / tier.subtree_nodes;
     const std::uint32_t cable = subtree * tier.uplinks + to % tier.uplinks;
-    return numbered(tier.first_link + 2 * cable + (climbing ? 0 : 1));
+    return tier.first_link + 2 * cable + (climbing ? 0 : 1);
   }
 
  private:
@@ -76,7 +74,7 @@ class FatTree final : public UniformTopology {
   struct Tier {
     std::uint32_t subtree_nodes;
     std::uint32_t uplinks;
-    std::uint32_t first_link;
+    LinkId first_link;
   };
 
   void add_tier(Node nodes, std::uint32_t subtree_nodes, std::uint32_t uplinks) {
@@ -112,15 +110,15 @@ class Dragonfly final : public UniformTopology {
     return local_link(groups_ * group_routers_, 0);
   }
   std::uint32_t route_length(Node from, Node to) override { return route(from, to).length; }
-  Link link(Node from, Node to, std::uint32_t hop, std::uint32_t /*length*/) override {
-    return numbered(route(from, to).links.at(hop));
+  LinkId link_at(Node from, Node to, std::uint32_t hop, std::uint32_t /*length*/) override {
+    return route(from, to).links.at(hop);
   }
 
  private:
   struct Route {
-    void add(std::uint32_t link) { links.at(length++) = link; }
+    void add(LinkId link) { links.at(length++) = link; }
 
-    std::array<std::uint32_t, 5> links{};
+    std::array<LinkId, 5> links{};
     std::uint32_t length = 0;
   };
 
@@ -154,7 +152,7 @@ class Dragonfly final : public UniformTopology {
   [[nodiscard]] std::uint32_t router_with(std::uint32_t group, std::uint32_t port) const {
     return group * group_routers_ + port / router_nodes_;
   }
-  [[nodiscard]] std::uint32_t local_link(std::uint32_t router, std::uint32_t next) const {
+  [[nodiscard]] LinkId local_link(std::uint32_t router, std::uint32_t next) const {
     return 2 * nodes_ + groups_ * group_nodes_ + router * group_routers_ + next % group_routers_;
   }
 
@@ -170,7 +168,8 @@ class Dragonfly final : public UniformTopology {
 Picoseconds Topology::route_latency(Node from, Node to) {
   const std::uint32_t length = route_length(from, to);
   Picoseconds latency{0};
-  for (std::uint32_t hop = 0; hop < length; ++hop) latency += link(from, to, hop, length).latency;
+  for (std::uint32_t hop = 0; hop < length; ++hop)
+    latency += link(link_at(from, to, hop, length)).latency;
   return latency;
 }
 

@@ -10,10 +10,10 @@
 namespace pollab::sim {
 
 using Node = std::uint32_t;
-
 /// One direction of a cable.
+using LinkId = std::uint32_t;
+
 struct Link {
-  std::uint32_t id = 0;
   bool shared = true;  ///< False for a backplane that gives every transfer its full rate.
   Picoseconds latency{};
   Rate rate;
@@ -22,15 +22,17 @@ struct Link {
 /// A route joins two different nodes. It begins and ends with links that are theirs alone.
 class Topology {
  public:
-  static std::uint32_t egress_link(Node node) { return 2 * node; }
-  static std::uint32_t ingress_link(Node node) { return 2 * node + 1; }
+  static LinkId egress_link(Node node) { return 2 * node; }
+  static LinkId ingress_link(Node node) { return 2 * node + 1; }
 
   virtual ~Topology() = default;
 
   [[nodiscard]] virtual std::uint32_t link_count() const = 0;
   [[nodiscard]] virtual std::uint32_t route_length(Node from, Node to) = 0;
   /// `length` is what `route_length` said.
-  [[nodiscard]] virtual Link link(Node from, Node to, std::uint32_t hop, std::uint32_t length) = 0;
+  [[nodiscard]] virtual LinkId link_at(Node from, Node to, std::uint32_t hop,
+                                       std::uint32_t length) = 0;
+  [[nodiscard]] virtual const Link& link(LinkId id) const = 0;
 
   [[nodiscard]] Picoseconds route_latency(Node from, Node to);
 };

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <map>
 #include <random>
 #include <set>
@@ -36,6 +37,21 @@ TEST(EventQueue, AgreesWithASortedSetForNearAndFarEvents) {
   }
 }
 
+TEST(EventQueue, SortsBurstsThatFillItsBucketsAndTieInTime) {
+  std::mt19937_64 random(2);
+  for (const std::uint64_t spread_ps : {1, 100, 20'000, 300'000}) {
+    EventQueue queue;
+    std::vector<Event> events(3000);
+    for (Event& event : events) {
+      event = {.time = Picoseconds{1'000'000 + random() % spread_ps}, .order = random()};
+      queue.push(event);
+    }
+    std::sort(events.begin(), events.end());
+    for (const Event& expected : events) ASSERT_EQ(queue.pop().order, expected.order) << spread_ps;
+    EXPECT_TRUE(queue.empty());
+  }
+}
+
 TEST(Noise, TakesItsShareOfEachPeriodAndWallTimeUndoesIt) {
   const Noise noise(Picoseconds{50}, Picoseconds{20}, 7, 3);
   EXPECT_EQ(noise.core_time(Picoseconds{5000}), Picoseconds{3000});
@@ -66,10 +82,10 @@ int busiest_link(Topology& topology, Node nodes, Node shift) {
   for (Node from = 0; from < nodes; ++from) {
     const Node to = (from + shift) % nodes;
     const std::uint32_t length = topology.route_length(from, to);
-    EXPECT_EQ(topology.link(from, to, 0, length).id, Topology::egress_link(from));
-    EXPECT_EQ(topology.link(from, to, length - 1, length).id, Topology::ingress_link(to));
+    EXPECT_EQ(topology.link_at(from, to, 0, length), Topology::egress_link(from));
+    EXPECT_EQ(topology.link_at(from, to, length - 1, length), Topology::ingress_link(to));
     for (std::uint32_t hop = 0; hop < length; ++hop) {
-      const std::uint32_t id = topology.link(from, to, hop, length).id;
+      const LinkId id = topology.link_at(from, to, hop, length);
       EXPECT_LT(id, topology.link_count());
       most = std::max(most, ++load[id]);
     }

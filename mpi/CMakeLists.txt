@@ -18,6 +18,8 @@ set_target_properties(mpi PROPERTIES SOVERSION 12 LIBRARY_OUTPUT_DIRECTORY "${bu
 # send's steps inline into each other. GCC then takes them for headers, and objects to local types.
 set_target_properties(mpi PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(mpi PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+# For the reductions' loop, which for some types cannot be vectorised. No OpenMP runtime is linked.
+target_compile_options(mpi PRIVATE -fopenmp-simd $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 target_include_directories(mpi PRIVATE include)
 target_compile_definitions(mpi PRIVATE POLLAB_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mpi PRIVATE pollab::mpi_host pollab::shm headers::boost headers::fmt)

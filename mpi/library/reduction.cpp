@@ -9,11 +9,14 @@ namespace {
 
 using Kernel = void (*)(ConstBytes left, Bytes right);
 
-/// Packed elements need not be aligned.
+/// Packed elements need not be aligned. At -O2, GCC vectorises the loop only if it is told to.
 template <class T, class Combine>
 Kernel kernel(Combine) {
   return [](ConstBytes left, Bytes right) {
-    for (std::size_t offset = 0; offset < right.size(); offset += sizeof(T)) {
+    const std::size_t count = right.size() / sizeof(T);
+#pragma omp simd
+    for (std::size_t index = 0; index < count; ++index) {
+      const std::size_t offset = index * sizeof(T);
       T one;
       T other;
       std::memcpy(&one, left.data() + offset, sizeof one);

@@ -1,3 +1,3 @@
 if(TARGET pollab::sim)
-  pollab_test(sim LINK pollab::sim headers::json)
+  pollab_test(sim LINK pollab::sim headers::fmt headers::json)
 endif()

@@ -107,7 +107,7 @@ class CheckCommand final : public Command {
   [[nodiscard]] std::vector<std::string> strategies_to_check(const StrategyCatalog& catalog) const {
     std::vector<std::string> names;
     if (const Assignment* named = find_assignment(scenario_.settings, polling_key)) {
-      for (const SettingValue& value : named->values) names.push_back(plain_text_of(value));
+      for (const SettingValue& value : named->values) names.push_back(plain_text(value));
       return names;
     }
     for (const StrategyInfo& strategy : catalog.all()) {
@@ -125,7 +125,7 @@ class CheckCommand final : public Command {
     add("--set", fmt::format("{}={}", polling_key, plan.engine.polling));
     for (const Assignment& assignment : scenario_.settings) {
       if (assignment.key == polling_key) continue;
-      add("--set", assignment.key + "=" + plain_text_of(assignment.values.front()));
+      add("--set", assignment.key + "=" + plain_text(assignment.values.front()));
     }
     add("--seed", std::to_string(plan.seed));
     add("--only", std::to_string(program));

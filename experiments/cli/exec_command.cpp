@@ -5,9 +5,10 @@
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/cli/notes.hpp"
 #include "pollab/experiments/cli/scenario_options.hpp"
+#include "pollab/experiments/cli/table_format.hpp"
 #include "pollab/experiments/cli/trace_options.hpp"
 #include "pollab/experiments/results/columns.hpp"
-#include "pollab/experiments/results/findings.hpp"
+#include "pollab/experiments/results/notices.hpp"
 #include "pollab/experiments/results/summary.hpp"
 #include "pollab/experiments/results/writer.hpp"
 #include "pollab/experiments/slurm/shell.hpp"
@@ -29,16 +30,13 @@ class ExecCommand final : public Command {
          {"--shared-globals", &shared_globals_,
           "Simulate all ranks with one set of globals, for a program that writes to none"}});
     scenario_options_.declare(options);
-    options.insert(options.end(),
-                   {{"--format",
-                     &format_,
-                     "Print the results, and send the program's output to standard error",
-                     "FORMAT",
-                     false,
-                     {"table", "csv", "json"}},
-                    {"--out", &folder_, "Save results.csv and run.json here", "DIR"},
-                    {"--force", &force_, "Replace the results that --out already holds"},
-                    {"--jobs", &jobs_, "Accepted as in `run`, though there is only one job", "N"}});
+    options.insert(
+        options.end(),
+        {format_option(format_,
+                       "Print the results, and send the program's output to standard error"),
+         {"--out", &folder_, "Save results.csv and run.json here", "DIR"},
+         {"--force", &force_, "Replace the results that --out already holds"},
+         {"--jobs", &jobs_, "Accepted as in `run`, though there is only one job", "N"}});
     trace_options_.declare(options);
   }
 
@@ -78,6 +76,7 @@ class ExecCommand final : public Command {
  private:
   [[nodiscard]] Plan make_plan() const {
     if (force_ && folder_.empty()) throw InputError("--force needs --out DIR");
+    if (ranks_ == "p") throw InputError("-np is mpirun's; write -n RANKS");
     LoadedScenario loaded = scenario_options_.load(scenario_path_);
     Scenario& scenario = loaded.scenario;
     const auto set = [&](const char* origin, const char* key, SettingValue value) {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "pollab/experiments/results/findings.hpp"
+#include "pollab/experiments/results/notices.hpp"
 #include "pollab/experiments/results/set_aside.hpp"
 #include "pollab/experiments/sweep/command.hpp"
 #include "pollab/experiments/sweep/copies.hpp"

@@ -8,6 +8,7 @@
 #include "pollab/experiments/cli/notes.hpp"
 #include "pollab/experiments/cli/option_values.hpp"
 #include "pollab/experiments/cli/progress.hpp"
+#include "pollab/experiments/cli/table_format.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
 
 namespace pollab {
@@ -52,12 +53,7 @@ void SweepCommand::declare(OptionList& options) {
   scenario_options_.declare(options);
   options.insert(
       options.end(),
-      {{"--format",
-        &format_,
-        "How to print the results",
-        "FORMAT",
-        false,
-        {"table", "csv", "json"}},
+      {format_option(format_),
        {"--out", &folder_, "Save results.csv and run.json here, each run as it ends", "DIR"},
        {"--force", &force_, "Replace the results that --out already holds"},
        {"--resume", &resume_, "Finish the results that --out already holds"},

@@ -1,4 +1,4 @@
-// The --format option of a command whose output is one table.
+// The --format option of a command whose results are one table.
 #pragma once
 
 #include <fmt/core.h>
@@ -10,15 +10,18 @@
 
 namespace pollab {
 
+[[nodiscard]] inline Option format_option(std::string& name,
+                                          std::string help = "How to print the results") {
+  return {.name = "--format",
+          .target = &name,
+          .help = std::move(help),
+          .value_name = "FORMAT",
+          .choices = {"table", "csv", "json"}};
+}
+
 class TableFormat {
  public:
-  void declare(OptionList& options) {
-    options.push_back({.name = "--format",
-                       .target = &name_,
-                       .help = "How to print the results",
-                       .value_name = "FORMAT",
-                       .choices = {"table", "csv", "json"}});
-  }
+  void declare(OptionList& options) { options.push_back(format_option(name_)); }
 
   /// Whether sentences and further tables may follow on standard output.
   [[nodiscard]] bool for_people() const { return name_ == "table"; }

@@ -8,6 +8,7 @@
 
 #include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/results/findings.hpp"
+#include "pollab/experiments/results/notices.hpp"
 #include "pollab/experiments/results/summary.hpp"
 
 namespace pollab {
@@ -115,8 +116,7 @@ std::vector<std::string> warnings_about(const Results& results) {
 Json setting_json(const std::string& scope, const std::string& key,
                   const std::vector<SettingValue>& values) {
   std::string text;
-  for (const SettingValue& value : values)
-    text += (text.empty() ? "" : ", ") + plain_text_of(value);
+  for (const SettingValue& value : values) text += (text.empty() ? "" : ", ") + plain_text(value);
   return Json::array({scope, key, text});
 }
 

@@ -11,9 +11,6 @@
 namespace pollab {
 namespace {
 
-/// How many times its calibrated size a run must be, to count as far outside it.
-constexpr double far_factor = 4;
-
 std::string describe_leaders(const RunRecord& record, const std::vector<std::size_t>& leaders) {
   if (leaders.empty()) return "no variant can win.";
   return describe_variants(record, leaders) +
@@ -63,16 +60,6 @@ std::string describe_cell(const RunRecord& record, const Cell& cell) {
          describe_leaders(record, cell.leaders);
 }
 
-/// The profiles that some point really uses.
-std::vector<const Profile*> profiles_in_use(const RunRecord& record) {
-  std::vector<const Profile*> profiles;
-  if (record.backend != Backend::sim) return profiles;
-  for (const SettingValue& name : record.settings.at("platform.profile")) {
-    profiles.push_back(&record.scenario.recorded_profiles.at(plain_text_of(name)));
-  }
-  return profiles;
-}
-
 std::vector<std::string> describe_cost(const RunRecord& record, const std::string& key) {
   const Setting& setting = *hardware_settings().find(key);
   const std::vector<const Profile*> profiles = profiles_in_use(record);
@@ -88,48 +75,6 @@ std::vector<std::string> describe_cost(const RunRecord& record, const std::strin
     lines.push_back(fmt::format("{} = {} ({})", key, shown_value(used), origin));
   }
   return lines;
-}
-
-double largest_value(const RunRecord& record, const std::string& key) {
-  const std::vector<SettingValue>& values = record.settings.at(key);
-  return number_of(*std::max_element(values.begin(), values.end())).value_or(0);
-}
-
-std::vector<std::string> calibration_notices(const RunRecord& record) {
-  std::vector<std::string> lines;
-  for (const Profile* profile : profiles_in_use(record)) {
-    const auto check = [&](const std::string& key, std::int64_t calibrated) {
-      const double largest = largest_value(record, key);
-      if (calibrated == 0 || largest <= far_factor * static_cast<double>(calibrated)) return;
-      lines.push_back(
-          fmt::format("{}={} is far outside the calibrated range of the profile {}, which ends at "
-                      "{}: the model is extrapolating there.",
-                      key, largest, profile->name, calibrated));
-    };
-    check("ranks", profile->calibrated_ranks);
-    check("workload.bytes", profile->calibrated_bytes);
-  }
-  return lines;
-}
-
-std::vector<std::string> held_axis_notices(const RunRecord& record) {
-  std::vector<std::string> lines;
-  for (const Variant& variant : record.scenario.variants) {
-    for (const Assignment& own : variant.settings) {
-      if (std::ranges::count(record.axes, own.key) == 0) continue;
-      lines.push_back(fmt::format("the variant {} keeps its own {}={} all along that axis.",
-                                  variant.name, own.key, plain_text_of(own.values.front())));
-    }
-  }
-  return lines;
-}
-
-bool rings_were_never_earned(const Results& results) {
-  const std::vector<SettingValue>& fast_paths = results.record.settings.at("engine.fast_path");
-  if (std::ranges::count(fast_paths, SettingValue{"adaptive"}) == 0) return false;
-  Counters total;
-  for (const Row& row : results.rows) total += row.outcome.measurement.counters;
-  return total.fallback_no_ring > 0 && total.ring_messages == 0 && total.ring_probes == 0;
 }
 
 }  // namespace
@@ -172,30 +117,6 @@ std::vector<std::string> crossover_costs(const RunRecord& record, const Comparis
   std::vector<std::string> lines;
   for (const std::string& key : crossover_keys()) {
     for (std::string& line : describe_cost(record, key)) lines.push_back(std::move(line));
-  }
-  return lines;
-}
-
-std::vector<std::string> notices_of_unused_device(const Results& results) {
-  const auto is_on_one_node = [](const Row& row) {
-    return row.ranks > 1 && row.outcome.ranks_per_node >= row.ranks;
-  };
-  if (results.record.backend != Backend::verbs ||
-      std::ranges::none_of(results.rows, is_on_one_node))
-    return {};
-  return {
-      "a run had all its ranks on one node, so it measured shared memory; "
-      "platform.ranks_per_node = 1 uses the device."};
-}
-
-std::vector<std::string> notices_about(const Results& results) {
-  std::vector<std::string> lines = notices_of_unused_device(results);
-  std::ranges::move(calibration_notices(results.record), std::back_inserter(lines));
-  std::ranges::move(held_axis_notices(results.record), std::back_inserter(lines));
-  if (rings_were_never_earned(results)) {
-    lines.emplace_back(
-        "no peer sent the engine.ring_threshold packets that earn a ring, so no ring was polled; "
-        "set engine.fast_path=always, or raise workload.warmup.");
   }
   return lines;
 }

@@ -34,11 +34,4 @@ struct FindingGroup {
 [[nodiscard]] std::vector<std::string> crossover_costs(const RunRecord& record,
                                                        const Comparison& comparison);
 
-/// If the verbs backend had a job's ranks all on one node, a sentence that says so.
-[[nodiscard]] std::vector<std::string> notices_of_unused_device(const Results& results);
-
-/// What could mislead: that, a profile taken far past what it was fitted to, rings that nobody
-/// earned, or a variant that does not follow an axis.
-[[nodiscard]] std::vector<std::string> notices_about(const Results& results);
-
 }  // namespace pollab

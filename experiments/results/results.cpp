@@ -56,13 +56,24 @@ std::string_view status_name(JobStatus status) {
   return names[static_cast<std::size_t>(status)];
 }
 
+std::vector<const Profile*> profiles_in_use(const RunRecord& record) {
+  std::vector<const Profile*> profiles;
+  if (record.backend != Backend::sim) return profiles;
+  for (const SettingValue& name : record.settings.at("platform.profile")) {
+    profiles.push_back(&record.scenario.recorded_profiles.at(plain_text(name)));
+  }
+  return profiles;
+}
+
+const Assignment* variants_own(const RunRecord& record, std::size_t variant, std::string_view key) {
+  const std::vector<Variant>& variants = record.scenario.variants;
+  return variants.empty() ? nullptr : find_assignment(variants.at(variant).settings, key);
+}
+
 std::string axis_text(const RunRecord& record, std::size_t variant, std::size_t axis,
                       const Coordinate& coordinate) {
-  const std::vector<Variant>& variants = record.scenario.variants;
-  const Assignment* own = variants.empty()
-                              ? nullptr
-                              : find_assignment(variants.at(variant).settings, record.axes[axis]);
-  return own == nullptr ? coordinate.text : plain_text_of(own->values.front());
+  const Assignment* own = variants_own(record, variant, record.axes[axis]);
+  return own == nullptr ? coordinate.text : plain_text(own->values.front());
 }
 
 std::string describe_row(const RunRecord& record, const Row& row) {

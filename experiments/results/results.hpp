@@ -76,6 +76,11 @@ struct Results {
 [[nodiscard]] Row make_row(const Plan& plan, const Run& run, Outcome outcome);
 
 [[nodiscard]] std::string_view status_name(JobStatus status);
+/// The profiles that some simulated point really uses.
+[[nodiscard]] std::vector<const Profile*> profiles_in_use(const RunRecord& record);
+/// Null unless the variant itself sets the key.
+[[nodiscard]] const Assignment* variants_own(const RunRecord& record, std::size_t variant,
+                                             std::string_view key);
 /// What a variant runs with at a coordinate: its own value, if it sets the swept key.
 [[nodiscard]] std::string axis_text(const RunRecord& record, std::size_t variant, std::size_t axis,
                                     const Coordinate& coordinate);

@@ -150,7 +150,7 @@ std::string format_heading(const RunRecord& record) {
   for (const std::string& key : keys) {
     const std::vector<SettingValue>& values = record.settings.at(key);
     if (values.size() > 1) continue;
-    text += fmt::format(", {}={}", key.substr(key.rfind('.') + 1), plain_text_of(values.front()));
+    text += fmt::format(", {}={}", key.substr(key.rfind('.') + 1), plain_text(values.front()));
   }
   return text + "\n\n";
 }

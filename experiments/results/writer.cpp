@@ -17,6 +17,11 @@ bool ended_in_error(const Row& row) {
   return row.outcome.status == JobStatus::error;
 }
 
+/// So that a complete folder can be resumed, to print it, where nothing can be written.
+void update_file(const std::filesystem::path& path, const std::string& content) {
+  if (!std::filesystem::exists(path) || read_file(path) != content) replace_file(path, content);
+}
+
 template <class Write>
 void write_resumably(Write write) {
   try {
@@ -61,7 +66,7 @@ void ResultsWriter::take_up(const RunRecord& record) {
   const std::size_t dropped = std::erase_if(earlier.rows, ended_in_error);
   kept_rows_ = std::move(earlier.rows);
   if (dropped > 0) remove_path(folder_ / csv_name);
-  write_resumably([&] { replace_file(folder_ / journal_name, rows_to_json(kept_rows_)); });
+  write_resumably([&] { update_file(folder_ / journal_name, rows_to_json(kept_rows_)); });
 }
 
 void ResultsWriter::replace_old_results() {
@@ -83,8 +88,8 @@ void ResultsWriter::abandon() const {
 void ResultsWriter::finish(const Results& results) {
   replace_old_results();
   write_resumably([&] {
-    replace_file(folder_ / journal_name, rows_to_json(results.rows));
-    replace_file(folder_ / csv_name, format_csv(tabulate_rows(results)));
+    update_file(folder_ / journal_name, rows_to_json(results.rows));
+    update_file(folder_ / csv_name, format_csv(tabulate_rows(results)));
   });
   if (std::ranges::none_of(results.rows, ended_in_error)) remove_path(set_aside_folder(folder_));
 }

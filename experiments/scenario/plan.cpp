@@ -163,8 +163,7 @@ std::vector<Coordinate> Plan::coordinates(std::size_t cell) const {
   for (const Binding& binding : bind_cell(cell)) {
     if (!binding.assignment->swept) continue;
     const Setting& setting = *builder_->settings().find(binding.assignment->key);
-    coordinates.push_back(
-        {plain_text_of(binding.value()), number_of(setting.parse(binding.value()))});
+    coordinates.push_back({plain_text(binding.value()), number_of(setting.parse(binding.value()))});
   }
   return coordinates;
 }

@@ -113,7 +113,7 @@ void PointBuilder::check_assignment(Assignment& assignment, Scenario& scenario) 
     }
     if (!seen.insert(value).second) {
       reject(assignment, fmt::format("{} is in the list twice; to repeat a point, set repetitions",
-                                     plain_text_of(value)));
+                                     plain_text(value)));
     }
   }
 }

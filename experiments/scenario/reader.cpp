@@ -132,7 +132,7 @@ class ScenarioReader {
           single.settings[static_cast<std::size_t>(list - variant.settings.begin())];
       fixed.values = {value};
       fixed.swept = false;
-      single.name += fmt::format(" {}={}", fixed.key, plain_text_of(value));
+      single.name += fmt::format(" {}={}", fixed.key, plain_text(value));
       add_variants(single, name);
     }
   }
@@ -178,7 +178,7 @@ class ScenarioReader {
     if (known.empty()) known.emplace_back("default");
     std::vector<std::string> names;
     for (const SettingValue& value : condition.values) {
-      const std::string& name = names.emplace_back(plain_text_of(value));
+      const std::string& name = names.emplace_back(plain_text(value));
       if (std::find(known.begin(), known.end(), name) != known.end()) continue;
       reject(condition, fmt::format("there is no variant \"{}\"; did you mean \"{}\"?", name,
                                     nearest_name(name, known)));

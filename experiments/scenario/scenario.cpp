@@ -18,7 +18,7 @@ bool is_file_here(const std::string& name) {
 /// Whoever names a file on the command line means it as it is now, not as it was recorded.
 void forget_recorded_files(Scenario& scenario, const Assignment& assignment) {
   for (const SettingValue& value : assignment.values) {
-    const std::string name = plain_text_of(value);
+    const std::string name = plain_text(value);
     if (!is_file_here(name)) continue;
     if (assignment.key == "platform.profile") scenario.recorded_profiles.erase(name);
     if (assignment.key == "platform.topology") scenario.recorded_platform_files.erase(name);
@@ -32,10 +32,6 @@ void forget_recorded_files(Scenario& scenario, const Assignment& assignment) {
 }
 
 }  // namespace
-
-std::string plain_text_of(const SettingValue& value) {
-  return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
-}
 
 const Assignment* find_assignment(const Assignments& assignments, std::string_view key) {
   const auto found = std::find_if(assignments.begin(), assignments.end(),

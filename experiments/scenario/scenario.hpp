@@ -64,9 +64,6 @@ struct Scenario {
   RecordedPrograms recorded_programs;
 };
 
-/// Without quotes.
-[[nodiscard]] std::string plain_text_of(const SettingValue& value);
-
 /// Null if the key is not there.
 [[nodiscard]] const Assignment* find_assignment(const Assignments& assignments,
                                                 std::string_view key);

@@ -71,8 +71,7 @@ void record_programs(Scenario& scenario) {
     const Assignment* commands = find_assignment(*list, "workload.command");
     if (commands == nullptr) continue;
     for (const SettingValue& command : commands->values)
-      record_command(plain_text_of(command), commands->folder, scenario.recorded_programs,
-                     programs);
+      record_command(plain_text(command), commands->folder, scenario.recorded_programs, programs);
   }
   scenario.recorded_programs = std::move(programs);
 }

@@ -87,10 +87,10 @@ std::vector<std::string> uncertain_costs(const RunRecord& record) {
   std::vector<std::string> keys;
   for (const Setting& setting : hardware_settings().all()) {
     if (!is_cost(setting)) continue;
-    const auto& profiles = record.scenario.recorded_profiles;
-    const bool uncertain = std::any_of(profiles.begin(), profiles.end(), [&](const auto& named) {
-      return named.second.at(setting.key).origin != Origin::measured;
-    });
+    const bool uncertain =
+        std::ranges::any_of(profiles_in_use(record), [&](const Profile* profile) {
+          return profile->at(setting.key).origin != Origin::measured;
+        });
     const std::vector<SettingValue>& values = record.settings.at(setting.key);
     const bool nonzero = std::any_of(values.begin(), values.end(), [&](const SettingValue& value) {
       return number_of(setting.parse(value)) != 0;

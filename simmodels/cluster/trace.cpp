@@ -71,7 +71,7 @@ void Trace::add_span(Track track, Activity activity, Picoseconds begin, Picoseco
     write(name_event(track, "process_name", fmt::format("rank {}", track.rank)), begin);
     write(name_event(track, "thread_name", track.is_progress_thread ? "progress" : "application"),
           begin);
-  } else if (open.activity == activity && open.end == begin) {
+  } else if (open.may_grow && open.activity == activity && open.end == begin) {
     open.end = end;
   } else {
     write_span(track, open);
@@ -82,6 +82,10 @@ void Trace::add_span(Track track, Activity activity, Picoseconds begin, Picoseco
 void Trace::add_arrow(Track track, ArrowEnd end, const char* name, std::uint64_t id,
                       Picoseconds time) {
   if (full_) return;
+  // Perfetto draws an arrow from the span that began first, so one that ended in the whole of a
+  // long poll would point backwards.
+  if (const auto open = open_spans_.find(track); open != open_spans_.end())
+    open->second.may_grow = false;
   write(fmt::format(R"({{"ph":{},"cat":"packet","name":"{}","id":"{:#x}",{},"ts":{}}})",
                     end == ArrowEnd::start ? R"("s")" : R"("f","bp":"e")", name, id,
                     track_fields(track), microseconds_text(time)),

@@ -30,7 +30,7 @@ class Trace {
 
   /// Spans of one activity that touch are joined.
   void add_span(Track track, Activity activity, Picoseconds begin, Picoseconds end);
-  /// Each end is tied to the span that holds its time.
+  /// Each end is tied to the track's next span, which must hold its time.
   void add_arrow(Track track, ArrowEnd end, const char* name, std::uint64_t id, Picoseconds time);
   /// Throws RunError if the file could not be written.
   void close();
@@ -40,6 +40,7 @@ class Trace {
     Activity activity;
     Picoseconds begin;
     Picoseconds end;
+    bool may_grow = true;
   };
 
   void write_span(Track track, const Span& span);

@@ -23,3 +23,12 @@ foreach(script IN LISTS scripts)
   set_tests_properties(${name} PROPERTIES LABELS "${labels}" TIMEOUT 900
                        ENVIRONMENT "POLLAB=$<TARGET_FILE:pollab>")
 endforeach()
+
+if(POLLAB_VERBS AND NOT POLLAB_SANITIZE)
+  add_test(NAME cli_in_guest
+           COMMAND "${PROJECT_SOURCE_DIR}/scripts/run-in-guest" env "POLLAB=$<TARGET_FILE:pollab>"
+                   "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}" /usr/bin/python3 -B -m unittest in_guest
+           WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(cli_in_guest PROPERTIES LABELS guest TIMEOUT 1000
+                       ENVIRONMENT GUEST_TIMEOUT=900)
+endif()

@@ -62,10 +62,19 @@ def private_slurm():
         (folder / "slurm.conf").write_text(CONFIGURATION.format(
             host=socket.gethostname().split(".")[0], user=getpass.getuser(), folder=folder,
             controller_port=controller_port, node_port=node_port))
+        # No control group is used, but slurmd would probe for them, and wants systemd with v2.
+        (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
+        daemons = []
 
         def start(*command):
             daemon = stack.enter_context(subprocess.Popen(command, env={**os.environ, **env}))
             stack.callback(daemon.terminate)
+            daemons.append(daemon)
+
+        def is_ready():
+            if ended := [daemon.args[0] for daemon in daemons if daemon.poll() is not None]:
+                raise RuntimeError(f"{ended} did not start; the reason is on standard error")
+            return slurm_says(env, "sinfo", "-h", "-o", "%t") == "idle"
 
         (folder / "munge.key").write_bytes(os.urandom(128))
         (folder / "munge.key").chmod(0o600)
@@ -75,5 +84,5 @@ def private_slurm():
         wait_until((folder / "munge.socket").exists, "munged")
         start("slurmctld", "-D")
         start("slurmd", "-D")
-        wait_until(lambda: slurm_says(env, "sinfo", "-h", "-o", "%t") == "idle", "an idle node")
+        wait_until(is_ready, "an idle node")
         yield env

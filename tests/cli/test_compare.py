@@ -22,6 +22,13 @@ class Comparing(CliTest):
         for keys in {"workload__warmup": 300}, {"engine__fast_path": "off"}:
             self.assertNotIn("no ring", self.pollab("compare", path, *settings(**keys)).stderr)
 
+    def test_says_when_a_ring_was_opened_in_the_timed_region(self):
+        arguments = ["run", self.write(PINGPONG), *settings(workload__iterations=400)]
+        self.assertIn("rings were opened inside the timed region (first in default at ranks=2)",
+                      self.pollab(*arguments).stderr)
+        self.assertEqual(self.pollab(*arguments, "--quiet", *settings(workload__warmup=300)).stderr,
+                         "")
+
     def test_the_table_has_ratios_memory_a_plot_the_crossover_and_its_costs(self):
         text = self.pollab("compare", self.write(PINGPONG + TWO_VARIANTS), *settings(
             engine__idle_rings=[0, 4096], platform__completion_cost="55ns")).stdout

@@ -168,6 +168,11 @@ class Resuming(FolderTest):
         compared = self.rows("real", "--out", "real", "--resume", command="compare")
         self.assertEqual(column(compared, "time_us"), column(saved, "time_us"))
 
+    def test_a_complete_folder_is_printed_without_a_write(self):
+        done = self.pollab("run", "whole", "--out", "whole", "--resume", "--format", "csv",
+                           preexec_fn=limit_file_size)
+        self.assertEqual(done.stdout, self.printed)
+
     def test_an_error_is_tried_again(self):
         arguments = ["study.toml", "--out", "big", *settings(workload__bytes="1MiB",
                                                              workload__iterations=1)]

@@ -198,4 +198,5 @@ class BadInput(CliTest):
                                 (["--backend", "shm", "--trace", "t.json"], "--backend sim")]:
             with self.subTest(options):
                 self.assert_refused(["run", path, *options], phrase)
+        self.assert_refused(["exec", "-np", 2, "--", "./app"], "write -n")
         self.assert_refused(["comapre", path], '"compare"')

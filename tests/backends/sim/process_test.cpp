@@ -191,13 +191,14 @@ class Tracing : public testing::Test {
  protected:
   void TearDown() override { std::filesystem::remove(path_); }
 
-  /// The events of a job in which every rank sends to the next.
+  /// The events of a job in which a message goes round from rank 2, while the others poll.
   nlohmann::json trace(std::vector<Rank> ranks, std::uint64_t limit_bytes) {
     TestJob job(3, {{"platform.post_cost", "80 ns"}, {"platform.packet_cost", "20 ns"}});
     job.platform.trace = {path_, std::move(ranks), limit_bytes};
     const JobResult result = job.run([](Endpoint& rank) {
+      if (rank.rank() != 2) receive_bytes(rank, any_source, 8);
       send_bytes(rank, (rank.rank() + 1) % 3, 8);
-      receive_bytes(rank, any_source, 8);
+      if (rank.rank() == 2) receive_bytes(rank, any_source, 8);
     });
     EXPECT_EQ(result.status, JobStatus::ok);
     return nlohmann::json::parse(std::ifstream(path_)).at("traceEvents");
@@ -209,6 +210,7 @@ class Tracing : public testing::Test {
 TEST_F(Tracing, AnArrowRunsFromAPostToAPollBetweenChosenRanks) {
   const nlohmann::json events = trace({0, 1}, 1 << 20);
   std::vector<std::string> ends;
+  std::vector<double> begins_us;
   for (const auto& arrow : events) {
     EXPECT_NE(arrow.value("pid", 0), 3);
     if (arrow["name"] != "message by send/recv") continue;
@@ -216,10 +218,13 @@ TEST_F(Tracing, AnArrowRunsFromAPostToAPollBetweenChosenRanks) {
       if (span["ph"] == "X" && span["tid"] == arrow["tid"] && span["ts"] <= arrow["ts"] &&
           arrow["ts"] < span["ts"].get<double>() + span["dur"].get<double>()) {
         ends.push_back(span["name"].get<std::string>() + " in " + span["pid"].dump());
+        begins_us.push_back(span["ts"]);
       }
     }
   }
-  EXPECT_EQ(ends, (std::vector<std::string>{"posting in 1", "polling in 2"}));
+  ASSERT_EQ(ends, (std::vector<std::string>{"posting in 1", "polling in 2"}));
+  // Or Perfetto would swap them.
+  EXPECT_LT(begins_us[0], begins_us[1]);
 }
 
 TEST_F(Tracing, StopsAtItsLimitAndSaysSo) {

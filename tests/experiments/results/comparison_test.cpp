@@ -7,6 +7,7 @@
 #include <random>
 
 #include "pollab/experiments/results/findings.hpp"
+#include "pollab/experiments/results/notices.hpp"
 
 namespace pollab {
 namespace {
@@ -91,7 +92,7 @@ TEST(Findings, RoundAnEstimateOnlyAsFarAsKeepsItBetweenItsSizes) {
   EXPECT_EQ(place(1024, 1056), "between 1024 and 1056 (1040 by interpolation)");
 }
 
-TEST(Findings, SayWhenVerbsMeasuredOnlySharedMemory) {
+TEST(Notices, SayWhenVerbsMeasuredOnlySharedMemory) {
   Results results = sweep_over_ranks({{4, {1}}});
   results.record.backend = Backend::verbs;
   results.rows[0].outcome.ranks_per_node = 2;
@@ -100,6 +101,15 @@ TEST(Findings, SayWhenVerbsMeasuredOnlySharedMemory) {
   EXPECT_EQ(notices_of_unused_device(results).size(), 1U);
   results.record.backend = Backend::shm;
   EXPECT_TRUE(notices_of_unused_device(results).empty());
+}
+
+TEST(Notices, NameTheFirstRunWhoseLoopsWereStretched) {
+  Results results = sweep_over_ranks({{2, {1}}, {4, {1}}});
+  results.record.backend = Backend::shm;
+  results.record.settings["engine.fast_path"] = {"off"};
+  EXPECT_TRUE(notices_about(results).empty());
+  results.rows[1].outcome.measurement.counters.skipped_tests = 1;
+  EXPECT_NE(notices_about(results).at(0).find("at ranks=4"), std::string::npos);
 }
 
 TEST(Comparison, FindsNoCrossoverWhereTwoVariantsMerelyTouch) {

@@ -1,0 +1,120 @@
+#include "pollab/experiments/results/notices.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace pollab {
+namespace {
+
+/// How many times its calibrated size a run must be, to count as far outside it.
+constexpr double far_factor = 4;
+
+double largest_value(const RunRecord& record, const std::string& key) {
+  const std::vector<SettingValue>& values = record.settings.at(key);
+  return number_of(*std::max_element(values.begin(), values.end())).value_or(0);
+}
+
+std::vector<std::string> calibration_notices(const RunRecord& record) {
+  std::vector<std::string> lines;
+  for (const Profile* profile : profiles_in_use(record)) {
+    const auto check = [&](const std::string& key, std::int64_t calibrated) {
+      const double largest = largest_value(record, key);
+      if (calibrated == 0 || largest <= far_factor * static_cast<double>(calibrated)) return;
+      lines.push_back(
+          fmt::format("{}={} is far outside the calibrated range of the profile {}, which ends at "
+                      "{}: the model is extrapolating there.",
+                      key, largest, profile->name, calibrated));
+    };
+    check("ranks", profile->calibrated_ranks);
+    check("workload.bytes", profile->calibrated_bytes);
+  }
+  return lines;
+}
+
+std::vector<std::string> held_axis_notices(const RunRecord& record) {
+  std::vector<std::string> lines;
+  for (const Variant& variant : record.scenario.variants) {
+    for (const Assignment& own : variant.settings) {
+      if (std::ranges::count(record.axes, own.key) == 0) continue;
+      lines.push_back(fmt::format("the variant {} keeps its own {}={} all along that axis.",
+                                  variant.name, own.key, plain_text(own.values.front())));
+    }
+  }
+  return lines;
+}
+
+std::string pattern_of(const RunRecord& record, const Row& row) {
+  const std::string key = "workload.pattern";
+  for (std::size_t axis = 0; axis < record.axes.size(); ++axis) {
+    if (record.axes[axis] == key)
+      return axis_text(record, row.run.variant, axis, row.coordinates[axis]);
+  }
+  const Assignment* own = variants_own(record, row.run.variant, key);
+  return plain_text(own == nullptr ? record.settings.at(key).front() : own->values.front());
+}
+
+std::vector<std::string> unearned_ring_notices(const Results& results) {
+  const std::vector<SettingValue>& fast_paths = results.record.settings.at("engine.fast_path");
+  if (std::ranges::count(fast_paths, SettingValue{"adaptive"}) == 0) return {};
+  Counters total;
+  for (const Row& row : results.rows) total += row.outcome.measurement.counters;
+  if (total.fallback_no_ring == 0 || total.ring_messages > 0 || total.ring_probes > 0) return {};
+  return {
+      "no peer sent the engine.ring_threshold packets that earn a ring, so no ring was polled; "
+      "set engine.fast_path=always, or raise workload.warmup."};
+}
+
+std::vector<std::string> late_ring_notices(const Results& results) {
+  const auto first = std::ranges::find_if(results.rows, [&](const Row& row) {
+    if (row.outcome.measurement.counters.rings_opened == 0) return false;
+    // Opening rings is part of what these two measure.
+    const std::string pattern = pattern_of(results.record, row);
+    return pattern != "phases" && pattern != "program";
+  });
+  if (first == results.rows.end()) return {};
+  return {fmt::format(
+      "rings were opened inside the timed region (first in {}), so such times mix send/recv, rings "
+      "and the one-off cost of opening each; raise workload.warmup, or set "
+      "engine.fast_path=always.",
+      describe_row(results.record, *first))};
+}
+
+std::vector<std::string> stretched_loop_notices(const Results& results) {
+  const auto first = std::ranges::find_if(results.rows, [](const Row& row) {
+    return row.outcome.measurement.counters.skipped_tests > 0;
+  });
+  if (first == results.rows.end()) return {};
+  return {
+      fmt::format("loops of tests or probes were stretched (first in {}); a loop that counts its "
+                  "calls, or works "
+                  "between them, then has a wrong time; platform.literal_tests=0 makes every call.",
+                  describe_row(results.record, *first))};
+}
+
+}  // namespace
+
+std::vector<std::string> notices_of_unused_device(const Results& results) {
+  const auto is_on_one_node = [](const Row& row) {
+    return row.ranks > 1 && row.outcome.ranks_per_node >= row.ranks;
+  };
+  if (results.record.backend != Backend::verbs ||
+      std::ranges::none_of(results.rows, is_on_one_node))
+    return {};
+  return {
+      "a run had all its ranks on one node, so it measured shared memory; "
+      "platform.ranks_per_node = 1 uses the device."};
+}
+
+std::vector<std::string> notices_about(const Results& results) {
+  std::vector<std::string> all;
+  for (const std::vector<std::string>& some :
+       {notices_of_unused_device(results), calibration_notices(results.record),
+        held_axis_notices(results.record), unearned_ring_notices(results),
+        late_ring_notices(results), stretched_loop_notices(results)}) {
+    all.insert(all.end(), some.begin(), some.end());
+  }
+  return all;
+}
+
+}  // namespace pollab

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "pollab/backends/hang_report.hpp"
@@ -81,11 +83,17 @@ void Cluster::end(JobStatus status, const std::string& diagnosis) {
   } catch (const RunError& error) {
     if (status == JobStatus::ok) result = {.status = JobStatus::error, .diagnosis = error.what()};
   }
-  if (result.status == JobStatus::ok) result.reports = std::move(reports_);
+  if (result.status == JobStatus::ok) {
+    result.reports = std::move(reports_);
+    if (!stretch_warning_.empty()) fmt::print(stderr, "{}\n", stretch_warning_);
+  } else if (!stretch_warning_.empty()) {
+    result.diagnosis += "\n" + stretch_warning_;
+  }
   outcome_.deliver(result);
 }
 
 void Cluster::on_arrival(Parcel& parcel, Picoseconds now) {
+  last_arrival_at = now;
   fabric(parcel.to).on_arrival(WorkRequest::of(parcel), now);
 }
 
@@ -98,14 +106,35 @@ void Cluster::note_idle_loop() {
   // Looking at every rank is paid for by as many calls.
   if (++idle_loops_ < fabrics_.size() || requests_in_flight > 0) return;
   idle_loops_ = 0;
-  if (std::all_of(fabrics_.begin(), fabrics_.end(),
-                  [](const auto& one) { return one->is_stuck(); })) {
-    end(JobStatus::hang, describe_waits());
+  std::optional<Rank> testing;
+  for (const auto& one : fabrics_) {
+    if (one->is_stuck()) continue;
+    if (one->test_loop() == nullptr || !one->test_loop()->is_stuck()) return;
+    if (!testing) testing = one->rank();
   }
+  if (testing) end_as_timeout(*testing);
+  end(JobStatus::hang, describe_waits());
+}
+
+bool Cluster::looks_hung() const {
+  return requests_in_flight == 0 && std::ranges::all_of(fabrics_, [](const auto& one) {
+           return (one->test_loop() != nullptr && one->test_loop()->looks_endless()) ||
+                  one->is_stuck();
+         });
+}
+
+void Cluster::note_stretch(Rank rank, std::int64_t calls_made) {
+  if (!stretch_warning_.empty()) return;
+  stretch_warning_ = fmt::format(
+      "warning: loops of tests or probes were stretched, first at rank {} after {} empty calls in "
+      "a row: one call stood for many. That keeps the time of a loop that only waits or watches the "
+      "clock, but not of one that counts its calls or works between them. To make every call, set "
+      "platform.literal_tests=0.",
+      rank, calls_made);
 }
 
 void Cluster::count_empty_test() {
-  constexpr std::uint64_t many_tests = 20'000'000;
+  constexpr std::uint64_t many_tests = 40'000'000;
   if (std::exchange(deliveries_before_them_, deliveries) != deliveries) empty_tests_ = 0;
   if (++empty_tests_ != many_tests || std::exchange(has_shown_waits_, true)) return;
   fmt::print(

@@ -34,9 +34,13 @@ class Cluster final : private Recipient {
 
   /// Called by a loop that could go on for ever without draining the event queue.
   void note_idle_loop();
-  /// Shows the waits once if test loops go on for long, since the timeout may be hours of host time
-  /// away.
+  /// Shows the waits once if test loops go on for long and cannot be stretched, since the timeout may
+  /// be hours of host time away.
   void count_empty_test();
+  /// Nothing is in flight, and each rank is stuck or in a loop of tests that looks endless.
+  [[nodiscard]] bool looks_hung() const;
+  /// The job's end will say that calls were skipped.
+  void note_stretch(Rank rank, std::int64_t calls_made);
   [[noreturn]] void end_as_timeout(Rank stalled);
 
   const JobSpec spec;
@@ -50,6 +54,8 @@ class Cluster final : private Recipient {
   std::unique_ptr<Trace> trace;
   std::uint64_t requests_in_flight = 0;
   std::uint64_t deliveries = 0;
+  Picoseconds last_arrival_at{0};
+  std::uint64_t looping_ranks = 0;  ///< Those that share platform.literal_tests.
 
  private:
   void on_arrival(Parcel& parcel, Picoseconds now) override;
@@ -67,6 +73,7 @@ class Cluster final : private Recipient {
   std::uint64_t empty_tests_ = 0;
   std::uint64_t deliveries_before_them_ = 0;
   bool has_shown_waits_ = false;
+  std::string stretch_warning_;
 };
 
 }  // namespace pollab::sim

@@ -65,6 +65,7 @@ void SimFabric::read_counters(Counters& counters) {
   counters.posting_ps = picoseconds(own.spent(Activity::posting));
   counters.computing_ps = picoseconds(own.spent(Activity::computing));
   counters.sleeping_ps = picoseconds(own.now() - own.cpu_time() + own.spent(Activity::waking));
+  if (test_loop_) test_loop_->amend(counters);
 }
 
 Footprint SimFabric::footprint() const {

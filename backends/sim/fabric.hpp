@@ -10,6 +10,7 @@
 #include "pollab/backends/sim/counting_prober.hpp"
 #include "pollab/backends/sim/inbox.hpp"
 #include "pollab/backends/sim/skipped_poll.hpp"
+#include "pollab/backends/sim/test_loop.hpp"
 #include "pollab/engine/endpoint.hpp"
 
 namespace pollab::sim {
@@ -77,6 +78,9 @@ class SimFabric final : private WorkingSet {
   /// Whether it would do nothing more unless a packet came.
   [[nodiscard]] bool is_stuck() const;
   [[nodiscard]] std::string describe_wait() const;
+  void allow_stretched_tests(const std::uint64_t& clock_readings);
+  /// Null unless that was called.
+  [[nodiscard]] const TestLoop* test_loop() const { return test_loop_.get(); }
   void prefetch_for_arrival() const;
   void prefetch_for_acknowledgement() const;
 
@@ -153,8 +157,12 @@ class SimFabric final : private WorkingSet {
   PollResult poll_pass_by_pass(Thread& self, Schedule& schedule, const PollLimit& limit);
   PollResult run_literal_pass(Thread& self, Schedule& schedule);
   void fetch_completions(const Thread& self);
-  void note_empty_test();
   [[nodiscard]] bool could_find_anything(const Schedule& schedule) const;
+
+  // fabric_testing.cpp
+  void note_empty_test(const Schedule& schedule, Picoseconds deadline);
+  void stretch_test(const Schedule& schedule, Picoseconds deadline);
+  [[nodiscard]] bool may_yet_find_data(const Schedule& schedule) const;
 
   // fabric_threads.cpp
   void signal(Picoseconds time);
@@ -176,6 +184,7 @@ class SimFabric final : private WorkingSet {
   /// By sender: a request that found no receive buffer, and all that came behind it.
   std::map<Rank, ParcelQueue> refused_;
   const WorkRequest* latest_arrival_ = nullptr;  ///< Only to prefetch.
+  std::unique_ptr<TestLoop> test_loop_;
   /// Here and not on the thread's stack, which an arrival then need not touch.
   std::optional<SkippedPoll> skipped_poll_;
   Thread application_;

@@ -29,6 +29,7 @@ struct SimFabric::LiteralProber {
 
 PollResult SimFabric::poll(Schedule& schedule, const PollLimit& limit) {
   Thread& self = thread();
+  if (test_loop_ && limit.passes != 1 && &self == &application_) test_loop_->on_other_work();
   polls_until_lock_wanted_ = limit.until_lock_wanted;
   if (limit.passes == PollLimit::unlimited && limit.deadline == never) {
     endless_poll_ = {&self, &schedule};
@@ -46,7 +47,8 @@ PollResult SimFabric::poll(Schedule& schedule, const PollLimit& limit) {
   endless_poll_ = {};
 
   if (result.found && result.source == Source::completions) fetch_completions(self);
-  if (!result.found && limit.passes == 1 && &self == &application_) note_empty_test();
+  if (!result.found && limit.passes == 1 && &self == &application_)
+    note_empty_test(schedule, limit.deadline);
   return result;
 }
 
@@ -106,22 +108,6 @@ bool SimFabric::poll_completions() {
 
 void SimFabric::fetch_completions(const Thread& self) {
   inbox_.completions.fetch(self.now(), cluster_.spec.engine.completion_batch);
-}
-
-// A program's own loop cannot be proved endless, so it gets a time limit instead.
-void SimFabric::note_empty_test() {
-  // One long computation between two tests is not a loop.
-  constexpr int least_tests = 100;
-  const Picoseconds timeout = cluster_.spec.engine.stall_timeout;
-  const Picoseconds time = application_.now();
-  if (stall_.last_test == never || stall_.deliveries != cluster_.deliveries) {
-    stall_ = {.deliveries = cluster_.deliveries};
-  } else {
-    stall_.duration += std::min(time - stall_.last_test, timeout / least_tests);
-  }
-  stall_.last_test = time;
-  cluster_.count_empty_test();
-  if (stall_.duration >= timeout) cluster_.end_as_timeout(rank_);
 }
 
 bool SimFabric::could_find_anything(const Schedule& schedule) const {

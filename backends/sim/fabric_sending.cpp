@@ -110,6 +110,7 @@ PostResult SimFabric::post_transfer(Verb verb, Rank peer, const Transfer& transf
 void SimFabric::post(WorkRequest& request, Rank peer, Picoseconds adapter_delay) {
   const Hardware& hardware = cluster_.costs.hardware;
   Thread& self = thread();
+  if (test_loop_) test_loop_->on_other_work();
   request.from = rank_;
   request.to = peer;
   request.order = Parcel::order_of(rank_, posts_++);

@@ -16,7 +16,10 @@ void SimFabric::wait_event(EventTicket /*ticket*/, Picoseconds deadline) {
   const Hardware& hardware = cluster_.costs.hardware;
   Thread& self = thread();
   Watch& watch = watch_of(self);
-  if (&self == &application_) stall_ = {};
+  if (&self == &application_) {
+    stall_ = {};
+    if (test_loop_) test_loop_->on_other_work();
+  }
   self.spend(Activity::waking, hardware.system_call_cost);
   meet_other_thread(self);
   await_arrivals(self);

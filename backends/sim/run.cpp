@@ -13,7 +13,7 @@
 #include <iostream>
 #include <system_error>
 
-#include "pollab/backends/sim/cluster.hpp"
+#include "pollab/backends/sim/fabric.hpp"
 #include "pollab/engine/errors.hpp"
 
 namespace pollab::sim {
@@ -186,6 +186,10 @@ std::uint64_t estimate_host_bytes(const JobSpec& spec, const PlatformConfig& pla
 
 Rank current_rank() {
   return running_vitals != nullptr ? running_vitals->running_rank : -1;
+}
+
+void allow_stretched_tests(const std::uint64_t& clock_readings) {
+  running_cluster->fabric(current_rank()).allow_stretched_tests(clock_readings);
 }
 
 void abort_job(const std::string& diagnosis) {

@@ -27,6 +27,9 @@ void check_job(const JobSpec& spec, const PlatformConfig& platform);
 /// The rank whose code is running, or -1 if there is none. Ranks share the process's thread-local
 /// variables, so per-rank state has to be looked up by this.
 [[nodiscard]] Rank current_rank();
+/// Lets a call in the running rank's long loops of tests stand for many: see test_loop.hpp. The
+/// caller counts the program's looks at the time in `clock_readings`, for as long as it tests.
+void allow_stretched_tests(const std::uint64_t& clock_readings);
 /// Ends the job at once as an error, without unwinding any rank.
 [[noreturn]] void abort_job(const std::string& diagnosis);
 

@@ -141,7 +141,10 @@ void Image::check(const Executable& executable) {
   if (!executable.built_for_pollab())
     refuse(executable.links_mpi() ? "was built against MPICH" : "was not built for pollab");
   if (!file.is_position_independent()) refuse("was linked with -no-pie");
-  if (!file.symbol("main")) refuse("shows no function main");
+  if (!file.symbol("main")) {
+    throw InputError{executable.path + " shows no function main, so the simulator cannot load it; " +
+                     "if it has one, build it without -fvisibility=hidden, or do not strip it"};
+  }
   if (file.section(".relr.dyn") != nullptr) refuse("was linked with -z pack-relative-relocs");
   if (file.segment(PT_TLS) != nullptr && !looks_up_thread_locals(file))
     refuse("has thread-local variables at fixed addresses");

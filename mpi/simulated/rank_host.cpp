@@ -17,6 +17,7 @@ constexpr Picoseconds clock_reading_cost = std::chrono::nanoseconds{20};
 
 /// The library's own pointer to the running rank.
 Host** library_slot = nullptr;
+bool in_forked_child = false;
 
 /// A handler may add others.
 void run_backwards(std::vector<ExitHandler>& handlers) {
@@ -40,6 +41,12 @@ void RankHost::load_library() {
   if (library == nullptr) throw InputError{dlerror()};
   using Accessor = decltype(pollab_mpi_running_host);
   library_slot = reinterpret_cast<Accessor*>(dlsym(library, "pollab_mpi_running_host"))();
+  // Flushed first, or the child's exit would write again what other ranks have buffered.
+  pthread_atfork([] { std::fflush(nullptr); }, nullptr, [] { in_forked_child = true; });
+}
+
+bool RankHost::is_forked_child() {
+  return in_forked_child;
 }
 
 RankHost* RankHost::running() {
@@ -70,6 +77,10 @@ void RankHost::exit(int status, bool runs_handlers) {
     run_backwards(globals.exit_handlers);
     globals.copy.destruct();
   }
+  if (in_forked_child) {
+    if (runs_handlers) std::fflush(nullptr);
+    std::_Exit(status);
+  }
   enter_library();
   // The last rank of a job may leave half a line, or a file that it never closed.
   if (job.verdict.exit_status != 0 || ++job.ended_ranks == endpoint_.size()) std::fflush(nullptr);
@@ -99,6 +110,7 @@ void RankHost::abort(int exit_status, const std::string& why) {
 
 Endpoint& RankHost::join() {
   joined_ = true;
+  sim::allow_stretched_tests(clock_readings_);
   return endpoint_;
 }
 
@@ -112,6 +124,7 @@ Picoseconds RankHost::now() {
   enter_library();
   if (endpoint_.now() == last_reading_) endpoint_.compute(clock_reading_cost);
   last_reading_ = endpoint_.now();
+  ++clock_readings_;
   leave_library();
   return last_reading_;
 }
@@ -125,6 +138,11 @@ Picoseconds RankHost::cpu_time() {
 }
 
 void RankHost::enter_library() {
+  if (in_forked_child) {
+    std::fprintf(stderr, "pollab: %s\n",
+                 named("a process that it forked called MPI, which only the rank may do").c_str());
+    std::_Exit(1);
+  }
   if (depth_++ > 0 || !is_timed()) return;
   const auto measured = static_cast<double>(Picoseconds{stopwatch_.stop()}.count());
   if (measured > 0) endpoint_.compute(Picoseconds{std::llround(measured * job.compute_scale)});

@@ -64,6 +64,8 @@ class RankHost final : public Host {
   static void load_library();
   /// The rank whose program is running, or null on a thread that the program started itself.
   [[nodiscard]] static RankHost* running();
+  /// A child that a rank forks has a copy of the whole simulation, which it must not go on with.
+  [[nodiscard]] static bool is_forked_child();
 
   RankHost(SimulatedJob& its_job, Endpoint& endpoint, Globals& its_globals)
       : Host(true), job(its_job), globals(its_globals), endpoint_(endpoint) {}
@@ -106,6 +108,7 @@ class RankHost final : public Host {
   int depth_ = 1;
   Stopwatch stopwatch_;
   Picoseconds last_reading_ = never;
+  std::uint64_t clock_readings_ = 0;
 };
 
 }  // namespace pollab::mpi

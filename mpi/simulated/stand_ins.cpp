@@ -2,11 +2,16 @@
 
 #include <cxxabi.h>
 #include <getopt.h>
+#include <poll.h>
 #include <sys/resource.h>
+#include <sys/select.h>
 #include <sys/time.h>
+#include <sys/times.h>
+#include <threads.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <ctime>
 #include <map>
 
@@ -36,11 +41,20 @@ struct StandIn<Real, Simulated> {
     RankHost* rank = RankHost::running();
     return rank != nullptr ? Simulated(*rank, arguments...) : Real(arguments...);
   }
+  static Result call_unless_forked(Arguments... arguments) {
+    return RankHost::is_forked_child() ? Real(arguments...) : call(arguments...);
+  }
 };
 
 template <auto Real, auto Simulated>
 void* stand_in() {
   return reinterpret_cast<void*>(StandIn<Real, Simulated>::call);
+}
+
+/// For clocks and sleeps. A forked child keeps its rank's state, but runs in host time.
+template <auto Real, auto Simulated>
+void* timed_stand_in() {
+  return reinterpret_cast<void*>(StandIn<Real, Simulated>::call_unless_forked);
 }
 
 // Ending.
@@ -113,6 +127,12 @@ int get_usage(RankHost& rank, __rusage_who_t who, rusage* usage) {
   return 0;
 }
 
+std::clock_t get_process_times(RankHost& rank, tms* used) {
+  const nanoseconds tick = nanoseconds{seconds{1}} / sysconf(_SC_CLK_TCK);
+  if (used != nullptr) *used = {.tms_utime = rank.cpu_time() / tick};
+  return rank.now() / tick;
+}
+
 template <class Clock, clockid_t clock>
 typename Clock::time_point get_time_point(RankHost& rank) {
   return typename Clock::time_point{read_time(rank, clock)};
@@ -120,7 +140,7 @@ typename Clock::time_point get_time_point(RankHost& rank) {
 
 // Sleeps.
 
-/// Simulated time ends after 106 days.
+/// The fabric refuses what passes the end of simulated time, but a longer sleep would overflow first.
 void sleep_for(RankHost& rank, std::chrono::duration<double> duration) {
   if (duration > std::chrono::days{30}) rank.abort(1, "it sleeps for more than 30 days");
   if (duration.count() > 0) rank.sleep(std::chrono::round<Picoseconds>(duration));
@@ -144,6 +164,28 @@ int sleep_nanoseconds(RankHost& rank, const timespec* duration, timespec* left) 
 template <class Result, class Unit>
 Result sleep_units(RankHost& rank, unsigned count) {
   sleep_for(rank, Unit{count});
+  return 0;
+}
+
+int sleep_thread(RankHost& rank, const timespec* duration, timespec* left) {
+  constexpr int failed = -2;  // -1 would mean a signal.
+  return sleep_nanoseconds(rank, duration, left) == 0 ? 0 : failed;
+}
+
+// With no descriptors to watch, these two are old ways to sleep.
+
+int sleep_or_select(RankHost& rank, int count, fd_set* reading, fd_set* writing, fd_set* failing,
+                    timeval* timeout) {
+  const bool watches = count != 0 && (reading != nullptr || writing != nullptr || failing != nullptr);
+  if (watches || timeout == nullptr) return select(count, reading, writing, failing, timeout);
+  sleep_for(rank, std::chrono::duration<double>{timeout->tv_sec} + microseconds{timeout->tv_usec});
+  *timeout = {};
+  return 0;
+}
+
+int sleep_or_poll(RankHost& rank, pollfd* watched, nfds_t count, int timeout_ms) {
+  if (count > 0 || timeout_ms < 0) return poll(watched, count, timeout_ms);
+  sleep_for(rank, std::chrono::milliseconds{timeout_ms});
   return 0;
 }
 
@@ -210,6 +252,12 @@ void* find_thread_local(RankHost& rank, void* index) {
   return rank.own.thread_locals + module_and_offset[1];
 }
 
+/// The other ranks still need the standard streams.
+int close_stream(RankHost& /*rank*/, std::FILE* stream) {
+  if (stream == stdin) return 0;
+  return stream == stdout || stream == stderr ? std::fflush(stream) : std::fclose(stream);
+}
+
 /// std::cout has to stay tied to stdout, which is what gets flushed.
 bool stay_synchronized(bool /*wanted*/) {
   return true;
@@ -227,20 +275,24 @@ void* find_stand_in(std::string_view symbol) {
       {"__cxa_atexit", stand_in<abi::__cxa_atexit, add_exit_handler>()},
       {"__cxa_thread_atexit", stand_in<abi::__cxa_thread_atexit, add_thread_exit_handler>()},
       {"__cxa_finalize", stand_in<abi::__cxa_finalize, skip_finalization>()},
-      {"clock_gettime", stand_in<::clock_gettime, get_clock>()},
-      {"timespec_get", stand_in<::timespec_get, get_timespec>()},
-      {"gettimeofday", stand_in<::gettimeofday, get_time_of_day>()},
-      {"time", stand_in<::time, get_seconds>()},
-      {"clock", stand_in<::clock, get_ticks>()},
-      {"getrusage", stand_in<::getrusage, get_usage>()},
+      {"clock_gettime", timed_stand_in<::clock_gettime, get_clock>()},
+      {"timespec_get", timed_stand_in<::timespec_get, get_timespec>()},
+      {"gettimeofday", timed_stand_in<::gettimeofday, get_time_of_day>()},
+      {"time", timed_stand_in<::time, get_seconds>()},
+      {"clock", timed_stand_in<::clock, get_ticks>()},
+      {"getrusage", timed_stand_in<::getrusage, get_usage>()},
+      {"times", timed_stand_in<::times, get_process_times>()},
       {"_ZNSt6chrono3_V212steady_clock3nowEv",
-       stand_in<Steady::now, get_time_point<Steady, CLOCK_MONOTONIC>>()},
+       timed_stand_in<Steady::now, get_time_point<Steady, CLOCK_MONOTONIC>>()},
       {"_ZNSt6chrono3_V212system_clock3nowEv",
-       stand_in<System::now, get_time_point<System, CLOCK_REALTIME>>()},
-      {"sleep", stand_in<::sleep, sleep_units<unsigned, seconds>>()},
-      {"usleep", stand_in<::usleep, sleep_units<int, microseconds>>()},
-      {"nanosleep", stand_in<::nanosleep, sleep_nanoseconds>()},
-      {"clock_nanosleep", stand_in<::clock_nanosleep, sleep_on_clock>()},
+       timed_stand_in<System::now, get_time_point<System, CLOCK_REALTIME>>()},
+      {"sleep", timed_stand_in<::sleep, sleep_units<unsigned, seconds>>()},
+      {"usleep", timed_stand_in<::usleep, sleep_units<int, microseconds>>()},
+      {"nanosleep", timed_stand_in<::nanosleep, sleep_nanoseconds>()},
+      {"clock_nanosleep", timed_stand_in<::clock_nanosleep, sleep_on_clock>()},
+      {"thrd_sleep", timed_stand_in<::thrd_sleep, sleep_thread>()},
+      {"select", timed_stand_in<::select, sleep_or_select>()},
+      {"poll", timed_stand_in<::poll, sleep_or_poll>()},
       {"srand", stand_in<::srand, seed_random>()},
       {"srandom", stand_in<::srandom, seed_random>()},
       {"rand", stand_in<::rand, draw_random<int>>()},
@@ -254,6 +306,7 @@ void* find_stand_in(std::string_view symbol) {
       {"getopt_long", stand_in<::getopt_long, read_long_option<::getopt_long>>()},
       {"getopt_long_only", stand_in<::getopt_long_only, read_long_option<::getopt_long_only>>()},
       {"__tls_get_addr", stand_in<__tls_get_addr, find_thread_local>()},
+      {"fclose", stand_in<::fclose, close_stream>()},
       {"_ZNSt8ios_base15sync_with_stdioEb", reinterpret_cast<void*>(stay_synchronized)},
   };
   const auto found = stand_ins.find(symbol);

@@ -48,7 +48,7 @@ class Stopwatch {
   }
 
   /// How long the thread has been off its core since the last call.
-  Nanoseconds compare_clocks() {
+  static Nanoseconds compare_clocks() {
     const Nanoseconds cpu = read(CLOCK_THREAD_CPUTIME_ID);
     compared_at_ = read(CLOCK_MONOTONIC);
     const Nanoseconds before = std::exchange(lag_, compared_at_ - cpu);
@@ -56,8 +56,9 @@ class Stopwatch {
   }
 
   Nanoseconds started_{0};
-  Nanoseconds compared_at_{0};
-  Nanoseconds lag_{0};
+  // All ranks run on one thread, so a comparison serves them all.
+  static inline Nanoseconds compared_at_{0};
+  static inline Nanoseconds lag_{0};
 };
 
 }  // namespace pollab::mpi

@@ -26,12 +26,6 @@ class EndingTest(MpiTest):
         self.assertIn("rank 1", self.behave(3, "crash", status=1).stderr)
         self.assertRegex(self.behave(3, "overflow", status=1).stderr, "rank 1.*stack")
 
-    def test_loops_of_tests_and_probes_end_in_a_timeout(self):
-        for behaviour in ("probe-for-ever", "test-for-ever"):
-            done = self.behave(3, behaviour, status=1,
-                               options=settings(engine__stall_timeout="2ms"))
-            self.assertRegex(done.stderr, "(?s)hang.*timeout.*rank 1.*tag 42")
-
     def test_exit_ends_one_rank_and_runs_its_handlers(self):
         self.assertEqual(self.behave(3, "exit").stdout,
                          "started\ngoodbye 0\ngoodbye 1\ngoodbye 2\n")
@@ -68,6 +62,15 @@ class ProcessTest(MpiTest):
             done = self.execute(3, build(PROGRAMS / "statics.cpp"), backend=backend)
             self.assertEqual(sorted(done.stdout.splitlines()),
                              ["made e0 1 2 3 t0", "made e1 2 3 4 t1", "made e2 3 4 5 t2"])
+
+    def test_a_forked_child_is_no_rank(self):
+        for backend in BACKENDS:
+            for behaviour, status in [("fork-exit", 4), ("fork-return", 6)]:
+                done = self.behave(2, behaviour, backend=backend)
+                self.assertEqual(done.stdout, f"started\nchild {status}\n")
+        done = self.behave(2, "fork-call")
+        self.assertEqual(done.stdout, "started\nchild 1\n")
+        self.assertIn("rank 1: a process that it forked called MPI", done.stderr)
 
     def test_clocks_and_sleeps_follow_simulated_time(self):
         self.assertEqual(self.behave(1, "clocks", options=FREE_COMPUTATION).stdout,

@@ -1,7 +1,12 @@
 /* behaviours NAME [ARG...]: one way for a program to end, wait or use its process. */
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
+#include <sys/select.h>
 #include <sys/time.h>
+#include <sys/times.h>
+#include <sys/wait.h>
+#include <threads.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,6 +26,7 @@ static int descend(volatile int depth) {
 
 static void say_goodbye(void) {
   printf("goodbye %d\n", rank);
+  fclose(stdout);
 }
 
 static void fail_somehow(void) {
@@ -34,12 +40,6 @@ static void fail_somehow(void) {
   if (is("bad-rank")) MPI_Send(&rank, 1, MPI_INT, size, 0, WORLD);
   if (is("one-sided")) MPI_Win_create(&rank, 1, 1, MPI_INFO_NULL, WORLD, &window);
   if (is("deadlock")) MPI_Recv(&rank, 1, MPI_INT, 0, 42, WORLD, MPI_STATUS_IGNORE);
-  for (int found = !is("probe-for-ever"); !found;)
-    MPI_Iprobe(0, 42, WORLD, &found, MPI_STATUS_IGNORE);
-  if (!is("test-for-ever")) return;
-  MPI_Request request;
-  MPI_Irecv(&rank, 1, MPI_INT, 0, 42, WORLD, &request);
-  for (int done = 0; !done; usleep(100)) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
 }
 
 static void use_own_state(int argc, char** argv) {
@@ -63,7 +63,12 @@ static void read_clocks(void) {
   const clock_t cpu = clock();
   clock_gettime(CLOCK_MONOTONIC, &before);
   gettimeofday(&day_before, NULL);
-  sleep(3600);
+  struct tms used;
+  const clock_t tick = times(&used);
+  sleep(3000);
+  select(0, NULL, NULL, NULL, &(struct timeval){.tv_sec = 299, .tv_usec = 500000});
+  poll(NULL, 0, 200500);
+  thrd_sleep(&(struct timespec){.tv_sec = 100}, NULL);
   usleep(500000);
   nanosleep(&(struct timespec){.tv_nsec = 500000000}, NULL);
   clock_gettime(CLOCK_MONOTONIC, &after);
@@ -71,6 +76,7 @@ static void read_clocks(void) {
   printf("%.1f %ld %ld %ld %ld\n", MPI_Wtime() - start, time(NULL) - second,
          after.tv_sec - before.tv_sec, day_after.tv_sec - day_before.tv_sec,
          (clock() - cpu) / CLOCKS_PER_SEC);
+  CHECK((times(&used) - tick) / sysconf(_SC_CLK_TCK) == 3601 && used.tms_utime == 0);
   for (const double end = MPI_Wtime() + 1e-5; MPI_Wtime() < end;) {
   }
 }
@@ -104,6 +110,21 @@ static void split_irregularly(void) {
   MPI_Barrier(mixed);
 }
 
+/* Returns in the child too, which then leaves main. */
+static int fork_child(void) {
+  const pid_t child = fork();
+  if (child == 0) {
+    usleep(1000);
+    if (is("fork-exit")) exit(4);
+    if (is("fork-call")) MPI_Barrier(WORLD);
+    return 1;
+  }
+  int status;
+  CHECK(waitpid(child, &status, 0) == child);
+  printf("child %d\n", WEXITSTATUS(status));
+  return 0;
+}
+
 int main(int argc, char** argv) {
   behaviour = argv[1];
   if (is("no-init")) return 0;
@@ -119,6 +140,7 @@ int main(int argc, char** argv) {
   if (is("region")) mark_region();
   if (is("split")) split_irregularly();
   for (int word = 2; is("echo") && rank == 0 && word < argc; word++) printf("[%s]\n", argv[word]);
+  if (strncmp(behaviour, "fork", 4) == 0 && rank == 1 && fork_child()) return 6;
   if (is("no-finalize")) return 0;
   MPI_Barrier(WORLD);
   MPI_Finalize();

@@ -1,0 +1,158 @@
+#include "pollab/backends/sim/test_loop.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace pollab::sim {
+namespace {
+
+/// Paces are measured, and calls skipped, in whole laps. That keeps the phase of a loop whose round
+/// has up to 8 unlike calls.
+constexpr std::int64_t calls_per_lap = 840;
+/// A loop that watches the clock sees it jump by at most the loop's age, divided by this.
+constexpr std::int64_t clock_resolution = 1000;
+/// A loop that takes the host longer than this between its calls has work to do.
+constexpr Picoseconds longest_idle_gap = std::chrono::microseconds{2};
+/// A call that takes this long costs the host a switch of ranks, and so counts as several.
+constexpr Picoseconds slow_call = std::chrono::microseconds{1};
+constexpr std::uint64_t slow_call_weight = 4;
+constexpr int most_share_halvings = 6;
+
+/// amount * numerator / denominator, whose product may not fit 64 bits.
+template <class Integer>
+Integer in_proportion(Integer amount, std::int64_t numerator, std::int64_t denominator) {
+  __extension__ using Wide = __int128;
+  return static_cast<Integer>(Wide{amount} * numerator / denominator);
+}
+
+}  // namespace
+
+TestLoop::TestLoop(Cluster& cluster, Thread& thread, const std::uint64_t& clock_readings,
+                   std::function<Counters()> read_counters)
+    : cluster_(cluster),
+      thread_(thread),
+      clock_readings_(clock_readings),
+      read_counters_(std::move(read_counters)),
+      is_alone_(thread.placement().shared_core == nullptr &&
+                cluster.spec.engine.progress_thread == ProgressThread::off) {}
+
+bool TestLoop::count_empty_test() {
+  if (thread_.now() < all_visible_at_) return false;
+  if (calls_++ == 0) began_at_ = thread_.now();
+  const bool ends_lap = calls_ % calls_per_lap == 0;
+  if (ends_lap) end_lap();
+  if (!is_idle()) return false;
+
+  // One stretch for each reading, or several would add up between two of them.
+  if (watches_clock()) return is_alone_ && clock_readings_ != readings_at_stretch_;
+  // The other thread would get too much of the core, or none of the lock. That is harmless only on
+  // the way to a timeout.
+  return ends_lap && (is_alone_ || cluster_.looks_hung());
+}
+
+// The first half of a share lets the loop settle, as one that backs off has to. The second half
+// gives its pace, and so does each further one.
+void TestLoop::end_lap() {
+  if (calls_ == calls_per_lap) ++cluster_.looping_ranks;
+  if (2 * (calls_ - (sample_ ? sample_->calls : 0)) >= share()) take_sample();
+}
+
+std::int64_t TestLoop::share() const {
+  const Picoseconds call = pace_ ? pace_->time / pace_->calls : (thread_.now() - began_at_) / calls_;
+  const std::uint64_t divisor = cluster_.looping_ranks * (call > slow_call ? slow_call_weight : 1);
+  return static_cast<std::int64_t>(cluster_.platform.literal_tests / divisor >> share_halvings_);
+}
+
+void TestLoop::take_sample() {
+  const Sample latest{calls_, thread_.now() - skipped_time_, read_counters_() - skipped_};
+  readings_before_pace_ = std::exchange(readings_at_sample_, clock_readings_);
+  const std::optional<Sample> earlier = std::exchange(sample_, latest);
+  if (!earlier) return;
+
+  pace_ = {latest.calls - earlier->calls, latest.time - earlier->time,
+           latest.counters - earlier->counters};
+  const Counters& counted = pace_->counters;
+  const double gap_ps =
+      static_cast<double>(counted.computing_ps) / static_cast<double>(pace_->calls);
+  works_ = counted.messages > 0 || counted.copying_ps > 0 ||
+           gap_ps > cluster_.platform.compute_scale * static_cast<double>(longest_idle_gap.count());
+}
+
+Picoseconds TestLoop::stretch(Picoseconds longest) {
+  const Picoseconds start = thread_.now();
+  readings_at_stretch_ = clock_readings_;
+  if (watches_clock()) longest = std::min(longest, (start - began_at_) / clock_resolution);
+  Stretch stretch = most_within(std::min(longest, end_of_time / 2 - start));
+  if (stretch.calls <= 0) return Picoseconds{0};
+  cluster_.note_stretch(thread_.rank, calls_);
+  was_stretched_ = true;
+
+  const Picoseconds end = start + stretch.duration;
+  first_visible_at_ = never;
+  if (!is_alone_ || end >= cluster_.kernel.quiet_until() + cluster_.network.lookahead()) {
+    is_parked_ = true;
+    thread_.block_until(end);
+    is_parked_ = false;
+    woke_at_ = thread_.now();
+  }
+  if (first_visible_at_ <= end) stretch = most_within(first_visible_at_ - Picoseconds{1} - start);
+  charge(stretch);
+  // After an arrival this goes back a little, and the calls that lead up to it are really made.
+  if (is_alone_) thread_.set_clock(start + stretch.duration);
+  if (Trace* trace = thread_.placement().trace)
+    trace->add_span(thread_.placement().track, Activity::polling, start, thread_.now());
+
+  if (first_visible_at_ != never) restart();
+  return stretch.duration;
+}
+
+TestLoop::Stretch TestLoop::most_within(Picoseconds limit) const {
+  std::int64_t calls = in_proportion(limit.count(), pace_->calls, pace_->time.count());
+  if (!watches_clock()) calls -= calls % calls_per_lap;
+  return {calls, Picoseconds{in_proportion(pace_->time.count(), calls, pace_->calls)}};
+}
+
+void TestLoop::charge(const Stretch& stretch) {
+  for (const CounterField& field : counter_fields()) {
+    skipped_.*field.member +=
+        in_proportion(pace_->counters.*field.member, stretch.calls, pace_->calls);
+  }
+  skipped_.skipped_tests += static_cast<std::uint64_t>(stretch.calls);
+  skipped_time_ += stretch.duration;
+  // What rounding has left, so that the six times still add up.
+  skipped_.sleeping_ps = static_cast<std::uint64_t>(skipped_time_.count()) - skipped_.polling_ps -
+                         skipped_.matching_ps - skipped_.posting_ps - skipped_.computing_ps;
+}
+
+void TestLoop::amend(Counters& counters) const {
+  counters += skipped_;
+  // To the thread, all of that time was sleep.
+  counters.sleeping_ps -= static_cast<std::uint64_t>(skipped_time_.count());
+}
+
+void TestLoop::on_arrival(Picoseconds visible_at) {
+  all_visible_at_ = std::max(all_visible_at_, visible_at);
+  // It was a wait, as far as can be seen. A program that waits often need not prove that each time.
+  if (std::exchange(was_stretched_, false) && share_halvings_ < most_share_halvings)
+    ++share_halvings_;
+  if (!is_parked_) return restart();
+  first_visible_at_ = std::min(first_visible_at_, visible_at);
+  thread_.wake_by(visible_at);
+}
+
+void TestLoop::on_other_work() {
+  // A loop that gives up just after its clock went back must not act in the others' past.
+  if (is_alone_ && thread_.now() < woke_at_)
+    thread_.spend(Activity::polling, woke_at_ - thread_.now());
+  restart();
+}
+
+void TestLoop::restart() {
+  if (std::exchange(calls_, 0) < calls_per_lap) return;
+  --cluster_.looping_ranks;
+  sample_.reset();
+  pace_.reset();
+  was_stretched_ = false;
+}
+
+}  // namespace pollab::sim

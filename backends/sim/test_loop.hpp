@@ -1,0 +1,89 @@
+// An MPI program's own loop of tests or probes that find nothing.
+//
+// Nobody can tell whether such a loop only waits, or counts its calls and will give up. So its calls
+// are really made until it has used its share of platform.literal_tests. From then on, one call
+// stands for many more at the pace measured so far, and the run says that this happened.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "pollab/backends/sim/cluster.hpp"
+
+namespace pollab::sim {
+
+class TestLoop {
+ public:
+  /// `clock_readings` counts the program's looks at the time.
+  TestLoop(Cluster& cluster, Thread& thread, const std::uint64_t& clock_readings,
+           std::function<Counters()> read_counters);
+
+  /// Says whether this call may stand for more.
+  [[nodiscard]] bool count_empty_test();
+  /// Lets at most `longest` pass as if the loop had gone on, and says how long. The next call comes
+  /// in time for whatever arrives meanwhile.
+  Picoseconds stretch(Picoseconds longest);
+
+  // Each of these ends the loop.
+  void on_arrival(Picoseconds visible_at);
+  /// The rank posts, or begins a blocking wait.
+  void on_other_work();
+
+  /// Adds what the skipped calls would have counted.
+  void amend(Counters& counters) const;
+  [[nodiscard]] std::int64_t calls_made() const { return calls_; }
+  /// It has used its share, and shows no sign of ending by itself.
+  [[nodiscard]] bool looks_endless() const { return is_idle() && !watches_clock(); }
+  /// Only an arrival or the timeout will end it.
+  [[nodiscard]] bool is_stuck() const { return is_parked_ && looks_endless(); }
+
+ private:
+  struct Stretch {
+    std::int64_t calls = 0;
+    Picoseconds duration{0};
+  };
+
+  /// Totals of the calls that were really made, or the difference of two such.
+  struct Sample {
+    std::int64_t calls = 0;
+    Picoseconds time{0};
+    Counters counters;
+  };
+
+  void restart();
+  void end_lap();
+  [[nodiscard]] std::int64_t share() const;
+  void take_sample();
+  [[nodiscard]] bool is_idle() const { return pace_ && !works_; }
+  [[nodiscard]] bool watches_clock() const { return clock_readings_ != readings_before_pace_; }
+  [[nodiscard]] Stretch most_within(Picoseconds limit) const;
+  void charge(const Stretch& stretch);
+
+  Cluster& cluster_;
+  Thread& thread_;
+  const std::uint64_t& clock_readings_;
+  std::function<Counters()> read_counters_;
+  /// No other thread needs its core or its lock, so nothing else depends on when it calls.
+  bool is_alone_;
+
+  std::int64_t calls_ = 0;
+  Picoseconds began_at_{0};
+  Picoseconds all_visible_at_{0};  ///< Of everything that has arrived.
+  std::optional<Sample> sample_;
+  std::optional<Sample> pace_;  ///< Between the last two samples.
+  bool works_ = false;
+  std::uint64_t readings_at_sample_ = 0;
+  std::uint64_t readings_before_pace_ = 0;
+  std::uint64_t readings_at_stretch_ = 0;
+
+  bool is_parked_ = false;
+  bool was_stretched_ = false;
+  Picoseconds first_visible_at_ = never;  ///< Of what has arrived during the stretch.
+  Picoseconds woke_at_{0};
+  int share_halvings_ = 0;
+
+  Counters skipped_;
+  Picoseconds skipped_time_{0};
+};
+
+}  // namespace pollab::sim

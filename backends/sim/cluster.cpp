@@ -127,7 +127,8 @@ void Cluster::note_stretch(Rank rank, std::int64_t calls_made) {
   if (!stretch_warning_.empty()) return;
   stretch_warning_ = fmt::format(
       "warning: loops of tests or probes were stretched, first at rank {} after {} empty calls in "
-      "a row: one call stood for many. That keeps the time of a loop that only waits or watches the "
+      "a row: one call stood for many. That keeps the time of a loop that only waits or watches "
+      "the "
       "clock, but not of one that counts its calls or works between them. To make every call, set "
       "platform.literal_tests=0.",
       rank, calls_made);

@@ -34,8 +34,8 @@ class Cluster final : private Recipient {
 
   /// Called by a loop that could go on for ever without draining the event queue.
   void note_idle_loop();
-  /// Shows the waits once if test loops go on for long and cannot be stretched, since the timeout may
-  /// be hours of host time away.
+  /// Shows the waits once if test loops go on for long and cannot be stretched, since the timeout
+  /// may be hours of host time away.
   void count_empty_test();
   /// Nothing is in flight, and each rank is stuck or in a loop of tests that looks endless.
   [[nodiscard]] bool looks_hung() const;

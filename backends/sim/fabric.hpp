@@ -36,6 +36,7 @@ class SimFabric final : private WorkingSet {
   void detach_ring(Rank /*peer*/) {}
   MemoryKey register_memory(ConstBytes memory);
   void deregister_memory(MemoryKey key);
+  [[nodiscard]] bool is_registered(ConstBytes memory) const;
   /// A simulated key names addresses and not pages, so freeing memory cannot make it stale.
   static bool may_cache(ConstBytes /*memory*/) { return true; }
   static std::optional<AddressRange> take_unmapped() { return std::nullopt; }
@@ -207,6 +208,7 @@ class SimFabric final : private WorkingSet {
   std::uint32_t registered_rings_ = 0;
   std::uint32_t spare_rings_ = 0;
   PeerSet local_rings_;
+  std::map<MemoryKey, AddressRange> registered_;
   std::uint64_t registered_bytes_ = 0;
   std::uint64_t most_registered_bytes_ = 0;
 };

@@ -1,5 +1,6 @@
 // From a post to the network, and the memory that transfers use.
 #include "pollab/backends/sim/fabric.hpp"
+#include "pollab/engine/registration_cache.hpp"
 
 namespace pollab::sim {
 
@@ -135,11 +136,20 @@ MemoryKey SimFabric::register_memory(ConstBytes memory) {
   if (size() > cluster_.spec.ranks_per_node) pay_for_registering(memory.size());
   registered_bytes_ += memory.size();
   most_registered_bytes_ = std::max(most_registered_bytes_, registered_bytes_);
-  return cluster_.memory_keys.add(rank_, memory);
+  const MemoryKey key = cluster_.memory_keys.add(rank_, memory);
+  registered_.emplace(key, range_of(memory));
+  return key;
 }
 
 void SimFabric::deregister_memory(MemoryKey key) {
   registered_bytes_ -= cluster_.memory_keys.remove(rank_, key);
+  registered_.erase(key);
+}
+
+bool SimFabric::is_registered(ConstBytes memory) const {
+  return std::ranges::any_of(registered_, [range = range_of(memory)](const auto& entry) {
+    return entry.second.begin < range.end && range.begin < entry.second.end;
+  });
 }
 
 }  // namespace pollab::sim

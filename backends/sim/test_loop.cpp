@@ -58,7 +58,8 @@ void TestLoop::end_lap() {
 }
 
 std::int64_t TestLoop::share() const {
-  const Picoseconds call = pace_ ? pace_->time / pace_->calls : (thread_.now() - began_at_) / calls_;
+  const Picoseconds call =
+      pace_ ? pace_->time / pace_->calls : (thread_.now() - began_at_) / calls_;
   const std::uint64_t divisor = cluster_.looping_ranks * (call > slow_call ? slow_call_weight : 1);
   return static_cast<std::int64_t>(cluster_.platform.literal_tests / divisor >> share_halvings_);
 }

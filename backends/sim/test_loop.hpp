@@ -1,8 +1,8 @@
 // An MPI program's own loop of tests or probes that find nothing.
 //
-// Nobody can tell whether such a loop only waits, or counts its calls and will give up. So its calls
-// are really made until it has used its share of platform.literal_tests. From then on, one call
-// stands for many more at the pace measured so far, and the run says that this happened.
+// Nobody can tell whether such a loop only waits, or counts its calls and will give up. So its
+// calls are really made until it has used its share of platform.literal_tests. From then on, one
+// call stands for many more at the pace measured so far, and the run says that this happened.
 #pragma once
 
 #include <functional>

@@ -142,7 +142,8 @@ void Image::check(const Executable& executable) {
     refuse(executable.links_mpi() ? "was built against MPICH" : "was not built for pollab");
   if (!file.is_position_independent()) refuse("was linked with -no-pie");
   if (!file.symbol("main")) {
-    throw InputError{executable.path + " shows no function main, so the simulator cannot load it; " +
+    throw InputError{executable.path +
+                     " shows no function main, so the simulator cannot load it; " +
                      "if it has one, build it without -fvisibility=hidden, or do not strip it"};
   }
   if (file.section(".relr.dyn") != nullptr) refuse("was linked with -z pack-relative-relocs");

@@ -143,9 +143,12 @@ void RankHost::enter_library() {
                  named("a process that it forked called MPI, which only the rank may do").c_str());
     std::_Exit(1);
   }
-  if (depth_++ > 0 || !is_timed()) return;
-  const auto measured = static_cast<double>(Picoseconds{stopwatch_.stop()}.count());
-  if (measured > 0) endpoint_.compute(Picoseconds{std::llround(measured * job.compute_scale)});
+  if (depth_++ > 0) return;
+  if (is_timed()) {
+    const auto measured = static_cast<double>(Picoseconds{stopwatch_.stop()}.count());
+    if (measured > 0) endpoint_.compute(Picoseconds{std::llround(measured * job.compute_scale)});
+  }
+  if (report_.empty()) heap.forget_what_has_left();
 }
 
 void RankHost::leave_library() {

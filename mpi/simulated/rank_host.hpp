@@ -8,6 +8,7 @@
 
 #include "pollab/mpi/host/host.hpp"
 #include "pollab/mpi/simulated/image.hpp"
+#include "pollab/mpi/simulated/rank_heap.hpp"
 #include "pollab/mpi/simulated/stopwatch.hpp"
 
 namespace pollab::mpi {
@@ -68,7 +69,7 @@ class RankHost final : public Host {
   [[nodiscard]] static bool is_forked_child();
 
   RankHost(SimulatedJob& its_job, Endpoint& endpoint, Globals& its_globals)
-      : Host(true), job(its_job), globals(its_globals), endpoint_(endpoint) {}
+      : Host(true), job(its_job), globals(its_globals), heap(endpoint), endpoint_(endpoint) {}
 
   /// Runs the program, and returns its report.
   std::string run();
@@ -92,6 +93,7 @@ class RankHost final : public Host {
   SimulatedJob& job;
   Globals& globals;
   Private own;
+  RankHeap heap;
 
  private:
   [[nodiscard]] bool is_timed() const { return joined_ && job.compute_scale > 0; }

@@ -112,6 +112,20 @@ class ResultsTest(MpiTest):
                                              status=2).stderr)
         self.assertEqual(self.rows("saved"), [row])
 
+    def test_registrations_depend_on_a_ranks_own_allocations_alone(self):
+        kept = ("malloc", "calloc", "aligned", "memalign", "new", "vector")
+        for how in (*kept, "realloc", "mmap"):
+            with self.subTest(how=how):
+                [row] = self.rows_of(5, build(PROGRAMS / "buffers.cpp"), how,
+                                     options=FREE_COMPUTATION)
+                self.assertEqual(int(row["registrations"]), 5 * 2 * (1 if how in kept else 10))
+
+    def test_the_layout_of_the_hosts_heap_changes_no_result(self):
+        program = build(PROGRAMS / "collectives.c")
+        rows = [self.rows_of(8, program, options=FREE_COMPUTATION, env={"GLIBC_TUNABLES": tunables})
+                for tunables in ("", "glibc.malloc.tcache_count=0", "glibc.malloc.mxfast=0")]
+        self.assertEqual(rows, [rows[0]] * 3)
+
     def test_a_failed_run_is_saved_as_one(self):
         self.behave(2, "abort", options=("--out", "saved"), status=7)
         [row] = parse_csv((self.folder / "saved" / "results.csv").read_text())

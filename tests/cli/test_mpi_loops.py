@@ -22,7 +22,8 @@ class Run(typing.NamedTuple):
 
 class LoopTest(MpiTest):
     def start(self, arguments, ranks=3, status=0, **keys):
-        keys = {"platform__compute_scale": 0, "platform__literal_tests": SHARE * (ranks - 1), **keys}
+        keys = {"platform__compute_scale": 0, "platform__literal_tests": SHARE * (ranks - 1),
+                **keys}
         return self.execute(ranks, build(PROGRAMS / "loops.c", "-O2"), *arguments.split(),
                             options=("--format", "csv", *settings(**keys)), status=status)
 
@@ -110,7 +111,7 @@ class LateSenderTest(LoopTest):
     def test_a_rank_that_shares_its_core_or_lock_makes_every_call(self):
         for keys in SHARED_THREADS:
             with self.subTest(**keys):
-                run = self.loop("test late 0.02", platform__literal_tests=1, **keys)
+                run = self.loop("test late 0.001", platform__literal_tests=1, **keys)
                 self.assertEqual((run.skipped, run.warned), (0, False))
 
 

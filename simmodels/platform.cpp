@@ -110,6 +110,8 @@ void declare_paths(SettingList& list, Hardware& hardware) {
                 "CPU time of one poll of the queue that a node's other ranks send to.");
   list.duration("platform.shm_fetch_cost", hardware.shm_fetch_cost, cost_range,
                 "Extra CPU time to read a packet from the same node that exceeds one cache line.");
+  list.duration("platform.shm_transfer_cost", hardware.shm_transfer_cost, cost_range,
+                "Extra CPU time to start a copy between processes, beyond its system call.");
   list.real("platform.shm_bandwidth", hardware.shm_bandwidth, bandwidth_range, "GB/s",
             "How fast a core copies to or from another rank's memory.");
 }

@@ -60,6 +60,7 @@ struct Hardware {
   Picoseconds shm_post_cost{};
   Picoseconds shm_poll_cost{};
   Picoseconds shm_fetch_cost{};
+  Picoseconds shm_transfer_cost{};
   double shm_bandwidth = 1;
 
   // The operating system.

@@ -88,6 +88,7 @@ PostResult SimFabric::post_transfer(Verb verb, Rank peer, const Transfer& transf
     // Within a node there is no adapter to do it: the caller's own core copies.
     Thread& self = thread();
     self.spend(Activity::copying, costs.hardware.system_call_cost +
+                                      costs.hardware.shm_transfer_cost +
                                       costs.copying_between_ranks.time_for(transfer.bytes));
     meet_other_thread(self);
     cluster_.memory_keys.move_data(rank_, peer, transfer, verb == Verb::read);

@@ -52,6 +52,12 @@ class ModelPageTest(CliTest):
                          workload__bytes=size) for size in (1000, 2000))
         self.assertAlmostEqual(long - short, 2 * 1000, delta=10)
 
+    def test_a_rendezvous_within_a_node_pays_once_to_start_its_copy(self):
+        cheap, dear = (
+            self.time_ns(platform__shm_transfer_cost=cost, platform__ranks_per_node=2,
+                         workload__bytes=65536) for cost in ("0ns", "5us"))
+        self.assertAlmostEqual(dear - cheap, 5000, delta=10)
+
     def test_brucks_alltoall_pays_for_every_block_that_it_moves(self):
         cheap, dear = (
             self.time_ns(platform__block_cost=cost, workload__pattern="alltoall", ranks=16)

@@ -85,7 +85,11 @@ Stage past_one_cache_line() {
 
 Stage long_within_a_node() {
   return {[](const Observation& seen) { return is_spinning_neighbour(seen) && seen.bytes >= kib; },
-          {{{"shm_bandwidth"}, 0.05, 100, {}}}};
+          {{{"shm_bandwidth"}, 0.05, 100, {}},
+           {{"shm_transfer_cost"},
+            200 * ns,
+            1 * ms,
+            {sizes(32 * kib, 128 * kib), sizes(256 * kib, any_size)}}}};
 }
 
 Stage waking(bool one_node, std::string_view parameter) {

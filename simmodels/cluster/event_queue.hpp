@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "pollab/engine/types.hpp"
@@ -52,9 +53,11 @@ class EventQueue {
   /// The event is before `end_of_time`, and no earlier than the last one popped.
   void push(const Event& event);
   Event pop();
-  /// A guess at the event that is `distance` pops away, or null.
-  [[nodiscard]] const Event* upcoming(std::size_t distance) const {
-    return taken_ + distance < open_.size() ? &open_[taken_ + distance] : nullptr;
+  /// A guess at the events that the last pop has brought within `distance` pops: one, or in a
+  /// bucket that has just been opened, all up to that one.
+  [[nodiscard]] std::span<const Event> upcoming(std::size_t distance) const {
+    if (taken_ + distance >= open_.size()) return {};
+    return std::span{open_}.first(taken_ + distance + 1).last(taken_ == 1 ? distance + 1 : 1);
   }
   /// The next event, if it is in the same bucket as the last, or null. After popping such events,
   /// it is still allowed to push one as early as the first of them.

@@ -45,7 +45,7 @@ void keep_freed_memory() {
 }  // namespace
 
 void Actor::prefetch_context() const {
-  constexpr std::size_t simgrid_state_bytes = 832;
+  constexpr std::size_t simgrid_state_bytes = 896;
   constexpr std::size_t simgrid_frames_bytes = 800;
   constexpr std::size_t own_frames_bytes = 896;
   prefetch_bytes(simgrid_state, simgrid_state_bytes);
@@ -149,10 +149,10 @@ void Kernel::set_timer() {
 
 void Kernel::prefetch_upcoming() const {
   constexpr std::size_t thread_bytes = 128;
-  if (const Event* far = queue_.upcoming(16)) {
-    prefetch_bytes(far->target, far->wakes_thread() ? thread_bytes : host_line_bytes);
+  for (const Event& far : queue_.upcoming(16)) {
+    prefetch_bytes(far.target, far.wakes_thread() ? thread_bytes : host_line_bytes);
   }
-  if (const Event* near = queue_.upcoming(8)) near->target->prefetch();
+  for (const Event& near : queue_.upcoming(8)) near.target->prefetch();
 }
 
 bool Kernel::may_join_batch(const Event* event) const {

@@ -1,17 +1,27 @@
 #include "pollab/engine/peer.hpp"
 
 namespace pollab {
+namespace {
+
+Peer new_peer(Rank rank, const EngineConfig& config) {
+  const bool has_ring = config.fast_path == FastPath::always;
+  return {.rank = rank,
+          .credits = static_cast<std::uint16_t>(has_ring ? config.ring_slots : 0),
+          .has_ring_there = has_ring,
+          .may_earn_ring = config.fast_path == FastPath::adaptive};
+}
+
+}  // namespace
 
 Peer& PeerTable::find_or_add(Rank rank) {
-  std::unique_ptr<Peer>& peer = peers_[rank];
-  if (peer == nullptr) {
-    const bool has_ring = config_.fast_path == FastPath::always;
-    peer = std::make_unique<Peer>(
-        Peer{.rank = rank,
-             .credits = static_cast<std::uint16_t>(has_ring ? config_.ring_slots : 0),
-             .has_ring_there = has_ring,
-             .may_earn_ring = config_.fast_path == FastPath::adaptive});
+  for (Peer& peer : std::span{first_peers_}.first(first_peer_count_)) {
+    if (peer.rank == rank) return peer;
   }
+  if (first_peer_count_ < first_peers_.size()) {
+    return first_peers_[first_peer_count_++] = new_peer(rank, config_);
+  }
+  std::unique_ptr<Peer>& peer = later_peers_[rank];
+  if (peer == nullptr) peer = std::make_unique<Peer>(new_peer(rank, config_));
   return *peer;
 }
 

@@ -4,6 +4,7 @@
 
 #include <tsl/robin_map.h>
 
+#include <array>
 #include <cstring>
 #include <deque>
 #include <memory>
@@ -86,8 +87,12 @@ class PeerTable {
   };
 
   const EngineConfig& config_;
-  tsl::robin_map<Rank, std::unique_ptr<Peer>, RankHash> peers_;
   Peer* latest_ = nullptr;
+  /// Most ranks have few peers. Finding one of these follows no pointer, which in a large
+  /// simulation would miss the cache.
+  std::array<Peer, 16> first_peers_;
+  std::size_t first_peer_count_ = 0;
+  tsl::robin_map<Rank, std::unique_ptr<Peer>, RankHash> later_peers_;
 };
 
 }  // namespace pollab

@@ -8,8 +8,8 @@ void SimFabric::prefetch_own() const {
 }
 
 void SimFabric::prefetch_linked() const {
-  // A rank allocates its engine and then its first requests and peers, so they mostly lie together.
-  constexpr std::size_t engine_bytes = 4096;
+  // A rank allocates its engine and then its first requests, so they mostly lie together.
+  constexpr std::size_t engine_bytes = 4608;
   prefetch_bytes(endpoint_.get(), engine_bytes);
   prefetch_bytes(latest_arrival_, sizeof(WorkRequest));
 }

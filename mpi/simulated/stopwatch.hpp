@@ -18,14 +18,17 @@ class Stopwatch {
   void start() {
     started_ = read(CLOCK_MONOTONIC);
     if (started_ - compared_at_ < long_gap) return;
-    compare_clocks();
-    started_ = compared_at_;
+    const Nanoseconds cpu = read(CLOCK_THREAD_CPUTIME_ID);
+    started_ = read(CLOCK_MONOTONIC);
+    compare_clocks(started_, cpu);
   }
 
   [[nodiscard]] Nanoseconds stop() {
     static const Nanoseconds overhead = reading_cost();
-    Nanoseconds elapsed = read(CLOCK_MONOTONIC) - started_;
-    if (elapsed >= long_gap) elapsed -= std::max(compare_clocks(), Nanoseconds{0});
+    const Nanoseconds stopped = read(CLOCK_MONOTONIC);
+    Nanoseconds elapsed = stopped - started_;
+    if (elapsed >= long_gap)
+      elapsed -= std::max(compare_clocks(stopped, read(CLOCK_THREAD_CPUTIME_ID)), Nanoseconds{0});
     return std::max(elapsed - overhead, Nanoseconds{0});
   }
 
@@ -47,10 +50,10 @@ class Stopwatch {
     return least;
   }
 
-  /// How long the thread has been off its core since the last call.
-  static Nanoseconds compare_clocks() {
-    const Nanoseconds cpu = read(CLOCK_THREAD_CPUTIME_ID);
-    compared_at_ = read(CLOCK_MONOTONIC);
+  /// How long the thread has been off its core since the last call. `time` is the very reading that
+  /// bounds the gap, since the thread may well lose its core in the system call for `cpu`.
+  static Nanoseconds compare_clocks(Nanoseconds time, Nanoseconds cpu) {
+    compared_at_ = time;
     const Nanoseconds before = std::exchange(lag_, compared_at_ - cpu);
     return lag_ - before;
   }

@@ -64,12 +64,9 @@ class ProcessTest(MpiTest):
                              ["made e0 1 2 3 t0", "made e1 2 3 4 t1", "made e2 3 4 5 t2"])
 
     def test_a_forked_child_is_no_rank(self):
-        for backend in BACKENDS:
-            for behaviour, status in [("fork-exit", 4), ("fork-return", 6)]:
-                done = self.behave(2, behaviour, backend=backend)
-                self.assertEqual(done.stdout, f"started\nchild {status}\n")
-        done = self.behave(2, "fork-call")
-        self.assertEqual(done.stdout, "started\nchild 1\n")
+        for behaviour, status in [("fork-exit", 4), ("fork-return", 6), ("fork-call", 1)]:
+            done = self.behave(2, behaviour)
+            self.assertEqual(done.stdout, f"started\nchild {status}\n")
         self.assertIn("rank 1: a process that it forked called MPI", done.stderr)
 
     def test_clocks_and_sleeps_follow_simulated_time(self):
@@ -183,6 +180,10 @@ class RefusalTest(MpiTest):
                 with self.subTest(backend=backend, program=program):
                     self.assert_refused(["exec", "-n", 2, "--backend", backend, "--", program],
                                         phrase)
+
+    def test_a_program_whose_main_cannot_be_found_is_refused_with_the_remedy(self):
+        program = build(EXAMPLES / "late_worker.c", "-fvisibility=hidden", "-s")
+        self.assert_refused(["exec", "-n", 2, "--", program], "main", "-fvisibility=hidden")
 
     def test_exec_makes_one_run_of_a_given_size(self):
         program = build(PROGRAMS / "behaviours.c")

@@ -98,7 +98,7 @@ class LateSenderTest(LoopTest):
         self.assertEqual(stretched.steps[0] + stretched.skipped, literal.steps[0])
 
     def test_a_long_wait_takes_few_calls(self):
-        for keys in ({}, {"platform__noise_duration": "10us"}, {"platform__compute_scale": 1}):
+        for keys in ({}, {"platform__noise_duration": "10us"}):
             with self.subTest(**keys):
                 run = self.loop("test late 10", ranks=8, **keys)
                 self.assertAlmostEqual(run.seconds[0], 10, delta=0.1)

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 from mpi_support import BACKENDS, BIN, EXAMPLES, FREE_COMPUTATION, PROGRAMS, MpiTest, build
-from support import ROOT
+from support import ROOT, settings
 
 HEADERS = ROOT / "mpi" / "include"
 LIBRARY = BIN.parent / "lib" / "pollab" / "libmpi.so.12"
@@ -95,6 +95,19 @@ class ScaleTest(MpiTest):
     def test_8192_ranks_have_their_own_globals(self):
         done = self.behave(8192, "own-state", "-x", "value", options=FREE_COMPUTATION)
         self.assertIn("counter=8291", done.stdout)
+
+    def test_by_default_a_hung_loop_times_out_and_ten_million_probes_are_all_made(self):
+        program = build(PROGRAMS / "loops.c", "-O2")
+        self.assertIn("timeout", self.execute(2, program, "test", "never", status=1).stderr)
+        done = self.execute(2, program, "iprobe", "count", 10_000_000)
+        self.assertEqual((done.stdout.split()[1], done.stderr), ("10000000", ""))
+
+    def test_512_ranks_with_measured_computation_wait_for_a_late_sender_in_few_calls(self):
+        done = self.execute(512, build(PROGRAMS / "loops.c", "-O2"), "test", "late", 10,
+                            options=settings(platform__literal_tests=1))
+        seconds, calls = map(float, done.stdout.split())
+        self.assertAlmostEqual(seconds, 10, delta=0.5)
+        self.assertLess(calls, 100_000)
 
     def test_a_list_of_members_too_long_for_one_packet_reaches_them_all(self):
         self.assertEqual(self.behave(4200, "split", options=FREE_COMPUTATION).stdout, "started\n")

@@ -40,12 +40,12 @@ std::string read_file(const fs::path& path) {
 }
 
 bool same_content(const fs::path& left, const fs::path& right) {
-  using Bytes = std::istreambuf_iterator<char>;
+  using Cursor = std::istreambuf_iterator<char>;
   std::ifstream one{left, std::ios::binary};
   std::ifstream other{right, std::ios::binary};
   std::error_code absent;
   return fs::is_regular_file(left, absent) && fs::is_regular_file(right, absent) && one && other &&
-         std::equal(Bytes{one}, Bytes{}, Bytes{other}, Bytes{});
+         std::equal(Cursor{one}, Cursor{}, Cursor{other}, Cursor{});
 }
 
 void replace_file(const fs::path& path, std::string_view content, FileKind kind) {

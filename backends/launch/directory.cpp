@@ -1,5 +1,9 @@
 // No launcher at all: the lead leaves its address in a directory that every process can see.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <charconv>
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <thread>
@@ -29,12 +33,10 @@ class Directory final : public ProcessManager {
 
   std::string broadcast(const std::string& text) override {
     if (!allocation.is_lead()) return await_line();
-    std::ofstream stream{file_};
-    // It lets its reader join the job.
-    std::error_code error;
-    using std::filesystem::perms;
-    std::filesystem::permissions(file_, perms::owner_read | perms::owner_write, error);
-    if (!(stream << text << std::endl))
+    // It lets its reader join the job, so it is private from the moment that it exists.
+    unlink(file_.c_str());
+    const Descriptor file{open(file_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
+    if (!file.is_open() || dprintf(file.number(), "%s\n", text.c_str()) < 0)
       throw InputError{with_errno("cannot write " + file_.string()) + "; check POLLAB_JOIN_DIR"};
     return text;
   }

@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstdio>
+
+#include "pollab/backends/launch/side_thread.hpp"
 
 namespace pollab::launch {
 namespace {
@@ -32,13 +33,7 @@ ControlMessage hear_coordinator(const Socket& socket) {
 
 Monitor::Monitor(Socket socket, const Seat& seat)
     : socket_(std::move(socket)), ending_(eventfd(0, EFD_CLOEXEC)), seat_(seat) {
-  // The program's own signals must not be delivered to this thread.
-  sigset_t all{};
-  sigset_t before{};
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  thread_ = std::thread{[this] { run(); }};
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  thread_ = start_side_thread([this] { run(); });
 }
 
 Monitor::~Monitor() {

@@ -3,11 +3,10 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #include <array>
-#include <csignal>
 
+#include "pollab/backends/launch/side_thread.hpp"
 #include "pollab/backends/verbs/handles.hpp"
 
 namespace pollab::verbs {
@@ -28,21 +27,15 @@ void serve_descriptor(int descriptor, int stop_descriptor, const std::function<v
 BackgroundThread::BackgroundThread(int descriptor, std::function<void()> on_readable,
                                    std::function<void()> on_stop)
     : stop_descriptor_(eventfd(0, EFD_CLOEXEC)) {
-  if (stop_descriptor_ < 0) throw_failure(errno, "eventfd");
+  if (!stop_descriptor_.is_open()) throw_failure(errno, "eventfd");
   make_nonblocking(descriptor);
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  thread_ = std::thread{serve_descriptor, descriptor, stop_descriptor_, std::move(on_readable),
-                        std::move(on_stop)};
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  thread_ = launch::start_side_thread(serve_descriptor, descriptor, stop_descriptor_.number(),
+                                      std::move(on_readable), std::move(on_stop));
 }
 
 BackgroundThread::~BackgroundThread() {
-  eventfd_write(stop_descriptor_, 1);
+  eventfd_write(stop_descriptor_.number(), 1);
   thread_.join();
-  close(stop_descriptor_);
 }
 
 void make_nonblocking(int descriptor) {

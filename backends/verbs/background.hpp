@@ -4,10 +4,11 @@
 #include <functional>
 #include <thread>
 
+#include "pollab/backends/launch/system.hpp"
+
 namespace pollab::verbs {
 
-/// Calls `on_readable` whenever `descriptor` can be read, which it makes non-blocking. The thread
-/// has all signals blocked, so that a program's handlers never run there.
+/// Calls `on_readable` whenever `descriptor` can be read, which it makes non-blocking.
 class BackgroundThread {
  public:
   /// `on_stop` is the thread's last act.
@@ -16,7 +17,7 @@ class BackgroundThread {
   ~BackgroundThread();
 
  private:
-  int stop_descriptor_;
+  launch::Descriptor stop_descriptor_;
   std::thread thread_;
 };
 

@@ -58,9 +58,9 @@ Finding examine_locked_memory(const EngineConfig& engine, const VerbsConfig& con
   const std::uint64_t needed = locked_bytes_needed(engine, config, ranks - 1);
   Finding finding{
       .topic = "Locked memory",
-      .lines = {"Limit: " + (limit ? show_bytes(*limit) : "none"),
+      .lines = {"Limit: " + (limit ? show_locked_bytes(*limit) : "none"),
                 fmt::format("Each of {} ranks needs up to {}, and more for large messages", ranks,
-                            show_bytes(needed))}};
+                            show_locked_bytes(needed))}};
   if (!limit) return finding;
   if (*limit < needed && !may_exceed_limit(config, *limit)) {
     finding.problem = fmt::format("the limit is too low: {}", locked_memory_remedy);

@@ -196,9 +196,11 @@ void VerbsFabric::wait_event(EventTicket ticket, Picoseconds deadline) {
 }
 
 Footprint VerbsFabric::footprint() {
-  return {.pinned_bytes = node_.buffer_bytes() + rings_.pinned_bytes() +
-                          receive_queue_.pinned_bytes() + send_queues_.pinned_bytes() +
-                          user_memory_.most_bytes(),
+  // A rank that is alone on its node uses only the idle rings there.
+  const std::uint64_t node_bytes =
+      node_.buffer_bytes() - (has_neighbours_ ? 0 : shm::Inbox::bytes(engine_));
+  return {.pinned_bytes = node_bytes + rings_.pinned_bytes() + receive_queue_.pinned_bytes() +
+                          send_queues_.pinned_bytes() + user_memory_.most_bytes(),
           .queue_pairs = connector_.queue_pairs()};
 }
 

@@ -40,17 +40,17 @@ std::optional<std::uint64_t> locked_bytes_limit() {
   return limit.rlim_cur;
 }
 
-std::string show_bytes(std::uint64_t bytes) {
-  constexpr std::uint64_t mebibyte = 1 << 20;
-  if (bytes < mebibyte) return fmt::format("{} KiB", bytes / 1024);
-  return fmt::format("{:.1f} MiB", static_cast<double>(bytes) / mebibyte);
+std::string show_locked_bytes(std::uint64_t bytes) {
+  constexpr std::uint64_t kibibyte = 1024;
+  return Setting{.kind = SettingKind::bytes}.show(
+      static_cast<std::int64_t>(shm::round_up(bytes, kibibyte)));
 }
 
 void check_fits_machine(std::uint64_t needed_bytes, std::size_t ranks) {
   const auto installed = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * getpagesize());
   if (needed_bytes <= installed / ranks) return;
   throw InputError{fmt::format("each rank needs {} of locked memory, and {} share {}; {}",
-                               show_bytes(needed_bytes), ranks, show_bytes(installed),
+                               show_locked_bytes(needed_bytes), ranks, show_locked_bytes(installed),
                                smaller_settings)};
 }
 
@@ -62,13 +62,12 @@ void throw_setup_error(const std::system_error& error, std::uint64_t needed_byte
   if (refused_memory && limit) {
     throw InputError{fmt::format(
         "too little lockable memory ({}): each rank needs {} and the limit is {}; {}; {}",
-        error.what(), show_bytes(needed_bytes), show_bytes(*limit), locked_memory_remedy,
-        smaller_settings)};
+        error.what(), show_locked_bytes(needed_bytes), show_locked_bytes(*limit),
+        locked_memory_remedy, smaller_settings)};
   }
   throw InputError{
       fmt::format("the RDMA device could not be set up ({}); `pollab doctor` lists its ports, and "
-                  "verbs.device, "
-                  "verbs.port and verbs.gid_index choose another",
+                  "verbs.device, verbs.port and verbs.gid_index choose another",
                   error.what())};
 }
 

@@ -22,8 +22,8 @@ namespace pollab::verbs {
 /// `ulimit -l`, or nothing if it is unlimited.
 [[nodiscard]] std::optional<std::uint64_t> locked_bytes_limit();
 
-/// Such as "6.3 MiB".
-[[nodiscard]] std::string show_bytes(std::uint64_t bytes);
+/// Rounded up to whole KiB, which is what `ulimit -l` takes.
+[[nodiscard]] std::string show_locked_bytes(std::uint64_t bytes);
 
 inline constexpr const char* locked_memory_remedy =
     "raise it with `ulimit -l unlimited` (under Slurm, also `srun --propagate=MEMLOCK`), or ask "

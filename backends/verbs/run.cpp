@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <set>
-#include <utility>
 
 #include "pollab/backends/launch/launcher.hpp"
 #include "pollab/backends/launch/run.hpp"
@@ -11,18 +10,6 @@
 #include "pollab/backends/verbs/unmap_monitor.hpp"
 
 namespace pollab::verbs {
-
-namespace {
-
-void warn_of_unused_device() {
-  static bool warned = false;
-  if (!launch::allocation().is_lead() || std::exchange(warned, true)) return;
-  fmt::print(stderr,
-             "verbs: a run had all its ranks on one node, so it measured shared memory; "
-             "platform.ranks_per_node = 1 uses the device\n");
-}
-
-}  // namespace
 
 void announce_port(const VerbsConfig& config) {
   static std::set<std::string> announced;
@@ -45,9 +32,7 @@ JobResult run_job(const JobSpec& spec, const VerbsConfig& config, const RankMain
   const auto factory = [&](launch::Bootstrap& bootstrap) {
     return open_endpoint(bootstrap, spec.engine, config);
   };
-  JobResult result = launch::run_job(spec, launch::Nodes::as_specified, factory, rank_main);
-  if (spec.ranks > 1 && result.ranks_per_node >= spec.ranks) warn_of_unused_device();
-  return result;
+  return launch::run_job(spec, launch::Nodes::as_specified, factory, rank_main);
 }
 
 }  // namespace pollab::verbs

@@ -77,6 +77,9 @@ class Runs(GuestTest):
         self.assertEqual(len(re.findall(r"using rxe0 port 1 .* GID 1 ", done.stderr)), 1)
         self.assertEqual(column(parse_csv(done.stdout), "ring_messages"), ["0", "40"])
         self.assertGreater(self.packets(), 80)
+        # What docs/hardware.md lists: the buffers, and then one ring.
+        self.assertEqual([round(float(mib), 1) for mib in
+                          column(parse_csv(done.stdout), "pinned_mib_per_rank")], [6.0, 6.1])
 
     def test_ranks_of_one_node_do_not_use_it(self):
         done = self.pollab("run", self.write(PINGPONG), *VERBS, *settings(
@@ -112,7 +115,7 @@ class SetUp(GuestTest):
 
     def test_too_little_lockable_memory_names_the_limit_and_the_need(self):
         self.assertRegex(self.run_with_limit(64 << 10, status=2).stderr,
-                         r"needs 7\.1 MiB and the limit is 64 KiB.*ulimit -l")
+                         r"needs 72\d\d KiB and the limit is 64 KiB.*ulimit -l")
         doctor = self.command(*unprivileged(64 << 10), POLLAB, "doctor", "--strict", status=2)
         self.assertIn("the limit is too low", doctor.stdout)
 
@@ -129,7 +132,7 @@ class SetUp(GuestTest):
                             "rxe1 port 1: the port is down")
         doctor = self.command(*unprivileged(8 << 20), POLLAB, "doctor", "--strict").stdout
         for phrase in ("the port is down", "::ffff:198.51.100.1 (RoCE v2, routable)",
-                       "would use rxe0", "Limit: 8.0 MiB", "On: the kernel reports"):
+                       "would use rxe0", "Limit: 8 MiB", "On: the kernel reports"):
             self.assertIn(phrase, doctor)
 
     def test_a_machine_without_a_device_is_refused(self):

@@ -12,6 +12,9 @@ constexpr std::size_t largest_message_bytes = std::size_t{128} << 10;
 constexpr std::size_t largest_flood_bytes = std::size_t{512} << 10;
 constexpr Tag shared_tags = 3;
 constexpr Rank crowd_ranks = 20;
+constexpr std::uint32_t largest_batch = 512;
+/// With this, an exchange ends before the next begins.
+constexpr std::uint32_t least_overlap = 5;
 
 /// How often one program uses each feature, in percent. Most programs leave some out altogether:
 /// a single wildcard, for one, makes many strategies poll everyone and hides their faults.
@@ -31,12 +34,17 @@ struct FeatureMix {
 class Generator {
  public:
   Generator(scripted::Dice& dice, const EngineConfig& config)
-      : dice_(dice), config_(config), mix_(dice), overlap_(dice.among({5U, 25U, 60U, 300U})) {}
+      : dice_(dice),
+        config_(config),
+        mix_(dice),
+        overlap_(dice.among({least_overlap, 25U, 60U, 300U})) {}
 
   Program generate() {
     program_.ranks = dice_.percent(2) ? crowd_ranks : dice_.among({2, 2, 2, 3, 3, 3, 4, 5, 7});
-    const auto exchanges = 1 + dice_.below(dice_.among<std::size_t>({4, 12, 24}));
-    for (std::size_t index = 0; index < exchanges; ++index) {
+    const std::size_t opening = dice_.percent(5) ? open_with_unread_replies() : 0;
+    const auto exchanges =
+        std::max(opening, 1 + dice_.below(dice_.among<std::size_t>({4, 12, 24})));
+    for (std::size_t index = opening; index < exchanges; ++index) {
       program_.exchanges.push_back(draw_exchange());
       if (index == 0 && dice_.percent(40)) late_receiver_ = program_.exchanges[0].destination;
       place_steps(index);
@@ -48,6 +56,26 @@ class Generator {
   }
 
  private:
+  // Two ranks take turns, and the first receives nothing until it has sent more than a ring holds.
+  // No batch is large enough to be owed a packet of credits, so all of them ride on unread replies.
+  // Independent draws would seldom line up like that. Returns the number of exchanges.
+  std::size_t open_with_unread_replies() {
+    constexpr std::size_t turns = 7;  // Three batches fill a ring, and the fourth has to wait.
+    const Rank asker = dice_.below(program_.ranks);
+    const Rank answerer = (asker + 1) % program_.ranks;
+    const Exchange batch{.sources = {asker},
+                         .destination = answerer,
+                         .count = std::clamp(config_.ring_slots / 2, 1U, largest_batch)};
+    const Exchange reply{.sources = {answerer}, .destination = asker};
+    late_receiver_ = asker;
+    overlap_ = least_overlap;
+    for (std::size_t turn = 0; turn < turns; ++turn) {
+      program_.exchanges.push_back(turn % 2 == 0 ? batch : reply);
+      place_steps(turn);
+    }
+    return turns;
+  }
+
   Exchange draw_exchange() {
     Exchange exchange;
     draw_ranks(exchange);

@@ -99,6 +99,7 @@ class Shrinker {
 
   FailingTrial shrink() {
     shorten_the_way_to_rings();
+    fail_every_registration();
     do {
       improved_ = false;
       simplify_fabric();
@@ -119,6 +120,14 @@ class Shrinker {
       candidate.drawn[key] = value;
       adopt_if_failing(candidate);
     }
+  }
+
+  // Otherwise most of the program may be there only to use up the registrations that work.
+  void fail_every_registration() {
+    if (best_.trial.conditions.registration_failure_percent == 0) return;
+    Trial candidate = best_.trial;
+    candidate.conditions.registration_failure_percent = 100;
+    adopt_if_failing(candidate);
   }
 
   void simplify_program() {

@@ -22,12 +22,12 @@ Plan plan_for(const std::string& polling) {
 }
 
 /// The fault must be found, and be shrunk to a few exchanges.
-void expect_caught(const Plan& plan, Fault fault) {
+void expect_caught(const Plan& plan, Fault fault, std::size_t most_exchanges = 4) {
   const Findings findings = run_check(plan);
   ASSERT_TRUE(findings.counterexample) << describe(plan, findings);
   const auto& [trial, failure] = findings.counterexample->failing;
   EXPECT_EQ(failure.fault, fault) << describe(plan, findings);
-  EXPECT_LE(trial.program.exchanges.size(), 4U) << describe(plan, findings);
+  EXPECT_LE(trial.program.exchanges.size(), most_exchanges) << describe(plan, findings);
 }
 
 Plan plan_with_tampering(std::function<void(Post&)> tamper) {
@@ -173,6 +173,14 @@ TEST(PlantedFaults, AReasonLeftOutOfTheTargetedSet) {
   expect_strategy_caught<Overlooks<Reason::acknowledgement>>(Fault::hang);
   expect_strategy_caught<Overlooks<Reason::rendezvous_send>>(Fault::hang);
   expect_strategy_caught<Overlooks<Reason::rendezvous_receive>>(Fault::hang);
+}
+
+TEST(PlantedFaults, CreditsLeftOutOfTheTargetedSet) {
+  StrategyCatalog catalog;
+  catalog.add({.name = "planted", .make = make_strategy<Overlooks<Reason::credits>>});
+  Plan plan{.engine = {.strategies = &catalog, .polling = "planted"}};
+  for (plan.seed = 1; plan.seed <= (optimised ? 20 : 1); ++plan.seed)
+    expect_caught(plan, Fault::hang, /*most_exchanges=*/7);
 }
 
 TEST(PlantedFaults, AScheduleThatNamesAMissingRing) {

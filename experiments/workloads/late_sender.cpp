@@ -1,10 +1,11 @@
 // A receiver that waits for long: what that costs its core, and how late it notices the message.
 //
-// The two ranks may have no common clock. So rank 0 times the late message together with an empty
-// answer, and sets that against the same exchange with a receiver that spins. Rank 0 itself always
-// spins, or its own waking would count too.
+// The receiver answers with the time at which it had the message. If the ranks share a clock, that
+// gives the one-way time exactly. A round trip would not: rank 0 sees the answer only when its own
+// scan comes round, which rounds the time up to whole passes. It serves only between machines.
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <numeric>
 
 #include "pollab/experiments/workloads/pacer.hpp"
@@ -13,7 +14,29 @@
 namespace pollab::workloads {
 namespace {
 
-constexpr std::size_t baseline_exchanges = 8 * Pacer::block;
+/// Exchanges in which both ways carry an answer's bytes, so that one way is half of it.
+constexpr Iteration symmetric_exchanges = 4 * Pacer::block;
+
+/// The timed iterations, without their delays and to a receiver that spins. Its messages land at
+/// the same points of the scan, so that the luck of those points drops out of the difference.
+struct Rehearsal {
+  explicit Rehearsal(const WorkloadConfig& config)
+      : exchanges(std::min<Iteration>(config.iterations, most_exchanges)),
+        repeats((least_exchanges + exchanges - 1) / exchanges) {}
+
+  static constexpr Iteration least_exchanges = 64;
+  static constexpr Iteration most_exchanges = 4096;
+  Iteration exchanges;
+  Iteration repeats;
+};
+
+struct TimedExchange {
+  Picoseconds sent;
+  Picoseconds received;  ///< By the receiver's clock.
+  Picoseconds answered;
+
+  [[nodiscard]] Picoseconds round_trip() const { return answered - sent; }
+};
 
 /// Waits in a loop of tests, whatever engine.wait says.
 Status spin_for(Endpoint& endpoint, Request request) {
@@ -22,74 +45,131 @@ Status spin_for(Endpoint& endpoint, Request request) {
   }
 }
 
-Picoseconds time_exchange(Session& session, ConstBytes out) {
-  Endpoint& endpoint = session.endpoint;
-  return session.duration_of([&] {
-    spin_for(endpoint, endpoint.isend(out, {session.partner()}));
-    spin_for(endpoint, endpoint.irecv({}, {session.partner()}));
-  });
-}
-
 /// The mean, less any exchange in which a rank of a real machine lost its core.
-Picoseconds time_baseline(Session& session, Pacer& pacer, Bytes out) {
-  std::array<Picoseconds, baseline_exchanges> times{};
-  for (Iteration exchange = 0; exchange < times.size(); ++exchange) {
-    Payload::of(0, exchange).fill(out);
-    pacer.pause();
-    times[exchange] = time_exchange(session, out);
-  }
+template <class Time>
+Picoseconds undisturbed_mean(std::span<const TimedExchange> exchanges, Time time_of) {
+  std::vector<Picoseconds> times;
+  for (const TimedExchange& exchange : exchanges) times.push_back(std::invoke(time_of, exchange));
   std::sort(times.begin(), times.end());
   const auto end = std::upper_bound(times.begin(), times.end(), 4 * times[times.size() / 2]);
   return std::reduce(times.begin(), end) / (end - times.begin());
 }
 
-void send_late(Session& session) {
-  const Bytes out = session.allocate();
-  session.warm_up([&](Iteration iteration) {
-    Payload::of(0, iteration).fill(out);
-    time_exchange(session, out);
-  });
+/// Rank 0 always spins, or its own waking would count too.
+class LateSender {
+ public:
+  explicit LateSender(Session& session) : session_(session), out_(session.allocate()) {}
 
-  const Picoseconds pass = session.hear(session.partner());
-  const std::uint32_t passes = session.config.pause_passes;
-  Pacer prompt_pacer{session, pass, passes};
-  const Picoseconds answer = time_baseline(session, prompt_pacer, {}) / 2;
-  const Picoseconds to_spinner = time_baseline(session, prompt_pacer, out) - answer;
+  void run() {
+    session_.warm_up([&](Iteration iteration) { exchange(out_, iteration); });
+    pass_ = session_.hear(session_.partner());
+    session_.begin_baseline();
+    const Picoseconds answer = time_answer();
+    const std::vector<TimedExchange> rehearsed = rehearse();
 
-  // One period is enough to break the phase, and more would lengthen the delay.
-  Pacer late_pacer{session, waiting_period(session.endpoint.config(), pass), std::min(passes, 1U)};
-  session.measure([&](Iteration iteration) {
+    session_.begin_region();
+    const std::vector<TimedExchange> late = send_late();
+    const auto one_way = [&](const TimedExchange& times) {
+      return clocks_agree_ ? times.received - times.sent
+                           : std::max(Picoseconds{0}, times.round_trip() - answer);
+    };
+    for (const TimedExchange& times : late) session_.record(one_way(times), 1);
+    session_.end_region();
+    session_.count_only_messages();
+    session_.give(Extra::wake_latency_us,
+                  to_microseconds(session_.mean_sample() - undisturbed_mean(rehearsed, one_way)));
+    session_.endpoint.forget_memory(answer_bytes());
+    session_.endpoint.forget_memory(like_an_answer_);
+  }
+
+ private:
+  Picoseconds time_answer() {
+    Pacer pacer{session_, pass_, session_.config.pause_passes};
+    std::vector<TimedExchange> times;
+    for (Iteration next = 0; next < symmetric_exchanges; ++next)
+      times.push_back(exchange(like_an_answer_, next, &pacer));
+    return undisturbed_mean(times, &TimedExchange::round_trip) / 2;
+  }
+
+  std::vector<TimedExchange> rehearse() {
+    const Rehearsal rehearsal{session_.config};
+    std::vector<TimedExchange> times;
+    for (Iteration repeat = 0; repeat < rehearsal.repeats; ++repeat) {
+      Pacer pacer{session_, pass_, session_.config.pause_passes};
+      for (Iteration next = 0; next < rehearsal.exchanges; ++next)
+        times.push_back(exchange(out_, times.size(), &pacer));
+    }
+    return times;
+  }
+
+  std::vector<TimedExchange> send_late() {
+    const WorkloadConfig& config = session_.config;
+    // One period is enough to break the phase, and more would lengthen the delay.
+    Pacer pacer{session_, waiting_period(session_.endpoint.config(), pass_),
+                std::min(config.pause_passes, 1U)};
+    std::vector<TimedExchange> times;
+    for (Iteration done = 0; done < config.iterations; ++done) {
+      session_.endpoint.sleep(config.delay);
+      times.push_back(exchange(out_, config.warmup + done, &pacer));
+    }
+    return times;
+  }
+
+  TimedExchange exchange(Bytes out, Iteration iteration, Pacer* pacer = nullptr) {
+    Endpoint& endpoint = session_.endpoint;
     Payload::of(0, iteration).fill(out);
-    session.endpoint.sleep(session.config.delay);
-    late_pacer.pause();
-    session.record(std::max(Picoseconds{0}, time_exchange(session, out) - answer), 1);
-  });
-  session.count_only_messages();
-  session.give(Extra::wake_latency_us, to_microseconds(session.mean_sample() - to_spinner));
-}
+    // The receiver's scan began anew when it had the last message.
+    if (pacer != nullptr) pacer->pause(last_received_);
+    const Picoseconds sent = endpoint.now();
+    spin_for(endpoint, endpoint.isend(out, {session_.partner()}));
+    spin_for(endpoint, endpoint.irecv(answer_bytes(), {session_.partner()}));
+    const Picoseconds answered = endpoint.now();
+    if (last_received_ < sent || last_received_ > answered) clocks_agree_ = false;
+    return {sent, last_received_, answered};
+  }
+
+  Bytes answer_bytes() { return std::as_writable_bytes(std::span{&last_received_, 1}); }
+
+  Session& session_;
+  Bytes out_;
+  std::array<std::byte, sizeof(Picoseconds)> like_an_answer_{};
+  Picoseconds last_received_{0};
+  Picoseconds pass_{0};
+  bool clocks_agree_ = true;
+};
 
 void await_late_sender(Session& session) {
   Endpoint& endpoint = session.endpoint;
   const Bytes in = session.allocate();
-  const auto answer = [&](const Status& status, ConstBytes received, Iteration iteration) {
-    endpoint.send({}, {0});
-    session.check(status, received, Payload::of(0, iteration));
+  std::array<std::byte, sizeof(Picoseconds)> like_an_answer{};
+  Picoseconds received{0};
+  const ConstBytes answer_bytes = std::as_bytes(std::span{&received, 1});
+  const auto answer = [&](const Status& status, ConstBytes buffer, Iteration iteration) {
+    received = endpoint.now();
+    spin_for(endpoint, endpoint.isend(answer_bytes, {0}));
+    session.check(status, buffer, Payload::of(0, iteration));
   };
   const auto wait_and_answer = [&](Iteration iteration) {
     answer(endpoint.recv(in, {0}), in, iteration);
   };
+  const auto spin_and_answer = [&](Bytes buffer, Iteration exchanges) {
+    for (Iteration next = 0; next < exchanges; ++next)
+      answer(spin_for(endpoint, endpoint.irecv(buffer, {.peer = 0})), buffer, next);
+  };
 
   session.warm_up(wait_and_answer);
   session.tell(0, measure_pass(session, 0));
-  for (const Bytes buffer : {Bytes{}, in}) {
-    for (Iteration exchange = 0; exchange < baseline_exchanges; ++exchange)
-      answer(spin_for(endpoint, endpoint.irecv(buffer, {.peer = 0})), buffer, exchange);
-  }
+  session.begin_baseline();
+  spin_and_answer(like_an_answer, symmetric_exchanges);
+  const Rehearsal rehearsal{session.config};
+  spin_and_answer(in, rehearsal.repeats * rehearsal.exchanges);
   session.measure(wait_and_answer);
+  endpoint.forget_memory(answer_bytes);
+  endpoint.forget_memory(like_an_answer);
 }
 
 void run_late_sender(Session& session) {
-  if (session.rank == 0) send_late(session);
+  if (session.rank == 0) LateSender{session}.run();
   if (session.rank == session.partner()) await_late_sender(session);
 }
 

@@ -19,6 +19,7 @@ Picoseconds mean_over(Session& session, const collectives::Group& group, Picosec
 Picoseconds time_alone(Session& session, Round& round) {
   const WorkloadConfig& config = session.config;
   session.warm_up([&](Iteration iteration) { round.play(iteration); });
+  session.begin_baseline();
   Picoseconds total{0};
   // Numbered after the iterations that compute, so that no payload is sent twice.
   const Iteration first = Iteration{config.warmup} + config.iterations;

@@ -26,14 +26,14 @@ Picoseconds waiting_period(const EngineConfig& config, Picoseconds pass) {
   return config.wait == WaitMode::sleep ? pass + config.sleep_interval : pass;
 }
 
-void Pacer::pause() {
+void Pacer::pause(std::optional<Picoseconds> landmark) {
   if (periods_ == 0 || period_ <= Picoseconds{0}) return;
   // In this order, a block that is cut short is spread evenly too.
   constexpr std::array<std::int64_t, block> places = {0, 4, 2, 6, 1, 5, 3, 7};
   const std::int64_t place = places[pauses_++ % block];
 
   const Picoseconds now = session_.endpoint.now();
-  if (place == 0) block_origin_ = now + Picoseconds{draw_below(period_.count())};
+  if (place == 0) block_origin_ = landmark.value_or(now) + Picoseconds{draw_below(period_.count())};
   const Picoseconds phase = block_origin_ + period_ * place / std::int64_t{block};
   const Picoseconds until_phase = ((phase - now) % period_ + period_) % period_;
   session_.pause(until_phase + period_ * draw_below(periods_));

@@ -24,7 +24,9 @@ class Pacer {
   Pacer(Session& session, Picoseconds period, std::uint32_t periods)
       : session_(session), period_(period), periods_(periods) {}
 
-  void pause();
+  /// A block's phases count from `landmark`, by default now. Two pacers that are given landmarks at
+  /// the same point of the partner's scan make their messages land at the same points.
+  void pause(std::optional<Picoseconds> landmark = {});
 
  private:
   std::int64_t draw_below(std::int64_t end);

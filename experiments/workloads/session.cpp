@@ -65,9 +65,14 @@ void Session::wait_for_rank_0() {
   collectives::run(endpoint, world(), collectives::broadcast, Bytes{}, 0);
 }
 
+void Session::begin_baseline() {
+  rings_before_baseline_ = endpoint.counters().rings_opened;
+}
+
 void Session::begin_region() {
   in_region_ = true;
   report_.totals.counters = endpoint.counters();
+  if (rings_before_baseline_) report_.totals.counters.rings_opened = *rings_before_baseline_;
   region_start_ = endpoint.now();
 }
 

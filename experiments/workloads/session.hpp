@@ -72,6 +72,9 @@ class Session {
     warm_up(step);
     measure(step);
   }
+  /// Begins untimed exchanges that the region will be set against. A ring that opens during them
+  /// spoils the figures just as well, so `rings_opened` counts from here.
+  void begin_baseline();
   void begin_region();
   void end_region();
 
@@ -97,6 +100,7 @@ class Session {
  private:
   std::vector<std::vector<std::byte>> buffers_;
   Report report_;
+  std::optional<std::uint64_t> rings_before_baseline_;
   Picoseconds region_start_{0};
   Picoseconds paused_{0};
   bool in_region_ = false;

@@ -75,6 +75,18 @@ TEST(Workloads, AccountForAllOfTheTimedRegion) {
   }
 }
 
+TEST(Workloads, CountTheRingsThatOpenWhileAnythingIsTimed) {
+  const auto opened = [](const char* pattern, const char* settings) {
+    return Experiment{pattern, 2, settings}.measure().counters.rings_opened;
+  };
+  EXPECT_EQ(opened("pingpong", "workload.iterations=400"), 2);
+  EXPECT_EQ(opened("pingpong", "workload.iterations=400 workload.warmup=300"), 0);
+  for (const char* with_baseline : {"overlap", "late-sender"}) {
+    EXPECT_EQ(opened(with_baseline, ""), 0) << with_baseline;
+    EXPECT_EQ(opened(with_baseline, "workload.iterations=300"), 2) << with_baseline;
+  }
+}
+
 TEST(Halo, UsesTheGridNearestToACube) {
   // A dimension of one rank makes a rank its own neighbour on both sides.
   for (const auto& [ranks, flat_dimensions] :
@@ -180,6 +192,47 @@ TEST(LateSender, SpinningBurnsTheCoreAndAddsNothing) {
   EXPECT_NEAR(spin.cpu_busy_fraction, 1, 1e-6);
   EXPECT_NEAR(spin.extras.at("wake_latency_us"), 0, 0.02);
   EXPECT_NEAR(spin.time_us, (Experiment{"pingpong", 2, rings}.measure().time_us), 0.05);
+}
+
+Measurement late_sender_among_rings(const std::string& settings, std::uint64_t seed) {
+  Experiment experiment{"late-sender", 2, rings + "engine.idle_rings=4000 " + settings};
+  experiment.job.seed = seed;
+  return experiment.measure();
+}
+
+TEST(LateSender, SpinningAddsNothingHoweverLongThePass) {
+  for (const std::uint64_t iterations : {3, 20, 100}) {
+    const std::string settings = "workload.iterations=" + std::to_string(iterations);
+    EXPECT_NEAR(late_sender_among_rings(settings, iterations).extras.at("wake_latency_us"), 0,
+                1e-3);
+  }
+}
+
+TEST(LateSender, TheSendersOwnScanHidesNoPartOfWaking) {
+  const auto time_us = [](const std::string& latency) {
+    return late_sender_among_rings("engine.wait=block platform.interrupt_latency=" + latency, 1)
+        .time_us;
+  };
+  // Far less than a pass.
+  EXPECT_NEAR(time_us("5us") - time_us("3us"), 2, 0.01);
+}
+
+TEST(LateSender, TimesRoundTripsIfTheReceiverHasAClockOfItsOwn) {
+  const Experiment experiment{"late-sender", 2, "workload.bytes=13"};
+  const auto time_us = [&](Picoseconds skew) {
+    scripted::Conditions conditions;
+    conditions.defects.tamper = [skew](scripted::Post& post) {
+      if (post.from == 1 && post.header.context == workloads::traffic_context)
+        workloads::add_words(std::as_bytes(std::span{&skew, 1}), post.payload);
+    };
+    const JobResult result = scripted::run_job(experiment.job, conditions,
+                                               make_rank_main(experiment.workload, experiment.job));
+    return summarize(experiment.workload, experiment.job, result).time_us;
+  };
+  const double common_us = time_us({});
+  // The scripted clock moves in ticks of 0.1 us.
+  for (const int seconds : {-1, 1})
+    EXPECT_NEAR(time_us(std::chrono::seconds{seconds}), common_us, 0.3);
 }
 
 TEST(LateSender, BlockingFreesTheCoreAndKeepsTheRing) {

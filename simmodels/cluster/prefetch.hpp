@@ -18,8 +18,7 @@ inline void prefetch_line(const void* address) {
 
 inline void prefetch_bytes(const void* address, std::size_t bytes) {
   const auto begin = reinterpret_cast<std::uintptr_t>(address);
-  for (auto line = begin - begin % host_line_bytes; line < begin + bytes;
-       line += host_line_bytes) {
+  for (auto line = begin - begin % host_line_bytes; line < begin + bytes; line += host_line_bytes) {
     prefetch_line(reinterpret_cast<const void*>(line));
   }
 }

@@ -8,6 +8,7 @@
 
 #include "pollab/engine/config.hpp"
 #include "pollab/engine/counters.hpp"
+#include "pollab/engine/scratch_pool.hpp"
 #include "pollab/engine/types.hpp"
 
 namespace pollab {
@@ -56,9 +57,7 @@ class Endpoint {
   // Starting work. The buffer belongs to the engine until the request is complete.
   virtual Request isend(ConstBytes data, Envelope to, SendOptions options = {}) = 0;
   virtual Request irecv(Bytes buffer, Envelope from) = 0;
-  virtual Request irecv(Bytes buffer, Message claimed) = 0;
-  /// Without this, `irecv(buffer, {0})` would name a null Message.
-  Request irecv(Bytes buffer, Rank from) { return irecv(buffer, Envelope{from}); }
+  virtual Request imrecv(Bytes buffer, Message claimed) = 0;
   virtual Request start(std::unique_ptr<Operation> operation) = 0;
   /// Asks to withdraw a send or receive. It must still be waited for; its status gives the answer.
   virtual void cancel(Request request) = 0;
@@ -112,6 +111,13 @@ class Endpoint {
     wait(isend(data, to, options));
   }
   virtual Status recv(Bytes buffer, Envelope from) { return wait(irecv(buffer, from)); }
+
+  /// A temporary buffer for messages. Giving it back takes the place of `forget_memory`.
+  [[nodiscard]] ScratchBlock borrow(std::size_t bytes) { return scratch_.take(*this, bytes); }
+  void give_back(ScratchBlock block) { scratch_.give_back(*this, std::move(block)); }
+
+ private:
+  ScratchPool scratch_;
 };
 
 }  // namespace pollab

@@ -26,10 +26,9 @@ class Engine final : public Endpoint, private StrategyHost {
   [[nodiscard]] Rank size() const override { return size_; }
   [[nodiscard]] const EngineConfig& config() const override { return config_; }
 
-  using Endpoint::irecv;
   [[gnu::flatten]] Request isend(ConstBytes data, Envelope to, SendOptions options = {}) override;
   [[gnu::flatten]] Request irecv(Bytes buffer, Envelope from) override;
-  Request irecv(Bytes buffer, Message claimed) override;
+  Request imrecv(Bytes buffer, Message claimed) override;
   Request start(std::unique_ptr<Operation> operation) override;
   void cancel(Request request) override;
 

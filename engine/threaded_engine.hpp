@@ -23,12 +23,13 @@ class ThreadedEngine final : public Endpoint {
   [[nodiscard]] Rank size() const override { return engine_.size(); }
   [[nodiscard]] const EngineConfig& config() const override { return engine_.config(); }
 
-  using Endpoint::irecv;
   Request isend(ConstBytes data, Envelope to, SendOptions options) override {
     return locked()->isend(data, to, options);
   }
   Request irecv(Bytes buffer, Envelope from) override { return locked()->irecv(buffer, from); }
-  Request irecv(Bytes buffer, Message claimed) override { return locked()->irecv(buffer, claimed); }
+  Request imrecv(Bytes buffer, Message claimed) override {
+    return locked()->imrecv(buffer, claimed);
+  }
   Request start(std::unique_ptr<Operation> operation) override {
     return locked()->start(std::move(operation));
   }

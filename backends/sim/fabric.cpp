@@ -43,6 +43,7 @@ void SimFabric::compute(Picoseconds cpu_time) {
 
 void SimFabric::sleep(Picoseconds duration) {
   check_duration(duration);
+  if (test_loop_) test_loop_->on_sleep(duration);
   thread().sleep(std::max(duration, Picoseconds{0}));
 }
 

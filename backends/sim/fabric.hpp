@@ -80,6 +80,7 @@ class SimFabric final : private WorkingSet {
   [[nodiscard]] bool is_stuck() const;
   [[nodiscard]] std::string describe_wait() const;
   void allow_stretched_tests(const std::uint64_t& clock_readings);
+  void yield_core() { thread().yield(); }
   /// Null unless that was called.
   [[nodiscard]] const TestLoop* test_loop() const { return test_loop_.get(); }
   void prefetch_for_arrival() const;

@@ -192,6 +192,10 @@ void allow_stretched_tests(const std::uint64_t& clock_readings) {
   running_cluster->fabric(current_rank()).allow_stretched_tests(clock_readings);
 }
 
+void yield_core() {
+  running_cluster->fabric(current_rank()).yield_core();
+}
+
 bool is_registered(Rank rank, ConstBytes memory) {
   return running_cluster->fabric(rank).is_registered(memory);
 }

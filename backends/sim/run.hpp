@@ -30,6 +30,8 @@ void check_job(const JobSpec& spec, const PlatformConfig& platform);
 /// Lets a call in the running rank's long loops of tests stand for many: see test_loop.hpp. The
 /// caller counts the program's looks at the time in `clock_readings`, for as long as it tests.
 void allow_stretched_tests(const std::uint64_t& clock_readings);
+/// The running rank's `sched_yield`.
+void yield_core();
 /// Whether the rank has any of this memory registered.
 [[nodiscard]] bool is_registered(Rank rank, ConstBytes memory);
 /// Ends the job at once as an error, without unwinding any rank.

@@ -1,6 +1,7 @@
 #include "pollab/backends/sim/test_loop.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 namespace pollab::sim {
@@ -38,7 +39,8 @@ TestLoop::TestLoop(Cluster& cluster, Thread& thread, const std::uint64_t& clock_
 
 bool TestLoop::count_empty_test() {
   if (thread_.now() < all_visible_at_) return false;
-  if (calls_++ == 0) began_at_ = thread_.now();
+  if (calls_ > 0 && has_set_new_deadline()) restart();
+  if (calls_++ == 0) begin();
   const bool ends_lap = calls_ % calls_per_lap == 0;
   if (ends_lap) end_lap();
   if (!is_idle()) return false;
@@ -48,6 +50,22 @@ bool TestLoop::count_empty_test() {
   // The other thread would get too much of the core, or none of the lock. That is harmless only on
   // the way to a timeout.
   return ends_lap && (is_alone_ || cluster_.looks_hung());
+}
+
+void TestLoop::begin() {
+  began_at_ = thread_.now();
+  readings_at_call_ = clock_readings_;
+  fewest_readings_ = std::numeric_limits<std::uint64_t>::max();
+  longest_sleep_ = {};
+}
+
+// The clock's jumps grow with the loop's age, and would soon dwarf each of a series of short
+// deadlines. A new deadline shows as more readings than one round of the loop makes.
+bool TestLoop::has_set_new_deadline() {
+  const std::uint64_t readings =
+      clock_readings_ - std::exchange(readings_at_call_, clock_readings_);
+  if (readings > 0) fewest_readings_ = std::min(fewest_readings_, readings);
+  return was_stretched_ && readings > fewest_readings_;
 }
 
 // The first half of a share lets the loop settle, as one that backs off has to. The second half
@@ -75,8 +93,10 @@ void TestLoop::take_sample() {
   const Counters& counted = pace_->counters;
   const double gap_ps =
       static_cast<double>(counted.computing_ps) / static_cast<double>(pace_->calls);
+  // If computation is free, all that is charged is readings of the clock.
+  const double scale = cluster_.platform.compute_scale;
   works_ = counted.messages > 0 || counted.copying_ps > 0 ||
-           gap_ps > cluster_.platform.compute_scale * static_cast<double>(longest_idle_gap.count());
+           (scale > 0 && gap_ps > scale * static_cast<double>(longest_idle_gap.count()));
 }
 
 Picoseconds TestLoop::stretch(Picoseconds longest) {
@@ -146,6 +166,12 @@ void TestLoop::on_other_work() {
   if (is_alone_ && thread_.now() < woke_at_)
     thread_.spend(Activity::polling, woke_at_ - thread_.now());
   restart();
+}
+
+void TestLoop::on_sleep(Picoseconds duration) {
+  if (duration <= longest_sleep_) return;
+  longest_sleep_ = duration;
+  if (sample_) restart();
 }
 
 void TestLoop::restart() {

@@ -29,6 +29,9 @@ class TestLoop {
   /// The rank posts, or begins a blocking wait.
   void on_other_work();
 
+  /// A longer sleep than any before shows that the pace is no longer the loop's.
+  void on_sleep(Picoseconds duration);
+
   /// Adds what the skipped calls would have counted.
   void amend(Counters& counters) const;
   [[nodiscard]] std::int64_t calls_made() const { return calls_; }
@@ -50,7 +53,9 @@ class TestLoop {
     Counters counters;
   };
 
+  void begin();
   void restart();
+  [[nodiscard]] bool has_set_new_deadline();
   void end_lap();
   [[nodiscard]] std::int64_t share() const;
   void take_sample();
@@ -75,6 +80,9 @@ class TestLoop {
   std::uint64_t readings_at_sample_ = 0;
   std::uint64_t readings_before_pace_ = 0;
   std::uint64_t readings_at_stretch_ = 0;
+  std::uint64_t readings_at_call_ = 0;
+  std::uint64_t fewest_readings_ = 0;  ///< Between two calls, where there were any.
+  Picoseconds longest_sleep_{0};
 
   bool is_parked_ = false;
   bool was_stretched_ = false;

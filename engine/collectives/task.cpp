@@ -46,11 +46,4 @@ void Team::copy(ConstBytes from, Bytes to) {
   std::memcpy(to.data(), from.data(), from.size());
 }
 
-Scratch::~Scratch() {
-  Endpoint* endpoint = team_.endpoint_;
-  // Only a rendezvous registers memory.
-  if (endpoint != nullptr && size_ > endpoint->config().eager_limit)
-    endpoint->forget_memory(bytes());
-}
-
 }  // namespace pollab::collectives

@@ -102,18 +102,20 @@ class Team final : public Operation {
   Task task_;
 };
 
-/// Uninitialized memory for a task, whose registrations are dropped before it is freed.
+/// Uninitialized memory that a task borrows from the endpoint.
 class Scratch {
  public:
   Scratch(Team& team, std::size_t bytes)
-      : team_(team), memory_(new std::byte[bytes]), size_(bytes) {}
-  ~Scratch();
+      : team_(team), block_(team.endpoint().borrow(bytes)), size_(bytes) {}
+  ~Scratch() {
+    if (team_.endpoint_ != nullptr) team_.endpoint_->give_back(std::move(block_));
+  }
 
-  [[nodiscard]] Bytes bytes() const { return {memory_.get(), size_}; }
+  [[nodiscard]] Bytes bytes() const { return {block_.memory.get(), size_}; }
 
  private:
   Team& team_;
-  std::unique_ptr<std::byte[]> memory_;
+  ScratchBlock block_;
   std::size_t size_;
 };
 

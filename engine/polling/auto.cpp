@@ -1,11 +1,5 @@
 // Targeted polling, over rings that peers earn quickly and lose when they fall quiet.
-//
-// A peer becomes active with its fourth packet, and only active peers write to a ring unannounced.
-// A rank polls the active peers that owe it something; under a wildcard, all of them, 32 to a pass.
-// Every epoch, of eight packets for each active peer, it retires those that sent nothing, and their
-// rings go to the next. A rank that mostly serves wildcards keeps its quiet clients, unless finding
-// a packet takes over 32 empty probes: then only its busiest stay active, until it has a backlog
-// again. docs/auto.md gives the reasons.
+// docs/auto.md gives the rule, and the reasons for it.
 #include <tsl/robin_map.h>
 
 #include <utility>
@@ -44,6 +38,11 @@ class AutoPolling final : public TargetingStrategy {
     pace_completions(channel == Channel::ring && expects_anyone());
     if (expects_anyone() || !expects(peer)) ++unawaited_packets_;
     if (++packets_ >= epoch_length()) end_epoch();
+  }
+
+  void on_expect(Rank peer, Reason reason) override {
+    TargetingStrategy::on_expect(peer, reason);
+    if (!expects_anyone()) pace_completions(false);
   }
 
   bool admits(Rank peer, std::uint32_t /*packets_received*/) override {
@@ -135,16 +134,17 @@ class AutoPolling final : public TargetingStrategy {
   }
 
   /// Since the last call. A long scan is cheap while most rings hold a packet, and dear for a rank
-  /// that waits. Once scans are short, waiting shows as more passes than packets.
+  /// that waits. Once scans are short, waiting shows as more polls of the completion queue than
+  /// packets.
   bool waits_for_packets() {
     const Counters now = host_.counters();
     const std::uint64_t packets = std::exchange(unreviewed_packets_, 0);
     const std::uint64_t empty_probes =
         now.empty_ring_probes - std::exchange(reviewed_empty_probes_, now.empty_ring_probes);
-    const std::uint64_t passes =
-        now.completion_polls - std::exchange(reviewed_passes_, now.completion_polls);
+    const std::uint64_t polls =
+        now.completion_polls - std::exchange(reviewed_polls_, now.completion_polls);
 
-    return rationed_ ? 2 * passes > 3 * packets : empty_probes > scan_limit_ * packets;
+    return rationed_ ? 2 * polls > 3 * packets : empty_probes > scan_limit_ * packets;
   }
 
   std::uint64_t threshold_;
@@ -164,7 +164,7 @@ class AutoPolling final : public TargetingStrategy {
   std::uint64_t unawaited_packets_ = 0;  ///< Under a wildcard, or from a peer that owed nothing.
   std::uint64_t unreviewed_packets_ = 0;
   std::uint64_t reviewed_empty_probes_ = 0;
-  std::uint64_t reviewed_passes_ = 0;
+  std::uint64_t reviewed_polls_ = 0;
 };
 
 }  // namespace

@@ -17,7 +17,7 @@ namespace pollab {
 /// Why this rank expects a packet from a peer.
 enum class Reason : std::uint8_t {
   posted_receive,      ///< Until it is matched or cancelled. The peer may be any_source.
-  probe,               ///< During a blocking probe, or a non-blocking one from any_source.
+  probe,               ///< During a probe, unless the engine reads its source's ring itself.
   acknowledgement,     ///< A synchronous eager send has not been matched yet.
   rendezvous_send,     ///< From the request to send until the send is complete.
   rendezvous_receive,  ///< From the match until the data is here.
@@ -100,8 +100,6 @@ class PollingStrategy {
 
   /// A message, or a packet that is ordered with messages, has arrived.
   virtual void on_packet(Rank /*peer*/, PacketKind /*kind*/, Channel /*channel*/) {}
-  /// A send/recv packet is ahead of its turn. The engine is about to drain the peer's ring.
-  virtual void on_sequence_gap(Rank /*peer*/) {}
   /// Chooses how the next write to the peer's ring is announced.
   virtual Announce on_ring_write(Rank /*peer*/) { return rules_.announce; }
   virtual void on_note(Rank /*peer*/, std::uint32_t /*word*/) {}

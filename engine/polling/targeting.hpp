@@ -27,8 +27,6 @@ class TargetingStrategy : public PollingStrategy {
   void on_ring_closed(Rank peer) override { targeted_.erase(peer); }
 
  protected:
-  /// The peers that owe something and have a ring.
-  [[nodiscard]] const PeerSet& targeted() const { return targeted_; }
   [[nodiscard]] bool expects_anyone() const { return wildcards_ > 0; }
   [[nodiscard]] bool expects(Rank peer);
 
@@ -42,7 +40,7 @@ class TargetingStrategy : public PollingStrategy {
   void choose_segments();
 
   std::vector<Debtor> debtors_;  ///< In rank order, with or without a ring.
-  PeerSet targeted_;
+  PeerSet targeted_;             ///< The debtors that have a ring.
   const PeerSet* anyone_;
   std::uint32_t wildcards_ = 0;
 };

@@ -118,7 +118,6 @@ void Engine<F>::take_notice(Completion notice) {
 /// The missing packets were written to the ring, which nothing else may ever poll.
 template <Fabric F>
 void Engine<F>::close_sequence_gap(Peer& peer) {
-  strategy_->on_sequence_gap(peer.rank);
   drain_ring(peer.rank);
 }
 

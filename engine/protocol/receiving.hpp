@@ -29,7 +29,7 @@ Request Engine<F>::irecv(Bytes buffer, Envelope from) {
 }
 
 template <Fabric F>
-Request Engine<F>::irecv(Bytes buffer, Message claimed) {
+Request Engine<F>::imrecv(Bytes buffer, Message claimed) {
   RequestState& receive =
       new_request(RequestState::Kind::receive, Stage::unmatched, claimed->envelope(), buffer);
   receive_unexpected(receive, *claimed);

@@ -85,7 +85,7 @@ class Interpreter {
     }
     const Bytes buffer = checker_.begin_receive(index);
     receives_[index].buffers.push_back(buffer);
-    receives_[index].requests.push_back(claimed != nullptr ? endpoint_.irecv(buffer, claimed)
+    receives_[index].requests.push_back(claimed != nullptr ? endpoint_.imrecv(buffer, claimed)
                                                            : endpoint_.irecv(buffer, from));
   }
 

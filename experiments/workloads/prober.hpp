@@ -13,7 +13,7 @@ class Prober {
   Status receive_next(Bytes buffer, Context context) {
     Message found = nullptr;
     while (!session_.endpoint.iprobe({next_source(), any_tag, context}, &found)) ++empty_probes_;
-    return session_.endpoint.wait(session_.endpoint.irecv(buffer, found));
+    return session_.endpoint.wait(session_.endpoint.imrecv(buffer, found));
   }
 
   void work() {

@@ -12,8 +12,8 @@ const Remote& remote_of(const Communicator& comm) {
 }
 
 MPI_Comm duplicate(Process& process, Communicator& parent) {
-  const MPI_Comm handle = add_communicator(
-      process, parent, agree_on_context(process, parent.next_team()), parent.members);
+  MPI_Comm handle = add_communicator(process, parent, agree_on_context(process, parent.next_team()),
+                                     parent.members);
   Communicator& copy = process.communicator(handle);
   copy.remote = parent.remote;
   copy.grid = parent.grid;
@@ -24,7 +24,11 @@ MPI_Comm duplicate(Process& process, Communicator& parent) {
     int keep = 0;
     const int code = process.call_back(callbacks.copy, parent.handle, attribute.key,
                                        callbacks.state, attribute.value, &value, &keep);
-    if (code != MPI_SUCCESS) fail(code, "an attribute's copy function failed");
+    if (code != MPI_SUCCESS) {
+      process.delete_attributes(copy);
+      process.communicators.remove(handle);
+      fail(code, "an attribute's copy function failed");
+    }
     if (keep != 0) copy.attributes.push_back({attribute.key, value});
   }
   return handle;
@@ -130,7 +134,8 @@ int PMPI_Comm_compare(MPI_Comm first, MPI_Comm second, int* result) {
 
 int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm* made) {
   return call(comm, [&](Process& process) {
-    required(made) = duplicate(process, process.communicator(comm));
+    required(made) = MPI_COMM_NULL;
+    *made = duplicate(process, process.communicator(comm));
   });
 }
 

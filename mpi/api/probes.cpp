@@ -38,8 +38,9 @@ int receive_claimed(const Form& form, void* buffer, int count, MPI_Datatype type
     }
     const ClaimedMessage& claimed = process.messages.at(*handle);
     activity.comm = claimed.comm;
-    activity.request = process.endpoint->irecv(
-        activity.staging.output(process.data(buffer, count, type)), claimed.message);
+    activity.request = process.endpoint->imrecv(
+        activity.staging.output(*process.endpoint, process.data(buffer, count, type)),
+        claimed.message);
     process.messages.remove(*handle);
   });
 }

@@ -13,6 +13,8 @@ namespace pollab::mpi {
 struct RankReport {
   /// Whether MPI_Pcontrol chose the region that `time` and `counters` cover.
   bool marked = false;
+  /// Whether it began that region too, and did not only end it.
+  bool started = false;
   Picoseconds time{0};
   Counters counters;
   Footprint footprint;

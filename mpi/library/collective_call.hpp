@@ -23,7 +23,7 @@ struct CollectiveCall {
   /// With `read_too`, the packed bytes start as what the memory holds.
   Bytes output(const Data& data, bool read_too = false) {
     return read_too ? activity.staging.input_and_output(*process.endpoint, data)
-                    : activity.staging.output(data);
+                    : activity.staging.output(*process.endpoint, data);
   }
 
   template <class Algorithm, class... Arguments>

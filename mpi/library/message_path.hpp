@@ -33,7 +33,8 @@ inline void Activity::start(Process& process, const Transfer& transfer) {
   Endpoint& endpoint = *process.endpoint;
   const bool has_peer = transfer.envelope.peer != Transfer::nobody;
   if (transfer.mode == Mode::receive) {
-    if (has_peer) request = endpoint.irecv(staging.output(transfer.data), transfer.envelope);
+    if (has_peer)
+      request = endpoint.irecv(staging.output(endpoint, transfer.data), transfer.envelope);
     kind = Kind::receive;
   } else if (transfer.mode == Mode::buffered_send && has_peer) {
     request = process.send_buffer.send(endpoint, Data{transfer.data}, transfer.envelope);

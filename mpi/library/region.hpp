@@ -28,8 +28,8 @@ class Region {
       close(endpoint);
       total_.marked = true;
     } else if (level == 1) {
-      if (!restarted_) *this = {};
-      restarted_ = total_.marked = true;
+      if (!total_.started) *this = {};
+      total_.started = total_.marked = true;
       open(endpoint);
     }
   }
@@ -39,7 +39,6 @@ class Region {
  private:
   RankReport total_;
   bool open_ = false;
-  bool restarted_ = false;
 };
 
 }  // namespace pollab::mpi

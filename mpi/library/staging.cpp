@@ -15,31 +15,30 @@ void Data::unpack(Endpoint& endpoint, ConstBytes packed) const {
 }
 
 Bytes Staging::input_and_output(Endpoint& endpoint, const Data& data) {
-  const Bytes bytes = output(data);
+  const Bytes bytes = output(endpoint, data);
   if (!data.is_contiguous()) data.pack(endpoint, bytes);
   return bytes;
 }
 
 ConstBytes Staging::copy_of(Endpoint& endpoint, const Data& data) {
-  const Bytes bytes = add(data, false);
+  const Bytes bytes = add(endpoint, data, false);
   data.pack(endpoint, bytes);
   return bytes;
 }
 
-Bytes Staging::add(const Data& data, bool is_output) {
+Bytes Staging::add(Endpoint& endpoint, const Data& data, bool is_output) {
   const std::size_t size = data.packed_bytes();
-  pieces_.push_back({data, is_output ? data.type->shared_from_this() : nullptr,
-                     std::make_unique_for_overwrite<std::byte[]>(size), size});
-  return {pieces_.back().memory.get(), size};
+  pieces_.push_back(
+      {data, is_output ? data.type->shared_from_this() : nullptr, endpoint.borrow(size), size});
+  return {pieces_.back().block.memory.get(), size};
 }
 
 void Staging::deliver(Endpoint& endpoint, std::size_t received_bytes) {
-  for (const Piece& piece : pieces_) {
-    const ConstBytes packed{piece.memory.get(), piece.size};
+  for (Piece& piece : pieces_) {
+    const ConstBytes packed{piece.block.memory.get(), piece.size};
     if (piece.output_type)
       piece.data.unpack(endpoint, packed.first(std::min(piece.size, received_bytes)));
-    // Only a rendezvous registers memory.
-    if (piece.size > endpoint.config().eager_limit) endpoint.forget_memory(packed);
+    endpoint.give_back(std::move(piece.block));
   }
   pieces_.clear();
 }

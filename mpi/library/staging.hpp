@@ -34,8 +34,8 @@ class Staging {
     // Passing a copy, here and below, lets the caller's own stay in registers.
     return data.is_contiguous() ? data.memory() : copy_of(endpoint, Data{data});
   }
-  Bytes output(const Data& data) {
-    return data.is_contiguous() ? data.memory() : add(Data{data}, true);
+  Bytes output(Endpoint& endpoint, const Data& data) {
+    return data.is_contiguous() ? data.memory() : add(endpoint, Data{data}, true);
   }
   Bytes input_and_output(Endpoint& endpoint, const Data& data);
   /// A copy even of contiguous data, for a call that overwrites its own input.
@@ -53,11 +53,11 @@ class Staging {
     Data data;
     /// Set for an output. The program may free its datatype meanwhile.
     SharedDatatype output_type;
-    std::unique_ptr<std::byte[]> memory;
+    ScratchBlock block;
     std::size_t size = 0;
   };
 
-  Bytes add(const Data& data, bool is_output);
+  Bytes add(Endpoint& endpoint, const Data& data, bool is_output);
   void deliver(Endpoint& endpoint, std::size_t received_bytes);
 
   std::vector<Piece> pieces_;

@@ -120,6 +120,12 @@ void RankHost::sleep(Picoseconds duration) {
   leave_library();
 }
 
+void RankHost::yield() {
+  enter_library();
+  sim::yield_core();
+  leave_library();
+}
+
 Picoseconds RankHost::now() {
   enter_library();
   if (endpoint_.now() == last_reading_) endpoint_.compute(clock_reading_cost);

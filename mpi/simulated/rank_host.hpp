@@ -75,6 +75,7 @@ class RankHost final : public Host {
   std::string run();
   [[noreturn]] void exit(int status, bool runs_handlers);
   void sleep(Picoseconds duration);
+  void yield();
   [[nodiscard]] Picoseconds now();
   [[nodiscard]] Picoseconds cpu_time();
 

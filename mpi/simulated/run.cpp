@@ -106,7 +106,13 @@ ProgramResult run_simulated(const JobSpec& spec, const PlatformConfig& platform,
     }
     return loaded->run_rank(endpoint);
   };
-  return conclude(sim::run_job(spec, platform, rank_main), *verdict);
+  JobResult job = sim::run_job(spec, platform, rank_main);
+  if (job.status == JobStatus::error && executable.file->symbol("_Znwm")) {
+    job.diagnosis +=
+        "\nThe program replaces operator new, which the simulator's C++ library cannot use; if it "
+        "crashed, build it without that.";
+  }
+  return conclude(std::move(job), *verdict);
 }
 
 }  // namespace pollab::mpi

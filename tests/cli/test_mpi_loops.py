@@ -104,6 +104,13 @@ class LateSenderTest(LoopTest):
                 self.assertAlmostEqual(run.seconds[0], 10, delta=0.1)
                 self.assertLess(run.steps[0], 10 * SHARE)
 
+    def test_a_loop_that_begins_to_sleep_is_no_longer_charged_as_spinning(self):
+        busy = [float(run.row["cpu_busy_fraction"]) for run in self.both("tire late 0.1")]
+        self.assertAlmostEqual(*busy, delta=0.001)
+
+    def test_a_loop_that_times_each_call_is_stretched(self):
+        self.assertLess(self.loop("timed late 1").steps[0], 10 * SHARE)
+
     def test_later_waits_take_fewer(self):
         run = self.loop("test late 1 1 1", platform__literal_tests=80000)
         self.assertLess(run.steps[2], run.steps[0] / 2)
@@ -136,6 +143,10 @@ class BoundedLoopTest(LoopTest):
                 self.assertTrue(run.warned)
                 self.assertGreaterEqual(run.seconds[0], seconds)
                 self.assertLess(run.seconds[0], 1.0011 * seconds)
+
+    def test_a_series_of_short_deadlines_keeps_its_time(self):
+        stretched, literal = self.both("iprobe slices 1e-5 5000")
+        self.assertAlmostEqual(stretched.seconds[0] / literal.seconds[0], 1, delta=0.002)
 
     def test_a_loop_that_gives_up_as_its_message_arrives_still_ends(self):
         [made] = self.loop("test late 0.002").steps

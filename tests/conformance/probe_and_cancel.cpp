@@ -36,7 +36,7 @@ void a_claimed_message_is_hidden_from_other_receives(Actor& self) {
     self.endpoint.probe(self.at(self.previous()), &claimed);
     self.expect(self.at(self.previous()), bytes, 2);
     const Bytes in = self.blank(bytes);
-    self.endpoint.wait(self.endpoint.irecv(in, claimed));
+    self.endpoint.wait(self.endpoint.imrecv(in, claimed));
     REQUIRE(Actor::holds(in, self.previous(), 1));
     self.endpoint.wait(first);
     self.endpoint.wait(second);

@@ -344,5 +344,27 @@ TEST(Strategies, TheHotSetFollowsTheTraffic) {
   EXPECT_EQ(probes_per_pass(cluster), 1U);
 }
 
+TEST(AutoPolling, LooksForANamedMessageAtOnceAfterServingWildcards) {
+  ScriptedCluster cluster(job_with_rings(2, "auto"));
+  for (int served = 0; served < 12; ++served) {
+    const Request wildcard = cluster[0].irecv({}, {any_source, 0});
+    send_empty(cluster[1], 0);
+    cluster[0].wait(wildcard);
+    cluster.run_until_quiet();
+  }
+  const Buffer beyond_a_slot = patterned(8192);
+  Buffer in(beyond_a_slot.size());
+  for (int round = 0; round < 3; ++round) {
+    const Request wildcard = cluster[0].irecv({}, {any_source, 0});
+    send_empty(cluster[1], 0);
+    cluster[0].wait(wildcard);
+
+    const Request named = cluster[0].irecv(in, {1, 0});
+    cluster[1].send(beyond_a_slot, {0, 0});
+    cluster.deliver_all();
+    EXPECT_TRUE(cluster[0].test(named));
+  }
+}
+
 }  // namespace
 }  // namespace pollab::scripts

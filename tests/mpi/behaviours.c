@@ -1,6 +1,7 @@
 /* behaviours NAME [ARG...]: one way for a program to end, wait or use its process. */
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/select.h>
 #include <sys/time.h>
@@ -53,6 +54,57 @@ static void use_own_state(int argc, char** argv) {
   CHECK(errno == rank && rand() == first);
   CHECK(getopt(argc, argv, "x:") == -1 && optind == 3);
   if (rank == size - 1) printf("counter=%d\n", counter);
+}
+
+static void draw_numbers(void) {
+  static char table[64];
+  unsigned short seed[7] = {(unsigned short)rank, 2, 3, 5, 0, 0, 7};
+  seed48(seed);
+  char* first_table = initstate((unsigned)rank + 2, table, sizeof table);
+  MPI_Barrier(WORLD);
+  const long drawn[] = {lrand48(), random()};
+  CHECK(setstate(first_table) == table);
+  lcong48(seed);
+  MPI_Barrier(WORLD);
+  printf("%ld %ld %ld %ld\n", drawn[0], drawn[1], lrand48(), random());
+}
+
+static void bounce_with_yields(void) {
+  for (int hop = 0; hop < 100; hop++) {
+    if (hop % 2 == rank) MPI_Send(NULL, 0, MPI_INT, next, 0, WORLD);
+    if (hop % 2 == rank) continue;
+    MPI_Request receive;
+    MPI_Irecv(NULL, 0, MPI_INT, next, 0, WORLD, &receive);
+    for (int done = 0; !done; sched_yield()) MPI_Test(&receive, &done, MPI_STATUS_IGNORE);
+  }
+}
+
+/* Every call here needs large buffers of the library's own. */
+static void reuse_scratch(void) {
+  enum { COUNT = 16384 };
+  static double values[2 * COUNT], sums[COUNT];
+  MPI_Datatype strided;
+  MPI_Type_vector(COUNT, 1, 2, MPI_DOUBLE, &strided);
+  MPI_Type_commit(&strided);
+  for (int round = 0; round < 6; round++) {
+    if (round == 3) MPI_Pcontrol(1);
+    MPI_Allreduce(values, sums, COUNT, MPI_DOUBLE, MPI_SUM, WORLD);
+    MPI_Sendrecv_replace(values, 1, strided, rank ^ 1, 0, rank ^ 1, 0, WORLD, MPI_STATUS_IGNORE);
+  }
+  MPI_Type_free(&strided);
+}
+
+static int refuse_copy(MPI_Comm comm, int key, void* state, void* value, void* copy, int* keep) {
+  return MPI_ERR_OTHER;
+}
+
+static void fail_to_duplicate(void) {
+  int key;
+  MPI_Comm made = WORLD;
+  MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+  MPI_Comm_create_keyval(refuse_copy, MPI_COMM_NULL_DELETE_FN, &key, NULL);
+  MPI_Comm_set_attr(WORLD, key, NULL);
+  CHECK(MPI_Comm_dup(WORLD, &made) != MPI_SUCCESS && made == MPI_COMM_NULL);
 }
 
 static void read_clocks(void) {
@@ -112,7 +164,8 @@ static void split_irregularly(void) {
 
 /* Returns in the child too, which then leaves main. */
 static int fork_child(void) {
-  const pid_t child = fork();
+  const pid_t child = is("fork-borrowing") ? vfork() : fork();
+  if (child == 0 && is("fork-borrowing")) _exit(127);
   if (child == 0) {
     usleep(1000);
     if (is("fork-exit")) exit(4);
@@ -135,6 +188,11 @@ int main(int argc, char** argv) {
   next = (rank + 1) % size;
   if (rank == 1) puts("started"), fflush(stdout), fail_somehow();
   if (is("own-state")) use_own_state(argc - 1, argv + 1);
+  if (is("draws")) draw_numbers();
+  if (is("yields")) bounce_with_yields();
+  if (is("scratch")) reuse_scratch();
+  if (is("bad-copy")) fail_to_duplicate();
+  if (is("only-stop")) MPI_Pcontrol(0);
   if (is("clocks")) read_clocks();
   if (is("compute")) compute();
   if (is("region")) mark_region();

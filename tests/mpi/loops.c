@@ -8,6 +8,7 @@
  *   count STEPS              the loop gives up after so many steps
  *   impatient SECONDS STEPS  both `late` and `count`
  *   clock SECONDS N          the loop gives up by the clock, which it reads at every Nth step
+ *   slices SECONDS N         N loops in a row, each of which gives up by the clock
  */
 #include <time.h>
 #include <unistd.h>
@@ -71,6 +72,16 @@ static int nap(void) {
   return usleep(1) != 0 || test();
 }
 
+static int timed(void) {
+  const double before = MPI_Wtime();
+  const int found = test();
+  return MPI_Wtime() < before || found;
+}
+
+static int tire(void) {
+  return (MPI_Wtime() > 0.002 && usleep(100) != 0) || test();
+}
+
 static int work(void) {
   for (volatile int round = 0; round < WORK_ROUNDS; round++) {
   }
@@ -90,7 +101,8 @@ static const struct Step {
 } known_steps[] = {{"iprobe", iprobe, 1},   {"wildcard", wildcard, 1},   {"test", test, 0},
                    {"testall", testall, 0}, {"testany", testany, 0},     {"testsome", testsome, 0},
                    {"wtime", wtime, 0},     {"alternate", alternate, 0}, {"nap", nap, 0},
-                   {"work", work, 0},       {"self", talk_to_self, 0}};
+                   {"work", work, 0},       {"self", talk_to_self, 0},   {"timed", timed, 0},
+                   {"tire", tire, 0}};
 
 static void loop(const struct Step* step, long most_steps, double most_seconds, long clock_period) {
   for (int index = 0; index < REQUESTS; index++) {
@@ -110,6 +122,14 @@ static void loop(const struct Step* step, long most_steps, double most_seconds, 
     if (requests[index] != MPI_REQUEST_NULL) MPI_Cancel(&requests[index]);
   }
   MPI_Waitall(REQUESTS, requests, MPI_STATUSES_IGNORE);
+}
+
+static void loop_in_slices(const struct Step* step, double seconds, long slices) {
+  const double start = MPI_Wtime();
+  for (long slice = 0; slice < slices; slice++) {
+    for (const double end = MPI_Wtime() + seconds; MPI_Wtime() < end; steps++) step->finds();
+  }
+  if (rank == size - 1) printf("%.12f %ld\n", MPI_Wtime() - start, steps);
 }
 
 static void sleep_for(const char* seconds) {
@@ -147,6 +167,7 @@ int main(int argc, char** argv) {
   if (rank > 0 && strcmp(end, "impatient") == 0) loop(step, atol(argv[4]), 0, 0);
   if (rank > 0 && strcmp(end, "count") == 0) loop(step, atol(argv[3]), 0, 0);
   if (rank > 0 && strcmp(end, "clock") == 0) loop(step, -1, atof(argv[3]), atol(argv[4]));
+  if (rank > 0 && strcmp(end, "slices") == 0) loop_in_slices(step, atof(argv[3]), atol(argv[4]));
   MPI_Barrier(WORLD);
   return MPI_Finalize();
 }

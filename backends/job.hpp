@@ -36,6 +36,10 @@ struct JobResult {
   std::vector<std::string> reports;
   /// The most ranks that shared a node.
   Rank ranks_per_node = 1;
+  /// Whether some real machine had more of the job's threads than CPUs for them.
+  bool crowded = false;
+  /// On verbs: the lead's port, and what else about it decides the times.
+  std::string device;
 };
 
 }  // namespace pollab

@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(rapidcheck REQUIRED)
 
 # The programs of the tests labelled "threads", which are all that ThreadSanitizer's build needs.
 add_custom_target(threaded_tests)

@@ -32,7 +32,6 @@ Bootstrap::Bootstrap(int socket) {
   Socket coordinator{Descriptor{socket}};
   coordinator.send(Hello::from_this_process().message());
   welcome_ = Welcome::from(hear_coordinator(coordinator));
-  // Started first, so that it stays free to run on a spare core.
   monitor_ = std::make_unique<Monitor>(std::move(coordinator), welcome_.seat);
   pin_this_thread(welcome_.seat.cpu);
 }

@@ -115,6 +115,7 @@ class Coordinator {
 
   void seat(const std::vector<Hello>& hellos) {
     for (const Seat& seat : assign_seats(hellos, config_.progress_thread != ProgressThread::off)) {
+      outcome_.result.job.crowded |= seat.crowded;
       welcome_.seat = seat;
       welcome_.seat.stall_timeout = config_.stall_timeout;
       if (Link* link = links_[static_cast<std::size_t>(seat.rank)]) link->send(welcome_.message());
@@ -238,6 +239,7 @@ struct OutcomeFigures {
   bool joined;
   bool refused;
   bool allocation_broken;
+  bool crowded;
   Rank ranks_per_node;
   int exit_status;
 };
@@ -249,7 +251,8 @@ Outcome Outcome::from(const ControlMessage& message) {
   return {.result = {.job = {.status = figures.status,
                              .diagnosis = message.parts.at(1),
                              .reports = {message.parts.begin() + 2, message.parts.end()},
-                             .ranks_per_node = figures.ranks_per_node},
+                             .ranks_per_node = figures.ranks_per_node,
+                             .crowded = figures.crowded},
                      .exit_status = figures.exit_status,
                      .joined = figures.joined},
           .refused = figures.refused,
@@ -258,8 +261,9 @@ Outcome Outcome::from(const ControlMessage& message) {
 
 ControlMessage Outcome::message() const {
   const JobResult& job = result.job;
-  const OutcomeFigures figures{job.status,        result.joined,      refused,
-                               allocation_broken, job.ranks_per_node, result.exit_status};
+  const OutcomeFigures figures{job.status,        result.joined, refused,
+                               allocation_broken, job.crowded,   job.ranks_per_node,
+                               result.exit_status};
   ControlMessage message{.parts = {to_bytes(std::vector{figures}), job.diagnosis}};
   message.parts.insert(message.parts.end(), job.reports.begin(), job.reports.end());
   return message;

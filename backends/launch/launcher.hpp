@@ -13,7 +13,6 @@ struct Allocation {
   std::string launcher;  ///< "PMIx", "PMI-2" or "directory"; empty for a local launch.
   Rank process = 0;
   Rank processes = 1;
-  Rank nodes = 1;
 
   [[nodiscard]] bool launched() const { return processes > 1; }
   [[nodiscard]] bool is_lead() const { return process == 0; }

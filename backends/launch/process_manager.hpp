@@ -20,7 +20,6 @@ class ProcessManager {
   /// once.
   virtual std::string broadcast(const std::string& text) = 0;
 
-  /// All but `nodes`.
   Allocation allocation;
 };
 

@@ -49,11 +49,12 @@ std::string new_password() {
 /// A job on one machine opens no port to the network.
 std::string address_to_listen_on(Rank processes) {
   if (std::string chosen = environment_value("POLLAB_LEAD_ADDRESS"); !chosen.empty()) return chosen;
-  const bool one_machine =
-      environment_value("SLURM_STEP_NUM_NODES") == "1" ||
-      environment_value("OMPI_COMM_WORLD_LOCAL_SIZE") == std::to_string(processes) ||
-      environment_value("MPI_LOCALNRANKS") == std::to_string(processes);
-  return one_machine ? loopback_address : every_address;
+  // In this order, since an mpirun inherits the variable of the Slurm step that its shell runs in.
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}) {
+    if (const std::string local = environment_value(name); !local.empty())
+      return local == std::to_string(processes) ? loopback_address : every_address;
+  }
+  return environment_value("SLURM_STEP_NUM_NODES") == "1" ? loopback_address : every_address;
 }
 
 bool hears_password(const Descriptor& connection, const std::string& password) {
@@ -146,7 +147,6 @@ Star join_star() {
   const ControlMessage machines = star.broadcast({.parts = {to_bytes(star.machine_of)}});
   if (star.broken) throw InputError{"the first launched process gave up; see its messages"};
   star.machine_of = from_bytes<std::int32_t>(machines.parts.at(0));
-  star.allocation.nodes = *std::max_element(star.machine_of.begin(), star.machine_of.end()) + 1;
   return star;
 }
 

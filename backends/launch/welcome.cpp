@@ -27,7 +27,7 @@ struct MachineUse {
       if (taken.insert(cpu).second) return cpu;
     }
     crowded = true;
-    return Seat::unpinned;
+    return unpinned;
   }
 };
 
@@ -83,13 +83,6 @@ std::vector<Seat> assign_seats(const std::vector<Hello>& ranks, bool progress_th
     seat.epoch = machine.epoch;
   }
   return seats;
-}
-
-void pin_this_thread(int cpu) {
-  if (cpu == Seat::unpinned) return;
-  cpu_set_t only{};
-  CPU_SET(cpu, &only);
-  sched_setaffinity(0, sizeof only, &only);
 }
 
 }  // namespace pollab::launch

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pollab/backends/launch/affinity.hpp"
 #include "pollab/backends/launch/message.hpp"
 #include "pollab/backends/launch/placement.hpp"
 
@@ -24,8 +25,6 @@ struct Hello {
 };
 
 struct Seat {
-  static constexpr int unpinned = -1;
-
   Rank rank = 0;
   int cpu = unpinned;
   int progress_cpu = unpinned;
@@ -46,8 +45,5 @@ struct Welcome {
 /// Gives every thread a CPU to itself. On a machine where that cannot be done, none is pinned.
 [[nodiscard]] std::vector<Seat> assign_seats(const std::vector<Hello>& ranks,
                                              bool progress_threads);
-
-/// Does nothing for `Seat::unpinned`.
-void pin_this_thread(int cpu);
 
 }  // namespace pollab::launch

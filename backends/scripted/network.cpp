@@ -42,7 +42,7 @@ bool Network::deliver(Lane lane) {
 void Network::list_deliverable(std::vector<Lane>& lanes) const {
   lanes.clear();
   for (const auto& [lane, posts] : lanes_) {
-    if (!held_.contains(lane) && fabric(lane.to).accepts(posts.front())) lanes.push_back(lane);
+    if (fabric(lane.to).accepts(posts.front())) lanes.push_back(lane);
   }
 }
 

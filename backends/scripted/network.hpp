@@ -4,7 +4,6 @@
 #include <deque>
 #include <functional>
 #include <map>
-#include <set>
 #include <vector>
 
 #include "pollab/backends/scripted/post.hpp"
@@ -45,17 +44,14 @@ class Network {
   [[nodiscard]] const std::deque<Post>& in_flight(Lane lane) const;
   /// Delivers a lane's first post. False if there is none, or no receive queue entry for it.
   bool deliver(Lane lane);
-  /// Lists the lanes that are not held, and that `deliver` would serve.
+  /// Lists the lanes that `deliver` would serve.
   void list_deliverable(std::vector<Lane>& lanes) const;
-  void hold(Lane lane) { held_.insert(lane); }
-  void release(Lane lane) { held_.erase(lane); }
 
   Observers observers;
 
  private:
   std::vector<ScriptedFabric*> fabrics_;
   std::map<Lane, std::deque<Post>> lanes_;  ///< Only those that hold posts.
-  std::set<Lane> held_;
   std::uint64_t activity_ = 0;
 };
 

@@ -12,10 +12,12 @@ enum class RingFraming : std::uint8_t { automatic, flags, checksum };
 
 struct VerbsConfig {
   static constexpr std::int32_t any_gid = -1;
+  static constexpr std::int32_t any_partition = -1;
 
   std::string device;      ///< Empty picks one.
   std::uint32_t port = 0;  ///< Zero picks one.
   std::int32_t gid_index = any_gid;
+  std::int32_t pkey_index = any_partition;
   std::uint32_t service_level = 0;
   std::uint32_t traffic_class = 0;
   RingFraming ring_framing = RingFraming::automatic;
@@ -33,6 +35,8 @@ inline void declare_settings(SettingList& list, VerbsConfig& config) {
   list.count("verbs.port", config.port, {0, 255}, "The device's port. 0 takes an active one.");
   list.count("verbs.gid_index", config.gid_index, {VerbsConfig::any_gid, 255},
              "The port's GID. -1 addresses InfiniBand by LID, and takes a routable GID on RoCE.");
+  list.count("verbs.pkey_index", config.pkey_index, {VerbsConfig::any_partition, 65535},
+             "The port's partition key. -1 takes the first in which the port is a full member.");
   list.count("verbs.service_level", config.service_level, {0, 15},
              "The service level (on RoCE, the priority) of all traffic.");
   list.count("verbs.traffic_class", config.traffic_class, {0, 255},

@@ -1,5 +1,6 @@
 #include "pollab/backends/verbs/device.hpp"
 
+#include <endian.h>
 #include <sys/mman.h>
 
 #include <span>
@@ -24,6 +25,19 @@ std::byte* map_pages(std::size_t bytes) {
   return static_cast<std::byte*>(pages);
 }
 
+/// Two limited members of a partition cannot reach each other, and a site may put one first.
+std::uint16_t first_full_membership(const Device& device) {
+  constexpr std::uint16_t full_member = 0x8000;
+  for (std::uint16_t index = 0; index < device.port_limits().pkey_tbl_len; ++index) {
+    __be16 key = 0;
+    if (ibv_query_pkey(device.context(), device.port(), index, &key) == 0 &&
+        be16toh(key) > full_member) {
+      return index;
+    }
+  }
+  return 0;
+}
+
 }  // namespace
 
 Device::Device(const VerbsConfig& config)
@@ -32,6 +46,9 @@ Device::Device(const VerbsConfig& config)
       domain_(own(ibv_alloc_pd(context()), "ibv_alloc_pd")) {
   check(ibv_query_device(context(), &limits_), "ibv_query_device");
   check(ibv_query_port(context(), port(), &port_limits_), "ibv_query_port");
+  pkey_index_ = config.pkey_index == VerbsConfig::any_partition
+                    ? first_full_membership(*this)
+                    : static_cast<std::uint16_t>(config.pkey_index);
 }
 
 Owned<ibv_cq> Device::make_completion_queue(std::uint32_t entries,

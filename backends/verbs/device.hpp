@@ -13,6 +13,7 @@ class Device {
 
   [[nodiscard]] const PortChoice& choice() const { return choice_; }
   [[nodiscard]] std::uint8_t port() const { return static_cast<std::uint8_t>(choice_.port.number); }
+  [[nodiscard]] std::uint16_t pkey_index() const { return pkey_index_; }
   [[nodiscard]] ibv_context* context() const { return context_.get(); }
   [[nodiscard]] ibv_pd* domain() const { return domain_.get(); }
   [[nodiscard]] const ibv_device_attr& limits() const { return limits_; }
@@ -32,6 +33,7 @@ class Device {
   Owned<ibv_pd> domain_;
   ibv_device_attr limits_{};
   ibv_port_attr port_limits_{};
+  std::uint16_t pkey_index_ = 0;
 };
 
 inline constexpr unsigned written_locally = IBV_ACCESS_LOCAL_WRITE;

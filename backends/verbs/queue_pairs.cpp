@@ -52,7 +52,11 @@ Owned<ibv_qp> make_datagram_pair(const Device& device, ibv_cq* sends, ibv_cq* re
                           .qp_type = IBV_QPT_UD,
                           .sq_sig_all = 1};
   auto pair = own(ibv_create_qp(device.domain(), &wanted), "ibv_create_qp");
-  modify(pair.get(), {.qp_state = IBV_QPS_INIT, .qkey = key, .port_num = device.port()},
+  modify(pair.get(),
+         {.qp_state = IBV_QPS_INIT,
+          .qkey = key,
+          .pkey_index = device.pkey_index(),
+          .port_num = device.port()},
          IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY, "ibv_modify_qp to INIT");
   modify(pair.get(), {.qp_state = IBV_QPS_RTR}, 0, "ibv_modify_qp to RTR");
   modify(pair.get(), {.qp_state = IBV_QPS_RTS}, IBV_QP_SQ_PSN, "ibv_modify_qp to RTS");
@@ -93,6 +97,7 @@ Owned<ibv_qp> PairFactory::make() const {
   modify(pair.get(),
          {.qp_state = IBV_QPS_INIT,
           .qp_access_flags = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ,
+          .pkey_index = device_.pkey_index(),
           .port_num = device_.port()},
          IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS, "ibv_modify_qp to INIT");
   return pair;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <set>
+#include <map>
 
 #include "pollab/backends/launch/launcher.hpp"
 #include "pollab/backends/launch/run.hpp"
@@ -11,28 +11,44 @@
 
 namespace pollab::verbs {
 
-void announce_port(const VerbsConfig& config) {
-  static std::set<std::string> announced;
-  const std::string keys = fmt::format("{} {} {} {}", config.device, config.port, config.gid_index,
-                                       static_cast<int>(config.ring_framing));
-  if (!launch::allocation().is_lead() || !announced.insert(keys).second) return;
+namespace {
+
+/// Empty if there is no usable port. The ranks will find the same, and coming from them, the reason
+/// reaches every launched process.
+std::string describe_port(const VerbsConfig& config) {
   try {
-    fmt::print(stderr, "verbs: using {}, and {}\n", describe(choose_port(list_ports(), config)),
-               describe_framing(config));
+    std::string text = fmt::format("{}, and {}", describe(choose_port(list_ports(), config)),
+                                   describe_framing(config));
+    if (const UnmapMonitor monitor; !monitor.obstacle().empty())
+      text += "; registrations are not cached, because " + monitor.obstacle();
+    return text;
   } catch (const std::runtime_error&) {
-    // The ranks will find the same. Coming from them, it reaches every launched process.
-    return;
+    return "";
   }
-  if (const UnmapMonitor monitor; !monitor.obstacle().empty())
-    fmt::print(stderr, "verbs: registrations are not cached, because {}\n", monitor.obstacle());
+}
+
+}  // namespace
+
+std::string announce_port(const VerbsConfig& config) {
+  if (!launch::allocation().is_lead()) return "";
+  static std::map<std::string, std::string> announced;
+  const auto [entry, is_new] =
+      announced.try_emplace(fmt::format("{} {} {} {}", config.device, config.port, config.gid_index,
+                                        static_cast<int>(config.ring_framing)));
+  std::string& description = entry->second;
+  if (is_new) description = describe_port(config);
+  if (is_new && !description.empty()) fmt::print(stderr, "verbs: using {}\n", description);
+  return description;
 }
 
 JobResult run_job(const JobSpec& spec, const VerbsConfig& config, const RankMain& rank_main) {
-  announce_port(config);
+  const std::string device = announce_port(config);
   const auto factory = [&](launch::Bootstrap& bootstrap) {
     return open_endpoint(bootstrap, spec.engine, config);
   };
-  return launch::run_job(spec, launch::Nodes::as_specified, factory, rank_main);
+  JobResult result = launch::run_job(spec, launch::Nodes::as_specified, factory, rank_main);
+  result.device = device;
+  return result;
 }
 
 }  // namespace pollab::verbs

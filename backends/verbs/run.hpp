@@ -21,7 +21,7 @@ std::shared_ptr<Endpoint> open_endpoint(launch::Bootstrap& bootstrap, const Engi
                                         const VerbsConfig& config);
 
 /// Says on standard error which port this machine's ranks will use, unless it has said so before.
-/// `run_job` does this itself; call it before `launch::run_program`.
-void announce_port(const VerbsConfig& config);
+/// `run_job` does this itself; call it before `launch::run_program`. Returns JobResult::device.
+std::string announce_port(const VerbsConfig& config);
 
 }  // namespace pollab::verbs

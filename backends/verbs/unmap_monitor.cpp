@@ -39,7 +39,10 @@ int open_userfaultfd() {
   const auto descriptor =
       static_cast<int>(syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | uffd_user_mode_only));
   uffdio_api api{.api = UFFD_API, .features = uffd_features};
-  if (descriptor < 0 || ioctl(descriptor, UFFDIO_API, &api) == 0) return descriptor;
+  if (descriptor < 0) return descriptor;
+  // Some kernels accept a feature that they lack, and only leave it out of the answer.
+  if (ioctl(descriptor, UFFDIO_API, &api) == 0 && (api.features & uffd_features) == uffd_features)
+    return descriptor;
   close(descriptor);
   errno = ENOTSUP;
   return -1;
@@ -73,14 +76,15 @@ std::optional<AddressRange> private_mappings_around(AddressRange range) {
 UnmapMonitor::UnmapMonitor() {
   if (ibv_is_fork_initialized() == IBV_FORK_DISABLED) {
     obstacle_ =
-        "a fork could take pinned pages from this process: use Linux 5.12 or later, or export "
+        "a fork could take pinned pages from this process: use a newer Linux, or export "
         "RDMAV_FORK_SAFE=1";
     return;
   }
   descriptor_ = open_userfaultfd();
   if (descriptor_ < 0) {
     obstacle_ = fmt::format(
-        "userfaultfd cannot report unmapped memory ({}): use Linux 5.11 or later, and in a "
+        "userfaultfd cannot report unmapped memory ({}): use Linux 5.11 or later on x86-64, and in "
+        "a "
         "container allow that system call",
         std::strerror(errno));
     return;

@@ -77,7 +77,7 @@ TEST(Pinning, OnlyAMachineWithTooFewCpusIsCrowded) {
       ElementsAre(0, 2, 1, 3));
   EXPECT_FALSE(seats[1].crowded);
   EXPECT_TRUE(seats[2].crowded);
-  EXPECT_EQ(seats[2].cpu, Seat::unpinned);
+  EXPECT_EQ(seats[2].cpu, unpinned);
 }
 
 TEST(Pinning, ARankRunsOnOneCpu) {

@@ -10,10 +10,13 @@
 
 namespace pollab {
 
+/// So many iterations in a row make one of the samples that a standard error comes from.
+inline constexpr std::size_t iterations_per_sample = 8;
+
 struct Measurement {
   double time_us = 0;  ///< Mean per iteration; one way for ping-pong.
   double p99_us = 0;
-  /// The standard error of `time_us`, where the iterations are independent samples.
+  /// The standard error of `time_us`, where the workload gives independent samples.
   std::optional<double> standard_error_us;
   double bandwidth_mb_s = 0;
   double cpu_busy_fraction = 0;

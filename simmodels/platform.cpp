@@ -190,9 +190,4 @@ void declare_settings(SettingList& list, PlatformConfig& config) {
   declare_settings(list, config.hardware);
 }
 
-std::vector<std::string> crossover_keys() {
-  return {"platform.receive_latency", "platform.completion_cost", "platform.aligned_probe_curve",
-          "platform.probe_scale"};
-}
-
 }  // namespace pollab

@@ -120,7 +120,4 @@ void declare_settings(SettingList& list, PlatformConfig& config);
 /// Declares only those that a profile gives.
 void declare_settings(SettingList& list, Hardware& hardware);
 
-/// The keys that decide at what job size polling every ring starts to lose to send/recv.
-[[nodiscard]] std::vector<std::string> crossover_keys();
-
 }  // namespace pollab

@@ -51,11 +51,12 @@ class ProfileReader {
     }
     allow_only(file, {"version", "name", "description", "base", "calibrated_ranks",
                       "calibrated_bytes", "parameters"});
+    const Profile base = read_base(file);
     Profile profile{
         .name = field<std::string>(file, "name", std::filesystem::path(file_name_).stem()),
         .description = field<std::string>(file, "description", ""),
-        .calibrated_ranks = field<std::int64_t>(file, "calibrated_ranks", 0),
-        .calibrated_bytes = field<std::int64_t>(file, "calibrated_bytes", 0)};
+        .calibrated_ranks = field<std::int64_t>(file, "calibrated_ranks", base.calibrated_ranks),
+        .calibrated_bytes = field<std::int64_t>(file, "calibrated_bytes", base.calibrated_bytes)};
 
     const toml::table* given = file["parameters"].as_table();
     if (given == nullptr) fail(file, "parameters", "a profile needs a [parameters] table");
@@ -65,7 +66,6 @@ class ProfileReader {
     }
     allow_only(*given, names);
 
-    const Profile base = read_base(file);
     for (const std::string& name : names) {
       const Setting& setting = *settings_.find(std::string(key_prefix) + name);
       const toml::node* entry = given->get(name);

@@ -130,6 +130,12 @@ std::vector<Section> sections_in(std::string_view text) {
   return sections;
 }
 
+/// Some job scripts, and some versions of OSU, print it twice.
+bool is_repeated_title(const std::vector<Section>& sections, const Section& section) {
+  return section.heading.empty() && &section != &sections.back() &&
+         (&section + 1)->title == section.title;
+}
+
 class OsuReader {
  public:
   OsuReader(OsuBenchmark benchmark, std::string path)
@@ -140,7 +146,7 @@ class OsuReader {
   OsuImport read(const std::vector<Section>& sections) {
     std::vector<std::pair<Rank, std::size_t>> seen;
     for (const Section& section : sections) {
-      if (!is_wanted(section)) continue;
+      if (!is_wanted(section) || is_repeated_title(sections, section)) continue;
       const Observation model = describe(section);
       for (const auto& [ranks, line] : seen) {
         if (ranks != model.setup.ranks) continue;
@@ -231,9 +237,17 @@ class OsuReader {
   void read_rows(const Section& section, Observation row) {
     const std::size_t rows_before = import_.observations.size();
     std::optional<std::uint64_t> last_bytes;
+    std::size_t columns = 0;
     for (const LogLine& line : section.body) {
       const std::optional<std::pair<std::uint64_t, double>> read = read_row(line, last_bytes);
       if (!read) continue;
+      const std::size_t own_columns = words_in(line.text).size();
+      if (!last_bytes) columns = own_columns;
+      if (own_columns != columns) {
+        import_.notes.push_back(fmt::format(
+            "{}:{}: left out, since its columns are not those of the table", path_, line.number));
+        continue;
+      }
       std::tie(row.bytes, row.measured) = *read;
       last_bytes = row.bytes;
       if (row.bytes > max_osu_message_bytes || row.measured == 0) {

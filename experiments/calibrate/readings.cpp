@@ -35,6 +35,16 @@ ProbeCurve curve_from(const std::vector<ProbeReading>& points, CacheState state)
   return ProbeCurve::parse(curve.text());
 }
 
+/// What the simulator charges for a pass like the one that was timed.
+std::vector<std::string> costs_of_empty_pass(const Readings& readings) {
+  const bool has_adapter = std::ranges::any_of(
+      readings.observations, [](const Observation& seen) { return !seen.setup.one_node(); });
+  std::vector<std::string> names{"pass_cost"};
+  if (has_adapter) names.emplace_back("completion_poll_cost");
+  if (!has_adapter || readings.pollers > 1) names.emplace_back("shm_poll_cost");
+  return names;
+}
+
 void check_readings(const Readings& readings) {
   if (std::min({readings.empty_pass_ns, readings.system_call_ns, readings.copy_gb_s,
                 readings.reduce_gb_s}) <= 0 ||
@@ -119,8 +129,14 @@ std::vector<std::string> apply_readings(const Readings& readings, CacheState sta
     record(name, method);
   };
 
-  set("pass_cost", readings.empty_pass_ns * ps_per_ns / 2, "half of a pass over no rings");
-  set("shm_poll_cost", readings.empty_pass_ns * ps_per_ns / 2, "half of a pass over no rings");
+  const std::vector<std::string> shares = costs_of_empty_pass(readings);
+  for (const std::string& name : shares) {
+    set_magnitude(profile, name,
+                  readings.empty_pass_ns * ps_per_ns / static_cast<double>(shares.size()));
+    set_origin(profile, name, Origin::assumed,
+               fmt::format("{}: an even share of a measured pass over no rings", readings.machine));
+    names.push_back(name);
+  }
   set("system_call_cost", readings.system_call_ns * ps_per_ns, "a yield on an idle core");
   if (readings.block_ns > 0)
     set("block_cost", readings.block_ns * ps_per_ns, "the engine's packing of 8-byte blocks");

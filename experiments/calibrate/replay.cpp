@@ -71,11 +71,12 @@ class AgreementJudge {
     if (record_.variants.size() < 2) {
       result.findings.emplace_back("There is only one variant, so no winner to compare.");
     } else {
-      result.findings.push_back(
-          fmt::format("The winner agrees at {} of {} points, and disagrees at {}; at {} the real "
-                      "difference is too close to call.",
-                      std::ranges::count(verdicts_, winner_agrees), verdicts_.size(),
-                      disagreements_.size(), std::ranges::count(verdicts_, winner_too_close)));
+      result.findings.push_back(fmt::format(
+          "The winner agrees at {} of {} points, and disagrees at {}; at {} the real "
+          "difference is too close to call. Winners are judged on all repetitions, and times "
+          "are lower quartiles.",
+          std::ranges::count(verdicts_, winner_agrees), verdicts_.size(), disagreements_.size(),
+          std::ranges::count(verdicts_, winner_too_close)));
     }
     result.findings.insert(result.findings.end(), disagreements_.begin(), disagreements_.end());
     return result;

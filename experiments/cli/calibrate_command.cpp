@@ -51,6 +51,15 @@ Table changed_parameters(const Profile& base, const Profile& profile) {
   return table;
 }
 
+std::vector<std::string> measured_parameters(const Profile& profile) {
+  std::vector<std::string> names;
+  for (const ProfileParameter& parameter : profile.parameters) {
+    if (parameter.origin == Origin::measured)
+      names.push_back(parameter.key.substr(parameter.key.find('.') + 1));
+  }
+  return names;
+}
+
 class CalibrateCommand final : public Command {
   void declare(OptionList& options) override {
     options = {
@@ -164,7 +173,7 @@ class CalibrateCommand final : public Command {
     fmt::print(prose(), "Channel: {}.\n\n", channel);
     profile_.description = fmt::format("{} fitted to OSU results over {}", base_profile_.name,
                                        osu_channel_ == "ring" ? "rings" : "send-recv");
-    fit_and_report(observations, {});
+    fit_and_report(observations, measured_parameters(base_profile_));
   }
 
   [[nodiscard]] VerbsConfig verbs_config() const {

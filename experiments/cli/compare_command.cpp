@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "pollab/experiments/cli/notes.hpp"
 #include "pollab/experiments/cli/option_values.hpp"
 #include "pollab/experiments/cli/progress.hpp"
 #include "pollab/experiments/cli/sweep_command.hpp"
@@ -12,8 +13,8 @@
 namespace pollab {
 namespace {
 
-/// One real run says nothing of the scatter between runs, so it cannot show a difference.
-constexpr std::int64_t default_real_repetitions = 5;
+/// For runs that vary by chance, of which one cannot show a difference.
+constexpr std::int64_t default_repetitions = 5;
 
 double parse_margin(const std::string& text) {
   if (!text.ends_with('%')) throw InputError("--fail-if-slower: write a percentage, such as 5%");
@@ -21,29 +22,16 @@ double parse_margin(const std::string& text) {
   return std::get<double>(parse_option("--fail-if-slower", percent, text)) / 100;
 }
 
-/// Whether a run's result depends on how fast this machine happened to be.
-bool is_timed_here(const Point& point, Backend backend) {
-  return backend != Backend::sim || (point.runs_program() && point.platform.compute_scale != 0);
-}
-
-bool needs_repetitions(const LoadedScenario& loaded) {
-  if (loaded.backend != Backend::sim) return true;
-  if (find_assignment(loaded.scenario.settings, "workload.command") == nullptr) return false;
-  bool needed = false;
-  Plan{loaded.scenario, loaded.backend}.check_points(
-      [&](const Point& point) { needed |= is_timed_here(point, loaded.backend); });
-  return needed;
-}
-
 void check_gate_can_fail(const Plan& plan) {
   if (plan.variants().size() == 1) {
     throw InputError("--fail-if-slower needs a second [[variant]] to set against the first");
   }
-  plan.check_points([&](const Point& point) {
-    if (point.repetitions > 1 || !is_timed_here(point, plan.backend())) return;
+  if (!varies_by_chance(plan.backend(), plan.settings())) return;
+  plan.check_points([](const Point& point) {
+    if (point.repetitions > 1) return;
     throw InputError(
-        "repetitions: --fail-if-slower needs at least 2 on a real backend, or where a program's "
-        "computation is measured");
+        "repetitions: --fail-if-slower needs at least 2 on a real backend, with noise, or where a "
+        "program's computation is measured");
   });
 }
 
@@ -52,9 +40,15 @@ bool passes_gate(const RunRecord& record, const Comparison& comparison, double m
   bool passed = true;
   for (const Cell& cell : comparison.cells) {
     for (const Entry& entry : cell.entries) {
-      if (!entry.ratio || !entry.ratio->clear || entry.ratio->value <= 1 + margin) continue;
       const Row row{
           .run = {.variant = entry.variant}, .ranks = entry.ranks, .coordinates = cell.coordinates};
+      if (const Entry* baseline = cell.find(0); baseline == nullptr || !baseline->can_win()) {
+        if (entry.variant == 0) continue;
+        show_notes({fmt::format("the gate passes over {}, since {} has no usable run there.",
+                                describe_row(record, row), record.variants.front().name)});
+        continue;
+      }
+      if (!entry.ratio || !entry.ratio->clear || entry.ratio->value <= 1 + margin) continue;
       fmt::print(stderr, "pollab: {} is {:.1f}% slower than {}, and the limit is {:g}%\n",
                  describe_row(record, row), 100 * (entry.ratio->value - 1),
                  record.variants.front().name, 100 * margin);
@@ -83,9 +77,9 @@ class CompareCommand final : public SweepCommand {
     Assignments& settings = loaded.scenario.settings;
     const bool is_settled =
         find_assignment(settings, "repetitions") != nullptr || (resume_ && loaded.is_recorded);
-    if (!is_settled && needs_repetitions(loaded)) {
+    if (!is_settled && varies_by_chance(loaded.backend, plan_of(loaded).settings())) {
       settings.push_back(
-          {.key = "repetitions", .values = {default_real_repetitions}, .origin = "compare"});
+          {.key = "repetitions", .values = {default_repetitions}, .origin = "compare"});
     }
     const Shard shard = loaded.shard;
     Plan plan = plan_of(std::move(loaded));

@@ -115,8 +115,6 @@ class ExecCommand final : public Command {
       const std::string& why = outcome.diagnosis;
       fmt::print(stderr, "pollab: {}: {}\n", status_name(outcome.status),
                  why.substr(0, why.find_last_not_of('\n') + 1));
-    } else if (!outcome.exceeded_limit.empty()) {
-      fmt::print(stderr, "note: the run is infeasible: {}.\n", outcome.exceeded_limit);
     }
     if (format_ == "csv") fmt::print("{}", format_csv(tabulate_rows(results)));
     if (format_ == "json") fmt::print("{}", format_json(tabulate_rows(results)));
@@ -124,7 +122,12 @@ class ExecCommand final : public Command {
     // Without results of its own, exec stands in for mpirun, and keeps as quiet as it safely can.
     const bool gives_results = !format_.empty() || !folder_.empty();
     std::fflush(stdout);
-    show_notes(gives_results ? caveats_of(results) : notices_of_unused_device(results));
+    if (gives_results) {
+      show_notes(caveats_of(results));
+    } else {
+      show_notes(notices_of_unused_device(results));
+      show_notes(notices_of_infeasibility(results));
+    }
     if (!writer_) return;
     writer_->append(results.rows.front());
     writer_->finish(results);

@@ -7,8 +7,6 @@
 #include "pollab/experiments/results/notices.hpp"
 #include "pollab/experiments/results/set_aside.hpp"
 #include "pollab/experiments/sweep/command.hpp"
-#include "pollab/experiments/sweep/copies.hpp"
-#include "pollab/experiments/sweep/machine.hpp"
 
 namespace pollab {
 
@@ -20,16 +18,6 @@ std::vector<std::string> caveats_of(const Results& results) {
   std::vector<std::string> caveats = notices_about(results);
   std::ranges::move(notices_of_copies(results.record.scenario.recorded_programs),
                     std::back_inserter(caveats));
-  const Backend backend = results.record.backend;
-  if (backend == Backend::sim || Copies{backend}.count() > 1) return caveats;
-  const auto crowded = std::find_if(results.rows.begin(), results.rows.end(), [](const Row& row) {
-    return static_cast<std::size_t>(row.ranks) > usable_cores();
-  });
-  if (crowded != results.rows.end()) {
-    caveats.push_back(
-        fmt::format("{} ranks took turns on {} cores, so their times are mostly the scheduler's.",
-                    crowded->ranks, usable_cores()));
-  }
   return caveats;
 }
 

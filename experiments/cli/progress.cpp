@@ -42,8 +42,6 @@ void report_failures(const Results& results) {
       const std::string& why = outcome.diagnosis;
       fmt::print(stderr, "pollab: {} in {}: {}\n", status_name(outcome.status), run,
                  why.substr(0, why.find_last_not_of('\n') + 1));
-    } else if (!outcome.exceeded_limit.empty() && row.run.repetition == 1) {
-      fmt::print(stderr, "note: {} is infeasible: {}.\n", run, outcome.exceeded_limit);
     }
   }
   if (failures > most_failures_shown) {

@@ -7,6 +7,7 @@
 #include "pollab/experiments/cli/scenario_options.hpp"
 #include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/results/folder.hpp"
+#include "pollab/experiments/results/notices.hpp"
 #include "pollab/experiments/results/set_aside.hpp"
 #include "pollab/experiments/slurm/jobs.hpp"
 #include "pollab/experiments/slurm/shell.hpp"
@@ -35,6 +36,7 @@ class SubmitCommand final : public Command {
     require_backend(plan.backend());
     const Submission submission = make_submission(plan);
     if (plan.backend() == Backend::sim) check_simulations(plan);
+    show_notes(notices_of_lone_runs(make_record(plan)));
     if (dry_run_) {
       print(array_job(submission, plan));
       print(merge_job(submission, "ARRAY_JOB_ID"));

@@ -9,6 +9,7 @@
 #include "pollab/experiments/cli/option_values.hpp"
 #include "pollab/experiments/cli/progress.hpp"
 #include "pollab/experiments/cli/table_format.hpp"
+#include "pollab/experiments/results/notices.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
 
 namespace pollab {
@@ -38,11 +39,6 @@ void report_loss(const Results& results) {
     if (row.outcome.status != JobStatus::error) continue;
     return fmt::print(stderr, "pollab: {}\n", row.outcome.diagnosis);
   }
-}
-
-bool is_lone_real_repetition(const RunRecord& record) {
-  return record.backend != Backend::sim &&
-         record.settings.at("repetitions") == std::vector<SettingValue>{std::int64_t{1}};
 }
 
 }  // namespace
@@ -100,7 +96,7 @@ int SweepCommand::run() {
     loaded.shard = options.shard;
     plan.emplace(make_plan(std::move(loaded)));
     check_sweep(*plan);
-    trace_options_.prepare(*plan);
+    trace_options_.prepare(*plan, options.shard);
   } catch (const InputError& error) {
     fault = error.what();
   }
@@ -131,8 +127,7 @@ int SweepCommand::conclude(const Plan& plan, const SweepEnd& end, const Resource
     passed &= present(plan, results, resources);
     std::cout.flush();
     show_notes(caveats_of(results));
-    if (is_lone_real_repetition(results.record))
-      show_notes({"real runs vary; add --set repetitions=5 to see by how much."});
+    show_notes(notices_of_lone_runs(results.record));
   }
   report_failures(results);
   if (!folder_.empty()) note_results_set_aside(folder_);

@@ -8,7 +8,6 @@
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/cli/option_values.hpp"
-#include "pollab/experiments/results/results.hpp"
 
 namespace pollab {
 namespace {
@@ -42,17 +41,18 @@ void TraceOptions::declare(OptionList& options) {
        {"--trace-limit", &limit_, "End a trace at this size; 64 MiB unless given", "SIZE"}});
 }
 
-void TraceOptions::prepare(const Plan& plan) {
+void TraceOptions::prepare(const Plan& plan, Shard shard) {
   if (trace_.path.empty()) {
     if (ranks_.empty() && limit_.empty()) return;
     throw InputError("--trace-ranks and --trace-limit need --trace FILE");
   }
   if (plan.backend() != Backend::sim) throw InputError("--trace needs --backend sim");
-  if (plan.runs().size() > most_traces) {
+  const std::vector<Run> runs = runs_of_shard(plan, shard);
+  if (runs.size() > most_traces) {
     throw InputError(
         fmt::format("--trace writes a file for each run, at most {}, and there are {}; "
                     "narrow the sweep with --set and --variant",
-                    most_traces, plan.runs().size()));
+                    most_traces, runs.size()));
   }
   trace_.ranks = parse_rank_list(ranks_);
   if (!limit_.empty()) {
@@ -61,7 +61,7 @@ void TraceOptions::prepare(const Plan& plan) {
   }
   if (plan.runs().size() == 1) return;
   const RunRecord record = make_record(plan);
-  for (const Run& run : plan.runs()) {
+  for (const Run& run : runs) {
     fmt::print(stderr, "{} traces {}\n", path_of(run),
                describe_row(record, make_row(plan, run, {})));
   }

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "pollab/experiments/cli/command.hpp"
-#include "pollab/experiments/scenario/plan.hpp"
+#include "pollab/experiments/results/results.hpp"
 
 namespace pollab {
 
@@ -14,7 +14,7 @@ class TraceOptions {
 
   /// Throws InputError if the options are malformed or do not suit the plan. If there are several
   /// runs, it tells standard error which file each one gets.
-  void prepare(const Plan& plan);
+  void prepare(const Plan& plan, Shard shard = {});
   void apply(const Run& run, Point& point) const;
 
  private:

@@ -7,9 +7,11 @@
 #include "pollab/experiments/calibrate/published.hpp"
 #include "pollab/experiments/calibrate/replay.hpp"
 #include "pollab/experiments/cli/command.hpp"
+#include "pollab/experiments/cli/notes.hpp"
 #include "pollab/experiments/cli/progress.hpp"
 #include "pollab/experiments/cli/table_format.hpp"
 #include "pollab/experiments/results/folder.hpp"
+#include "pollab/experiments/results/notices.hpp"
 #include "pollab/experiments/scenario/overrides.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
 
@@ -99,10 +101,10 @@ class ValidateCommand final : public Command {
     for (const auto& [name, profile] : simulated.record.scenario.recorded_profiles) {
       fmt::print(prose, "Simulated on the profile {} ({}).\n", name, profile.description);
     }
-    if (!real.complete())
-      fmt::print(prose, "Only {} of the sweep's {} runs were saved.\n", real.rows.size(),
-                 real.record.shard_runs);
     for (const std::string& finding : agreement.findings) fmt::print(prose, "{}\n", finding);
+    std::fflush(stdout);
+    show_notes(notices_about(simulated));
+    show_notes(notices_of_lone_runs(real.record));
     report_failures(simulated);
     return simulated.all_ok() ? exit_success : exit_run_failed;
   }

@@ -5,6 +5,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/results/findings.hpp"
@@ -102,15 +103,35 @@ std::string verdict_text(const RunRecord& record, const Comparison& comparison) 
 }
 
 std::vector<std::string> warnings_about(const Results& results) {
-  const RunRecord& record = results.record;
   std::vector<std::string> warnings = notices_about(results);
-  if (results.rows.size() < record.total_runs) {
-    warnings.push_back(fmt::format("This folder holds {} of the sweep's {} runs; {} for the rest.",
-                                   results.rows.size(), record.total_runs,
-                                   results.complete() ? "merge the shards" : "run with --resume"));
-  }
-  if (!results.all_ok()) warnings.emplace_back("Some runs failed: see the table of every point.");
+  std::ranges::move(notices_of_lone_runs(results.record), std::back_inserter(warnings));
+  if (!results.all_ok()) warnings.emplace_back("some runs failed: see the table of every point.");
   return warnings;
+}
+
+/// An overlay pairs points by their swept keys alone.
+std::string warning_of_unlike_settings(const RunRecord& one, const RunRecord& other) {
+  std::vector<std::string> keys;
+  for (const auto& [key, values] : one.settings) {
+    const bool is_of_job =
+        key == "ranks" || key.starts_with("workload.") || key.starts_with("engine.");
+    const bool is_paired =
+        std::ranges::count(one.axes, key) > 0 && std::ranges::count(other.axes, key) > 0;
+    const auto found = other.settings.find(key);
+    if (is_of_job && !is_paired && found != other.settings.end() &&
+        !std::ranges::is_permutation(values, found->second))
+      keys.push_back(key);
+  }
+  if (keys.empty()) return "";
+  return fmt::format("the two folders differ in {}, so their curves may not be comparable.",
+                     fmt::join(keys, ", "));
+}
+
+std::string devices_of(const Results& results) {
+  std::set<std::string> devices;
+  for (const Row& row : results.rows) devices.insert(row.outcome.device);
+  devices.erase("");
+  return fmt::to_string(fmt::join(devices, ". "));
 }
 
 Json setting_json(const std::string& scope, const std::string& key,
@@ -137,6 +158,7 @@ Json run_json(const Results& results, const std::string& where) {
                {"where", where},
                {"heading", format_heading(record)},
                {"version", record.pollab_version},
+               {"devices", devices_of(results)},
                {"verdict", verdict_text(record, comparison)},
                {"costs", crossover_costs(record, comparison)},
                {"warnings", warnings_about(results)},
@@ -157,6 +179,11 @@ std::string format_report(const std::vector<ReportedRun>& runs) {
     const Backend backend = results.record.backend;
     const std::string where = backend == Backend::sim ? "simulated" : backend_name(backend);
     json.push_back(run_json(results, same_backend ? folder : where));
+  }
+  if (runs.size() > 1) {
+    const std::string unlike =
+        warning_of_unlike_settings(runs[0].results.record, runs[1].results.record);
+    if (!unlike.empty()) json.back()["warnings"].push_back(unlike);
   }
   std::string data = json.dump(-1, ' ', true, Json::error_handler_t::replace);
   // Or a name could close the script element that holds it.

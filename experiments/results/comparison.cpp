@@ -34,22 +34,6 @@ Measurement mean_of(const std::vector<const Measurement*>& measurements) {
   return mean;
 }
 
-/// A simulated program's computation is timed on the host, unless it is free.
-bool repeats_exactly(const RunRecord& record) {
-  const auto any_value = [&](const char* key, const auto& holds) {
-    const auto found = record.settings.find(key);
-    return found != record.settings.end() && std::ranges::any_of(found->second, holds);
-  };
-  const auto is_program = [](const SettingValue& value) {
-    return value == SettingValue{"program"};
-  };
-  const auto is_not_zero = [](const SettingValue& value) {
-    return value != SettingValue{0.0} && value != SettingValue{std::int64_t{0}};
-  };
-  return record.backend == Backend::sim && !(any_value("workload.pattern", is_program) &&
-                                             any_value("platform.compute_scale", is_not_zero));
-}
-
 Entry make_entry(const std::vector<const Row*>& repetitions, bool is_exact) {
   const Row& first = *repetitions.front();
   Entry entry{.variant = first.run.variant,
@@ -57,7 +41,7 @@ Entry make_entry(const std::vector<const Row*>& repetitions, bool is_exact) {
               .ranks_per_node = first.outcome.ranks_per_node,
               .timings = {.simulated = is_exact,
                           .standard_error_us = first.outcome.measurement.standard_error_us,
-                          .iterations = first.iterations}};
+                          .samples = first.iterations / iterations_per_sample}};
   std::vector<const Measurement*> measurements;
   for (const Row* row : repetitions) {
     const Outcome& outcome = row->outcome;
@@ -73,10 +57,10 @@ Entry make_entry(const std::vector<const Row*>& repetitions, bool is_exact) {
   return entry;
 }
 
-Verdict verdict_of(const Entry& entry) {
+Verdict verdict_of(const Entry& entry, const Entry* baseline) {
   if (!entry.feasible) return Verdict::infeasible;
   if (entry.variant == 0) return Verdict::baseline;
-  if (!entry.ratio) return Verdict::not_compared;
+  if (!entry.ratio || !baseline->feasible) return Verdict::not_compared;
   if (!entry.ratio->clear) return Verdict::unclear;
   return entry.ratio->value < 1 ? Verdict::faster : Verdict::slower;
 }
@@ -91,7 +75,7 @@ void set_against_baseline(Cell& cell) {
     } else if (usable) {
       entry.ratio = paired_ratio(entry.timings, baseline->timings);
     }
-    entry.verdict = verdict_of(entry);
+    entry.verdict = verdict_of(entry, baseline);
   }
 }
 
@@ -113,12 +97,13 @@ void find_leaders(Cell& cell) {
 std::vector<Cell> make_cells(const Results& results) {
   std::map<std::size_t, std::map<std::size_t, std::vector<const Row*>>> grouped;
   for (const Row& row : results.rows) grouped[row.run.cell][row.run.variant].push_back(&row);
+  const bool is_exact = !varies_by_chance(results.record.backend, results.record.settings);
   std::vector<Cell> cells;
   for (const auto& by_cell : grouped) {
     Cell& cell = cells.emplace_back();
     for (const auto& [variant, repetitions] : by_cell.second) {
       cell.coordinates = repetitions.front()->coordinates;
-      cell.entries.push_back(make_entry(repetitions, repeats_exactly(results.record)));
+      cell.entries.push_back(make_entry(repetitions, is_exact));
     }
     set_against_baseline(cell);
     find_leaders(cell);
@@ -185,12 +170,13 @@ const Entry* Cell::find(std::size_t variant) const {
 }
 
 Comparison compare(const Results& results) {
-  Comparison comparison{.cells = make_cells(results)};
+  Comparison comparison{.cells = make_cells(results), .partial = results.partial()};
   comparison.scale_axis = choose_scale_axis(results.record.axes, comparison.cells);
   if (comparison.scale_axis) {
     comparison.series = make_series(results.record, comparison.cells, *comparison.scale_axis);
   }
-  comparison.standings = make_standings(results.record.variants.size(), comparison.cells);
+  if (!comparison.partial)
+    comparison.standings = make_standings(results.record.variants.size(), comparison.cells);
   return comparison;
 }
 

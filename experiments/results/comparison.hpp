@@ -72,6 +72,8 @@ struct Lead {
   Coordinate to;
   /// The others that stay within `close_margin` of the best, all along it.
   std::vector<std::size_t> close_behind;
+  /// Rules left out every other variant.
+  bool alone = false;
 };
 
 /// The cells that differ only along the scale axis.
@@ -100,6 +102,8 @@ struct Standing {
 
 struct Comparison {
   std::vector<Cell> cells;
+  /// Runs are missing, so a cell's leaders may not have met their rivals. There are no standings.
+  bool partial = false;
   /// A position in `RunRecord::axes`: "ranks" if it varies, or else the first number that does.
   std::optional<std::size_t> scale_axis;
   /// Empty if there is no scale axis.

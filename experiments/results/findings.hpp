@@ -30,7 +30,8 @@ struct FindingGroup {
 [[nodiscard]] std::string describe_place(const Crossover& crossover, const std::string& axis = "");
 
 /// The simulated costs that decide where polling every ring starts to lose, each with its value and
-/// origin. Empty unless the comparison has a crossover along the size of the polling set.
+/// origin. Empty unless the comparison has send/recv, and a crossover along the size of the polling
+/// set.
 [[nodiscard]] std::vector<std::string> crossover_costs(const RunRecord& record,
                                                        const Comparison& comparison);
 

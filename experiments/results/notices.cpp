@@ -9,6 +9,7 @@ namespace {
 
 /// How many times its calibrated size a run must be, to count as far outside it.
 constexpr double far_factor = 4;
+constexpr std::int64_t like_an_empty_message_bytes = 64;
 
 double largest_value(const RunRecord& record, const std::string& key) {
   const std::vector<SettingValue>& values = record.settings.at(key);
@@ -18,16 +19,17 @@ double largest_value(const RunRecord& record, const std::string& key) {
 std::vector<std::string> calibration_notices(const RunRecord& record) {
   std::vector<std::string> lines;
   for (const Profile* profile : profiles_in_use(record)) {
-    const auto check = [&](const std::string& key, std::int64_t calibrated) {
+    if (profile->calibrated_ranks == 0) continue;  // Its range is not known.
+    const auto check = [&](const std::string& key, std::int64_t calibrated, std::int64_t least) {
       const double largest = largest_value(record, key);
-      if (calibrated == 0 || largest <= far_factor * static_cast<double>(calibrated)) return;
+      if (largest <= far_factor * static_cast<double>(std::max(calibrated, least))) return;
       lines.push_back(
           fmt::format("{}={} is far outside the calibrated range of the profile {}, which ends at "
                       "{}: the model is extrapolating there.",
                       key, largest, profile->name, calibrated));
     };
-    check("ranks", profile->calibrated_ranks);
-    check("workload.bytes", profile->calibrated_bytes);
+    check("ranks", profile->calibrated_ranks, 1);
+    check("workload.bytes", profile->calibrated_bytes, like_an_empty_message_bytes);
   }
   return lines;
 }
@@ -60,9 +62,11 @@ std::vector<std::string> unearned_ring_notices(const Results& results) {
   Counters total;
   for (const Row& row : results.rows) total += row.outcome.measurement.counters;
   if (total.fallback_no_ring == 0 || total.ring_messages > 0 || total.ring_probes > 0) return {};
-  return {
+  const bool has_warm_up = pattern_of(results.record, results.rows.front()) != "program";
+  return {fmt::format(
       "no peer sent the engine.ring_threshold packets that earn a ring, so no ring was polled; "
-      "set engine.fast_path=always, or raise workload.warmup."};
+      "set engine.fast_path=always{}.",
+      has_warm_up ? ", or raise workload.warmup" : "")};
 }
 
 std::vector<std::string> late_ring_notices(const Results& results) {
@@ -85,14 +89,40 @@ std::vector<std::string> stretched_loop_notices(const Results& results) {
     return row.outcome.measurement.counters.skipped_tests > 0;
   });
   if (first == results.rows.end()) return {};
-  return {
-      fmt::format("loops of tests or probes were stretched (first in {}); a loop that counts its "
-                  "calls, or works "
-                  "between them, then has a wrong time; platform.literal_tests=0 makes every call.",
-                  describe_row(results.record, *first))};
+  return {fmt::format(
+      "loops of tests or probes were stretched (first in {}); a loop that counts its calls, or "
+      "works between them, then has a wrong time; platform.literal_tests=0 makes every call.",
+      describe_row(results.record, *first))};
+}
+
+std::vector<std::string> partial_sweep_notices(const Results& results) {
+  if (!results.partial()) return {};
+  return {fmt::format("these are {} of the sweep's {} runs; {} for the rest.", results.rows.size(),
+                      results.record.total_runs,
+                      results.complete() ? "merge the shards" : "run with --resume")};
+}
+
+std::vector<std::string> crowding_notices(const Results& results) {
+  const auto first =
+      std::ranges::find_if(results.rows, [](const Row& row) { return row.outcome.crowded; });
+  if (first == results.rows.end()) return {};
+  return {fmt::format(
+      "ranks or their progress threads took turns on too few cores (first in {}), so such times "
+      "are mostly the scheduler's; give each thread a core.",
+      describe_row(results.record, *first))};
 }
 
 }  // namespace
+
+std::vector<std::string> notices_of_infeasibility(const Results& results) {
+  std::vector<std::string> lines;
+  for (const Row& row : results.rows) {
+    if (row.outcome.exceeded_limit.empty() || row.run.repetition > 1) continue;
+    lines.push_back(fmt::format("{} is infeasible: {}.", describe_row(results.record, row),
+                                row.outcome.exceeded_limit));
+  }
+  return lines;
+}
 
 std::vector<std::string> notices_of_unused_device(const Results& results) {
   const auto is_on_one_node = [](const Row& row) {
@@ -106,12 +136,22 @@ std::vector<std::string> notices_of_unused_device(const Results& results) {
       "platform.ranks_per_node = 1 uses the device."};
 }
 
+std::vector<std::string> notices_of_lone_runs(const RunRecord& record) {
+  if (!varies_by_chance(record.backend, record.settings) ||
+      std::ranges::count(record.settings.at("repetitions"), SettingValue{std::int64_t{1}}) == 0)
+    return {};
+  return {fmt::format("{} runs vary; add --set repetitions=5 to see by how much.",
+                      record.backend == Backend::sim ? "these simulated" : "real")};
+}
+
 std::vector<std::string> notices_about(const Results& results) {
   std::vector<std::string> all;
   for (const std::vector<std::string>& some :
-       {notices_of_unused_device(results), calibration_notices(results.record),
-        held_axis_notices(results.record), unearned_ring_notices(results),
-        late_ring_notices(results), stretched_loop_notices(results)}) {
+       {partial_sweep_notices(results), notices_of_unused_device(results),
+        crowding_notices(results), notices_of_infeasibility(results),
+        calibration_notices(results.record), held_axis_notices(results.record),
+        unearned_ring_notices(results), late_ring_notices(results),
+        stretched_loop_notices(results)}) {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;

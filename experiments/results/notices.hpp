@@ -11,7 +11,13 @@ namespace pollab {
 /// One, if the verbs backend had all of a job's ranks on one node.
 [[nodiscard]] std::vector<std::string> notices_of_unused_device(const Results& results);
 
-/// All of them, with that one.
+/// One for each point that went past a limit of a node.
+[[nodiscard]] std::vector<std::string> notices_of_infeasibility(const Results& results);
+
+/// One, if a sweep makes single runs that vary by chance. It does not apply to `exec`.
+[[nodiscard]] std::vector<std::string> notices_of_lone_runs(const RunRecord& record);
+
+/// All that there are, except that last one.
 [[nodiscard]] std::vector<std::string> notices_about(const Results& results);
 
 }  // namespace pollab

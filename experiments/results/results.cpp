@@ -51,6 +51,20 @@ Row make_row(const Plan& plan, const Run& run, Outcome outcome) {
           .outcome = std::move(outcome)};
 }
 
+bool varies_by_chance(Backend backend, const ResolvedSettings& settings) {
+  const auto any_value = [&](const char* key, const auto& holds) {
+    const auto found = settings.find(key);
+    return found != settings.end() && std::ranges::any_of(found->second, holds);
+  };
+  const auto is_program = [](const SettingValue& value) { return plain_text(value) == "program"; };
+  const auto is_not_zero = [](const SettingValue& value) {
+    return std::stod(plain_text(value)) != 0;
+  };
+  return backend != Backend::sim || any_value("platform.noise_duration", is_not_zero) ||
+         (any_value("workload.pattern", is_program) &&
+          any_value("platform.compute_scale", is_not_zero));
+}
+
 std::string_view status_name(JobStatus status) {
   constexpr std::string_view names[] = {"ok", "hang", "error"};
   return names[static_cast<std::size_t>(status)];

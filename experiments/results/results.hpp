@@ -23,6 +23,9 @@ struct Outcome {
   Rank ranks_per_node = 1;
   /// The limit of a node that the run went past. Empty if a real cluster could hold it.
   std::string exceeded_limit;
+  // As in JobResult.
+  bool crowded = false;
+  std::string device;
 };
 
 struct Row {
@@ -65,6 +68,8 @@ struct Results {
 
   [[nodiscard]] bool complete() const { return rows.size() == record.shard_runs; }
   [[nodiscard]] bool all_ok() const;
+  /// Whether runs of the sweep are missing, be it from this shard or as those of others.
+  [[nodiscard]] bool partial() const { return rows.size() < record.total_runs; }
 };
 
 /// The runs that fall to a shard, in the order in which to execute them. On a real backend the
@@ -74,6 +79,9 @@ struct Results {
 
 [[nodiscard]] RunRecord make_record(const Plan& plan, Shard shard = {});
 [[nodiscard]] Row make_row(const Plan& plan, const Run& run, Outcome outcome);
+
+/// Whether one run says nothing of the next: it is real, or has measured computation or noise.
+[[nodiscard]] bool varies_by_chance(Backend backend, const ResolvedSettings& settings);
 
 [[nodiscard]] std::string_view status_name(JobStatus status);
 /// The profiles that some simulated point really uses.

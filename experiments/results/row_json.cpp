@@ -67,13 +67,19 @@ Json write_outcome(const Outcome& outcome) {
           {"diagnosis", outcome.diagnosis},
           {"measurement", write_measurement(outcome.measurement)},
           {"ranks_per_node", outcome.ranks_per_node},
-          {"exceeded_limit", outcome.exceeded_limit}};
+          {"exceeded_limit", outcome.exceeded_limit},
+          {"crowded", outcome.crowded},
+          {"device", outcome.device}};
 }
 
 Outcome read_outcome(const Json& json) {
-  return {read_enumerator(json.at("status"), status_name, JobStatus::error), json.at("diagnosis"),
-          read_measurement(json.at("measurement")), json.at("ranks_per_node"),
-          json.at("exceeded_limit")};
+  return {read_enumerator(json.at("status"), status_name, JobStatus::error),
+          json.at("diagnosis"),
+          read_measurement(json.at("measurement")),
+          json.at("ranks_per_node"),
+          json.at("exceeded_limit"),
+          json.value("crowded", false),
+          json.value("device", "")};
 }
 
 Row read_row(const Json& json) {

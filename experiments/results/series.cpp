@@ -56,8 +56,10 @@ bool is_close_behind(const Cell& cell, std::size_t variant) {
 void add_leads(Series& series, const std::vector<Cell>& cells, std::size_t axis) {
   for (const std::size_t at : series.cells) {
     const Coordinate& size = cells[at].coordinates[axis];
-    if (series.leads.empty() || series.leads.back().variants != cells[at].leaders) {
-      series.leads.push_back({.variants = cells[at].leaders, .from = size});
+    const bool alone = cells[at].entries.size() == 1;
+    if (series.leads.empty() || series.leads.back().variants != cells[at].leaders ||
+        series.leads.back().alone != alone) {
+      series.leads.push_back({.variants = cells[at].leaders, .from = size, .alone = alone});
       for (const Entry& entry : cells[at].entries)
         series.leads.back().close_behind.push_back(entry.variant);
     }

@@ -23,8 +23,8 @@ double half_width_of_mean(const std::vector<double>& samples) {
 // A real run's iterations share that run's placement and clock speed, so their scatter understates
 // the scatter between runs. Only the simulator's may stand in for repetitions.
 std::optional<double> half_width_within_run(const Timings& timings) {
-  if (!timings.simulated || !timings.standard_error_us || timings.iterations < 2) return {};
-  return half_width(*timings.standard_error_us, timings.iterations);
+  if (!timings.simulated || !timings.standard_error_us || timings.samples < 2) return {};
+  return half_width(*timings.standard_error_us, timings.samples);
 }
 
 std::optional<double> log_half_width_of_one_pair(const Timings& timings, const Timings& baseline) {

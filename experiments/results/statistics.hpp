@@ -16,11 +16,11 @@ struct Interval {
 struct Timings {
   /// By repetition. Equal repetitions of two variants ran with the same seed.
   std::map<std::uint32_t, double> time_us;
-  /// Whether they are simulated, so that a lone timing would repeat exactly.
+  /// Whether they are simulated, with no noise or measured computation.
   bool simulated = false;
-  /// Of a lone simulated timing whose iterations were independent samples.
+  /// Of a lone simulated timing, from this many independent samples within it.
   std::optional<double> standard_error_us;
-  std::uint32_t iterations = 0;
+  std::size_t samples = 0;
 };
 
 /// Geometric, so that a ratio of two means is the ratio that pairing gives.

@@ -130,7 +130,7 @@ std::string format_costs(const RunRecord& record, const Comparison& comparison) 
 
 std::string format_standings(const RunRecord& record, const Comparison& comparison) {
   const bool one_kind_of_point = comparison.series.size() == 1 || comparison.cells.size() == 1;
-  if (one_kind_of_point || record.variants.size() == 1) return "";
+  if (one_kind_of_point || comparison.partial || record.variants.size() == 1) return "";
   return "\nStandings, by distance from each point's best time (the mean is geometric):\n" +
          format_aligned(tabulate_standings(record, comparison));
 }

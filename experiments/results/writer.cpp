@@ -22,21 +22,24 @@ void update_file(const std::filesystem::path& path, const std::string& content) 
   if (!std::filesystem::exists(path) || read_file(path) != content) replace_file(path, content);
 }
 
-template <class Write>
-void write_resumably(Write write) {
+}  // namespace
+
+void ResultsWriter::write_with_remedy(const std::function<void()>& write) const {
   try {
     write();
   } catch (const InputError& error) {
-    throw InputError(std::string(error.what()) +
-                     "; the rows saved so far are kept, so make room and run again with --resume");
+    throw InputError(
+        error.what() +
+        std::string{
+            resumable_
+                ? "; the rows saved so far are kept, so make room and run again with --resume"
+                : "; make room and run again with --force"});
   }
 }
 
-}  // namespace
-
 ResultsWriter::ResultsWriter(std::filesystem::path folder, const RunRecord& record,
-                             IfPresent if_present)
-    : folder_(std::move(folder)), was_vacant_(!holds_results(folder_)) {
+                             IfPresent if_present, bool resumable)
+    : folder_(std::move(folder)), was_vacant_(!holds_results(folder_)), resumable_(resumable) {
   if (was_vacant_) {
     RecordFiles{record}.write_to(folder_);
   } else if (if_present == IfPresent::replace) {
@@ -46,7 +49,7 @@ ResultsWriter::ResultsWriter(std::filesystem::path folder, const RunRecord& reco
   } else {
     throw InputError(fmt::format(
         "{} already holds results; name another folder, or add {}--force to replace them",
-        folder_.string(), if_present == IfPresent::refuse ? "" : "--resume to finish them or "));
+        folder_.string(), resumable ? "--resume to finish them or " : ""));
   }
 }
 
@@ -66,7 +69,7 @@ void ResultsWriter::take_up(const RunRecord& record) {
   const std::size_t dropped = std::erase_if(earlier.rows, ended_in_error);
   kept_rows_ = std::move(earlier.rows);
   if (dropped > 0) remove_path(folder_ / csv_name);
-  write_resumably([&] { update_file(folder_ / journal_name, rows_to_json(kept_rows_)); });
+  write_with_remedy([&] { update_file(folder_ / journal_name, rows_to_json(kept_rows_)); });
 }
 
 void ResultsWriter::replace_old_results() {
@@ -78,7 +81,7 @@ void ResultsWriter::replace_old_results() {
 
 void ResultsWriter::append(const Row& row) {
   replace_old_results();
-  write_resumably([&] { append_to_file(folder_ / journal_name, row_to_json(row) + '\n'); });
+  write_with_remedy([&] { append_to_file(folder_ / journal_name, row_to_json(row) + '\n'); });
 }
 
 void ResultsWriter::abandon() const {
@@ -87,11 +90,12 @@ void ResultsWriter::abandon() const {
 
 void ResultsWriter::finish(const Results& results) {
   replace_old_results();
-  write_resumably([&] {
+  write_with_remedy([&] {
     update_file(folder_ / journal_name, rows_to_json(results.rows));
     update_file(folder_ / csv_name, format_csv(tabulate_rows(results)));
   });
-  if (std::ranges::none_of(results.rows, ended_in_error)) remove_path(set_aside_folder(folder_));
+  if (!results.partial() && std::ranges::none_of(results.rows, ended_in_error))
+    remove_path(set_aside_folder(folder_));
 }
 
 }  // namespace pollab

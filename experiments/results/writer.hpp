@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -11,34 +12,33 @@
 namespace pollab {
 
 /// What to do if the folder already holds results.
-enum class IfPresent : std::uint8_t {
-  refuse,
-  refuse_and_offer_resume,
-  replace,
-  resume,
-};
+enum class IfPresent : std::uint8_t { refuse, replace, resume };
 
 /// Its functions throw InputError, with the remedy, if the folder cannot be used or written.
 class ResultsWriter {
  public:
-  ResultsWriter(std::filesystem::path folder, const RunRecord& record, IfPresent if_present);
+  /// `resumable` is whether the command has --resume, for the remedies.
+  ResultsWriter(std::filesystem::path folder, const RunRecord& record, IfPresent if_present,
+                bool resumable = false);
 
   /// The rows that resuming keeps. One that ended in an error is dropped, to be tried again.
   [[nodiscard]] const std::vector<Row>& kept_rows() const { return kept_rows_; }
   void append(const Row& row);
-  /// Writes results.csv, and puts the journal in order. Unless a run ended in an error, it deletes
-  /// what --force has set aside.
+  /// Writes results.csv, and puts the journal in order. If the sweep is whole and has no error, it
+  /// deletes what --force has set aside.
   void finish(const Results& results);
   /// For a sweep that was refused before its first row: the folder no longer counts as taken.
   void abandon() const;
 
  private:
+  void write_with_remedy(const std::function<void()>& write) const;
   void replace_old_results();
   void take_up(const RunRecord& record);
 
   std::filesystem::path folder_;
   std::vector<Row> kept_rows_;
   bool was_vacant_ = false;
+  bool resumable_ = false;
   /// Old results stay in place until there is a new row, in case the sweep cannot even start.
   std::optional<RecordFiles> replacement_;
 };

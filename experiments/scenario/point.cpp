@@ -12,7 +12,8 @@ void declare_job(SettingList& list, Point& point) {
   list.count("seed", point.job.seed, {0, std::int64_t{1} << 53},
              "Decides everything random. Each repetition after the first adds one to it.");
   list.count("repetitions", point.repetitions, {1, 1000},
-             "Runs of each variant at each point. Left unset, compare makes 5 on a real backend.");
+             "Runs of each variant at each point. Left unset, compare makes 5 of any that vary by "
+             "chance.");
 }
 
 void declare_workload_or_program(SettingList& list, Point& point) {

@@ -1,5 +1,7 @@
 #include "pollab/experiments/sweep/program.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "pollab/backends/verbs/run.hpp"
@@ -16,12 +18,15 @@ mpi::ProgramResult run_ranks(const Point& point, Backend backend, const mpi::Pro
   if (backend == Backend::sim)
     return mpi::run_simulated(point.job, point.platform, program, point.program.shared_globals);
 #endif
+  std::string device;
 #if POLLAB_HAS_VERBS
-  if (backend == Backend::verbs) verbs::announce_port(point.verbs);
+  if (backend == Backend::verbs) device = verbs::announce_port(point.verbs);
 #endif
-  return mpi::run_processes(
+  mpi::ProgramResult result = mpi::run_processes(
       point.job, {backend == Backend::verbs, point.program.plugins, point.job.engine, point.verbs},
       program);
+  result.job.device = device;
+  return result;
 }
 
 /// Once any rank marks a region, those that mark none are left out.
@@ -29,6 +34,11 @@ Measurement measure_program(const JobResult& job) {
   std::vector<mpi::RankReport> reports;
   for (const std::string& bytes : job.reports) reports.push_back(mpi::RankReport::decode(bytes));
   const bool any_marked = std::ranges::any_of(reports, &mpi::RankReport::marked);
+  if (any_marked && std::ranges::none_of(reports, &mpi::RankReport::started)) {
+    fmt::print(stderr,
+               "note: no rank called MPI_Pcontrol(1), so time_us runs only from MPI_Init to "
+               "MPI_Pcontrol(0).\n");
+  }
 
   Measurement result;
   Footprint node;
@@ -68,7 +78,7 @@ ProgramOutcome run_program(const Point& point, Backend backend, ProgramOutput ou
     result.job.diagnosis = "the program ended without calling MPI_Init";
   }
   const bool ok = result.job.status == JobStatus::ok;
-  return {outcome_of(point, result.job, ok ? measure_program(result.job) : Measurement{}),
+  return {outcome_of(point, backend, result.job, ok ? measure_program(result.job) : Measurement{}),
           result.exit_status};
 }
 

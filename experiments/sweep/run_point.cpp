@@ -36,6 +36,23 @@ std::string exceeded_limit(const PlatformConfig& platform, const Footprint& node
   return "";
 }
 
+/// A real backend samples where the time goes, which gives the shares but not their exact sum.
+void spread_samples_over_region(Measurement& measurement) {
+  Counters& spent = measurement.counters;
+  const std::array parts{&spent.polling_ps, &spent.matching_ps,  &spent.copying_ps,
+                         &spent.posting_ps, &spent.computing_ps, &spent.sleeping_ps};
+  std::uint64_t sampled_ps = 0;
+  for (const std::uint64_t* part : parts) sampled_ps += *part;
+  std::uint64_t region_ps = measurement.rank_time_ps;
+  for (std::uint64_t* part : parts) {
+    if (*part == 0) continue;
+    const long double share = static_cast<long double>(*part) / sampled_ps;
+    sampled_ps -= *part;
+    *part = static_cast<std::uint64_t>(share * region_ps);
+    region_ps -= *part;
+  }
+}
+
 }  // namespace
 
 void require_backend([[maybe_unused]] Backend backend) {
@@ -102,14 +119,20 @@ Outcome run_point(const Point& point, Backend backend) {
   if (point.runs_program()) return run_program(point, backend, ProgramOutput::to_stderr).outcome;
   const JobResult job = run_on_backend(point, backend, make_rank_main(point.workload, point.job));
   const bool ok = job.status == JobStatus::ok;
-  return outcome_of(point, job, ok ? summarize(point.workload, point.job, job) : Measurement{});
+  return outcome_of(point, backend, job,
+                    ok ? summarize(point.workload, point.job, job) : Measurement{});
 }
 
-Outcome outcome_of(const Point& point, const JobResult& job, Measurement measurement) {
-  Outcome outcome{
-      .status = job.status, .diagnosis = job.diagnosis, .ranks_per_node = job.ranks_per_node};
+Outcome outcome_of(const Point& point, Backend backend, const JobResult& job,
+                   Measurement measurement) {
+  Outcome outcome{.status = job.status,
+                  .diagnosis = job.diagnosis,
+                  .ranks_per_node = job.ranks_per_node,
+                  .crowded = job.crowded,
+                  .device = job.device};
   if (job.status != JobStatus::ok) return outcome;
   outcome.exceeded_limit = exceeded_limit(point.platform, measurement.node_footprint);
+  if (backend != Backend::sim) spread_samples_over_region(measurement);
   outcome.measurement = std::move(measurement);
   return outcome;
 }

@@ -24,6 +24,7 @@ void check_point(const Point& point, Backend backend);
 [[nodiscard]] Outcome run_point(const Point& point, Backend backend);
 
 /// `measurement` counts only if the job's status is ok.
-[[nodiscard]] Outcome outcome_of(const Point& point, const JobResult& job, Measurement measurement);
+[[nodiscard]] Outcome outcome_of(const Point& point, Backend backend, const JobResult& job,
+                                 Measurement measurement);
 
 }  // namespace pollab

@@ -39,7 +39,7 @@ class Sweep {
  private:
   void open_folder() {
     std::istringstream kept{copies_.lead_does([&] {
-      writer_.emplace(options_.folder, results_.record, options_.if_present);
+      writer_.emplace(options_.folder, results_.record, options_.if_present, /*resumable=*/true);
       return rows_to_json(writer_->kept_rows());
     })};
     for (std::string line; std::getline(kept, line);) results_.rows.push_back(row_from_json(line));

@@ -14,7 +14,7 @@ struct SweepOptions {
   Shard shard;
   /// Where each row is saved as it ends. Empty to save nothing.
   std::string folder;
-  IfPresent if_present = IfPresent::refuse_and_offer_resume;
+  IfPresent if_present = IfPresent::refuse;
   /// If set, it may change each point before it runs.
   std::function<void(const Run&, Point&)> adjust;
   /// If set, it hears of each new row, which is then the last of `so_far`.

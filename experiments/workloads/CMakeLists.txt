@@ -1,1 +1,1 @@
-pollab_library(workloads PUBLIC pollab::job)
+pollab_library(workloads PUBLIC pollab::job PRIVATE headers::boost)

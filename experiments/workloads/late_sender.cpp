@@ -76,8 +76,10 @@ class LateSender {
     for (const TimedExchange& times : late) session_.record(one_way(times), 1);
     session_.end_region();
     session_.count_only_messages();
-    session_.give(Extra::wake_latency_us,
-                  to_microseconds(session_.mean_sample() - undisturbed_mean(rehearsed, one_way)));
+    // Without pauses, the two kinds of message would land at different points of the scan.
+    if (session_.config.pause_passes > 0)
+      session_.give(Extra::wake_latency_us,
+                    to_microseconds(session_.mean_sample() - undisturbed_mean(rehearsed, one_way)));
     session_.endpoint.forget_memory(answer_bytes());
     session_.endpoint.forget_memory(like_an_answer_);
   }
@@ -93,6 +95,7 @@ class LateSender {
 
   std::vector<TimedExchange> rehearse() {
     const Rehearsal rehearsal{session_.config};
+    exchange(out_, 0);  // This may register the buffers.
     std::vector<TimedExchange> times;
     for (Iteration repeat = 0; repeat < rehearsal.repeats; ++repeat) {
       Pacer pacer{session_, pass_, session_.config.pause_passes};
@@ -162,6 +165,7 @@ void await_late_sender(Session& session) {
   session.begin_baseline();
   spin_and_answer(like_an_answer, symmetric_exchanges);
   const Rehearsal rehearsal{session.config};
+  spin_and_answer(in, 1);
   spin_and_answer(in, rehearsal.repeats * rehearsal.exchanges);
   session.measure(wait_and_answer);
   endpoint.forget_memory(answer_bytes);

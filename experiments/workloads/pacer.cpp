@@ -36,7 +36,7 @@ void Pacer::pause(std::optional<Picoseconds> landmark) {
   if (place == 0) block_origin_ = landmark.value_or(now) + Picoseconds{draw_below(period_.count())};
   const Picoseconds phase = block_origin_ + period_ * place / std::int64_t{block};
   const Picoseconds until_phase = ((phase - now) % period_ + period_) % period_;
-  session_.pause(until_phase + period_ * draw_below(periods_));
+  session_.pause(until_phase + period_ * draw_below(periods_), period_);
 }
 
 std::int64_t Pacer::draw_below(std::int64_t end) {

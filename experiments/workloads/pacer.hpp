@@ -18,7 +18,7 @@ class Pacer {
  public:
   /// Each pause is uniform, but those of one block are spread evenly over the period, which makes
   /// the mean converge much faster. Blocks are independent.
-  static constexpr std::size_t block = 8;
+  static constexpr std::size_t block = iterations_per_sample;
 
   /// Pauses last up to `periods` times `period`.
   Pacer(Session& session, Picoseconds period, std::uint32_t periods)

@@ -38,6 +38,8 @@ struct Report {
     std::uint64_t sample_count = 0;
     Picoseconds timed{0};
     std::uint64_t timed_payloads = 0;
+    /// The longest period over which its pauses were spread.
+    Picoseconds pause_period{0};
 
     std::array<std::optional<double>, rank_extra_count> extras;
   };

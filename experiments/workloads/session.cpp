@@ -86,9 +86,11 @@ void Session::end_region() {
     *time_ps -= std::min(*time_ps, static_cast<std::uint64_t>(paused_.count()));
 }
 
-void Session::pause(Picoseconds duration) {
+void Session::pause(Picoseconds duration, Picoseconds period) {
   endpoint.compute(duration);
-  if (in_region_) paused_ += duration;
+  if (!in_region_) return;
+  paused_ += duration;
+  report_.totals.pause_period = std::max(report_.totals.pause_period, period);
 }
 
 void Session::count_only_messages() {

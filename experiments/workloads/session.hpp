@@ -88,8 +88,8 @@ class Session {
   void record(Picoseconds sample, std::uint64_t payloads);
   [[nodiscard]] Picoseconds mean_sample() const;
   void give(Extra extra, double value);
-  /// Computes, and leaves that out of the region.
-  void pause(Picoseconds duration);
+  /// Computes, and leaves that out of the region. `period` is what such pauses are spread over.
+  void pause(Picoseconds duration, Picoseconds period);
   /// For a rank whose time is not the workload's subject: its messages count, but not its time or
   /// its probes. Call it after the region.
   void count_only_messages();

@@ -1,5 +1,6 @@
 // From the ranks' reports to the figures of a run.
 #include <algorithm>
+#include <boost/math/statistics/univariate_statistics.hpp>
 #include <cmath>
 #include <numeric>
 
@@ -44,18 +45,19 @@ double p99_us(std::vector<Picoseconds>& samples) {
 }
 
 /// From the means of the pacer's blocks, since the samples within one are not independent.
-std::optional<double> standard_error_us(std::span<const Picoseconds> samples) {
-  std::vector<double> means;
+std::optional<double> standard_error_us(std::span<const Picoseconds> samples, Picoseconds period) {
+  std::vector<double> means_us;
   for (; samples.size() >= Pacer::block; samples = samples.subspan(Pacer::block)) {
     const auto block = samples.first(Pacer::block);
-    means.push_back(to_microseconds(std::reduce(block.begin(), block.end())) / Pacer::block);
+    means_us.push_back(to_microseconds(std::reduce(block.begin(), block.end())) / Pacer::block);
   }
-  if (means.size() < 2) return std::nullopt;
-  const auto count = static_cast<double>(means.size());
-  const double mean = std::reduce(means.begin(), means.end()) / count;
-  double squares = 0;
-  for (const double each : means) squares += (each - mean) * (each - mean);
-  return std::sqrt(squares / (count - 1) / count);
+  if (means_us.size() < 2) return std::nullopt;
+  // Times move in steps of half a period, so a few means often agree exactly. Rounding at random
+  // to a step has on average a sixth of its square as variance, and that is the least assumed.
+  const double step_us = to_microseconds(period) / 2 / Pacer::block;
+  const double variance =
+      std::max(boost::math::statistics::sample_variance(means_us), step_us * step_us / 6);
+  return std::sqrt(variance / static_cast<double>(means_us.size()));
 }
 
 class Tally {
@@ -71,6 +73,7 @@ class Tally {
     timed_us_ += to_microseconds(rank.timed);
     slowest_us_ = std::max(slowest_us_, to_microseconds(rank.timed));
     payloads_ += static_cast<double>(rank.timed_payloads);
+    pause_period_ = std::max(pause_period_, rank.pause_period);
     samples_.insert(samples_.end(), report.samples.begin(), report.samples.end());
 
     for (std::size_t extra = 0; extra < rank_extra_count; ++extra) {
@@ -82,7 +85,7 @@ class Tally {
     const Pattern& pattern = pattern_of(config);
     result_.time_us = ratio(timed_us_, sample_count_);
     if (pattern.paced && config.pause_passes > 0)
-      result_.standard_error_us = standard_error_us(samples_);
+      result_.standard_error_us = standard_error_us(samples_, pause_period_);
     result_.p99_us = p99_us(samples_);
     result_.cpu_busy_fraction = ratio(static_cast<double>(result_.counters.cpu_busy_ps),
                                       static_cast<double>(result_.rank_time_ps));
@@ -107,6 +110,7 @@ class Tally {
   double timed_us_ = 0;
   double slowest_us_ = 0;
   double payloads_ = 0;
+  Picoseconds pause_period_{0};
   std::vector<Picoseconds> samples_;
   std::array<std::vector<double>, rank_extra_count> extras_;
 };

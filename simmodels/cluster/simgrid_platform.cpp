@@ -103,7 +103,13 @@ class FileTopology final : public Topology {
     if (routes_.size() == most_routes_kept) routes_.clear();
 
     const auto [place, is_new] = routes_.try_emplace(std::uint64_t{from} << 32 | to);
-    if (is_new) hosts_[from]->route_to(hosts_[to], place->second, nullptr);
+    double seconds_outside_links = 0;
+    if (is_new) hosts_[from]->route_to(hosts_[to], place->second, &seconds_outside_links);
+    if (seconds_outside_links > 0) {
+      throw InputError(
+          "platform.topology: the file gives latency by coordinates (Vivaldi), which is not "
+          "modelled; put it on links");
+    }
     if (place->second.empty()) {
       throw InputError(fmt::format("the platform file has no route from {} to {}; add one",
                                    hosts_[from]->get_name(), hosts_[to]->get_name()));

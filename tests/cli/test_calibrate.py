@@ -63,6 +63,24 @@ class OsuTest(CalibrationTest):
                                        self.simulate(*workload, unseen, *cluster)):
                 self.assertAlmostEqual(predicted / true, 1, delta=0.08)
 
+    def test_what_the_base_has_measured_is_kept(self):
+        self.write('version = 1\nbase = "edr"\n[parameters]\n'
+                   'copy_bandwidth = { value = 40, origin = "measured", source = "mine" }\n'
+                   'pcie_bandwidth = { value = 15, origin = "measured", source = "mine" }\n',
+                   "base.toml")
+        self.pollab(*self.write_osu(*settings(engine__fast_path="off")), "--base", "base.toml")
+        fitted = self.parameters("my.toml")
+        self.assertEqual([(fitted[name]["value"], fitted[name]["origin"])
+                          for name in ("copy_bandwidth", "pcie_bandwidth")],
+                         [(40, "measured"), (15, "measured")])
+
+    def test_a_value_on_a_bound_is_not_called_fitted(self):
+        done = self.pollab(*self.write_osu(*settings(engine__fast_path="off")), "--base", "sdr")
+        self.assertIn("pcie_latency ended on a bound", done.stderr)
+        latency = self.parameters("my.toml")["pcie_latency"]
+        self.assertEqual(latency["origin"], "assumed")
+        self.assertIn("bound", latency["source"])
+
     def test_ring_results_are_fitted_through_rings(self):
         for name, title, heading, rows in (
                 ("lat.out", "Latency", "Latency (us)", [(1, 2.0), (8, 2.0)]),
@@ -96,10 +114,13 @@ class MachineTest(CalibrationTest):
         readings = json.loads((self.folder / "here.readings.json").read_text())
         self.assertGreaterEqual(readings["pollers"], 2)
         here = self.parameters("here.toml")
-        for name, origin in (("aligned_probe_curve", "measured"), ("copy_bandwidth", "measured"),
-                             ("shm_latency", "fitted"), ("wakeup_cost", "fitted")):
-            self.assertEqual(here[name]["origin"], origin)
-            self.assertIn("shm", here[name]["source"])
+        for name in ("aligned_probe_curve", "copy_bandwidth"):
+            self.assertEqual(here[name]["origin"], "measured")
+            self.assertIn("shm on", here[name]["source"])
+        # On a busy machine the timings may leave these undecided, so only their source is certain.
+        for name in ("shm_latency", "wakeup_cost"):
+            self.assertNotEqual(here[name]["origin"], "measured")
+            self.assertIn("shm ", here[name]["source"])
         self.pollab("calibrate", "--readings", "here.readings.json", "--out", "later.toml")
         self.assertEqual(self.parameters("later.toml"), here)
 

@@ -1,6 +1,8 @@
 """What `compare` decides."""
 import json
+import os
 import re
+import statistics
 
 from support import PINGPONG, TWO_VARIANTS, CliTest, column, settings
 
@@ -61,6 +63,69 @@ class Comparing(CliTest):
             self.assertEqual(rows[1]["verdict"], "infeasible")
             self.assertIn(limit.split("=")[0], rows[1]["note"])
 
+    def test_an_infeasible_baseline_beats_nobody(self):
+        arguments = [self.write(PINGPONG + TWO_VARIANTS), "--variant", "full", "--variant",
+                     "send-recv", *settings(ranks=4, platform__max_queue_pairs=2)]
+        self.assertEqual(column(self.compared(*arguments)["rows"], "verdict"),
+                         ["infeasible", "not compared"])
+        done = self.pollab("compare", *arguments, "--fail-if-slower", "1%")
+        self.assertIn("the gate passes over send-recv at ranks=4", done.stderr)
+
+    def test_no_variant_is_called_fastest_without_a_rival(self):
+        scenario = PINGPONG.replace("ranks = 2", "ranks = [2, 1024]") + TWO_VARIANTS
+        done = self.pollab("compare", self.write(scenario), "--shard", "2/2")
+        self.assertNotIn("fastest", done.stdout)
+        self.assertIn("these are 2 of the sweep's 4 runs", done.stderr)
+        self.write(scenario + "[[rule]]\nwhen.variant = 'send-recv'\n"
+                   "above.ranks = 2\nskip = true\n")
+        self.assertIn("At ranks=1024, only full ran.", self.pollab("compare", "study.toml").stdout)
+
+    def test_a_variant_that_keeps_a_swept_key_is_named_with_it(self):
+        path = self.write(PINGPONG.replace("ranks = 2", "ranks = [64, 1024]") + TWO_VARIANTS
+                          + "ranks = 2\n")
+        self.assertIn("full (held at ranks=2) is fastest", self.pollab("compare", path).stdout)
+
+    def test_costs_are_those_of_the_crossover(self):
+        rings = settings(engine__idle_rings=[0, 4096], engine__ring_layout="staggered")
+        text = self.pollab("compare", self.write(PINGPONG + TWO_VARIANTS), *rings).stdout
+        self.assertEqual(re.findall(r"platform.(\w+)_probe_curve", text), ["staggered"])
+        self.write(PINGPONG + "[[variant]]\nname = 'a'\nengine.polling = ['full', 'targeted']\n")
+        text = self.pollab("compare", "study.toml", *rings, *settings(
+            engine__fast_path="always", workload__iterations=400)).stdout
+        self.assertIn("Crossover", text)
+        self.assertNotIn("rests on", text)
+
+    def test_one_noisy_run_decides_nothing(self):
+        arguments = [self.write(PINGPONG + TWO_VARIANTS), *settings(platform__noise_duration="9us")]
+        self.assertIn("repetitions=5", self.pollab("compare", *arguments).stdout)
+        arguments += settings(repetitions=1)
+        self.assertEqual(self.compared(*arguments)["rows"][1]["verdict"], "no clear difference")
+        self.assert_refused(["compare", *arguments, "--fail-if-slower", "5%"], "noise")
+
+    def test_the_interval_of_one_ping_pong_covers_the_mean_of_many(self):
+        for iterations in (16, 32, 100):
+            done = self.pollab("run", self.write(PINGPONG), *settings(
+                seed=list(range(1, 101)), engine__fast_path="always", engine__idle_rings=256,
+                workload__iterations=iterations))
+            found = [tuple(map(float, figures)) for figures in
+                     re.findall(r"([\d.]+) +([\d.]+)\.\.([\d.]+)", done.stdout)]
+            mean = statistics.mean(time for time, _, _ in found)
+            self.assertGreaterEqual(sum(low <= mean <= high for _, low, high in found), 90)
+
+    def test_a_progress_thread_without_a_core_is_noted(self):
+        one_core = {min(os.sched_getaffinity(0))}
+        arguments = ["run", self.write(PINGPONG.replace("pingpong", "allreduce")), "--backend",
+                     "shm", *settings(ranks=1, engine__progress_thread="[off, polling]")]
+        done = self.pollab(*arguments, preexec_fn=lambda: os.sched_setaffinity(0, one_core))
+        self.assertRegex(done.stderr, r"too few cores \(first in .*progress_thread=polling\)")
+
+    def test_the_six_times_of_a_real_run_add_up(self):
+        [row] = self.rows(self.write(PINGPONG), "--backend", "shm", *settings(
+            engine__fast_path="always", engine__idle_rings=1024, workload__iterations=200))
+        parts = ("polling", "matching", "copying", "posting", "computing", "sleeping")
+        self.assertAlmostEqual(sum(float(row[f"{part}_us"]) for part in parts),
+                               float(row["rank_time_us"]), places=4)
+
     def test_a_hung_variant_is_labelled_and_stands_last(self):
         path = self.write(PINGPONG + "[[variant]]\nname = 'old'\nengine.polling = 'waited'\n"
                           "[[variant]]\nname = 'new'\nengine.polling = 'targeted'\n")
@@ -105,3 +170,10 @@ class Comparing(CliTest):
         self.assertNotIn("calibrated", self.pollab(*arguments, *settings(ranks=8)).stderr)
         self.assertIn("ranks=9 is far outside the calibrated range",
                       self.pollab(*arguments, *settings(ranks=9)).stderr)
+
+    def test_a_profile_keeps_the_range_of_its_base_even_if_that_is_zero_bytes(self):
+        self.write('version = 1\nbase = "sdr"\n[parameters]\n', "mine.toml")
+        arguments = ["run", self.write(PINGPONG), *settings(platform__profile="mine.toml")]
+        self.assertNotIn("calibrated", self.pollab(*arguments).stderr)
+        self.assertIn("workload.bytes=4096 is far outside",
+                      self.pollab(*arguments, *settings(workload__bytes=4096)).stderr)

@@ -45,6 +45,39 @@ class ProcessTest(MpiTest):
     def test_globals_options_and_random_numbers_are_each_ranks_own(self):
         self.assertIn("counter=103", self.behave(4, "own-state", "-x", "value").stdout)
 
+    def test_every_way_to_seed_gives_the_numbers_of_a_real_process(self):
+        simulated, real = [sorted(self.behave(3, "draws", backend=backend).stdout.splitlines())
+                           for backend in BACKENDS]
+        self.assertEqual(simulated, real)
+        self.assertEqual(len(set(real)), 4)
+
+    def test_a_yield_gives_up_a_shared_core(self):
+        one_core = settings(platform__ranks_per_node=2, platform__cores_per_node=1)
+        [row] = self.rows_of(2, build(PROGRAMS / "behaviours.c"), "yields",
+                             options=(*FREE_COMPUTATION, *one_core))
+        # Without it, each of the 100 hops takes a time slice of 3 ms.
+        self.assertLess(float(row["time_us"]), 15000)
+
+    def test_the_librarys_own_buffers_stay_registered(self):
+        [row] = self.rows_of(4, build(PROGRAMS / "behaviours.c"), "scratch")
+        self.assertGreater(int(row["rendezvous_messages"]), 0)
+        self.assertEqual(row["registrations"], "0")
+
+    def test_a_duplicate_that_fails_is_null(self):
+        self.assertEqual(self.behave(2, "bad-copy").stdout, "started\n")
+
+    def test_a_region_that_is_only_ended_gets_a_note(self):
+        self.assertIn("MPI_Pcontrol(1)", self.behave(2, "only-stop").stderr)
+        self.assertNotIn("MPI_Pcontrol(1)", self.behave(2, "region").stderr)
+
+    def test_a_crash_points_to_a_replaced_operator_new(self):
+        source = self.folder / self.write("""\
+            #include <mpi.h>
+            #include <cstdlib>
+            void* operator new(std::size_t bytes) { return std::malloc(bytes); }
+            int main() { MPI_Init(0, 0), std::abort(); }""", "own.cpp")
+        self.assertIn("replaces operator new", self.execute(1, build(source), status=1).stderr)
+
     def test_shared_globals_are_shared(self):
         source = self.folder / self.write("""\
             #include <mpi.h>
@@ -64,7 +97,8 @@ class ProcessTest(MpiTest):
                              ["made e0 1 2 3 t0", "made e1 2 3 4 t1", "made e2 3 4 5 t2"])
 
     def test_a_forked_child_is_no_rank(self):
-        for behaviour, status in [("fork-exit", 4), ("fork-return", 6), ("fork-call", 1)]:
+        for behaviour, status in [("fork-exit", 4), ("fork-return", 6), ("fork-borrowing", 127),
+                                  ("fork-call", 1)]:
             done = self.behave(2, behaviour)
             self.assertEqual(done.stdout, f"started\nchild {status}\n")
         self.assertIn("rank 1: a process that it forked called MPI", done.stderr)

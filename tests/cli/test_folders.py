@@ -1,5 +1,6 @@
 """Results folders: saving, repeating, resuming, sharding and merging."""
 import json
+import re
 import resource
 import shutil
 import signal
@@ -80,9 +81,23 @@ class Saving(FolderTest):
     def test_a_forced_merge_that_cannot_write_keeps_the_old_results(self):
         before = self.contents("whole")
         self.pollab("run", "study.toml", "--out", "other", *settings(seed=2))
-        self.pollab("merge", "other", "--out", "whole", "--force", status=2,
-                    preexec_fn=limit_file_size)
+        done = self.pollab("merge", "other", "--out", "whole", "--force", status=2,
+                           preexec_fn=limit_file_size)
+        self.assertNotIn("--resume", done.stderr)
         self.assertEqual(self.contents("whole/before-force/1"), before)
+
+    def test_one_shard_does_not_take_the_place_of_a_whole_sweep(self):
+        before = self.contents("whole")
+        self.pollab("run", "study.toml", "--out", "whole", "--force", "--shard", "1/2")
+        self.assertEqual(self.contents("whole/before-force/1"), before)
+
+    def test_a_platform_file_with_latency_by_coordinates_is_refused(self):
+        peers = "".join(f'<peer id="n{at}" coordinates="{at}0 0 0" speed="1Gf" bw_in="1GBps" '
+                        'bw_out="1GBps"/>' for at in (1, 2))
+        self.write(re.sub("<cluster.*/>", f'<zone id="z" routing="Vivaldi">{peers}</zone>',
+                          PLATFORM_FILE), "far.xml")
+        self.assert_refused(["run", "study.toml", *settings(platform__topology="far.xml")],
+                            "Vivaldi")
 
     def test_a_file_named_by_set_is_read_anew(self):
         def edit(latency):

@@ -69,13 +69,23 @@ class Report(CliTest):
         self.assertEqual(list(page["charts"][0]), ["send-recv (simulated)", "full (simulated)",
                                                    "send-recv (shm)", "full (shm)"])
         self.assertIn("a leader in common", page["text"])
+        self.assertIn("real runs vary", page["text"])
+        self.assertNotIn("differ in", page["text"])
+
+    def test_warns_of_infeasible_points_and_of_unlike_folders(self):
+        self.write(PINGPONG + TWO_VARIANTS)
+        self.pollab("run", "study.toml", "--out", "one", *settings(platform__node_memory="1MiB"))
+        self.pollab("run", "study.toml", "--out", "other", *settings(workload__bytes=4096))
+        text = self.render("one", "other")["text"]
+        self.assertIn("full at ranks=2 is infeasible", text)
+        self.assertIn("the two folders differ in workload.bytes,", text)
 
     def test_says_what_failed_and_what_is_missing(self):
         self.write('ranks = [3, 4]\nworkload.pattern = "wrong-wait"\n'
                    'engine = {fast_path = "always", polling = "waited"}\n')
         self.pollab("run", "study.toml", "--out", "out", "--shard", "1/2", status=1)
         text = self.render("out")["text"]
-        self.assertIn("holds 1 of the sweep's 2 runs", text)
+        self.assertIn("these are 1 of the sweep's 2 runs", text)
         self.assertIn("hang", text)
 
     def test_a_folder_without_results_is_refused(self):

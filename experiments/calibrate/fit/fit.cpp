@@ -36,10 +36,16 @@ class StageFit {
     fit.profile = profile_at(best);
     for (std::size_t index = 0; index < knobs_.size(); ++index) {
       const Knob& knob = knobs_[index];
-      record_origin(fit.profile, knob, matters(best, index));
       const double value = magnitude(fit.profile, knob.parameters.front());
-      if (value > knob.least && value < knob.most) continue;
-      fit.notes.push_back(fmt::format("{} ended on a bound of its range", knob.parameters.front()));
+      if (value > knob.least && value < knob.most) {
+        record_origin(fit.profile, knob, matters(best, index) ? "" : "too small to show in");
+        continue;
+      }
+      record_origin(fit.profile, knob, "on a bound of its range in the fit to");
+      fit.notes.push_back(fmt::format(
+          "{} ended on a bound of its range, so the base's other costs may not suit this data; try "
+          "a nearer --base",
+          knob.parameters.front()));
     }
   }
 
@@ -86,15 +92,16 @@ class StageFit {
     return false;
   }
 
-  void record_origin(Profile& profile, const Knob& knob, bool is_determined) const {
+  /// With a `doubt`, the data has not decided the value.
+  void record_origin(Profile& profile, const Knob& knob, std::string_view doubt) const {
     std::set<std::string> series;
     for (const Observation& observation : observations_) series.insert(observation.series);
     for (const std::string_view name : knob.parameters) {
       std::string source = fmt::format("{}", fmt::join(series, ", "));
       if (name != knob.parameters.front())
         source = fmt::format("scaled with {} to {}", knob.parameters.front(), source);
-      if (!is_determined) source = fmt::format("too small to show in {}", fmt::join(series, ", "));
-      set_origin(profile, name, is_determined ? Origin::fitted : Origin::assumed, source);
+      if (!doubt.empty()) source = fmt::format("{} {}", doubt, fmt::join(series, ", "));
+      set_origin(profile, name, doubt.empty() ? Origin::fitted : Origin::assumed, source);
     }
   }
 
@@ -108,8 +115,11 @@ class StageFit {
 Fit fit_profile(Profile base, const Observations& observations, std::vector<std::string> fixed) {
   const Observations fitted =
       only(observations, [](const Observation& seen) { return seen.use == Use::fitted; });
-  Fit fit{.profile = std::move(base)};
+  Fit fit{.profile = base};
   make_first_guess(fit.profile, fitted);
+  const std::vector<std::string> held = fixed;
+  for (const std::string& name : held)
+    parameter_named(fit.profile, name) = parameter_named(base, name);
 
   for (Stage& stage : fit_stages()) {
     const Observations covered = only(fitted, stage.covers);
@@ -121,6 +131,10 @@ Fit fit_profile(Profile base, const Observations& observations, std::vector<std:
              !std::ranges::all_of(knob.evidence, is_met);
     });
     if (covered.empty() || stage.knobs.empty()) continue;
+    for (Knob& knob : stage.knobs) {
+      std::erase_if(knob.parameters,
+                    [&](std::string_view name) { return std::ranges::count(held, name) > 0; });
+    }
     StageFit(fit.profile, covered, stage.knobs).improve(fit);
     for (const Knob& knob : stage.knobs)
       fixed.insert(fixed.end(), knob.parameters.begin(), knob.parameters.end());

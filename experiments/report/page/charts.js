@@ -140,7 +140,7 @@ function drawTimeSplit(canvas, bars) {
     options: {
       indexAxis: "y",
       scales: {
-        x: {stacked: true, title: {display: true, text: "microseconds per iteration"}},
+        x: {stacked: true, title: {display: true, text: "time_us, in microseconds"}},
         y: {stacked: true, ticks: {autoSkip: false}},
       },
     },

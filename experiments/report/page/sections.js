@@ -54,7 +54,10 @@ function addVerdicts(page, runs) {
     if (runs.length > 1) page.append(element("h3", {}, run.where));
     page.append(element("p", {className: "aside"}, `${run.heading.trim()} (pollab ${run.version})`),
                 element("p", {className: "verdict"}, run.verdict.trim()));
-    for (const warning of run.warnings) page.append(element("p", {className: "warning"}, warning));
+    if (run.devices) page.append(element("p", {className: "aside"}, `It ran on ${run.devices}.`));
+    for (const warning of run.warnings) {
+      page.append(element("p", {className: "warning"}, `Note: ${warning}`));
+    }
     if (run.costs.length === 0) continue;
     page.append(element("details", {}, element("summary", {}, "The costs that a crossover rests on"),
       element("ul", {}, run.costs.map((cost) => element("li", {}, cost)))));
@@ -97,7 +100,7 @@ function addCharts(page, runs, points) {
     "the baseline somewhere in its shaded band. Click a name to hide its curve."));
   addChart(page, panels, (canvas, panel) => drawCurves(canvas, {
     axis: panel.axis,
-    title: "microseconds per iteration",
+    title: "time_us, in microseconds",
     curves: curvesOf(panel, ({time_us, interval_us}) => ({y: time_us, ...interval_us})),
     crossovers: panel.members.flatMap(({run, item}) => item.crossovers.map((crossover) => ({
       ...crossover,
@@ -107,7 +110,7 @@ function addCharts(page, runs, points) {
   }));
 
   page.append(element("h2", {}, "Where the time goes"), element("p", {className: "aside"},
-    "The time per iteration, divided as the ranks divided the timed region. A rank that spins " +
+    "The time above, divided as the ranks divided the timed region. A rank that spins " +
     "while a packet is on the wire is polling. Real runs too short to sample are left out."));
   addChart(page, points, (canvas, {members}) => drawTimeSplit(canvas,
     members.flatMap(({run, item}) => item.entries

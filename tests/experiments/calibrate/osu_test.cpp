@@ -152,5 +152,17 @@ TEST(OsuImport, RefusesRunsThatMeasuredSomethingElse) {
               HasSubstr("no rows"));
 }
 
+TEST(OsuImport, LeavesOutTheRowOfAnotherTool) {
+  for (const char* row : {"65536 5000 11790.52 11788.01 0.188608\n", "65536 1.5 2.5\n"}) {
+    const OsuImport read = parse_osu(latency_log + row, OsuBenchmark::latency, "job.out");
+    EXPECT_EQ(read.observations.size(), latency_rows.size());
+    EXPECT_THAT(read.notes, ElementsAre(HasSubstr("job.out:6: left out")));
+  }
+}
+
+TEST(OsuImport, PassesOverATitleThatIsPrintedTwice) {
+  EXPECT_EQ(rows_of(latency_title + latency_log), latency_rows);
+}
+
 }  // namespace
 }  // namespace pollab::calibration

@@ -64,7 +64,7 @@ TEST(PairedRatio, CallsEqualVariantsDifferentOneTimeInTwenty) {
 }
 
 TEST(PairedRatio, TrustsTheScatterWithinOneRunOnlyIfItIsSimulated) {
-  Timings baseline{.time_us = {{1, 1.0}}, .standard_error_us = 0.01, .iterations = 1000};
+  Timings baseline{.time_us = {{1, 1.0}}, .standard_error_us = 0.01, .samples = 1000};
   Timings slower = baseline;
   slower.time_us[1] = 1.1;
   EXPECT_FALSE(paired_ratio(slower, baseline)->clear);

@@ -208,6 +208,14 @@ TEST(LateSender, SpinningAddsNothingHoweverLongThePass) {
   }
 }
 
+TEST(LateSender, GivesNoWakeLatencyThatIsOnlyLuckOrRegistration) {
+  EXPECT_FALSE(
+      late_sender_among_rings("workload.pause_passes=0", 1).extras.contains("wake_latency_us"));
+  const Experiment cold{"late-sender", 2,
+                        "workload.warmup=0 workload.iterations=2 workload.bytes=1MiB"};
+  EXPECT_NEAR(cold.measure().extras.at("wake_latency_us"), 0, 0.05);
+}
+
 TEST(LateSender, TheSendersOwnScanHidesNoPartOfWaking) {
   const auto time_us = [](const std::string& latency) {
     return late_sender_among_rings("engine.wait=block platform.interrupt_latency=" + latency, 1)

@@ -102,7 +102,8 @@ class Runs(GuestTest):
     def test_the_acceptance_script_leaves_its_evidence(self):
         self.command(ROOT / "scripts/hca-acceptance", "--bin", BIN, "--quick", "evidence")
         summary = (self.folder / "evidence/summary.txt").read_text()
-        self.assertRegex(summary, r"ok +the devices sent \d+ packets")
+        self.assertRegex(summary, r"ok +every run of the comparison used the device")
+        self.assertIn("rxe0 port 1", (self.folder / "evidence/comparison/rows.jsonl").read_text())
         rows = parse_csv((self.folder / "evidence/comparison/results.csv").read_text())
         self.assertEqual(set(column(rows, "status")), {"ok"})
 

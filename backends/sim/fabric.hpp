@@ -163,6 +163,8 @@ class SimFabric final : private WorkingSet {
 
   // fabric_testing.cpp
   void note_empty_test(const Schedule& schedule, Picoseconds deadline);
+  void note_arrival(Picoseconds visible_at);
+  void begin_test_loop();
   void stretch_test(const Schedule& schedule, Picoseconds deadline);
   [[nodiscard]] bool may_yet_find_data(const Schedule& schedule) const;
 
@@ -186,6 +188,8 @@ class SimFabric final : private WorkingSet {
   /// By sender: a request that found no receive buffer, and all that came behind it.
   std::map<Rank, ParcelQueue> refused_;
   const WorkRequest* latest_arrival_ = nullptr;  ///< Only to prefetch.
+  Picoseconds all_visible_at_{0};                ///< Of everything that has arrived.
+  /// Made at the first empty test, so that other programs never pay to keep it informed.
   std::unique_ptr<TestLoop> test_loop_;
   /// Here and not on the thread's stack, which an arrival then need not touch.
   std::optional<SkippedPoll> skipped_poll_;
@@ -200,6 +204,7 @@ class SimFabric final : private WorkingSet {
   Picoseconds room_at_{0};
   EndlessPoll endless_poll_;
   Stall stall_;
+  const std::uint64_t* clock_readings_ = nullptr;  ///< Null if tests may not be stretched.
   Completion lent_completion_;
   FabricCounts counts_;
 

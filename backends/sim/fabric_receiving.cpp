@@ -65,7 +65,7 @@ void SimFabric::accept_packet(WorkRequest& request) {
   request.visible_at = inbox_.completions.after_packets_of(request.from, request.visible_at);
   const Source source = request.verb == Verb::doorbell ? Source::doorbells : Source::rings;
   const bool was_empty = (source == Source::rings ? inbox_.rings : inbox_.doorbells).push(request);
-  if (test_loop_) test_loop_->on_arrival(request.visible_at);
+  note_arrival(request.visible_at);
   if (was_empty && skipped_poll_) {
     skipped_poll_->on_write(source, request.from, request.visible_at);
   }
@@ -107,7 +107,7 @@ void SimFabric::accept_transfer(WorkRequest& request, Picoseconds now) {
 void SimFabric::complete(const CompletionQueue::Entry& entry) {
   inbox_.completions.insert(entry);
   if (skipped_poll_) skipped_poll_->on_completion(entry.visible_at);
-  if (test_loop_) test_loop_->on_arrival(entry.visible_at);
+  note_arrival(entry.visible_at);
   if (entry.raises_event) signal(entry.visible_at);
 }
 

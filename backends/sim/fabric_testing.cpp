@@ -11,7 +11,16 @@ constexpr std::int64_t least_stalled_tests = 100;
 
 void SimFabric::allow_stretched_tests(const std::uint64_t& clock_readings) {
   if (cluster_.platform.literal_tests == 0 || cluster_.platform.literal_polling) return;
-  test_loop_ = std::make_unique<TestLoop>(cluster_, application_, clock_readings, [this] {
+  clock_readings_ = &clock_readings;
+}
+
+void SimFabric::note_arrival(Picoseconds visible_at) {
+  all_visible_at_ = std::max(all_visible_at_, visible_at);
+  if (test_loop_) test_loop_->on_arrival(visible_at);
+}
+
+void SimFabric::begin_test_loop() {
+  test_loop_ = std::make_unique<TestLoop>(cluster_, application_, *clock_readings_, [this] {
     // With a progress thread, the endpoint would wait for the lock that this test holds.
     if (progress_ == nullptr) return endpoint_->counters();
     Counters counters;
@@ -30,7 +39,9 @@ void SimFabric::note_empty_test(const Schedule& schedule, Picoseconds deadline) 
   }
   stall_.last_test = time;
   cluster_.count_empty_test();
-  if (test_loop_ && test_loop_->count_empty_test()) stretch_test(schedule, deadline);
+  if (clock_readings_ != nullptr && !test_loop_) begin_test_loop();
+  if (test_loop_ && time >= all_visible_at_ && test_loop_->count_empty_test())
+    stretch_test(schedule, deadline);
   if (stall_.duration >= timeout) cluster_.end_as_timeout(rank_);
 }
 

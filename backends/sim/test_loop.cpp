@@ -38,7 +38,6 @@ TestLoop::TestLoop(Cluster& cluster, Thread& thread, const std::uint64_t& clock_
                 cluster.spec.engine.progress_thread == ProgressThread::off) {}
 
 bool TestLoop::count_empty_test() {
-  if (thread_.now() < all_visible_at_) return false;
   if (calls_ > 0 && has_set_new_deadline()) restart();
   if (calls_++ == 0) begin();
   const bool ends_lap = calls_ % calls_per_lap == 0;
@@ -152,7 +151,6 @@ void TestLoop::amend(Counters& counters) const {
 }
 
 void TestLoop::on_arrival(Picoseconds visible_at) {
-  all_visible_at_ = std::max(all_visible_at_, visible_at);
   // It was a wait, as far as can be seen. A program that waits often need not prove that each time.
   if (std::exchange(was_stretched_, false) && share_halvings_ < most_share_halvings)
     ++share_halvings_;

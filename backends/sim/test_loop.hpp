@@ -18,7 +18,7 @@ class TestLoop {
   TestLoop(Cluster& cluster, Thread& thread, const std::uint64_t& clock_readings,
            std::function<Counters()> read_counters);
 
-  /// Says whether this call may stand for more.
+  /// For a call with nothing on its way to being visible. Says whether it may stand for more.
   [[nodiscard]] bool count_empty_test();
   /// Lets at most `longest` pass as if the loop had gone on, and says how long. The next call comes
   /// in time for whatever arrives meanwhile.
@@ -73,7 +73,6 @@ class TestLoop {
 
   std::int64_t calls_ = 0;
   Picoseconds began_at_{0};
-  Picoseconds all_visible_at_{0};  ///< Of everything that has arrived.
   std::optional<Sample> sample_;
   std::optional<Sample> pace_;  ///< Between the last two samples.
   bool works_ = false;

@@ -45,6 +45,12 @@ def run(name: str, settings: dict[str, object]) -> pandas.DataFrame:
     return table("run", *scenario_options(name, settings))
 
 
+def compare(name: str, settings: dict[str, object]) -> tuple[pandas.DataFrame, pandas.DataFrame]:
+    """The rows of a comparison, and its crossovers."""
+    tables = json.loads(pollab("compare", *scenario_options(name, settings), "--format", "json"))
+    return pandas.DataFrame(tables["rows"]), pandas.DataFrame(tables["crossovers"])
+
+
 def plot_variants(axes: matplotlib.axes.Axes, rows: pandas.DataFrame, x: str, y: str) -> None:
     """A curve for each variant, on logarithmic axes."""
     for style, (variant, own) in enumerate(rows.groupby("variant", sort=False)):

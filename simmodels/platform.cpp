@@ -112,6 +112,8 @@ void declare_paths(SettingList& list, Hardware& hardware) {
                 "Extra CPU time to read a packet from the same node that exceeds one cache line.");
   list.duration("platform.shm_transfer_cost", hardware.shm_transfer_cost, cost_range,
                 "Extra CPU time to start a copy between processes, beyond its system call.");
+  list.duration("platform.shm_doorbell_cost", hardware.shm_doorbell_cost, cost_range,
+                "Extra CPU time to answer a doorbell from the same node.");
   list.real("platform.shm_bandwidth", hardware.shm_bandwidth, bandwidth_range, "GB/s",
             "How fast a core copies to or from another rank's memory.");
 }

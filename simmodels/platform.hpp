@@ -61,6 +61,7 @@ struct Hardware {
   Picoseconds shm_poll_cost{};
   Picoseconds shm_fetch_cost{};
   Picoseconds shm_transfer_cost{};
+  Picoseconds shm_doorbell_cost{};
   double shm_bandwidth = 1;
 
   // The operating system.

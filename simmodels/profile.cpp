@@ -20,8 +20,8 @@ constexpr std::int64_t profile_version = 1;
 constexpr std::string_view key_prefix = "platform.";
 constexpr std::array<std::string_view, 3> origin_names{"measured", "fitted", "assumed"};
 /// A profile that was saved without these was fitted without them, so there they are zero.
-constexpr std::array<std::string_view, 3> optional_costs{"block_cost", "shm_fetch_cost",
-                                                         "shm_transfer_cost"};
+constexpr std::array<std::string_view, 4> optional_costs{"block_cost", "shm_fetch_cost",
+                                                         "shm_transfer_cost", "shm_doorbell_cost"};
 
 struct BuiltinProfile {
   std::string_view name;

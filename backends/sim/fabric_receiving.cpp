@@ -147,6 +147,8 @@ void SimFabric::pay_for_fetching(const WorkRequest& request) {
 
 void SimFabric::clear_doorbell(Rank peer) {
   Thread& self = thread();
+  // Clearing takes the line from the writer's cache, and only then is the ring's line asked for.
+  if (is_local(peer)) self.spend(Activity::polling, cluster_.costs.hardware.shm_doorbell_cost);
   await_arrivals(self);
   while (inbox_.doorbells.visible_at(peer) <= self.now()) {
     cluster_.requests.give_back(inbox_.doorbells.pop(peer));

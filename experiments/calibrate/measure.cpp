@@ -50,11 +50,17 @@ void add_path(Observations& observations, const std::string& path, Rank ranks_pe
           {.series = path + " " + name, .benchmark = benchmark, .setup = setup, .bytes = bytes});
     }
   };
+  // Not 32 bytes: those fit one cache line in a ring but not in an inbox, and the model has one
+  // limit.
   add("send/recv latency", Benchmark::latency, {},
-      {0, 8, 32, 64, 128, 256, 512, 1 << 10, 4 << 10, 16 << 10, 64 << 10, 256 << 10, 1 << 20});
+      {0, 8, 16, 64, 128, 256, 512, 1 << 10, 4 << 10, 16 << 10, 64 << 10, 256 << 10, 1 << 20});
   add("send/recv bandwidth", Benchmark::bandwidth, {}, {8, 256, 4 << 10, 64 << 10});
   add("ring latency", Benchmark::latency, {.rings = true, .idle_rings = few_idle_rings},
       {0, 4, 8, 16});
+  if (ranks_per_node > 1) {
+    add("doorbell latency", Benchmark::latency,
+        {.rings = true, .idle_rings = few_idle_rings, .doorbells = true}, {0, 4, 8, 16});
+  }
   add("blocking latency", Benchmark::latency, {.blocking = true}, {8});
 }
 

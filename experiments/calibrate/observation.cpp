@@ -24,6 +24,7 @@ Point point_of(const Observation& observation) {
   point.job.ranks_per_node = setup.ranks_per_node;
   point.job.engine.fast_path = setup.rings ? FastPath::always : FastPath::off;
   point.job.engine.idle_rings = setup.idle_rings;
+  if (setup.doorbells) point.job.engine.polling = "doorbell";
   point.job.engine.wait = setup.blocking ? WaitMode::block : WaitMode::spin;
   point.job.engine.eager_limit = setup.eager_limit;
   point.job.engine.alltoall = setup.alltoall;

@@ -24,6 +24,7 @@ struct Setup {
   Rank ranks_per_node = 1;
   bool rings = false;
   std::uint32_t idle_rings = 0;
+  bool doorbells = false;
   bool blocking = false;
   double oversubscription = 1;
   std::uint32_t eager_limit = EngineConfig{}.eager_limit;

@@ -6,7 +6,7 @@ namespace pollab::calibration {
 namespace {
 
 /// Simulated iterations differ only in where in its pass a poller is, so few are needed unless the
-/// pass is long.
+/// pass is a good part of the time. With too few, the fit sees steps where it needs a slope.
 void pace_for_simulation(const Observation& observation, WorkloadConfig& workload) {
   workload.warmup = 1;
   workload.iterations = 1;
@@ -20,7 +20,8 @@ void pace_for_simulation(const Observation& observation, WorkloadConfig& workloa
   if (observation.benchmark == Benchmark::bandwidth && observation.bytes <= 1024)
     workload.iterations = 2;
   if (observation.benchmark == Benchmark::latency && observation.bytes <= 16 << 10) {
-    workload.iterations = observation.setup.polled_rings() > 8 ? 400 : 16;
+    const bool is_brief = observation.setup.one_node() && observation.bytes <= 32;
+    workload.iterations = is_brief || observation.setup.polled_rings() > 8 ? 400 : 16;
   }
 }
 

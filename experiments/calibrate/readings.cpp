@@ -14,7 +14,9 @@ namespace pollab::calibration {
 NLOHMANN_JSON_SERIALIZE_ENUM(Benchmark, {{Benchmark::alltoall, "alltoall"},
                                          {Benchmark::latency, "latency"},
                                          {Benchmark::bandwidth, "bandwidth"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, ranks_per_node, rings, idle_rings, blocking)
+// Version 1 has no `doorbells`.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Setup, ranks_per_node, rings, idle_rings, doorbells,
+                                                blocking)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation, series, benchmark, setup, bytes, measured)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProbeReading, members, warm_ns, after_computation_ns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Readings, machine, pollers, empty_pass_ns, system_call_ns,
@@ -22,7 +24,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Readings, machine, pollers, empty_pass_ns, sy
 
 namespace {
 
-constexpr int readings_version = 1;
+constexpr int readings_version = 2;
 constexpr double ps_per_ns = 1000;
 
 ProbeCurve curve_from(const std::vector<ProbeReading>& points, CacheState state) {
@@ -85,8 +87,8 @@ Readings parse_readings(std::string_view text, const std::string& path) {
   };
   try {
     const nlohmann::json file = nlohmann::json::parse(text);
-    if (file.at("version") != readings_version) {
-      throw InputError(fmt::format("its version is {}, and this pollab reads {}",
+    if (file.at("version") != 1 && file.at("version") != readings_version) {
+      throw InputError(fmt::format("its version is {}, and this pollab reads 1 and {}",
                                    file.at("version").dump(), readings_version));
     }
     auto readings = file.get<Readings>();

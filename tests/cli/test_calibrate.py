@@ -124,6 +124,24 @@ class MachineTest(CalibrationTest):
         self.pollab("calibrate", "--readings", "here.readings.json", "--out", "later.toml")
         self.assertEqual(self.parameters("later.toml"), here)
 
+    def test_the_fit_tells_apart_latencies_that_differ_by_about_a_pass(self):
+        def timings(name, us, benchmark="latency", sizes=(0, 4, 8, 16), **setup):
+            return [{"series": name, "benchmark": benchmark, "bytes": size, "measured": us,
+                     "setup": {"ranks_per_node": 2, **setup}} for size in sizes]
+
+        (self.folder / "xeon.json").write_text(json.dumps({
+            "version": 2, "machine": "shm on a Xeon", "pollers": 2, "empty_pass_ns": 34,
+            "system_call_ns": 360, "copy_gb_s": 17, "reduce_gb_s": 8, "probe_curves": {},
+            "observations": [
+                *timings("send/recv", 0.3), *timings("rate", 92, "bandwidth", [8]),
+                *timings("ring", 0.25, rings=True, idle_rings=3),
+                *timings("doorbell", 0.42, rings=True, idle_rings=3, doorbells=True)]}))
+        rows = self.rows("--readings", "xeon.json", "--out", "xeon.toml", command="calibrate")
+        self.assertEqual(len(rows), 13)
+        for row in rows:
+            self.assertLess(abs(float(row["error_percent"])), 3, row)
+        self.assertEqual(self.parameters("xeon.toml")["shm_doorbell_cost"]["origin"], "fitted")
+
     def test_a_real_run_is_simulated_with_its_placement(self):
         self.write(PINGPONG + TWO_VARIANTS)
         real = self.rows("study.toml", "--backend", "shm", "--out", "real")

@@ -58,6 +58,15 @@ class ModelPageTest(CliTest):
                          workload__bytes=65536) for cost in ("0ns", "5us"))
         self.assertAlmostEqual(dear - cheap, 5000, delta=10)
 
+    def test_only_a_doorbell_from_the_same_node_costs_more_to_answer(self):
+        for polling, per_node, added in (("doorbell", 2, 500), ("doorbell", 1, 0), ("full", 2, 0)):
+            with self.subTest(polling=polling, ranks_per_node=per_node):
+                cheap, dear = (
+                    self.time_ns(platform__shm_doorbell_cost=cost, engine__polling=polling,
+                                 engine__fast_path="always", platform__ranks_per_node=per_node)
+                    for cost in ("0ns", "500ns"))
+                self.assertAlmostEqual(dear - cheap, added, delta=10)
+
     def test_brucks_alltoall_pays_for_every_block_that_it_moves(self):
         cheap, dear = (
             self.time_ns(platform__block_cost=cost, workload__pattern="alltoall", ranks=16)

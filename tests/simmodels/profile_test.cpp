@@ -47,7 +47,8 @@ TEST(Profile, AFileWithoutABaseMayLeaveOutOnlyTheOptionalCosts) {
     std::string text = format_profile(load_profile("edr"));
     return text.insert(text.find('\n' + name + " =") + 1, "# ");
   };
-  for (const std::string name : {"block_cost", "shm_fetch_cost", "shm_transfer_cost"}) {
+  for (const std::string name :
+       {"block_cost", "shm_fetch_cost", "shm_transfer_cost", "shm_doorbell_cost"}) {
     const Profile profile = parse_profile(saved_without(name), "old.toml");
     EXPECT_EQ(profile.at("platform." + name).value, SettingValue{std::int64_t{0}});
   }

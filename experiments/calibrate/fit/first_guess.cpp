@@ -85,6 +85,20 @@ void guess_saturated_rate(Profile& profile, const Observations& observations) {
   if (time_ps > 1.4 * times.at(1) / pairs) set_magnitude(profile, "message_gap", time_ps);
 }
 
+/// Starts the cost at all that a doorbell adds to a ring's latency. Near zero, a step of the
+/// optimiser's would change the time by less than the phase of a pass does.
+void guess_doorbell_cost(Profile& profile, const Observations& observations) {
+  std::vector<double> plain_us;
+  std::vector<double> doorbell_us;
+  for (const Observation& seen : observations) {
+    if (seen.setup.one_node() && seen.setup.rings)
+      (seen.setup.doorbells ? doorbell_us : plain_us).push_back(seen.measured);
+  }
+  if (plain_us.empty() || doorbell_us.empty()) return;
+  set_magnitude(profile, "shm_doorbell_cost",
+                1e6 * std::max(median(doorbell_us) - median(plain_us), 0.0));
+}
+
 }  // namespace
 
 std::optional<Step> find_inline_step(const Observations& latencies) {
@@ -114,6 +128,7 @@ void make_first_guess(Profile& profile, const Observations& observations) {
   guess_bandwidths(profile, observations);
   admit_message_rate(profile, observations);
   guess_saturated_rate(profile, observations);
+  guess_doorbell_cost(profile, observations);
 }
 
 }  // namespace pollab::calibration

@@ -61,7 +61,7 @@ Stage several_pairs() {
 }
 
 bool is_spinning_neighbour(const Observation& seen) {
-  return seen.setup.one_node() && !seen.setup.blocking;
+  return seen.setup.one_node() && !seen.setup.blocking && !seen.setup.doorbells;
 }
 
 // One bandwidth describes the caches only roughly, so its errors are kept from the fixed costs.
@@ -92,6 +92,11 @@ Stage long_within_a_node() {
             {sizes(32 * kib, 128 * kib), sizes(256 * kib, any_size)}}}};
 }
 
+Stage doorbells_within_a_node() {
+  return {[](const Observation& seen) { return seen.setup.doorbells; },
+          {{{"shm_doorbell_cost"}, 1 * ns, 100 * us, {}}}};
+}
+
 Stage waking(bool one_node, std::string_view parameter) {
   return {[=](const Observation& seen) {
             return seen.setup.blocking && seen.setup.one_node() == one_node;
@@ -113,6 +118,7 @@ std::vector<Stage> fit_stages() {
           short_within_a_node(),
           past_one_cache_line(),
           long_within_a_node(),
+          doorbells_within_a_node(),
           waking(true, "wakeup_cost"),
           waking(false, "interrupt_latency")};
 }

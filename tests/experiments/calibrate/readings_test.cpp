@@ -54,13 +54,24 @@ TEST(MachineReadings, WithoutABlocksCostLeaveItAsTheBaseHasIt) {
             std::chrono::nanoseconds{29});
 }
 
+TEST(MachineReadings, OfVersionOneStillOpen) {
+  const Readings read = parse_readings(R"({
+      "version": 1, "machine": "shm on node7", "pollers": 2, "empty_pass_ns": 8,
+      "system_call_ns": 250, "copy_gb_s": 20, "reduce_gb_s": 10, "probe_curves": {},
+      "observations": [{"series": "shm ring latency", "benchmark": "latency", "bytes": 8,
+                        "measured": 0.2, "setup": {"ranks_per_node": 2, "rings": true,
+                                                   "idle_rings": 3, "blocking": false}}]})",
+                                       "old.json");
+  EXPECT_EQ(read.observations.at(0).setup, some_readings().observations.at(0).setup);
+}
+
 TEST(MachineReadings, AreRefusedIfDamaged) {
   const std::string text = format_readings(some_readings());
   const auto with = [&](const std::string& old_text, const std::string& new_text) {
     return std::string(text).replace(text.find(old_text), old_text.size(), new_text);
   };
   for (const std::string& damaged :
-       {text.substr(0, 100), with("\"version\": 1", "\"version\": 2"), with("aligned_", "odd_"),
+       {text.substr(0, 100), with("\"version\": 2", "\"version\": 3"), with("aligned_", "odd_"),
         with("250.0", "-1"), with("\"latency\"", "\"jitter\""), with("3072", "2")}) {
     EXPECT_THROW(std::ignore = parse_readings(damaged, "my.json"), InputError) << damaged;
   }

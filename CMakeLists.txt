@@ -9,10 +9,13 @@ include(HeaderOnly)
 include(Targets)
 
 add_subdirectory(engine)
+add_subdirectory(job)
+add_subdirectory(launch)
 add_subdirectory(simmodels)
 add_subdirectory(backends)
 add_subdirectory(mpi)
 add_subdirectory(experiments)
+add_subdirectory(tools)
 
 include(Install)
 

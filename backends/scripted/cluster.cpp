@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "pollab/backends/hang_report.hpp"
 #include "pollab/engine/errors.hpp"
 #include "pollab/engine/make_endpoint.hpp"
+#include "pollab/job/hang_report.hpp"
 
 namespace pollab::scripted {
 

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "pollab/backends/job.hpp"
 #include "pollab/backends/scripted/fabric.hpp"
+#include "pollab/job/job.hpp"
 
 namespace pollab::scripted {
 

@@ -6,10 +6,10 @@
 #include <map>
 #include <string_view>
 
-#include "pollab/backends/job.hpp"
 #include "pollab/backends/scripted/conditions.hpp"
 #include "pollab/backends/scripted/registrations.hpp"
 #include "pollab/backends/scripted/scheduler.hpp"
+#include "pollab/job/job.hpp"
 
 namespace pollab::scripted {
 

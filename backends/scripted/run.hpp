@@ -1,8 +1,8 @@
 // Runs a job on the scripted fabric, which models no costs: use its results, not its times.
 #pragma once
 
-#include "pollab/backends/job.hpp"
 #include "pollab/backends/scripted/conditions.hpp"
+#include "pollab/job/job.hpp"
 
 namespace pollab::scripted {
 

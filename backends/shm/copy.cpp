@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <thread>
 
-#include "pollab/backends/launch/futex.hpp"
 #include "pollab/engine/errors.hpp"
+#include "pollab/launch/futex.hpp"
 
 namespace pollab::shm {
 

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "pollab/backends/launch/system.hpp"
+#include "pollab/launch/system.hpp"
 
 namespace pollab::shm {
 

@@ -6,11 +6,11 @@
 #include <atomic>
 #include <vector>
 
-#include "pollab/backends/launch/bootstrap.hpp"
-#include "pollab/backends/launch/futex.hpp"
 #include "pollab/backends/shm/copy.hpp"
 #include "pollab/backends/shm/inbox.hpp"
 #include "pollab/backends/shm/ring.hpp"
+#include "pollab/launch/bootstrap.hpp"
+#include "pollab/launch/futex.hpp"
 
 namespace pollab::shm {
 

@@ -1,8 +1,8 @@
 #include "pollab/backends/shm/run.hpp"
 
-#include "pollab/backends/launch/own_endpoint.hpp"
-#include "pollab/backends/launch/run.hpp"
 #include "pollab/backends/shm/transport.hpp"
+#include "pollab/launch/own_endpoint.hpp"
+#include "pollab/launch/run.hpp"
 
 namespace pollab::shm {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "pollab/backends/job.hpp"
+#include "pollab/job/job.hpp"
 
 namespace pollab::launch {
 class Bootstrap;

@@ -10,10 +10,10 @@
 #include <span>
 #include <vector>
 
-#include "pollab/backends/launch/host.hpp"
 #include "pollab/backends/shm/node.hpp"
 #include "pollab/engine/config.hpp"
 #include "pollab/engine/fabric.hpp"
+#include "pollab/launch/host.hpp"
 
 namespace pollab::shm {
 

@@ -6,9 +6,9 @@
 #include <optional>
 #include <utility>
 
-#include "pollab/backends/hang_report.hpp"
 #include "pollab/backends/sim/fabric.hpp"
 #include "pollab/engine/errors.hpp"
+#include "pollab/job/hang_report.hpp"
 
 namespace pollab::sim {
 

@@ -5,11 +5,11 @@
 #include <memory>
 #include <string>
 
-#include "pollab/backends/job.hpp"
 #include "pollab/backends/sim/costs.hpp"
 #include "pollab/backends/sim/memory_keys.hpp"
 #include "pollab/backends/sim/outcome.hpp"
 #include "pollab/backends/sim/work_request.hpp"
+#include "pollab/job/job.hpp"
 #include "pollab/simmodels/cluster/network.hpp"
 #include "pollab/simmodels/cluster/thread.hpp"
 

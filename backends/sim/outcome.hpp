@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "pollab/backends/job.hpp"
+#include "pollab/job/job.hpp"
 
 namespace pollab::sim {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "pollab/backends/job.hpp"
+#include "pollab/job/job.hpp"
 #include "pollab/simmodels/platform.hpp"
 
 namespace pollab::sim {

@@ -1,9 +1,9 @@
 // Hears what the device reports outside any completion queue.
 #pragma once
 
-#include "pollab/backends/launch/bootstrap.hpp"
 #include "pollab/backends/verbs/background.hpp"
 #include "pollab/backends/verbs/device.hpp"
+#include "pollab/launch/bootstrap.hpp"
 
 namespace pollab::verbs {
 

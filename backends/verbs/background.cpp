@@ -6,8 +6,8 @@
 
 #include <array>
 
-#include "pollab/backends/launch/side_thread.hpp"
 #include "pollab/backends/verbs/handles.hpp"
+#include "pollab/launch/side_thread.hpp"
 
 namespace pollab::verbs {
 namespace {

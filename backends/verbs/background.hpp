@@ -4,7 +4,7 @@
 #include <functional>
 #include <thread>
 
-#include "pollab/backends/launch/system.hpp"
+#include "pollab/launch/system.hpp"
 
 namespace pollab::verbs {
 

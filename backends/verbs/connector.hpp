@@ -9,9 +9,9 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "pollab/backends/launch/bootstrap.hpp"
 #include "pollab/backends/verbs/background.hpp"
 #include "pollab/backends/verbs/mailbox.hpp"
+#include "pollab/launch/bootstrap.hpp"
 
 namespace pollab::verbs {
 

@@ -1,8 +1,8 @@
 // Compiles the engine against the verbs fabric.
-#include "pollab/backends/launch/own_endpoint.hpp"
 #include "pollab/backends/verbs/fabric.hpp"
 #include "pollab/backends/verbs/locked_memory.hpp"
 #include "pollab/backends/verbs/run.hpp"
+#include "pollab/launch/own_endpoint.hpp"
 
 namespace pollab::verbs {
 

@@ -1,13 +1,13 @@
 // The Fabric of a cluster: shared memory within a node, and the RDMA device between nodes.
 #pragma once
 
-#include "pollab/backends/launch/host.hpp"
 #include "pollab/backends/shm/transport.hpp"
 #include "pollab/backends/verbs/receive_queue.hpp"
 #include "pollab/backends/verbs/rings.hpp"
 #include "pollab/backends/verbs/sender.hpp"
 #include "pollab/backends/verbs/unmap_monitor.hpp"
 #include "pollab/backends/verbs/user_memory.hpp"
+#include "pollab/launch/host.hpp"
 
 namespace pollab::verbs {
 

@@ -4,10 +4,10 @@
 
 #include <map>
 
-#include "pollab/backends/launch/launcher.hpp"
-#include "pollab/backends/launch/run.hpp"
 #include "pollab/backends/verbs/queue_pairs.hpp"
 #include "pollab/backends/verbs/unmap_monitor.hpp"
+#include "pollab/launch/launcher.hpp"
+#include "pollab/launch/run.hpp"
 
 namespace pollab::verbs {
 

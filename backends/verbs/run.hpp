@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "pollab/backends/job.hpp"
 #include "pollab/backends/verbs/config.hpp"
+#include "pollab/job/job.hpp"
 
 namespace pollab::launch {
 class Bootstrap;

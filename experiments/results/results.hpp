@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "pollab/backends/job.hpp"
 #include "pollab/experiments/measurement.hpp"
 #include "pollab/experiments/scenario/plan.hpp"
+#include "pollab/job/job.hpp"
 
 namespace pollab {
 

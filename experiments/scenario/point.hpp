@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "pollab/backends/job.hpp"
 #include "pollab/backends/verbs/config.hpp"
 #include "pollab/experiments/scenario/recorded_program.hpp"
 #include "pollab/experiments/workloads/workload.hpp"
+#include "pollab/job/job.hpp"
 #include "pollab/simmodels/platform.hpp"
 
 namespace pollab {

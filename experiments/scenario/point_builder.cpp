@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <set>
 
-#include "pollab/backends/plugins.hpp"
 #include "pollab/engine/errors.hpp"
+#include "pollab/job/plugins.hpp"
 
 namespace pollab {
 namespace {

@@ -1,7 +1,7 @@
 #include "pollab/experiments/sweep/copies.hpp"
 
-#include "pollab/backends/launch/launcher.hpp"
 #include "pollab/engine/errors.hpp"
+#include "pollab/launch/launcher.hpp"
 
 namespace pollab {
 

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "pollab/backends/launch/run.hpp"
 #include "pollab/backends/shm/run.hpp"
 #include "pollab/backends/sim/run.hpp"
 #include "pollab/backends/verbs/run.hpp"
@@ -10,6 +9,7 @@
 #include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
 #include "pollab/experiments/sweep/program.hpp"
+#include "pollab/launch/run.hpp"
 
 namespace pollab {
 namespace {

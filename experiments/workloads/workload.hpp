@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "pollab/backends/job.hpp"
 #include "pollab/experiments/measurement.hpp"
+#include "pollab/job/job.hpp"
 
 namespace pollab {
 

@@ -3,8 +3,8 @@
 #include <iomanip>
 #include <sstream>
 
-#include "pollab/backends/plugins.hpp"
 #include "pollab/engine/settings.hpp"
+#include "pollab/job/plugins.hpp"
 
 namespace pollab::mpi {
 namespace {

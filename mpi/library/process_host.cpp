@@ -9,8 +9,8 @@
 #include <cstdlib>
 #include <thread>
 
-#include "pollab/backends/launch/bootstrap.hpp"
 #include "pollab/backends/shm/run.hpp"
+#include "pollab/launch/bootstrap.hpp"
 #include "pollab/mpi/host/rank_settings.hpp"
 #if POLLAB_HAS_VERBS
 #include "pollab/backends/verbs/run.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "pollab/backends/launch/run.hpp"
+#include "pollab/launch/run.hpp"
 #include "pollab/mpi/host/rank_settings.hpp"
 #include "pollab/mpi/run/elf_file.hpp"
 

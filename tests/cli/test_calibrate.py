@@ -193,7 +193,7 @@ class PublishedTest(CalibrationTest):
 
     def test_a_shipped_profile_is_what_its_fit_gives(self):
         self.pollab("calibrate", "--published", "sdr", "--out", "sdr.toml",
-                    "--base", ROOT / "experiments/calibrate/published/sdr.toml")
+                    "--base", ROOT / "tools/calibrate/published/sdr.toml")
         rings = settings(ranks=64, engine__fast_path="[always,off]")
         refitted, shipped = (
             self.simulate("pingpong", "time_us", 0, *rings, *settings(platform__profile=profile))

@@ -1,4 +1,4 @@
-"""pollab check, as its user meets it. tests/experiments/check tests what it catches."""
+"""pollab check, as its user meets it. tests/tools/check tests what it catches."""
 import shlex
 
 from support import PLUGIN, CliTest, settings

@@ -7,13 +7,13 @@
 
 #include "conformance/setups.hpp"
 #include "conformance/suite.hpp"
-#include "pollab/backends/launch/launcher.hpp"
 #include "pollab/backends/scripted/run.hpp"
 #include "pollab/backends/shm/run.hpp"
 #include "pollab/backends/sim/run.hpp"
 #include "pollab/backends/verbs/run.hpp"
 #include "pollab/engine/errors.hpp"
 #include "pollab/engine/settings.hpp"
+#include "pollab/launch/launcher.hpp"
 
 namespace pollab::conformance {
 namespace {

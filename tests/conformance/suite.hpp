@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "pollab/backends/job.hpp"
+#include "pollab/job/job.hpp"
 
 namespace pollab::conformance {
 

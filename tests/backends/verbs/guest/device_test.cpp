@@ -7,8 +7,8 @@
 #include <fstream>
 
 #include "backends/verbs/guest/support.hpp"
-#include "pollab/backends/launch/run.hpp"
 #include "pollab/backends/verbs/fabric.hpp"
+#include "pollab/launch/run.hpp"
 
 namespace pollab::verbs {
 namespace {

@@ -1,0 +1,1 @@
+pollab_library(job PUBLIC pollab::engine PRIVATE ${CMAKE_DL_LIBS})

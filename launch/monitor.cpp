@@ -1,0 +1,134 @@
+#include "pollab/launch/monitor.hpp"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "pollab/launch/side_thread.hpp"
+
+namespace pollab::launch {
+namespace {
+
+/// Fewer could take one slow pass, or one turn of the scheduler, for a hang.
+constexpr std::int64_t fewest_stuck_pulses = 4;
+
+}  // namespace
+
+std::chrono::nanoseconds pulse_period(Picoseconds stall_timeout) {
+  return std::clamp<std::chrono::nanoseconds>(
+      std::chrono::ceil<std::chrono::nanoseconds>(stall_timeout / fewest_stuck_pulses),
+      std::chrono::milliseconds{25}, std::chrono::seconds{1});
+}
+
+ControlMessage hear_coordinator(const Socket& socket) {
+  std::optional<ControlMessage> message = socket.receive();
+  if (message && message->kind != ControlMessage::Kind::stop) return std::move(*message);
+  // What the program has printed may explain the failure.
+  if (ftrylockfile(stdout) == 0) std::fflush(stdout);
+  _exit(1);
+}
+
+Monitor::Monitor(Socket socket, const Seat& seat)
+    : socket_(std::move(socket)), ending_(eventfd(0, EFD_CLOEXEC)), seat_(seat) {
+  thread_ = start_side_thread([this] { run(); });
+}
+
+Monitor::~Monitor() {
+  eventfd_write(ending_.number(), 1);
+  thread_.join();
+}
+
+void Monitor::send(const ControlMessage& message) {
+  const std::lock_guard lock{send_mutex_};
+  socket_.send(message);
+}
+
+std::vector<std::string> Monitor::exchange(const ControlMessage& message) {
+  send(message);
+  vitals_.activity = Activity::waiting;
+  std::unique_lock lock{mutex_};
+  answered_.wait(lock, [this] { return answer_.has_value(); });
+  vitals_.activity = Activity::computing;
+  return *std::exchange(answer_, std::nullopt);
+}
+
+void Monitor::watch(Endpoint* endpoint) {
+  const std::lock_guard lock{mutex_};
+  endpoint_ = endpoint;
+}
+
+void Monitor::describe_wait() {
+  const std::lock_guard lock{mutex_};
+  if (!vitals_.description_wanted) return;
+  send({.kind = ControlMessage::Kind::description,
+        .parts = {endpoint_ != nullptr ? endpoint_->describe_wait() : ""}});
+  vitals_.description_wanted = false;
+}
+
+void Monitor::run() {
+  // A sample may take a core from a rank for some microseconds, so they are rare where that hurts.
+  constexpr int busy_sample_ms = 2;
+  constexpr int quiet_sample_ms = 20;
+  const std::chrono::nanoseconds period = pulse_period(seat_.stall_timeout);
+
+  auto next_pulse = std::chrono::steady_clock::now() + period;
+  for (;;) {
+    const Activity activity = vitals_.activity;
+    vitals_.time_split.sample(activity);
+    if (const auto now = std::chrono::steady_clock::now(); now >= next_pulse) {
+      take_pulse(activity);
+      next_pulse = now + period;
+    }
+    // A rank that sleeps runs no pass in which to describe itself, nor does it change its state.
+    if (description_overdue_ && activity == Activity::waiting) describe_wait();
+    description_overdue_ = vitals_.description_wanted;
+
+    const bool quiet = seat_.crowded || activity >= Activity::sleeping;
+    std::array watched{pollfd{.fd = socket_.descriptor().number(), .events = POLLIN},
+                       pollfd{.fd = ending_.number(), .events = POLLIN}};
+    ::poll(watched.data(), watched.size(), quiet ? quiet_sample_ms : busy_sample_ms);
+    if (watched[1].revents != 0) return;
+    if (watched[0].revents != 0) listen();
+  }
+}
+
+void Monitor::listen() {
+  ControlMessage message = hear_coordinator(socket_);
+  if (message.kind == ControlMessage::Kind::describe) {
+    vitals_.description_wanted = true;
+    return;
+  }
+  const std::lock_guard lock{mutex_};
+  answer_ = std::move(message.parts);
+  answered_.notify_one();
+}
+
+void Monitor::take_pulse(Activity activity) {
+  const bool found_something = vitals_.found_something.exchange(false);
+  const bool looked_in_vain =
+      vitals_.found_nothing.exchange(false) || activity == Activity::waiting;
+  // A pulse off the core decides nothing: it may be the sleep in a loop of sleep and test.
+  Counters times;
+  vitals_.time_split.read(times);
+  const Picoseconds worked{times.cpu_busy_ps - std::exchange(cpu_busy_ps_, times.cpu_busy_ps)};
+  const Picoseconds period = pulse_period(seat_.stall_timeout);
+
+  bool watched = false;
+  {
+    const std::lock_guard lock{mutex_};
+    watched = endpoint_ != nullptr;
+  }
+  if (!watched || found_something || (!looked_in_vain && worked > period / 100)) {
+    stuck_pulses_ = 0;
+  } else if (looked_in_vain) {
+    ++stuck_pulses_;
+  }
+  const bool stuck = looked_in_vain && stuck_pulses_ >= fewest_stuck_pulses &&
+                     stuck_pulses_ * period >= seat_.stall_timeout;
+  send({ControlMessage::Kind::pulse, stuck ? 1 : 0});
+}
+
+}  // namespace pollab::launch

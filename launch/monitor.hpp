@@ -1,0 +1,59 @@
+// The thread beside each rank. It listens to the coordinator, samples what the rank is doing, and
+// says when the rank is stuck.
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "pollab/engine/endpoint.hpp"
+#include "pollab/launch/message.hpp"
+#include "pollab/launch/vitals.hpp"
+#include "pollab/launch/welcome.hpp"
+
+namespace pollab::launch {
+
+/// How often a rank reports on itself.
+[[nodiscard]] std::chrono::nanoseconds pulse_period(Picoseconds stall_timeout);
+
+/// Waits for the coordinator's next message. If that ends the job, this process exits.
+[[nodiscard]] ControlMessage hear_coordinator(const Socket& socket);
+
+class Monitor {
+ public:
+  /// Call it on the application's thread.
+  Monitor(Socket socket, const Seat& seat);
+  ~Monitor();
+
+  [[nodiscard]] Vitals& vitals() { return vitals_; }
+  void send(const ControlMessage& message);
+  /// Sends this rank's part of an exchange, and waits for the answer.
+  std::vector<std::string> exchange(const ControlMessage& message);
+  /// Only a rank with an endpoint can be stuck.
+  void watch(Endpoint* endpoint);
+  void describe_wait();
+
+ private:
+  void run();
+  void listen();
+  void take_pulse(Activity activity);
+
+  Socket socket_;
+  Descriptor ending_;  ///< Written to end the thread.
+  const Seat seat_;
+  Vitals vitals_;
+
+  std::mutex send_mutex_;
+  std::mutex mutex_;  ///< Guards the next two.
+  std::optional<std::vector<std::string>> answer_;
+  Endpoint* endpoint_ = nullptr;
+  std::condition_variable answered_;
+
+  std::int64_t stuck_pulses_ = 0;
+  std::uint64_t cpu_busy_ps_ = 0;  ///< At the last pulse.
+  bool description_overdue_ = false;
+  std::thread thread_;
+};
+
+}  // namespace pollab::launch

@@ -1,0 +1,31 @@
+// Include this in the one source file of a backend that instantiates the engine.
+#pragma once
+
+#include <memory>
+
+#include "pollab/engine/make_endpoint.hpp"
+#include "pollab/launch/bootstrap.hpp"
+
+namespace pollab::launch {
+
+/// Makes `F(bootstrap, config, arguments...)` and an engine on it. The result owns both, and a copy
+/// of the settings. It returns once every rank has its fabric.
+template <class F, class... Arguments>
+std::shared_ptr<Endpoint> own_endpoint(Bootstrap& bootstrap, const EngineConfig& config,
+                                       const Arguments&... arguments) {
+  struct Stack {
+    Stack(Bootstrap& job, const EngineConfig& settings, const Arguments&... rest)
+        : config(settings), fabric(job, config, rest...) {}
+
+    EngineConfig config;
+    F fabric;
+    std::unique_ptr<Endpoint> endpoint;
+  };
+
+  const auto stack = std::make_shared<Stack>(bootstrap, config, arguments...);
+  bootstrap.barrier();
+  stack->endpoint = make_endpoint(stack->fabric, stack->config);
+  return {stack, stack->endpoint.get()};
+}
+
+}  // namespace pollab::launch

@@ -1,0 +1,55 @@
+// The little that is asked of a launcher: who am I, and what did the first process say?
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "pollab/launch/launcher.hpp"
+
+namespace pollab::launch {
+
+/// How long launched processes wait for each other to start.
+inline constexpr std::chrono::seconds joining_time{120};
+
+class ProcessManager {
+ public:
+  /// Leaves the launcher's job. The process goes on running.
+  virtual ~ProcessManager() = default;
+  /// The lead's `text`, of at most 1,000 letters, digits and ".,:-/", in every process. Call it
+  /// once.
+  virtual std::string broadcast(const std::string& text) = 0;
+
+  Allocation allocation;
+};
+
+/// A launcher's client library, loaded when it is needed: no build depends on one.
+struct ClientLibrary {
+  const char* file;
+  const char* variable;  ///< Names another file.
+
+  /// Null if it does not load.
+  [[nodiscard]] void* load() const;
+  [[nodiscard]] std::string remedy() const;
+
+  /// Throws InputError if there is none.
+  template <class Signature>
+  Signature* function(const char* name) const {
+    return reinterpret_cast<Signature*>(symbol(name));
+  }
+  [[nodiscard]] void* symbol(const char* name) const;
+};
+
+inline constexpr ClientLibrary pmix_library{"libpmix.so.2", "POLLAB_PMIX_LIBRARY"};
+inline constexpr ClientLibrary pmi2_library{"libpmi2.so.0", "POLLAB_PMI2_LIBRARY"};
+
+/// These throw InputError.
+[[nodiscard]] std::unique_ptr<ProcessManager> join_pmix();
+[[nodiscard]] std::unique_ptr<ProcessManager> join_pmi2();
+/// For processes started by hand, which share the directory POLLAB_JOIN_DIR.
+[[nodiscard]] std::unique_ptr<ProcessManager> join_directory();
+
+/// Null if no launcher started this process.
+[[nodiscard]] std::unique_ptr<ProcessManager> join_launcher();
+
+}  // namespace pollab::launch

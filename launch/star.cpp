@@ -1,0 +1,193 @@
+#include "pollab/launch/star.hpp"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <random>
+#include <sstream>
+
+#include "pollab/engine/errors.hpp"
+#include "pollab/launch/process_manager.hpp"
+#include "pollab/launch/tcp.hpp"
+
+namespace pollab::launch {
+namespace {
+
+constexpr std::chrono::seconds handshake_time{5};
+
+/// How to reach the lead. Only the job's processes learn it, so the password keeps others out.
+struct Invitation {
+  std::string machine;
+  std::string password;
+  int port = 0;
+  std::vector<std::string> addresses;
+
+  static Invitation from(std::string text) {
+    std::replace(text.begin(), text.end(), ',', ' ');
+    std::istringstream words{text};
+    Invitation invitation;
+    words >> invitation.machine >> invitation.password >> invitation.port;
+    for (std::string address; words >> address;) invitation.addresses.push_back(address);
+    return invitation;
+  }
+  [[nodiscard]] std::string text() const {
+    std::string text = machine + "," + password + "," + std::to_string(port);
+    for (const std::string& address : addresses) text += "," + address;
+    return text;
+  }
+};
+
+std::string new_password() {
+  std::random_device random;
+  std::string password;
+  while (password.size() < 40) password += static_cast<char>('a' + random() % 26);
+  return password;
+}
+
+/// A job on one machine opens no port to the network.
+std::string address_to_listen_on(Rank processes) {
+  if (std::string chosen = environment_value("POLLAB_LEAD_ADDRESS"); !chosen.empty()) return chosen;
+  // In this order, since an mpirun inherits the variable of the Slurm step that its shell runs in.
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}) {
+    if (const std::string local = environment_value(name); !local.empty())
+      return local == std::to_string(processes) ? loopback_address : every_address;
+  }
+  return environment_value("SLURM_STEP_NUM_NODES") == "1" ? loopback_address : every_address;
+}
+
+bool hears_password(const Descriptor& connection, const std::string& password) {
+  std::string heard(password.size(), '\0');
+  recv(connection.number(), heard.data(), heard.size(), MSG_WAITALL);
+  return heard == password;
+}
+
+void gather_processes(Star& star, ProcessManager& manager) {
+  const auto processes = static_cast<std::size_t>(star.allocation.processes);
+  const std::string address = address_to_listen_on(star.allocation.processes);
+  const Descriptor listener = listen_on(address);
+  const Invitation invitation{machine_name(), new_password(), port_of(listener),
+                              address == every_address ? own_addresses() : std::vector{address}};
+  manager.broadcast(invitation.text());
+
+  star.remotes.resize(processes);
+  std::vector<std::string> machines(processes);
+  machines.front() = invitation.machine;
+  const auto deadline = std::chrono::steady_clock::now() + joining_time;
+  for (std::size_t joined = 1; joined < processes;) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      const auto missing = std::find(machines.begin(), machines.end(), "") - machines.begin();
+      throw InputError{"launched process " + std::to_string(missing) +
+                       " did not connect to the first; see its messages, and check the firewall"};
+    }
+    Descriptor connection = accept_from(listener, handshake_time);
+    if (!connection.is_open() || !hears_password(connection, invitation.password)) continue;
+    keep_alive(connection);
+    Remote remote{Socket{std::move(connection)}};
+    const ControlMessage greeting = remote.receive();
+    const auto process = static_cast<std::size_t>(greeting.number);
+    if (greeting.kind == ControlMessage::Kind::lost) continue;
+    if (process >= processes || !machines[process].empty()) {
+      throw InputError{"process number " + std::to_string(process) +
+                       " is repeated or too high; give each its own POLLAB_PROCESS"};
+    }
+    machines[process] = greeting.parts.at(0);
+    star.remotes[process] = std::move(remote);
+    ++joined;
+  }
+
+  std::map<std::string, std::int32_t> numbers;
+  star.machine_of.clear();
+  for (const std::string& machine : machines)
+    star.machine_of.push_back(numbers.try_emplace(machine, numbers.size()).first->second);
+}
+
+std::vector<std::string> addresses_to_try(const Invitation& invitation) {
+  std::vector<std::string> addresses = invitation.addresses;
+  if (invitation.machine == machine_name()) {
+    addresses.insert(addresses.begin(), loopback_address);
+  } else {
+    // Such as a container bridge's, which every node has.
+    for (const std::string& own : own_addresses()) std::erase(addresses, own);
+  }
+  return addresses;
+}
+
+void call_lead(Star& star, ProcessManager& manager) {
+  const Invitation invitation = Invitation::from(manager.broadcast({}));
+  std::string tried;
+  for (const std::string& address : addresses_to_try(invitation)) {
+    tried += " " + address;
+    Descriptor connection = connect_to(address, invitation.port, handshake_time);
+    if (!connection.is_open()) continue;
+    send(connection.number(), invitation.password.data(), invitation.password.size(), MSG_NOSIGNAL);
+    keep_alive(connection);
+    star.remotes.emplace_back(Socket{std::move(connection)})
+        .send({.number = star.allocation.process, .parts = {machine_name()}});
+    return;
+  }
+  throw InputError{"cannot reach the first launched process on TCP port " +
+                   std::to_string(invitation.port) + " (tried:" + tried +
+                   "); set POLLAB_LEAD_ADDRESS to an address of its node that all nodes reach"};
+}
+
+Star join_star() {
+  Star star;
+  const std::unique_ptr<ProcessManager> manager = join_launcher();
+  if (manager != nullptr) star.allocation = manager->allocation;
+  if (!star.allocation.launched()) return star;
+
+  allow_many_descriptors();
+  if (star.allocation.is_lead()) {
+    gather_processes(star, *manager);
+  } else {
+    call_lead(star, *manager);
+  }
+  const ControlMessage machines = star.broadcast({.parts = {to_bytes(star.machine_of)}});
+  if (star.broken) throw InputError{"the first launched process gave up; see its messages"};
+  star.machine_of = from_bytes<std::int32_t>(machines.parts.at(0));
+  return star;
+}
+
+/// A launcher kills the whole job when one process fails, so the lead must have printed by then.
+struct LeavesAfterLead {
+  Star star = join_star();
+
+  ~LeavesAfterLead() {
+    if (!star.allocation.is_lead()) star.remotes.front().take_leave(std::chrono::seconds{5});
+  }
+};
+
+}  // namespace
+
+ControlMessage Star::broadcast(const ControlMessage& message) {
+  if (allocation.is_lead()) {
+    for (Remote& remote : remotes) remote.send(message);
+    return message;
+  }
+  ControlMessage heard = remotes.front().receive();
+  if (heard.kind == ControlMessage::Kind::lost) broken = true;
+  return heard;
+}
+
+Star& star() {
+  static LeavesAfterLead joined;
+  return joined.star;
+}
+
+const Allocation& allocation() {
+  return star().allocation;
+}
+
+std::string from_lead(const std::string& text) {
+  const ControlMessage heard = star().broadcast({.parts = {text}});
+  if (allocation_broken()) throw RunError{"a launched process was killed or cut off"};
+  return heard.parts.at(0);
+}
+
+bool allocation_broken() {
+  return star().broken;
+}
+
+}  // namespace pollab::launch

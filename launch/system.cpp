@@ -1,0 +1,61 @@
+#include "pollab/launch/system.hpp"
+
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <fstream>
+#include <system_error>
+
+namespace pollab::launch {
+
+Descriptor::~Descriptor() {
+  if (is_open()) close(number_);
+}
+
+bool Descriptor::await_input(std::chrono::milliseconds timeout) const {
+  pollfd watched{.fd = number_, .events = POLLIN};
+  return ::poll(&watched, 1, static_cast<int>(timeout.count())) > 0;
+}
+
+std::string with_errno(const std::string& what) {
+  const std::string meaning = std::generic_category().message(errno);
+  return what + ": " + meaning;
+}
+
+std::string environment_value(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string machine_name() {
+  utsname system{};
+  uname(&system);
+  // Machines that boot one image can have one host name.
+  std::string boot;
+  std::ifstream{"/proc/sys/kernel/random/boot_id"} >> boot;
+  return std::string{system.nodename} + "/" + boot;
+}
+
+void allow_many_descriptors() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+timespec to_timespec(std::chrono::nanoseconds duration) {
+  const auto whole = std::chrono::floor<std::chrono::seconds>(duration);
+  return {.tv_sec = whole.count(), .tv_nsec = (duration - whole).count()};
+}
+
+std::chrono::nanoseconds read_clock(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
+}
+
+}  // namespace pollab::launch

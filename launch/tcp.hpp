@@ -1,0 +1,30 @@
+// TCP over IPv4, for the control traffic between launched processes.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "pollab/launch/system.hpp"
+
+namespace pollab::launch {
+
+inline constexpr const char* loopback_address = "127.0.0.1";
+inline constexpr const char* every_address = "0.0.0.0";
+
+/// Those of the interfaces that are up, other than loopback.
+[[nodiscard]] std::vector<std::string> own_addresses();
+
+/// On a port that the kernel picks. Throws InputError.
+[[nodiscard]] Descriptor listen_on(const std::string& address);
+[[nodiscard]] int port_of(const Descriptor& listener);
+
+/// Neither is open after a failure. Each read or write on them waits `patience` at most.
+[[nodiscard]] Descriptor accept_from(const Descriptor& listener, std::chrono::seconds patience);
+[[nodiscard]] Descriptor connect_to(const std::string& address, int port,
+                                    std::chrono::seconds patience);
+
+/// Lets reads wait for ever, but fail within ten seconds once the far machine stops answering.
+void keep_alive(const Descriptor& connection);
+
+}  // namespace pollab::launch

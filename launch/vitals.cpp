@@ -1,0 +1,60 @@
+#include "pollab/launch/vitals.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+
+#include "pollab/launch/system.hpp"
+
+namespace pollab::launch {
+
+TimeSplit::TimeSplit() {
+  pthread_getcpuclockid(pthread_self(), &cpu_clock_);
+  settled_wall_ = read_clock(CLOCK_MONOTONIC);
+  settled_cpu_ = read_clock(cpu_clock_);
+}
+
+void TimeSplit::sample(Activity activity) {
+  const std::lock_guard lock{mutex_};
+  if (activity < Activity::sleeping) last_awake_ = activity;
+  settle(last_awake_);
+}
+
+void TimeSplit::close_interval() {
+  const std::lock_guard lock{mutex_};
+  settle(last_awake_);
+}
+
+void TimeSplit::credit(Activity activity) {
+  const std::lock_guard lock{mutex_};
+  settle(activity);
+}
+
+void TimeSplit::settle(Activity awake_activity) {
+  const std::chrono::nanoseconds cpu = read_clock(cpu_clock_);
+  const std::chrono::nanoseconds wall = read_clock(CLOCK_MONOTONIC);
+  // The two clocks are not read at one instant, so CPU time can seem to run ahead.
+  const auto awake = std::clamp(cpu - settled_cpu_, {}, wall - settled_wall_);
+  totals_[static_cast<std::size_t>(awake_activity)] += awake;
+  totals_[static_cast<std::size_t>(Activity::sleeping)] += wall - settled_wall_ - awake;
+  settled_cpu_ += awake;
+  settled_wall_ = wall;
+}
+
+void TimeSplit::read(Counters& counters) {
+  const std::lock_guard lock{mutex_};
+  settle(last_awake_);
+  const auto total = [this](Activity activity) {
+    return static_cast<std::uint64_t>(totals_[static_cast<std::size_t>(activity)].count());
+  };
+  counters.polling_ps = total(Activity::polling);
+  counters.matching_ps = total(Activity::matching);
+  counters.copying_ps = total(Activity::copying);
+  counters.posting_ps = total(Activity::posting);
+  counters.computing_ps = total(Activity::computing);
+  counters.sleeping_ps = total(Activity::sleeping);
+  counters.cpu_busy_ps = counters.polling_ps + counters.matching_ps + counters.copying_ps +
+                         counters.posting_ps + counters.computing_ps;
+}
+
+}  // namespace pollab::launch

@@ -1,0 +1,4 @@
+add_subdirectory(check)
+add_subdirectory(calibrate)
+add_subdirectory(cli)
+add_subdirectory(benchmarks)

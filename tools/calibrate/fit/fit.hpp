@@ -1,0 +1,23 @@
+// Adjusts a profile until the simulator repeats a set of observations.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pollab/simmodels/profile.hpp"
+#include "pollab/tools/calibrate/observation.hpp"
+
+namespace pollab::calibration {
+
+struct Fit {
+  Profile profile;
+  /// Parameters that ended on a bound, for the user to read.
+  std::vector<std::string> notes;
+};
+
+/// Only observations marked `fitted` count. A parameter that none of them speaks of, or that is
+/// named in `fixed`, stays as it is in `base`.
+[[nodiscard]] Fit fit_profile(Profile base, const Observations& observations,
+                              std::vector<std::string> fixed = {});
+
+}  // namespace pollab::calibration

@@ -1,0 +1,66 @@
+#include "pollab/tools/calibrate/fit/least_squares.hpp"
+
+#include <cminpack.h>
+
+#include <algorithm>
+#include <cmath>
+#include <exception>
+
+namespace pollab::calibration {
+namespace {
+
+/// MINPACK sizes its steps by the unknowns' magnitude, so it is shown them shifted away from zero.
+constexpr double shift = 100;
+constexpr double derivative_step = 0.04;
+constexpr int max_iterations = 25;
+
+struct Search {
+  const ResidualFunction& function;
+  std::exception_ptr failure;
+};
+
+std::vector<double> unshifted(std::vector<double> point) {
+  for (double& unknown : point) unknown -= shift;
+  return point;
+}
+
+int evaluate_for_minpack(void* context, int /*rows*/, int columns, const double* point,
+                         double* residuals, int /*purpose*/) {
+  Search& search = *static_cast<Search*>(context);
+  try {
+    std::ranges::copy(search.function(unshifted({point, point + columns})), residuals);
+    return 0;
+  } catch (...) {
+    search.failure = std::current_exception();
+    return -1;
+  }
+}
+
+}  // namespace
+
+std::vector<double> least_squares(const ResidualFunction& function, std::size_t unknowns) {
+  const std::size_t count = function(std::vector<double>(unknowns)).size();
+  const int rows = static_cast<int>(count);
+  const int columns = static_cast<int>(unknowns);
+
+  std::vector<double> point(unknowns, shift);
+  std::vector<double> scales(unknowns, 1);
+  std::vector<double> residuals(count);
+  std::vector<double> jacobian(count * unknowns);
+  std::vector<int> pivots(unknowns);
+  std::vector<std::vector<double>> work(5, std::vector<double>(count));
+  constexpr double cost_tolerance = 2e-3;
+  constexpr double step_tolerance = 1e-3 / shift;
+  constexpr int use_given_scales = 2;
+  int evaluations = 0;
+  Search search{function};
+  lmdif(evaluate_for_minpack, &search, rows, columns, point.data(), residuals.data(),
+        cost_tolerance, step_tolerance, 0, max_iterations * (columns + 1),
+        std::pow(derivative_step / shift, 2), scales.data(), use_given_scales,
+        1 / (shift * std::sqrt(columns)), 0, &evaluations, jacobian.data(), rows, pivots.data(),
+        work[0].data(), work[1].data(), work[2].data(), work[3].data(), work[4].data());
+  if (search.failure) std::rethrow_exception(search.failure);
+  return unshifted(point);
+}
+
+}  // namespace pollab::calibration

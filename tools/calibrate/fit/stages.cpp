@@ -1,0 +1,126 @@
+#include "pollab/tools/calibrate/fit/stages.hpp"
+
+#include <limits>
+
+namespace pollab::calibration {
+namespace {
+
+constexpr double ns = 1e3;
+constexpr double us = 1e6;
+constexpr double ms = 1e9;
+constexpr std::uint64_t kib = 1024;
+constexpr std::uint64_t any_size = std::numeric_limits<std::uint64_t>::max();
+
+ObservationTest sizes(std::uint64_t least, std::uint64_t most) {
+  return [=](const Observation& seen) { return seen.bytes >= least && seen.bytes <= most; };
+}
+
+ObservationTest sizes(Benchmark benchmark, std::uint64_t least, std::uint64_t most) {
+  return [=](const Observation& seen) {
+    return seen.benchmark == benchmark && sizes(least, most)(seen);
+  };
+}
+
+bool over_rings(const Observation& seen) {
+  return seen.setup.rings;
+}
+bool over_send_recv(const Observation& seen) {
+  return !seen.setup.rings;
+}
+bool with_many_rings(const Observation& seen) {
+  return seen.setup.polled_rings() >= 32;
+}
+
+// The ring's advantage over send/recv is fitted only where both were measured. Were it left to the
+// optimiser otherwise, the choice of winner would be an accident of the fit.
+Stage between_nodes() {
+  using enum Benchmark;
+  return {
+      is_plain_pair,
+      {{{"post_cost", "request_cost", "match_cost", "packet_cost"},
+        10 * ns,
+        1 * ms,
+        {sizes(bandwidth, 0, 128)}},
+       {{"pcie_latency"}, 50 * ns, 10 * ms, {sizes(latency, 0, kib)}},
+       {{"fetch_latency"}, 50 * ns, 1 * ms, {sizes(latency, 0, 64), sizes(latency, 256, 4 * kib)}},
+       {{"buffer_cost"}, 1 * ns, 1 * ms, {sizes(bandwidth, 0, 64), sizes(bandwidth, 256, 2 * kib)}},
+       {{"copy_bandwidth"}, 0.05, 60, {sizes(kib, 16 * kib)}},
+       {{"link_bandwidth", "pcie_bandwidth"}, 0.002, 200, {sizes(64 * kib, any_size)}},
+       {{"chunk_bytes"}, kib, 64 * kib, {sizes(latency, 4 * kib, 16 * kib)}},
+       {{"transfer_latency"}, 10 * ns, 10 * ms, {sizes(latency, 16 * kib + 1, 256 * kib)}},
+       {{"transfer_gap"}, 10 * ns, 10 * ms, {sizes(bandwidth, 16 * kib + 1, 128 * kib)}},
+       {{"receive_latency"}, 10 * ns, 10 * ms, {over_rings, over_send_recv}},
+       {{"aligned_probe_curve"}, 0.2, 500, {with_many_rings}}}};
+}
+
+Stage several_pairs() {
+  return {[](const Observation& seen) {
+            return seen.benchmark == Benchmark::bandwidth && seen.setup.ranks > 2;
+          },
+          {{{"message_gap"}, 1 * ns, 1 * ms, {sizes(0, 128)}}}};
+}
+
+bool is_spinning_neighbour(const Observation& seen) {
+  return seen.setup.one_node() && !seen.setup.blocking && !seen.setup.doorbells;
+}
+
+// One bandwidth describes the caches only roughly, so its errors are kept from the fixed costs.
+Stage short_within_a_node() {
+  using enum Benchmark;
+  return {[](const Observation& seen) { return is_spinning_neighbour(seen) && seen.bytes <= 32; },
+          {{{"shm_latency"}, 5 * ns, 100 * us, {}},
+           {{"request_cost", "match_cost", "packet_cost"},
+            1 * ns,
+            10 * us,
+            {sizes(bandwidth, 0, any_size)}},
+           {{"shm_post_cost"}, 1 * ns, 10 * us, {over_rings, over_send_recv}}}};
+}
+
+Stage past_one_cache_line() {
+  return {[](const Observation& seen) {
+            return is_spinning_neighbour(seen) && sizes(Benchmark::latency, 64, 512)(seen);
+          },
+          {{{"shm_fetch_cost"}, 2 * ns, 100 * us, {}}}};
+}
+
+Stage long_within_a_node() {
+  return {[](const Observation& seen) { return is_spinning_neighbour(seen) && seen.bytes >= kib; },
+          {{{"shm_bandwidth"}, 0.05, 100, {}},
+           {{"shm_transfer_cost"},
+            200 * ns,
+            1 * ms,
+            {sizes(32 * kib, 128 * kib), sizes(256 * kib, any_size)}}}};
+}
+
+Stage doorbells_within_a_node() {
+  return {[](const Observation& seen) { return seen.setup.doorbells; },
+          {{{"shm_doorbell_cost"}, 1 * ns, 100 * us, {}}}};
+}
+
+Stage waking(bool one_node, std::string_view parameter) {
+  return {[=](const Observation& seen) {
+            return seen.setup.blocking && seen.setup.one_node() == one_node;
+          },
+          {{{parameter}, 100 * ns, 100 * ms, {}}}};
+}
+
+}  // namespace
+
+bool is_plain_pair(const Observation& observation) {
+  const Setup& setup = observation.setup;
+  return !setup.one_node() && !setup.blocking &&
+         (observation.benchmark == Benchmark::latency || setup.ranks == 2);
+}
+
+std::vector<Stage> fit_stages() {
+  return {between_nodes(),
+          several_pairs(),
+          short_within_a_node(),
+          past_one_cache_line(),
+          long_within_a_node(),
+          doorbells_within_a_node(),
+          waking(true, "wakeup_cost"),
+          waking(false, "interrupt_latency")};
+}
+
+}  // namespace pollab::calibration

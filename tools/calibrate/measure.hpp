@@ -1,0 +1,31 @@
+// Times the machine that this runs on, through the real engine.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "pollab/tools/calibrate/readings.hpp"
+
+namespace pollab::calibration {
+
+struct MeasuringPlan {
+  Backend backend = Backend::shm;
+  VerbsConfig verbs;
+  /// The job in which every rank polls at once.
+  Rank ranks = 2;
+  /// Everything is timed once a round, so that a passing disturbance spoils no figure.
+  int rounds = 25;
+  std::function<void(int round)> on_round;
+};
+
+struct Survey {
+  Readings readings;
+  /// For the user, if the rounds differed widely.
+  std::optional<std::string> disturbance;
+};
+
+/// Throws RunError if a run fails.
+[[nodiscard]] Survey measure_machine(const MeasuringPlan& plan);
+
+}  // namespace pollab::calibration

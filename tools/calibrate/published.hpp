@@ -1,0 +1,19 @@
+// The published measurements that the built-in profiles are fitted to and judged by. They are built
+// into the program from published/measurements.csv, which names the source of every row.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pollab/tools/calibrate/observation.hpp"
+
+namespace pollab::calibration {
+
+/// The profiles that have measurements, from the oldest hardware to the newest.
+[[nodiscard]] std::vector<std::string> published_profiles();
+
+/// Those of one profile's generation, each marked with its use. Empty for any other name.
+[[nodiscard]] Observations published_observations(std::string_view profile);
+
+}  // namespace pollab::calibration

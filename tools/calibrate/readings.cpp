@@ -1,0 +1,156 @@
+#include "pollab/tools/calibrate/readings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "pollab/engine/errors.hpp"
+#include "pollab/tools/calibrate/parameters.hpp"
+
+namespace pollab::calibration {
+
+// An unknown name reads as the first of the list, which `check_readings` refuses.
+NLOHMANN_JSON_SERIALIZE_ENUM(Benchmark, {{Benchmark::alltoall, "alltoall"},
+                                         {Benchmark::latency, "latency"},
+                                         {Benchmark::bandwidth, "bandwidth"}})
+// Version 1 has no `doorbells`.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Setup, ranks_per_node, rings, idle_rings, doorbells,
+                                                blocking)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation, series, benchmark, setup, bytes, measured)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProbeReading, members, warm_ns, after_computation_ns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Readings, machine, pollers, empty_pass_ns, system_call_ns,
+                                   copy_gb_s, reduce_gb_s, probe_curves, observations)
+
+namespace {
+
+constexpr int readings_version = 2;
+constexpr double ps_per_ns = 1000;
+
+ProbeCurve curve_from(const std::vector<ProbeReading>& points, CacheState state) {
+  ProbeCurve curve{.points = {}};
+  for (const ProbeReading& point : points) {
+    curve.points.push_back(
+        {static_cast<double>(point.members),
+         four_digits(state == CacheState::warm ? point.warm_ns : point.after_computation_ns)});
+  }
+  return ProbeCurve::parse(curve.text());
+}
+
+/// What the simulator charges for a pass like the one that was timed.
+std::vector<std::string> costs_of_empty_pass(const Readings& readings) {
+  const bool has_adapter = std::ranges::any_of(
+      readings.observations, [](const Observation& seen) { return !seen.setup.one_node(); });
+  std::vector<std::string> names{"pass_cost"};
+  if (has_adapter) names.emplace_back("completion_poll_cost");
+  if (!has_adapter || readings.pollers > 1) names.emplace_back("shm_poll_cost");
+  return names;
+}
+
+void check_readings(const Readings& readings) {
+  if (std::min({readings.empty_pass_ns, readings.system_call_ns, readings.copy_gb_s,
+                readings.reduce_gb_s}) <= 0 ||
+      readings.block_ns < 0) {
+    throw InputError("a time or a bandwidth is not above zero");
+  }
+  for (const auto& [name, points] : readings.probe_curves) {
+    if (name != "aligned_probe_curve" && name != "staggered_probe_curve" &&
+        name != "doorbell_probe_curve") {
+      throw InputError(fmt::format("there is no curve \"{}\"", name));
+    }
+    curve_from(points, CacheState::warm);
+    curve_from(points, CacheState::after_computation);
+  }
+  for (const Observation& seen : readings.observations) {
+    const Setup& setup = seen.setup;
+    const bool known = seen.benchmark != Benchmark::alltoall && setup.ranks_per_node >= 1 &&
+                       setup.ranks_per_node <= 2 && setup.idle_rings <= 1 << 16;
+    if (!known || seen.measured <= 0 || seen.bytes > 1 << 20) {
+      throw InputError(fmt::format("an observation of \"{}\" is out of range", seen.series));
+    }
+  }
+}
+
+}  // namespace
+
+std::string format_readings(const Readings& readings) {
+  nlohmann::json file = readings;
+  file["block_ns"] = readings.block_ns;
+  file["version"] = readings_version;
+  return file.dump(1) + "\n";
+}
+
+Readings parse_readings(std::string_view text, const std::string& path) {
+  const auto refuse = [&](const std::exception& cause) {
+    return InputError(fmt::format("{}: {}; give a file that `pollab calibrate --backend` saved",
+                                  path, cause.what()));
+  };
+  try {
+    const nlohmann::json file = nlohmann::json::parse(text);
+    if (file.at("version") != 1 && file.at("version") != readings_version) {
+      throw InputError(fmt::format("its version is {}, and this pollab reads 1 and {}",
+                                   file.at("version").dump(), readings_version));
+    }
+    auto readings = file.get<Readings>();
+    readings.block_ns = file.value("block_ns", 0.0);
+    check_readings(readings);
+    return readings;
+  } catch (const nlohmann::json::exception& error) {
+    throw refuse(error);
+  } catch (const InputError& error) {
+    throw refuse(error);
+  }
+}
+
+Table probe_table(const Readings& readings) {
+  Table table;
+  if (readings.probe_curves.empty()) return table;
+  for (const ProbeReading& point : readings.probe_curves.begin()->second) {
+    Line& line = table.emplace_back(Line{count_field("members", point.members)});
+    for (const auto& [name, points] : readings.probe_curves) {
+      const std::string layout = name.substr(0, name.find('_'));
+      line.push_back(
+          real_field(layout, curve_from(points, CacheState::warm).probe_ns(point.members), 2));
+      line.push_back(
+          real_field(layout + "_after_computation",
+                     curve_from(points, CacheState::after_computation).probe_ns(point.members), 2));
+    }
+  }
+  return table;
+}
+
+std::vector<std::string> apply_readings(const Readings& readings, CacheState state,
+                                        Profile& profile) {
+  std::vector<std::string> names;
+  const auto record = [&](const std::string& name, std::string_view method) {
+    set_origin(profile, name, Origin::measured, fmt::format("{}: {}", readings.machine, method));
+    names.push_back(name);
+  };
+  const auto set = [&](const std::string& name, double value, std::string_view method) {
+    set_magnitude(profile, name, value);
+    record(name, method);
+  };
+
+  const std::vector<std::string> shares = costs_of_empty_pass(readings);
+  for (const std::string& name : shares) {
+    set_magnitude(profile, name,
+                  readings.empty_pass_ns * ps_per_ns / static_cast<double>(shares.size()));
+    set_origin(profile, name, Origin::assumed,
+               fmt::format("{}: an even share of a measured pass over no rings", readings.machine));
+    names.push_back(name);
+  }
+  set("system_call_cost", readings.system_call_ns * ps_per_ns, "a yield on an idle core");
+  if (readings.block_ns > 0)
+    set("block_cost", readings.block_ns * ps_per_ns, "the engine's packing of 8-byte blocks");
+  set("copy_bandwidth", readings.copy_gb_s, "copies of 16 KiB through a 4 MiB pool");
+  set("reduce_bandwidth", readings.reduce_gb_s, "sums of 64-bit words");
+  for (const auto& [name, points] : readings.probe_curves) {
+    parameter_named(profile, name).value = curve_from(points, state).text();
+    record(name, fmt::format("{} ranks polling at once, {}", readings.pollers,
+                             state == CacheState::warm ? "warm" : "after computation"));
+  }
+  set("probe_scale", 1, "the curves are this machine's own");
+  return names;
+}
+
+}  // namespace pollab::calibration

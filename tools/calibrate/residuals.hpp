@@ -1,0 +1,28 @@
+// Predictions set against what was measured.
+#pragma once
+
+#include <vector>
+
+#include "pollab/experiments/results/table.hpp"
+#include "pollab/tools/calibrate/observation.hpp"
+
+namespace pollab::calibration {
+
+struct Residual {
+  Observation observation;
+  double predicted = 0;
+
+  /// Positive if the prediction is the larger.
+  [[nodiscard]] double error_percent() const {
+    return 100 * (predicted / observation.measured - 1);
+  }
+};
+
+using Residuals = std::vector<Residual>;
+
+/// A line for each point.
+[[nodiscard]] Table residual_table(const Residuals& residuals);
+/// The median and the worst absolute error, for each series and use.
+[[nodiscard]] Table residual_summary(const Residuals& residuals);
+
+}  // namespace pollab::calibration

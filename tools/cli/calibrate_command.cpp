@@ -1,0 +1,292 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include "pollab/engine/errors.hpp"
+#include "pollab/experiments/results/files.hpp"
+#include "pollab/experiments/scenario/costs.hpp"
+#include "pollab/experiments/scenario/overrides.hpp"
+#include "pollab/experiments/sweep/copies.hpp"
+#include "pollab/experiments/sweep/machine.hpp"
+#include "pollab/experiments/sweep/run_point.hpp"
+#include "pollab/tools/calibrate/fit/fit.hpp"
+#include "pollab/tools/calibrate/measure.hpp"
+#include "pollab/tools/calibrate/osu.hpp"
+#include "pollab/tools/calibrate/predict.hpp"
+#include "pollab/tools/calibrate/published.hpp"
+#include "pollab/tools/cli/command.hpp"
+#include "pollab/tools/cli/notes.hpp"
+#include "pollab/tools/cli/option_values.hpp"
+#include "pollab/tools/cli/table_format.hpp"
+
+namespace pollab {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace calibration;
+
+constexpr std::uintmax_t max_calibration_input_bytes = 16 << 20;
+
+std::string read_calibration_input(const std::string& path) {
+  std::error_code unknown;
+  if (fs::file_size(path, unknown) > max_calibration_input_bytes && !unknown) {
+    throw InputError(path + ": the file is larger than 16 MiB; keep only the benchmark's output");
+  }
+  return read_file(path);
+}
+
+Table changed_parameters(const Profile& base, const Profile& profile) {
+  Table table;
+  for (const ProfileParameter& parameter : profile.parameters) {
+    const ProfileParameter& before = base.at(parameter.key);
+    if (parameter.value == before.value && parameter.source == before.source) continue;
+    const bool is_curve = std::holds_alternative<std::string>(parameter.value);
+    table.push_back({text_field("parameter", parameter.key),
+                     text_field("origin", origin_name(parameter.origin)),
+                     text_field("base", is_curve ? "a curve" : shown_value(before)),
+                     text_field("value", shown_value(parameter))});
+  }
+  return table;
+}
+
+std::vector<std::string> measured_parameters(const Profile& profile) {
+  std::vector<std::string> names;
+  for (const ProfileParameter& parameter : profile.parameters) {
+    if (parameter.origin == Origin::measured)
+      names.push_back(parameter.key.substr(parameter.key.find('.') + 1));
+  }
+  return names;
+}
+
+class CalibrateCommand final : public Command {
+  void declare(OptionList& options) override {
+    options = {
+        {"--osu-latency", &osu_latency_, "The output of osu_latency between two nodes", "FILE"},
+        {"--osu-bw", &osu_bw_, "The output of osu_bw between the same nodes", "FILE"},
+        {"--osu-mbw-mr", &osu_mbw_mr_, "The output of osu_mbw_mr on two nodes; repeatable", "FILE"},
+        {"--osu-channel",
+         &osu_channel_,
+         "What that MPI library used for short messages; send-recv by default",
+         "NAME",
+         false,
+         {"send-recv", "ring"}},
+        {"--osu-eager-limit", &osu_eager_limit_,
+         "The largest message that it sent without a rendezvous; 16 KiB by default", "SIZE"},
+        {"--backend", &backend_, "Measure this machine instead", "NAME", false, {"shm", "verbs"}},
+        {"--rounds", &rounds_, "With --backend, how often to time everything; 25 by default", "N"},
+        {"--set", &overrides_, "With --backend verbs, set a verbs key; repeatable", "KEY=VALUE"},
+        {"--readings", &readings_, "Fit what --backend measured earlier, here or elsewhere",
+         "FILE"},
+        {"--probes",
+         &probes_,
+         "Which measured cost of a probe to use; warm by default",
+         "STATE",
+         false,
+         {"warm", "after-computation"}},
+        {"--published", &published_, "Fit a built-in profile's published measurements", "NAME",
+         false, published_profiles()},
+        {"--base", &base_, "The profile to start from; edr by default", "NAME|FILE"},
+        {"--out", &out_, "Where the new profile goes", "FILE", true}};
+    format_.declare(options);
+  }
+
+  int run() override {
+    check_options();
+    base_profile_ = load_profile(base_);
+    profile_ = base_profile_;
+    profile_.name = fs::path(out_).stem();
+    check_destination();
+    if (!backend_.empty()) return measure_and_fit();
+
+    require_backend(Backend::sim);
+    if (!readings_.empty()) {
+      fit_readings(parse_readings(read_calibration_input(readings_), readings_));
+    } else if (!published_.empty()) {
+      fit_and_report(published_observations(published_), {});
+    } else {
+      fit_osu();
+    }
+    return exit_success;
+  }
+
+  void check_options() const {
+    const bool osu = !osu_latency_.empty() || !osu_bw_.empty() || !osu_mbw_mr_.empty() ||
+                     !osu_channel_.empty() || !osu_eager_limit_.empty();
+    const std::vector<bool> sources{osu, !backend_.empty(), !readings_.empty(),
+                                    !published_.empty()};
+    if (std::count(sources.begin(), sources.end(), true) != 1) {
+      throw InputError(
+          "name one thing to fit: --osu-latency with --osu-bw, --backend, --readings or "
+          "--published");
+    }
+    if (osu && (osu_latency_.empty() || osu_bw_.empty())) {
+      throw InputError(
+          "give both --osu-latency and --osu-bw: neither alone tells the processor's time from the "
+          "network's");
+    }
+    if (backend_.empty() && rounds_) throw InputError("--rounds needs --backend");
+    if (backend_ != "verbs" && !overrides_.empty()) throw InputError("--set needs --backend verbs");
+    if (backend_.empty() && readings_.empty() && !probes_.empty())
+      throw InputError("--probes needs --backend or --readings");
+    if (rounds_ && (*rounds_ < 1 || *rounds_ > 1000)) throw InputError("--rounds: give 1 to 1000");
+  }
+
+  /// An earlier profile may be replaced, but a slip of the hand must not destroy a measurement.
+  void check_destination() const {
+    std::error_code absent;
+    if (fs::is_directory(out_, absent) || profile_.name.empty())
+      throw InputError("--out: name a file, such as my.toml");
+    if (!fs::is_regular_file(out_, absent) || fs::is_empty(out_, absent)) return;
+    try {
+      std::ignore = parse_profile(read_calibration_input(out_), out_);
+    } catch (const InputError&) {
+      throw InputError("--out: " + out_ + " exists and is not a profile; name another file");
+    }
+  }
+
+  void fit_osu() {
+    Observations observations;
+    const auto import = [&](const std::string& path, OsuBenchmark benchmark) {
+      const OsuImport read = parse_osu(read_calibration_input(path), benchmark, path);
+      show_notes(read.notes);
+      observations.insert(observations.end(), read.observations.begin(), read.observations.end());
+    };
+    import(osu_latency_, OsuBenchmark::latency);
+    if (observations.front().measured < 0.5) {
+      show_notes({osu_latency_ +
+                  ": under 0.5 us is faster than any adapter; were both ranks on one node?"});
+    }
+    import(osu_bw_, OsuBenchmark::bw);
+    for (const std::string& path : osu_mbw_mr_) import(path, OsuBenchmark::mbw_mr);
+    for (Observation& observation : observations) {
+      observation.setup.rings = osu_channel_ == "ring";
+      if (osu_eager_limit_.empty()) continue;
+      observation.setup.eager_limit = static_cast<std::uint32_t>(parse_integer_option(
+          "--osu-eager-limit", SettingKind::bytes, {0, 1 << 20}, osu_eager_limit_));
+    }
+    spare_large_transfers(observations);
+
+    const std::string channel =
+        osu_channel_.empty() ? "send-recv (the default; see --osu-channel)" : osu_channel_;
+    fmt::print(prose(), "Channel: {}.\n\n", channel);
+    profile_.description = fmt::format("{} fitted to OSU results over {}", base_profile_.name,
+                                       osu_channel_ == "ring" ? "rings" : "send-recv");
+    fit_and_report(observations, measured_parameters(base_profile_));
+  }
+
+  [[nodiscard]] VerbsConfig verbs_config() const {
+    VerbsConfig config;
+    SettingList settings;
+    declare_settings(settings, config);
+    apply_overrides(settings, overrides_, "a verbs key");
+    return config;
+  }
+
+  int measure_and_fit() {
+    const Backend backend = backend_named(backend_);
+    require_backend(backend);
+    const Copies copies{backend};
+    const Rank ranks = copies.count() > 1 ? copies.count() : static_cast<Rank>(usable_cores());
+    if (ranks < 2) throw InputError("measuring needs two cores, and this process may use only one");
+    const int rounds = static_cast<int>(rounds_.value_or(MeasuringPlan{}.rounds));
+    const auto [readings, disturbance] = measure_machine(
+        {.backend = backend,
+         .verbs = verbs_config(),
+         .ranks = ranks,
+         .rounds = rounds,
+         .on_round = [&](int round) {
+           if (copies.is_lead())
+             fmt::print(stderr, "measuring with {} ranks, round {} of {}\n", ranks, round, rounds);
+         }});
+    if (!copies.is_lead()) return exit_success;
+    if (disturbance) show_notes({*disturbance});
+
+    const std::string path = fs::path(out_).replace_extension(".readings.json");
+    replace_file(path, format_readings(readings));
+    fmt::print(stderr, "saved the readings in {}\n", path);
+    if constexpr (POLLAB_HAS_SIM) {
+      fit_readings(readings);
+    } else {
+      take_readings(readings);
+      profile_.description += ", with its latencies not yet fitted";
+      replace_file(out_, format_profile(profile_));
+      show_notes({fmt::format(
+          "this pollab has no simulator, so {0} holds only what was measured directly. Where there "
+          "is one, run: pollab calibrate --readings {1} --base {2} --out {0}",
+          out_, path, base_)});
+    }
+    return exit_success;
+  }
+
+  std::vector<std::string> take_readings(const Readings& readings) {
+    profile_.description =
+        fmt::format("{} with the costs of {}", base_profile_.name, readings.machine);
+    const CacheState state =
+        probes_ == "after-computation" ? CacheState::after_computation : CacheState::warm;
+    return apply_readings(readings, state, profile_);
+  }
+
+  void fit_readings(const Readings& readings) {
+    fmt::print(prose(), "Nanoseconds a probe, with {} ranks polling at once:\n{}\n",
+               readings.pollers, format_aligned(probe_table(readings)));
+    fit_and_report(readings.observations, take_readings(readings));
+  }
+
+  void fit_and_report(const Observations& observations,
+                      [[maybe_unused]] const std::vector<std::string>& fixed) {
+#if POLLAB_HAS_SIM
+    fmt::print(stderr, "fitting\n");
+    const Fit fit = fit_profile(profile_, observations, fixed);
+    profile_ = fit.profile;
+    show_notes(fit.notes);
+#endif
+    replace_file(out_, format_profile(profile_));
+
+    Observations judged = observations;
+    std::erase_if(judged, [](const Observation& seen) { return seen.use == Use::unfitted; });
+    const Residuals residuals = predict(profile_, judged);
+    fmt::print(prose(), "{}\n", format_aligned(changed_parameters(base_profile_, profile_)));
+    format_.print(residual_table(residuals));
+    fmt::print(prose(), "\n{}", format_aligned(residual_summary(residuals)));
+    std::fflush(stdout);
+    const auto misses = std::ranges::count_if(residuals, [](const Residual& residual) {
+      return std::abs(residual.error_percent()) > 20;
+    });
+    if (misses > 0)
+      show_notes({fmt::format("the profile misses {} of {} points by more than 20%", misses,
+                              residuals.size())});
+    fmt::print(stderr, "saved {0}; use it with --set platform.profile={0}\n", out_);
+  }
+
+  [[nodiscard]] std::FILE* prose() const {
+    return format_.for_people() ? stdout : stderr;
+  }
+
+  std::string osu_latency_;
+  std::string osu_bw_;
+  std::vector<std::string> osu_mbw_mr_;
+  std::string osu_channel_;
+  std::string osu_eager_limit_;
+  std::string backend_;
+  std::optional<std::int64_t> rounds_;
+  std::vector<std::string> overrides_;
+  std::string readings_;
+  std::string probes_;
+  std::string published_;
+  std::string base_ = "edr";
+  std::string out_;
+  TableFormat format_;
+  Profile base_profile_;
+  Profile profile_;
+};
+
+}  // namespace
+
+CommandEntry calibrate_command() {
+  return {"calibrate", "Fit a profile to OSU results, or to this machine",
+          std::make_unique<CalibrateCommand>()};
+}
+
+}  // namespace pollab

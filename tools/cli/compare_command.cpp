@@ -1,0 +1,161 @@
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "pollab/experiments/results/comparison_tables.hpp"
+#include "pollab/experiments/results/summary.hpp"
+#include "pollab/experiments/sweep/sensitivity.hpp"
+#include "pollab/tools/cli/notes.hpp"
+#include "pollab/tools/cli/option_values.hpp"
+#include "pollab/tools/cli/progress.hpp"
+#include "pollab/tools/cli/sweep_command.hpp"
+
+namespace pollab {
+namespace {
+
+/// For runs that vary by chance, of which one cannot show a difference.
+constexpr std::int64_t default_repetitions = 5;
+
+double parse_margin(const std::string& text) {
+  if (!text.ends_with('%')) throw InputError("--fail-if-slower: write a percentage, such as 5%");
+  const Setting percent{.kind = SettingKind::real, .unit = "%", .maximum = 1e6};
+  return std::get<double>(parse_option("--fail-if-slower", percent, text)) / 100;
+}
+
+void check_gate_can_fail(const Plan& plan) {
+  if (plan.variants().size() == 1) {
+    throw InputError("--fail-if-slower needs a second [[variant]] to set against the first");
+  }
+  if (!varies_by_chance(plan.backend(), plan.settings())) return;
+  plan.check_points([](const Point& point) {
+    if (point.repetitions > 1) return;
+    throw InputError(
+        "repetitions: --fail-if-slower needs at least 2 on a real backend, with noise, or where a "
+        "program's computation is measured");
+  });
+}
+
+/// Says on standard error which variants are clearly slower than the first, by more than `margin`.
+bool passes_gate(const RunRecord& record, const Comparison& comparison, double margin) {
+  bool passed = true;
+  for (const Cell& cell : comparison.cells) {
+    for (const Entry& entry : cell.entries) {
+      const Row row{
+          .run = {.variant = entry.variant}, .ranks = entry.ranks, .coordinates = cell.coordinates};
+      if (const Entry* baseline = cell.find(0); baseline == nullptr || !baseline->can_win()) {
+        if (entry.variant == 0) continue;
+        show_notes({fmt::format("the gate passes over {}, since {} has no usable run there.",
+                                describe_row(record, row), record.variants.front().name)});
+        continue;
+      }
+      if (!entry.ratio || !entry.ratio->clear || entry.ratio->value <= 1 + margin) continue;
+      fmt::print(stderr, "pollab: {} is {:.1f}% slower than {}, and the limit is {:g}%\n",
+                 describe_row(record, row), 100 * (entry.ratio->value - 1),
+                 record.variants.front().name, 100 * margin);
+      passed = false;
+    }
+  }
+  return passed;
+}
+
+class CompareCommand final : public SweepCommand {
+  void declare(OptionList& options) override {
+    SweepCommand::declare(options);
+    options.insert(
+        options.end(),
+        {{"--explain", &explain_,
+          "Also show where the time went, and why messages left the fast path"},
+         {"--fail-if-slower", &gate_,
+          "Exit with 1 if a variant is clearly slower than the first by more than this", "PERCENT"},
+         {"--sensitivity", &sensitivity_,
+          "Simulate again with each assumed or fitted cost halved, then doubled"},
+         {"--cost", &costs_, "Limit --sensitivity to this key; repeatable", "KEY"}});
+  }
+
+  Plan make_plan(LoadedScenario loaded) override {
+    check_sensitivity_options(loaded);
+    Assignments& settings = loaded.scenario.settings;
+    const bool is_settled =
+        find_assignment(settings, "repetitions") != nullptr || (resume_ && loaded.is_recorded);
+    if (!is_settled && varies_by_chance(loaded.backend, plan_of(loaded).settings())) {
+      settings.push_back(
+          {.key = "repetitions", .values = {default_repetitions}, .origin = "compare"});
+    }
+    const Shard shard = loaded.shard;
+    Plan plan = plan_of(std::move(loaded));
+    if (!gate_.empty()) {
+      if (shard.count > 1)
+        throw InputError("--fail-if-slower needs the whole sweep, not a --shard");
+      margin_ = parse_margin(gate_);
+      check_gate_can_fail(plan);
+    }
+    return plan;
+  }
+
+  void check_sensitivity_options(const LoadedScenario& loaded) const {
+    for (const std::string& key : costs_) check_is_cost(key);
+    if (!sensitivity_ && !costs_.empty()) throw InputError("--cost needs --sensitivity");
+    if (sensitivity_ && (loaded.backend != Backend::sim || loaded.shard.count > 1)) {
+      throw InputError(
+          "--sensitivity needs --backend sim, and the whole sweep rather than a --shard");
+    }
+  }
+
+  bool present(const Plan& plan, const Results& results, const Resources& resources) override {
+    const RunRecord& record = results.record;
+    const Comparison comparison = compare(results);
+    const bool with_trials = sensitivity_ && results.complete();
+    if (format_ == "table") {
+      std::cout << format_comparison_summary(record, comparison);
+      if (explain_) std::cout << format_explanation(record, comparison);
+      std::cout.flush();
+      if (with_trials) std::cout << format_trials(run_trials(plan, results, resources));
+    } else if (format_ == "csv") {
+      std::cout << format_csv(with_trials ? tabulate_trials(run_trials(plan, results, resources))
+                                          : tabulate_entries(record, comparison));
+    } else {
+      std::vector<NamedTable> tables = {{"rows", tabulate_entries(record, comparison)},
+                                        {"crossovers", tabulate_crossovers(record, comparison)},
+                                        {"standings", tabulate_standings(record, comparison)}};
+      if (with_trials)
+        tables.push_back({"sensitivity", tabulate_trials(run_trials(plan, results, resources))});
+      std::cout << format_json(tables);
+    }
+    std::cout.flush();
+    if (record.variants.size() == 1) {
+      fmt::print(stderr,
+                 "note: there is one variant, so nothing to set against it; add a [[variant]] for "
+                 "each rival.\n");
+    }
+    return !margin_ || passes_gate(record, comparison, *margin_);
+  }
+
+  [[nodiscard]] std::vector<Trial> run_trials(const Plan& plan, const Results& results,
+                                              const Resources& resources) const {
+    const std::vector<std::string> keys = costs_.empty() ? uncertain_costs(results.record) : costs_;
+    std::vector<Trial> trials;
+    for (const std::string& key : keys) {
+      for (const double factor : {0.5, 2.0}) {
+        trials.push_back(run_trial(plan, results, key, factor, resources));
+        if (!quiet_)
+          show_step(trials.size(), 2 * keys.size(), fmt::format("{} times {}", key, factor));
+      }
+    }
+    return trials;
+  }
+
+  bool explain_ = false;
+  std::string gate_;
+  std::optional<double> margin_;
+  bool sensitivity_ = false;
+  std::vector<std::string> costs_;
+};
+
+}  // namespace
+
+CommandEntry compare_command() {
+  return {"compare", "Run a scenario, and set each variant against the first",
+          std::make_unique<CompareCommand>()};
+}
+
+}  // namespace pollab

@@ -1,0 +1,72 @@
+#include "pollab/tools/cli/scenario_options.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "pollab/experiments/results/folder.hpp"
+#include "pollab/experiments/scenario/mv2.hpp"
+#include "pollab/experiments/scenario/overrides.hpp"
+#include "pollab/experiments/scenario/reader.hpp"
+#include "pollab/experiments/sweep/command.hpp"
+#include "pollab/experiments/sweep/copies.hpp"
+
+namespace pollab {
+namespace {
+
+LoadedScenario read_source(const std::string& path) {
+  if (path.empty()) return {};
+  if (!names_recorded_run(path)) return {.scenario = read_scenario(path)};
+  RunRecord record = load_record(path);
+  return {std::move(record.scenario), record.backend, true, record.shard};
+}
+
+void apply_environment(LoadedScenario& loaded) {
+  std::vector<std::string> lines = apply_mv2_variables(loaded.scenario, mv2_environment());
+  if (lines.empty()) lines.emplace_back("no MV2_ variable is set");
+  if (!Copies{loaded.backend}.is_lead()) return;
+  for (const std::string& line : lines) fmt::print(stderr, "--mv2-env: {}\n", line);
+}
+
+}  // namespace
+
+Plan plan_of(LoadedScenario loaded) {
+  record_programs(loaded.scenario);
+  return {std::move(loaded.scenario), loaded.backend};
+}
+
+void ScenarioOptions::declare(OptionList& options) {
+  options.insert(
+      options.end(),
+      {{.name = "--backend",
+        .target = &backend_,
+        .help = "Where to run: the simulator (the default), shared memory or an RDMA device",
+        .value_name = "NAME",
+        .choices = backend_names()},
+       {"--set", &overrides_, "Set a key over the scenario, as in ranks=[2,64]; repeatable",
+        "KEY=VALUE"},
+       {"--mv2-env", &mv2_env_, "Let MVAPICH2's MV2_* variables set their keys"},
+       {"--plugin", &plugins_, "Load the polling strategies of a shared library; repeatable",
+        "FILE"},
+       {"--variant", &variants_, "Run only this variant; repeatable, and the first is the baseline",
+        "NAME"}});
+}
+
+LoadedScenario ScenarioOptions::load(const std::string& path) const {
+  LoadedScenario loaded = read_source(path);
+  if (!backend_.empty()) loaded.backend = backend();
+  Scenario& scenario = loaded.scenario;
+  for (const std::string& plugin : plugins_) {
+    const std::string library = std::filesystem::absolute(plugin).lexically_normal();
+    if (std::count(scenario.plugins.begin(), scenario.plugins.end(), library) == 0) {
+      scenario.plugins.push_back(library);
+    }
+  }
+  select_variants(scenario, variants_);
+  if (mv2_env_) apply_environment(loaded);
+  for (const std::string& text : overrides_) apply_override(scenario, text);
+  return loaded;
+}
+
+}  // namespace pollab

@@ -1,0 +1,42 @@
+// What `run` and `compare` share: both run a sweep, and differ in what they make of its rows.
+#pragma once
+
+#include <string>
+
+#include "pollab/experiments/sweep/sweep.hpp"
+#include "pollab/tools/cli/scenario_options.hpp"
+#include "pollab/tools/cli/trace_options.hpp"
+
+namespace pollab {
+
+class SweepCommand : public Command {
+ public:
+  void declare(OptionList& options) override;
+  int run() final;
+
+ protected:
+  /// Throws InputError if the command's own options do not suit the scenario.
+  [[nodiscard]] virtual Plan make_plan(LoadedScenario loaded) = 0;
+  /// Prints at least one row's results. Returns false if they fail a test that the user asked for.
+  virtual bool present(const Plan& plan, const Results& results, const Resources& resources) = 0;
+
+  std::string format_ = "table";
+  bool quiet_ = false;
+  bool resume_ = false;
+
+ private:
+  [[nodiscard]] SweepOptions sweep_options(const LoadedScenario& loaded) const;
+  /// Prints everything, and returns the exit status.
+  int conclude(const Plan& plan, const SweepEnd& end, const Resources& resources);
+
+  std::string path_;
+  ScenarioOptions scenario_options_;
+  TraceOptions trace_options_;
+  std::string folder_;
+  bool force_ = false;
+  std::string jobs_;
+  std::string memory_;
+  std::string shard_;
+};
+
+}  // namespace pollab

@@ -1,0 +1,28 @@
+// --trace and its bounds.
+#pragma once
+
+#include <string>
+
+#include "pollab/experiments/results/results.hpp"
+#include "pollab/tools/cli/command.hpp"
+
+namespace pollab {
+
+class TraceOptions {
+ public:
+  void declare(OptionList& options);
+
+  /// Throws InputError if the options are malformed or do not suit the plan. If there are several
+  /// runs, it tells standard error which file each one gets.
+  void prepare(const Plan& plan, Shard shard = {});
+  void apply(const Run& run, Point& point) const;
+
+ private:
+  [[nodiscard]] std::string path_of(const Run& run) const;
+
+  PlatformConfig::Trace trace_;
+  std::string ranks_;
+  std::string limit_;
+};
+
+}  // namespace pollab

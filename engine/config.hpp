@@ -17,7 +17,11 @@ enum class RingFull : std::uint8_t { fall_back, wait };
 enum class RingLayout : std::uint8_t { aligned, staggered };
 enum class ScanStart : std::uint8_t { first, rotating };
 enum class Rendezvous : std::uint8_t { put, get };
-enum class AlltoallAlgorithm : std::uint8_t { automatic, bruck, pairwise };
+enum class AlltoallAlgorithm : std::uint8_t { automatic, bruck, pairwise, linear };
+enum class AllreduceAlgorithm : std::uint8_t { automatic, recursive_doubling, rabenseifner, ring };
+enum class BroadcastAlgorithm : std::uint8_t { automatic, binomial, scatter_allgather };
+enum class BarrierAlgorithm : std::uint8_t { automatic, dissemination, recursive_doubling };
+enum class CollectiveLevels : std::uint8_t { automatic, flat, two_level };
 enum class WaitMode : std::uint8_t { spin, yield, sleep, block, spin_then_block };
 enum class ProgressThread : std::uint8_t { off, polling, interrupt };
 enum class Signal : std::uint8_t { none, rendezvous, priority, all };
@@ -65,6 +69,11 @@ struct EngineConfig {
 
   WildcardOrder wildcard_order = WildcardOrder::arrival;
   ProbeProgress probe_progress = ProbeProgress::on_miss;
+
+  AllreduceAlgorithm allreduce = AllreduceAlgorithm::automatic;
+  BroadcastAlgorithm broadcast = BroadcastAlgorithm::automatic;
+  BarrierAlgorithm barrier = BarrierAlgorithm::automatic;
+  CollectiveLevels collective_levels = CollectiveLevels::automatic;
 
   /// The largest payload of a send/recv packet. The floor leaves room for control packets, and for
   /// the pieces of a rendezvous that could not register its memory.

@@ -53,6 +53,8 @@ class Endpoint {
   [[nodiscard]] virtual Rank rank() const = 0;
   [[nodiscard]] virtual Rank size() const = 0;
   [[nodiscard]] virtual const EngineConfig& config() const = 0;
+  /// Ranks with the same number share a node. Nodes are numbered from zero, without gaps.
+  [[nodiscard]] virtual Rank node_of(Rank rank) const { return rank; }
 
   // Starting work. The buffer belongs to the engine until the request is complete.
   virtual Request isend(ConstBytes data, Envelope to, SendOptions options = {}) = 0;

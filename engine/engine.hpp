@@ -25,6 +25,10 @@ class Engine final : public Endpoint, private StrategyHost {
   [[nodiscard]] Rank rank() const override { return rank_; }
   [[nodiscard]] Rank size() const override { return size_; }
   [[nodiscard]] const EngineConfig& config() const override { return config_; }
+  [[nodiscard]] Rank node_of(Rank rank) const override {
+    if constexpr (FabricWithNodes<F>) return fabric_.node_of(rank);
+    return rank;
+  }
 
   [[gnu::flatten]] Request isend(ConstBytes data, Envelope to, SendOptions options = {}) override;
   [[gnu::flatten]] Request irecv(Bytes buffer, Envelope from) override;

@@ -167,6 +167,13 @@ concept FabricReports = requires(F fabric, Counters& counters) {
   { fabric.occupied_rings() } -> std::same_as<std::vector<Rank>>;
 };
 
+/// Optional. Without it, each rank has a node to itself.
+template <class F>
+concept FabricWithNodes = requires(F fabric, Rank rank) {
+  // Numbered from zero, without gaps. Either thread may ask, without the lock.
+  { fabric.node_of(rank) } -> std::same_as<Rank>;
+};
+
 // clang-format on
 
 template <class F>

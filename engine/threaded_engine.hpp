@@ -22,6 +22,7 @@ class ThreadedEngine final : public Endpoint {
   [[nodiscard]] Rank rank() const override { return engine_.rank(); }
   [[nodiscard]] Rank size() const override { return engine_.size(); }
   [[nodiscard]] const EngineConfig& config() const override { return engine_.config(); }
+  [[nodiscard]] Rank node_of(Rank rank) const override { return engine_.node_of(rank); }
 
   Request isend(ConstBytes data, Envelope to, SendOptions options) override {
     return locked()->isend(data, to, options);

@@ -20,6 +20,8 @@ struct JobSpec {
   Rank ranks_per_node = 0;
   std::uint64_t seed = 1;
   EngineConfig engine;
+  /// The memory that a rank touches while it computes. Zero leaves its caches warm.
+  std::uint64_t working_set_bytes = 0;
 };
 
 /// A rank's program. What it returns reaches the caller of `run_job`; nothing else does, since it

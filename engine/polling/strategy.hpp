@@ -59,6 +59,8 @@ class StrategyHost {
   [[nodiscard]] virtual Rank rank() const = 0;
   [[nodiscard]] virtual Rank size() const = 0;
   [[nodiscard]] virtual const EngineConfig& config() const = 0;
+  /// Ranks with the same number share a node. An idle ring has no rank, and so no node.
+  [[nodiscard]] virtual Rank node_of(Rank rank) const { return rank; }
   [[nodiscard]] virtual Picoseconds now() = 0;
   /// The peers that have a ring here, idle rings included. The set stays at this address.
   [[nodiscard]] virtual const PeerSet& rings() const = 0;

@@ -83,8 +83,8 @@ Span own_slot(const CollectiveCall& call, Span all) {
 }
 
 int do_barrier(const Form& form, MPI_Comm comm) {
-  return form.run(comm, [&](Process& process, Activity& activity) {
-    CollectiveCall{process, process.communicator(comm), activity}.start(collectives::barrier);
+  return form.run(comm, [&](Process& process, PendingCall& pending) {
+    CollectiveCall{process, process.communicator(comm), pending}.start(collectives::barrier);
   });
 }
 
@@ -180,7 +180,7 @@ int do_alltoall(const Form& form, Buffer send, Buffer receive, MPI_Comm comm) {
 int do_alltoallv(const Form& form, Blocks send, Blocks receive, MPI_Comm comm) {
   return collective(form, comm, [&](CollectiveCall& call) {
     const auto copy = [&](const Data& block) {
-      return call.activity.staging.copy_of(*call.process.endpoint, block);
+      return call.pending.staging.copy_of(*call.process.endpoint, block);
     };
     std::vector<ConstBytes> out =
         send.address == MPI_IN_PLACE ? receive.each(call, copy) : send.inputs(call);

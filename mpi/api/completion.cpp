@@ -13,20 +13,20 @@ class RequestList {
   RequestList(Process& process, MPI_Request* handles, int count)
       : process_(process), endpoint_(*process.endpoint), handles_(required(handles, count)) {}
 
-  [[nodiscard]] Activity* active(std::size_t index) const {
+  [[nodiscard]] PendingCall* active(std::size_t index) const {
     if (handles_[index] == MPI_REQUEST_NULL) return nullptr;
-    Activity& activity = process_.requests.at(handles_[index]);
-    return activity.kind != Activity::Kind::inactive ? &activity : nullptr;
+    PendingCall& pending = process_.requests.at(handles_[index]);
+    return pending.kind != PendingCall::Kind::inactive ? &pending : nullptr;
   }
 
   [[gnu::flatten]] void wait_for_all() {
     process_.awaited.clear();
     for (std::size_t index = 0; index < handles_.size(); ++index) {
-      const Activity* activity = active(index);
-      if (activity != nullptr && activity->plain) [[likely]] {
-        process_.awaited.push_back(activity->request);
-      } else if (activity != nullptr) {
-        activity->list_awaited(process_.awaited);
+      const PendingCall* pending = active(index);
+      if (pending != nullptr && pending->plain) [[likely]] {
+        process_.awaited.push_back(pending->request);
+      } else if (pending != nullptr) {
+        pending->list_awaited(process_.awaited);
       }
     }
     endpoint_.wait_all(process_.awaited);
@@ -41,7 +41,7 @@ class RequestList {
 
   struct Survey {
     int first_complete = MPI_UNDEFINED;
-    const Activity* incomplete = nullptr;
+    const PendingCall* incomplete = nullptr;
 
     /// Whether a request is complete, or none is active.
     [[nodiscard]] bool any() const {
@@ -68,15 +68,15 @@ class RequestList {
   /// Takes an index, or MPI_UNDEFINED for none.
   void conclude_one(int index, MPI_Status* status) {
     const auto place = static_cast<std::size_t>(index);
-    Activity* activity = index != MPI_UNDEFINED ? active(place) : nullptr;
-    if (activity == nullptr) return set_empty_status(status);
-    if (conclude(*activity, handles_[place], status) != MPI_SUCCESS) throw Error{*failure_};
+    PendingCall* pending = index != MPI_UNDEFINED ? active(place) : nullptr;
+    if (pending == nullptr) return set_empty_status(status);
+    if (conclude(*pending, handles_[place], status) != MPI_SUCCESS) throw Error{*failure_};
   }
 
   [[gnu::flatten]] void conclude_all(MPI_Status* statuses) {
     for (std::size_t index = 0; index < handles_.size(); ++index) {
-      if (Activity* activity = active(index)) [[likely]] {
-        conclude_into(*activity, handles_[index], statuses, index);
+      if (PendingCall* pending = active(index)) [[likely]] {
+        conclude_into(*pending, handles_[index], statuses, index);
       } else if (!is_ignored(statuses)) {
         set_empty_status(&statuses[index]);
       }
@@ -87,9 +87,9 @@ class RequestList {
   void conclude_some(const Survey& found, int& done, int* indices, MPI_Status* statuses) {
     done = found.first_complete == MPI_UNDEFINED && found.incomplete == nullptr ? MPI_UNDEFINED : 0;
     for (std::size_t index = 0; index < handles_.size(); ++index) {
-      Activity* activity = active(index);
-      if (activity == nullptr || !activity->is_complete(endpoint_)) continue;
-      conclude_into(*activity, handles_[index], statuses, static_cast<std::size_t>(done));
+      PendingCall* pending = active(index);
+      if (pending == nullptr || !pending->is_complete(endpoint_)) continue;
+      conclude_into(*pending, handles_[index], statuses, static_cast<std::size_t>(done));
       (&required(indices))[done++] = static_cast<int>(index);
     }
     check_statuses();
@@ -101,12 +101,12 @@ class RequestList {
     Survey found;
     process_.awaited.clear();
     for (std::size_t index = 0; index < handles_.size(); ++index) {
-      const Activity* activity = active(index);
-      if (activity == nullptr) continue;
-      const Request obstacle = activity->obstacle(endpoint_);
+      const PendingCall* pending = active(index);
+      if (pending == nullptr) continue;
+      const Request obstacle = pending->obstacle(endpoint_);
       if (obstacle != nullptr) process_.awaited.push_back(obstacle);
-      if (obstacle != nullptr || activity->awaits_program()) {
-        found.incomplete = activity;
+      if (obstacle != nullptr || pending->awaits_program()) {
+        found.incomplete = pending;
       } else if (found.first_complete == MPI_UNDEFINED) {
         found.first_complete = static_cast<int>(index);
       }
@@ -114,34 +114,34 @@ class RequestList {
     return found;
   }
 
-  int conclude(Activity& activity, MPI_Request& handle, MPI_Status* status) {
-    if (!activity.plain) [[unlikely]]
-      return conclude_general(activity, handle, status);
-    const int code = activity.conclude_plain(process_, status);
+  int conclude(PendingCall& pending, MPI_Request& handle, MPI_Status* status) {
+    if (!pending.plain) [[unlikely]]
+      return conclude_general(pending, handle, status);
+    const int code = pending.conclude_plain(process_, status);
     if (code != MPI_SUCCESS) [[unlikely]]
-      note_failure(activity, code);
-    activity.plain = false;
-    activity.kind = Activity::Kind::inactive;
-    activity.comm.reset();
+      note_failure(pending, code);
+    pending.plain = false;
+    pending.kind = PendingCall::Kind::inactive;
+    pending.comm.reset();
     process_.requests.remove_emptied(handle);
     process_.note_completion();
     return code;
   }
 
-  [[gnu::noinline]] int conclude_general(Activity& activity, MPI_Request& handle,
+  [[gnu::noinline]] int conclude_general(PendingCall& pending, MPI_Request& handle,
                                          MPI_Status* status) {
-    const int code = activity.conclude(process_, status);
-    if (code != MPI_SUCCESS) note_failure(activity, code);
-    if (!activity.recipe) process_.requests.remove_checked(handle);
+    const int code = pending.conclude(process_, status);
+    if (code != MPI_SUCCESS) note_failure(pending, code);
+    if (!pending.recipe) process_.requests.remove_checked(handle);
     return code;
   }
 
   /// MPI_ERROR is written only if some request fails, and then in every status.
-  void conclude_into(Activity& activity, MPI_Request& handle, MPI_Status* statuses,
+  void conclude_into(PendingCall& pending, MPI_Request& handle, MPI_Status* statuses,
                      std::size_t place) {
     const bool failed_before = failure_.has_value();
     const int code =
-        conclude(activity, handle, is_ignored(statuses) ? MPI_STATUS_IGNORE : &statuses[place]);
+        conclude(pending, handle, is_ignored(statuses) ? MPI_STATUS_IGNORE : &statuses[place]);
     if (!failure_ || is_ignored(statuses)) [[likely]]
       return;
     for (std::size_t earlier = 0; !failed_before && earlier < place; ++earlier)
@@ -149,8 +149,8 @@ class RequestList {
     statuses[place].MPI_ERROR = code;
   }
 
-  [[gnu::noinline]] void note_failure(const Activity& activity, int code) {
-    if (!failure_) failure_ = activity.error(code);
+  [[gnu::noinline]] void note_failure(const PendingCall& pending, int code) {
+    if (!failure_) failure_ = pending.error(code);
   }
 
   void check_statuses() const {
@@ -238,9 +238,9 @@ int PMPI_Request_get_status(MPI_Request request, int* flag, MPI_Status* status) 
     RequestList list{process, &request, 1};
     required(flag) = list.test_all();
     if (*flag == 0) return;
-    Activity* activity = list.active(0);
-    if (activity == nullptr) return set_empty_status(status);
-    if (const int code = activity->inspect(process, status)) throw activity->error(code);
+    PendingCall* pending = list.active(0);
+    if (pending == nullptr) return set_empty_status(status);
+    if (const int code = pending->inspect(process, status)) throw pending->error(code);
   });
 }
 

@@ -34,9 +34,9 @@ struct Side {
 };
 
 [[gnu::noinline]] int one_way(const Form& form, Mode mode, const Side& side, MPI_Comm comm) {
-  return form.run(comm, [&](Process& process, Activity& activity) {
-    activity.comm = &process.communicator(comm);
-    activity.start(process, side.checked(process, *activity.comm, mode));
+  return form.run(comm, [&](Process& process, PendingCall& pending) {
+    pending.comm = &process.communicator(comm);
+    pending.start(process, side.checked(process, *pending.comm, mode));
   });
 }
 
@@ -58,11 +58,11 @@ MPI_Request start_plain(Process& process, Mode mode, const Side& side, Communica
   const Request request = mode == Mode::send
                               ? process.endpoint->isend(side.plain_memory(), envelope)
                               : process.endpoint->irecv(side.plain_memory(), envelope);
-  return process.requests.add_with([&](Activity& activity) {
-    activity.plain = true;
-    activity.kind = mode == Mode::send ? Activity::Kind::send : Activity::Kind::receive;
-    activity.comm = &comm;
-    activity.request = request;
+  return process.requests.add_with([&](PendingCall& pending) {
+    pending.plain = true;
+    pending.kind = mode == Mode::send ? PendingCall::Kind::send : PendingCall::Kind::receive;
+    pending.comm = &comm;
+    pending.request = request;
   });
 }
 
@@ -81,27 +81,27 @@ int common_way(const Form& form, Mode mode, const Side& side, MPI_Comm comm) {
 }
 
 int both_ways(const Form& form, const Side& send, const Side& receive, MPI_Comm comm) {
-  return form.run(comm, [&](Process& process, Activity& activity) {
-    activity.comm = &process.communicator(comm);
-    activity.start_both(process, send.checked(process, *activity.comm, Mode::send),
-                        receive.checked(process, *activity.comm, Mode::receive),
-                        send.buffer == receive.buffer);
+  return form.run(comm, [&](Process& process, PendingCall& pending) {
+    pending.comm = &process.communicator(comm);
+    pending.start_both(process, send.checked(process, *pending.comm, Mode::send),
+                       receive.checked(process, *pending.comm, Mode::receive),
+                       send.buffer == receive.buffer);
   });
 }
 
 int persistent(const Form& form, Mode mode, const Side& side, MPI_Comm comm) {
-  return form.run(comm, [&](Process& process, Activity& activity) {
-    activity.comm = &process.communicator(comm);
-    activity.recipe = std::make_unique<Recipe>(
-        Recipe{side.checked(process, *activity.comm, mode), process.type(side.type)});
+  return form.run(comm, [&](Process& process, PendingCall& pending) {
+    pending.comm = &process.communicator(comm);
+    pending.recipe = std::make_unique<Recipe>(
+        Recipe{side.checked(process, *pending.comm, mode), process.type(side.type)});
   });
 }
 
 void start_persistent(Process& process, MPI_Request handle) {
-  Activity& activity = process.requests.at(handle);
-  if (!activity.recipe || activity.kind != Activity::Kind::inactive)
+  PendingCall& pending = process.requests.at(handle);
+  if (!pending.recipe || pending.kind != PendingCall::Kind::inactive)
     fail(MPI_ERR_REQUEST, "only an inactive persistent request can be started");
-  activity.start(process, activity.recipe->transfer);
+  pending.start(process, pending.recipe->transfer);
 }
 
 }  // namespace

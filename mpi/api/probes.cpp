@@ -30,16 +30,16 @@ bool find_message(Process& process, Patience patience, int from, int tag, MPI_Co
 
 int receive_claimed(const Form& form, void* buffer, int count, MPI_Datatype type,
                     MPI_Message* handle) {
-  return form.run(MPI_COMM_NULL, [&](Process& process, Activity& activity) {
-    activity.kind = Activity::Kind::receive;
+  return form.run(MPI_COMM_NULL, [&](Process& process, PendingCall& pending) {
+    pending.kind = PendingCall::Kind::receive;
     if (required(handle) == MPI_MESSAGE_NO_PROC) {
       *handle = MPI_MESSAGE_NULL;
       return;
     }
     const ClaimedMessage& claimed = process.messages.at(*handle);
-    activity.comm = claimed.comm;
-    activity.request = process.endpoint->imrecv(
-        activity.staging.output(*process.endpoint, process.data(buffer, count, type)),
+    pending.comm = claimed.comm;
+    pending.request = process.endpoint->imrecv(
+        pending.staging.output(*process.endpoint, process.data(buffer, count, type)),
         claimed.message);
     process.messages.remove(*handle);
   });

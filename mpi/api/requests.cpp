@@ -5,31 +5,31 @@ namespace pollab::mpi {
 namespace {
 
 void free_generalized(Process& process, MPI_Request& handle) {
-  Activity& activity = process.requests.at(handle);
-  const int code = process.call_back(activity.generalized->release, activity.generalized->state);
-  const Error error = activity.error(code);
+  PendingCall& pending = process.requests.at(handle);
+  const int code = process.call_back(pending.generalized->release, pending.generalized->state);
+  const Error error = pending.error(code);
   process.requests.remove(handle);
   if (code != MPI_SUCCESS) throw Error{error};
 }
 
 void free_request(Process& process, MPI_Request& handle) {
-  Activity& activity = process.requests.at(handle);
-  if (activity.awaits_program()) {
-    activity.generalized->freed = true;
+  PendingCall& pending = process.requests.at(handle);
+  if (pending.awaits_program()) {
+    pending.generalized->freed = true;
     handle = MPI_REQUEST_NULL;
     return;
   }
-  if (activity.generalized) return free_generalized(process, handle);
-  if (activity.kind == Activity::Kind::collective)
+  if (pending.generalized) return free_generalized(process, handle);
+  if (pending.kind == PendingCall::Kind::collective)
     fail(MPI_ERR_REQUEST, "a collective's request has to be completed");
 
-  if (activity.kind == Activity::Kind::buffered_send) {
-    activity.conclude(process, MPI_STATUS_IGNORE);
-  } else if (!activity.staging.empty()) {
-    process.orphans.push_back(std::move(activity));
+  if (pending.kind == PendingCall::Kind::buffered_send) {
+    pending.conclude(process, MPI_STATUS_IGNORE);
+  } else if (!pending.staging.empty()) {
+    process.orphans.push_back(std::move(pending));
     process.conclude_orphans();
   } else {
-    for (const Request request : {activity.request, activity.companion}) {
+    for (const Request request : {pending.request, pending.companion}) {
       if (request != nullptr) process.endpoint->detach(request);
     }
   }
@@ -52,7 +52,7 @@ int PMPI_Grequest_start(MPI_Grequest_query_function* query, MPI_Grequest_free_fu
                         MPI_Grequest_cancel_function* cancel, void* state, MPI_Request* request) {
   return call([&](Process& process) {
     required(request) = process.requests.add(
-        {.kind = Activity::Kind::generalized,
+        {.kind = PendingCall::Kind::generalized,
          .generalized = std::make_unique<Generalized>(
              Generalized{&required(query), &required(release), &required(cancel), state})});
   });

@@ -38,7 +38,7 @@ int handle_failure(Process& process, MPI_Comm comm, const char* name) {
   return error.code;
 }
 
-void Visit::make_process() {
+void CallScope::make_process() {
   host_.library = std::make_unique<Process>(host_);
 }
 

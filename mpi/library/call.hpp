@@ -9,16 +9,17 @@ namespace pollab::mpi {
 [[gnu::visibility("hidden")]] inline Host* running_host = nullptr;
 
 /// One call's stay in the library.
-class Visit {
+class CallScope {
  public:
-  Visit() : host_(running_host != nullptr ? *running_host : *(running_host = make_process_host())) {
+  CallScope()
+      : host_(running_host != nullptr ? *running_host : *(running_host = make_process_host())) {
     if (host_.shares_process) host_.enter_library();
     if (!host_.library) [[unlikely]]
       make_process();
   }
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
-  ~Visit() {
+  CallScope(const CallScope&) = delete;
+  CallScope& operator=(const CallScope&) = delete;
+  ~CallScope() {
     if (host_.shares_process) host_.leave_library();
   }
 
@@ -37,8 +38,8 @@ class Visit {
 /// What `call` does, for the few functions whose speed is worth a copy of it.
 template <class Function>
 int run_body(MPI_Comm comm, const Function& body, const char* name, bool needs_endpoint = true) {
-  const Visit visit;
-  Process& process = visit.process();
+  const CallScope scope;
+  Process& process = scope.process();
   try {
     if (needs_endpoint && process.endpoint == nullptr) {
       fail(MPI_ERR_OTHER, "it was called {}",
@@ -87,7 +88,7 @@ struct Form {
   MPI_Request* request;
   MPI_Status* status;
 
-  /// Runs `start(process, activity)`, and then waits or hands the activity out.
+  /// Runs `start(process, pending)`, and then waits or hands the call out.
   template <class Start>
   int run(MPI_Comm comm, const Start& start) const {
     return call(
@@ -97,12 +98,12 @@ struct Form {
   template <class Start>
   void carry_out(Process& process, const Start& start) const {
     if (blocking) {
-      Activity activity;
-      start(process, activity);
-      return activity.finish(process, status);
+      PendingCall pending;
+      start(process, pending);
+      return pending.finish(process, status);
     }
     required(request) = MPI_REQUEST_NULL;
-    *request = process.requests.add_with([&](Activity& activity) { start(process, activity); });
+    *request = process.requests.add_with([&](PendingCall& pending) { start(process, pending); });
   }
 };
 

@@ -9,7 +9,7 @@ namespace pollab::mpi {
 struct CollectiveCall {
   Process& process;
   Communicator& comm;
-  Activity& activity;
+  PendingCall& pending;
 
   [[nodiscard]] Rank size() const { return comm.members.size(); }
   /// Also checks the argument.
@@ -19,26 +19,26 @@ struct CollectiveCall {
     return root == comm.self;
   }
 
-  ConstBytes input(const Data& data) { return activity.staging.input(*process.endpoint, data); }
+  ConstBytes input(const Data& data) { return pending.staging.input(*process.endpoint, data); }
   /// With `read_too`, the packed bytes start as what the memory holds.
   Bytes output(const Data& data, bool read_too = false) {
-    return read_too ? activity.staging.input_and_output(*process.endpoint, data)
-                    : activity.staging.output(*process.endpoint, data);
+    return read_too ? pending.staging.input_and_output(*process.endpoint, data)
+                    : pending.staging.output(*process.endpoint, data);
   }
 
   template <class Algorithm, class... Arguments>
   void start(Algorithm algorithm, Arguments&&... arguments) {
-    activity.request = collectives::start(*process.endpoint, comm.next_team(), algorithm,
-                                          std::forward<Arguments>(arguments)...);
-    activity.kind = Activity::Kind::collective;
+    pending.request = collectives::start(*process.endpoint, comm.next_team(), algorithm,
+                                         std::forward<Arguments>(arguments)...);
+    pending.kind = PendingCall::Kind::collective;
   }
 };
 
 /// Runs `begin(CollectiveCall&)` in either form.
 template <class Begin>
 int collective(const Form& form, MPI_Comm comm, const Begin& begin) {
-  return form.run(comm, [&](Process& process, Activity& activity) {
-    CollectiveCall context{process, process.intracommunicator(comm), activity};
+  return form.run(comm, [&](Process& process, PendingCall& pending) {
+    CollectiveCall context{process, process.intracommunicator(comm), pending};
     begin(context);
   });
 }

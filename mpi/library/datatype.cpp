@@ -139,8 +139,8 @@ void Datatype::pad() {
 }
 
 /// Calls `visit(address, bytes)` for each run of data, in order, until it returns false.
-template <class Visit>
-bool Datatype::for_each_run(std::uintptr_t items, std::size_t count, Visit& visit) const {
+template <class Visitor>
+bool Datatype::for_each_run(std::uintptr_t items, std::size_t count, Visitor& visit) const {
   if (is_contiguous(count)) return visit(moved(items, true_bounds_.lower), count * size_);
   for (std::size_t index = 0; index < count; ++index) {
     const std::uintptr_t item = moved(items, extent(), index);

@@ -70,8 +70,8 @@ class Datatype : public std::enable_shared_from_this<Datatype> {
   void append(const Block& block);
   void pad();
 
-  template <class Visit>
-  bool for_each_run(std::uintptr_t items, std::size_t count, Visit& visit) const;
+  template <class Visitor>
+  bool for_each_run(std::uintptr_t items, std::size_t count, Visitor& visit) const;
 
   std::size_t size_ = 0;
   Bounds bounds_;

@@ -1,4 +1,4 @@
-// The parts of an Activity that every message passes through. They are in a header so that the
+// The parts of a PendingCall that every message passes through. They are in a header so that the
 // commonest calls compile to one function each.
 #pragma once
 
@@ -29,7 +29,7 @@ inline int report_receive(const Communicator& comm, const Status& outcome, MPI_S
   return outcome.outcome == Status::Outcome::truncated ? MPI_ERR_TRUNCATE : MPI_SUCCESS;
 }
 
-inline void Activity::start(Process& process, const Transfer& transfer) {
+inline void PendingCall::start(Process& process, const Transfer& transfer) {
   Endpoint& endpoint = *process.endpoint;
   const bool has_peer = transfer.envelope.peer != Transfer::nobody;
   if (transfer.mode == Mode::receive) {
@@ -48,7 +48,7 @@ inline void Activity::start(Process& process, const Transfer& transfer) {
   }
 }
 
-inline void Activity::list_awaited(std::vector<Request>& awaited) const {
+inline void PendingCall::list_awaited(std::vector<Request>& awaited) const {
   if (awaits_program()) {
     fail(MPI_ERR_REQUEST,
          "this would wait for ever: no other thread may call MPI_Grequest_complete");
@@ -57,7 +57,7 @@ inline void Activity::list_awaited(std::vector<Request>& awaited) const {
   if (companion != nullptr) awaited.push_back(companion);
 }
 
-inline int Activity::report(Endpoint& endpoint, const Status& outcome, MPI_Status* status) {
+inline int PendingCall::report(Endpoint& endpoint, const Status& outcome, MPI_Status* status) {
   const bool cancelled = outcome.outcome == Status::Outcome::cancelled;
   if (kind == Kind::receive && !cancelled) {
     staging.finish(endpoint, outcome.bytes);
@@ -69,7 +69,7 @@ inline int Activity::report(Endpoint& endpoint, const Status& outcome, MPI_Statu
   return MPI_SUCCESS;
 }
 
-inline int Activity::conclude(Process& process, MPI_Status* status) {
+inline int PendingCall::conclude(Process& process, MPI_Status* status) {
   Endpoint& endpoint = *process.endpoint;
   if (companion != nullptr) endpoint.release(std::exchange(companion, nullptr));
   const bool is_ordinary = request != nullptr && kind != Kind::buffered_send;
@@ -86,7 +86,7 @@ inline int Activity::conclude(Process& process, MPI_Status* status) {
   return code;
 }
 
-inline int Activity::conclude_plain(Process& process, MPI_Status* status) {
+inline int PendingCall::conclude_plain(Process& process, MPI_Status* status) {
   const Status outcome = process.endpoint->release(std::exchange(request, nullptr));
   const bool cancelled = outcome.outcome == Status::Outcome::cancelled;
   if (kind == Kind::receive && !cancelled) return report_receive(*comm, outcome, status);
@@ -94,7 +94,7 @@ inline int Activity::conclude_plain(Process& process, MPI_Status* status) {
   return MPI_SUCCESS;
 }
 
-inline void Activity::finish(Process& process, MPI_Status* status) {
+inline void PendingCall::finish(Process& process, MPI_Status* status) {
   if (companion != nullptr) {
     const Request both[] = {request, companion};
     process.endpoint->wait_all(both);

@@ -47,8 +47,8 @@ void Process::finalize_at_exit() {
 
 void Process::close_endpoint() {
   send_buffer.detach(*endpoint);
-  for (const Activity& orphan : orphans) {
-    if (orphan.kind == Activity::Kind::send) endpoint->wait_all({&orphan.request, 1});
+  for (const PendingCall& orphan : orphans) {
+    if (orphan.kind == PendingCall::Kind::send) endpoint->wait_all({&orphan.request, 1});
   }
   region.close(*endpoint);
 
@@ -98,11 +98,12 @@ void Process::delete_attributes(Communicator& comm) {
 
 void Process::conclude_orphans() {
   // Set aside, since concluding one would come back here.
-  std::vector<Activity> waiting = std::exchange(orphans, {});
-  for (Activity& orphan : waiting) {
+  std::vector<PendingCall> waiting = std::exchange(orphans, {});
+  for (PendingCall& orphan : waiting) {
     if (orphan.is_complete(*endpoint)) orphan.conclude(*this, MPI_STATUS_IGNORE);
   }
-  std::erase_if(waiting, [](const Activity& one) { return one.kind == Activity::Kind::inactive; });
+  std::erase_if(waiting,
+                [](const PendingCall& one) { return one.kind == PendingCall::Kind::inactive; });
   orphans = std::move(waiting);
 }
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "pollab/mpi/host/host.hpp"
-#include "pollab/mpi/library/activity.hpp"
 #include "pollab/mpi/library/handle_table.hpp"
+#include "pollab/mpi/library/pending_call.hpp"
 #include "pollab/mpi/library/region.hpp"
 #include "pollab/mpi/library/send_buffer.hpp"
 
@@ -54,7 +54,7 @@ struct Process final : LibraryState {
   /// No communicator of this rank has used this context, or any above it.
   Context next_context = 0;
 
-  HandleTable<Activity, MPI_REQUEST_NULL, MPI_ERR_REQUEST> requests;
+  HandleTable<PendingCall, MPI_REQUEST_NULL, MPI_ERR_REQUEST> requests;
   HandleTable<SharedCommunicator, MPI_COMM_NULL, MPI_ERR_COMM> communicators;
   HandleTable<MadeType, MPI_DATATYPE_NULL, MPI_ERR_TYPE> types;
   HandleTable<Members, MPI_GROUP_NULL, MPI_ERR_GROUP> groups;
@@ -68,7 +68,7 @@ struct Process final : LibraryState {
 
   SendBuffer send_buffer;
   /// Requests that the program has freed, whose packed copies are still in use.
-  std::vector<Activity> orphans;
+  std::vector<PendingCall> orphans;
   /// Room for the list that a wait or a test hands to the engine.
   std::vector<Request> awaited;
   /// The sizes of what MPI_Alloc_mem has handed out.

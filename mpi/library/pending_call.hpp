@@ -43,7 +43,7 @@ struct Generalized {
 };
 
 /// The inline members are defined in message_path.hpp.
-struct Activity {
+struct PendingCall {
   enum class Kind : std::uint8_t {
     inactive,
     send,
@@ -79,12 +79,12 @@ struct Activity {
   /// Adds what a wait for this has to wait for.
   inline void list_awaited(std::vector<Request>& awaited) const;
 
-  // These two need a complete activity. They deliver its data, and return its error code.
+  // These two need a complete call. They deliver its data, and return its error code.
   int inspect(Process& process, MPI_Status* status);
   /// Also makes it inactive.
   inline int conclude(Process& process, MPI_Status* status);
 
-  /// The same for a plain activity, whose communicator is left for the caller to drop.
+  /// The same for a plain call, whose communicator is left for the caller to drop.
   inline int conclude_plain(Process& process, MPI_Status* status);
 
   /// Waits and concludes, for a blocking call. Throws if there is an error code.

@@ -1,11 +1,11 @@
-#include "pollab/mpi/library/activity.hpp"
+#include "pollab/mpi/library/pending_call.hpp"
 
 #include "pollab/mpi/library/message_path.hpp"
 
 namespace pollab::mpi {
 
-void Activity::start_both(Process& process, const Transfer& send, const Transfer& receive,
-                          bool in_place) {
+void PendingCall::start_both(Process& process, const Transfer& send, const Transfer& receive,
+                             bool in_place) {
   if (send.envelope.peer == Transfer::nobody) return start(process, receive);
   Endpoint& endpoint = *process.endpoint;
   const ConstBytes data =
@@ -14,7 +14,7 @@ void Activity::start_both(Process& process, const Transfer& send, const Transfer
   companion = endpoint.isend(data, send.envelope);
 }
 
-void Activity::cancel(Process& process) {
+void PendingCall::cancel(Process& process) {
   if (kind == Kind::inactive) fail(MPI_ERR_REQUEST, "the request has not been started");
   if (kind == Kind::collective || companion != nullptr)
     fail(MPI_ERR_REQUEST, "only a single send or receive can be cancelled");
@@ -29,14 +29,14 @@ void Activity::cancel(Process& process) {
   }
 }
 
-Request Activity::obstacle(Endpoint& endpoint) const {
+Request PendingCall::obstacle(Endpoint& endpoint) const {
   if (kind == Kind::buffered_send) return nullptr;
   if (request != nullptr && !endpoint.status(request)) return request;
   if (companion != nullptr && !endpoint.status(companion)) return companion;
   return nullptr;
 }
 
-int Activity::inspect(Process& process, MPI_Status* status) {
+int PendingCall::inspect(Process& process, MPI_Status* status) {
   if (generalized) {
     MPI_Status filled{};
     set_empty_status(&filled);
@@ -53,7 +53,7 @@ int Activity::inspect(Process& process, MPI_Status* status) {
   return MPI_SUCCESS;
 }
 
-Error Activity::error(int code) const {
+Error PendingCall::error(int code) const {
   return {
       code,
       std::string{generalized ? "a callback of a generalized request failed" : truncation_detail},

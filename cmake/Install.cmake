@@ -10,7 +10,7 @@ install(DIRECTORY scenarios simmodels/profiles examples DESTINATION "${data_dir}
         PATTERN build EXCLUDE)
 install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}" PATTERN "*.in" EXCLUDE)
 install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
-configure_file(docs/pollab.1.in pollab.1 @ONLY)
+configure_file(docs/reference/pollab.1.in pollab.1 @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/pollab.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 
 # The CMake package is the engine alone, which is all that a plug-in or an embedder needs.

@@ -1,5 +1,5 @@
 // The progress, matching and fast-path engine of one rank. Each concern is defined in its own file
-// under protocol/; docs/architecture.md follows a message through them.
+// under protocol/; docs/extending/architecture.md follows a message through them.
 #pragma once
 
 #include <map>

@@ -1,5 +1,5 @@
 // Targeted polling, over rings that peers earn quickly and lose when they fall quiet.
-// docs/auto.md gives the rule, and the reasons for it.
+// docs/concepts/strategies.md gives the rule, and the reasons for it.
 #include <tsl/robin_map.h>
 
 #include <utility>

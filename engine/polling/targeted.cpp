@@ -1,6 +1,6 @@
 // Targeted polling, made safe: poll every peer that owes anything, and let the engine route what
-// nobody expects through the completion queue. docs/polling.md gives the rules and why they
-// suffice.
+// nobody expects through the completion queue. docs/concepts/polling.md gives the rules and why
+// they suffice.
 #include "pollab/engine/polling/catalog.hpp"
 #include "pollab/engine/polling/targeting.hpp"
 

@@ -1,5 +1,5 @@
 // A polling strategy as a plug-in: poll the rings of nearby ranks, and let all others announce
-// their writes with a completion. docs/own-strategy.md walks through it.
+// their writes with a completion. docs/extending/own-strategy.md walks through it.
 #include <algorithm>
 #include <cstdlib>
 

@@ -1,5 +1,5 @@
 // The built-in traffic patterns. Each is written once, against Endpoint, and checks its payloads.
-// docs/workloads.md defines what each one measures.
+// docs/reference/workloads.md defines what each one measures.
 #pragma once
 
 #include <cstdint>

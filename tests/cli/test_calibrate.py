@@ -183,7 +183,7 @@ class PublishedTest(CalibrationTest):
 
         for name in ("imb_alltoall", "imb_alltoall:pairwise"):
             for row in series(name, use="unfitted"):
-                # The one point that misses a factor of 3: see docs/calibration.md.
+                # The one point that misses a factor of 3: see docs/evidence.md.
                 factor = 3.1 if (row["ranks"], row["bytes"]) == ("28", "1024") else 3
                 ratio = float(row["predicted"]) / float(row["measured"])
                 self.assertTrue(1 / factor < ratio < 3, row)

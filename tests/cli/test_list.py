@@ -6,9 +6,9 @@ from support import PINGPONG, ROOT, CliTest
 
 class Listing(CliTest):
     def test_the_reference_page_is_current(self):
-        self.assertEqual((ROOT / "docs/reference.md").read_text(),
+        self.assertEqual((ROOT / "docs/reference/keys.md").read_text(),
                          self.pollab("list", "--format", "markdown").stdout,
-                         "run: pollab list --format markdown > docs/reference.md")
+                         "run: pollab list --format markdown > docs/reference/keys.md")
 
     def test_exactly_the_two_unsafe_strategies_are_labelled(self):
         rows = self.rows("strategies", command="list")

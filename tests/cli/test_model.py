@@ -1,4 +1,4 @@
-"""docs/model.md works out one message's time, which must stay true."""
+"""docs/concepts/model.md works out one message's time, which must stay true."""
 import re
 import tomllib
 
@@ -20,7 +20,7 @@ def costs_of(profile):
 
 class ModelPageTest(CliTest):
     def test_the_sum_by_hand_is_what_the_simulator_gives(self):
-        page = (ROOT / "docs/model.md").read_text()
+        page = (ROOT / "docs/concepts/model.md").read_text()
         steps = re.findall(r"\| `([^`]+)` \| ([\d.]+) \|$", page, re.MULTILINE)
         total = float(re.search(r"^\| Total .* ([\d.]+) \|$", page, re.MULTILINE)[1])
         costs = costs_of("edr")

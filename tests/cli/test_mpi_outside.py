@@ -32,7 +32,7 @@ class AbiTest(MpiTest):
                            re.MULTILINE)
         self.assertEqual(set(re.findall(r" (P?MPI_\w+)", symbols)),
                          {prefix + name for name in names for prefix in ("MPI_", "PMPI_")})
-        manual = re.findall(r"\w+", (ROOT / "docs" / "mpi.md").read_text())
+        manual = re.findall(r"\w+", (ROOT / "docs/reference/mpi.md").read_text())
         self.assertEqual(set(names) - set(manual), set())
 
     def test_netpipe_passes_its_integrity_check(self):

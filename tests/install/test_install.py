@@ -85,7 +85,7 @@ class InstalledTreeTest(unittest.TestCase):
 
 
 class WithOwnStrategy(unittest.TestCase):
-    """Follows docs/own-strategy.md."""
+    """Follows docs/extending/own-strategy.md."""
 
     @classmethod
     def setUpClass(cls):

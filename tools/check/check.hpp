@@ -1,4 +1,4 @@
-// Looks for a correct program that a polling strategy gets wrong. docs/checking.md describes it.
+// Looks for a correct program that a polling strategy gets wrong: see docs/extending/checking.md.
 #pragma once
 
 #include <set>

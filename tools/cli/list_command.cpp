@@ -67,7 +67,7 @@ class ListCommand final : public Command {
     const auto strategies = load_strategies(plugins_);
     if (format_ == "markdown") {
       std::cout << "# Reference\n\nMade from the program's own declarations, by `pollab list "
-                   "--format markdown > docs/reference.md`.\n";
+                   "--format markdown > docs/reference/keys.md`.\n";
     }
     std::vector<NamedTable> tables;
     for (const ReferenceSection& section : reference_sections()) {

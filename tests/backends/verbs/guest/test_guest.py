@@ -77,7 +77,7 @@ class Runs(GuestTest):
         self.assertEqual(len(re.findall(r"using rxe0 port 1 .* GID 1 ", done.stderr)), 1)
         self.assertEqual(column(parse_csv(done.stdout), "ring_messages"), ["0", "40"])
         self.assertGreater(self.packets(), 80)
-        # What docs/hardware.md lists: the buffers, and then one ring.
+        # What docs/guide/cluster.md lists: the buffers, and then one ring.
         self.assertEqual([round(float(mib), 1) for mib in
                           column(parse_csv(done.stdout), "pinned_mib_per_rank")], [6.0, 6.1])
 

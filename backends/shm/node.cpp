@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/job/buffer_memory.hpp"
 
 namespace pollab::shm {
 namespace {
@@ -38,11 +39,8 @@ struct Card {
 
 /// Touching a shared page that the machine cannot supply would get some process killed.
 void check_memory(const EngineConfig& config, const Area& area, std::size_t neighbours) {
-  std::size_t rings = config.fast_path == FastPath::off ? 0 : neighbours - 1;
-  if (config.fast_path == FastPath::adaptive)
-    rings = std::min<std::size_t>(rings, config.ring_limit);
-  const std::size_t idle_bytes =
-      config.fast_path == FastPath::off ? 0 : config.idle_rings * page_bytes();
+  const std::size_t rings = greatest_ring_count(config, neighbours - 1);
+  const std::size_t idle_bytes = idle_ring_count(config) * page_bytes();
   const std::size_t needed =
       neighbours * (area.rings + rings * RingShape{config}.stride + idle_bytes);
   const std::size_t present = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * page_bytes();

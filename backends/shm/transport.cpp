@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "pollab/job/buffer_memory.hpp"
+
 namespace pollab::shm {
 
 Transport::Transport(launch::Bootstrap& bootstrap, const EngineConfig& config, launch::Host& host)
@@ -164,7 +166,7 @@ void Transport::offer_room() {
 }
 
 std::uint64_t Transport::buffer_bytes() const {
-  return open_rings_ * config_.ring_slots * config_.ring_slot_bytes + Inbox::bytes(config_);
+  return open_rings_ * ring_bytes(config_) + Inbox::bytes(config_);
 }
 
 std::vector<Rank> Transport::occupied_rings() const {

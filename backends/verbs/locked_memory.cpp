@@ -6,6 +6,7 @@
 
 #include "pollab/backends/verbs/frame.hpp"
 #include "pollab/engine/errors.hpp"
+#include "pollab/job/buffer_memory.hpp"
 
 namespace pollab::verbs {
 namespace {
@@ -27,10 +28,9 @@ std::uint64_t locked_bytes_needed(const EngineConfig& engine, const VerbsConfig&
   constexpr std::uint64_t send_queue_entry_bytes = 512;
 
   const std::uint64_t buffers = engine.receive_queue_entries + config.send_buffers;
-  const std::uint64_t per_peer =
-      config.send_queue_entries * send_queue_entry_bytes +
-      (engine.fast_path == FastPath::always ? RingShape{engine}.stride : 0);
-  return shared_queues_bytes + buffers * packet_buffer_bytes(engine) + peers * per_peer;
+  return shared_queues_bytes + buffers * packet_buffer_bytes(engine) +
+         peers * config.send_queue_entries * send_queue_entry_bytes +
+         initial_ring_count(engine, peers) * RingShape{engine}.stride;
 }
 
 std::optional<std::uint64_t> locked_bytes_limit() {

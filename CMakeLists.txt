@@ -9,6 +9,7 @@ include(HeaderOnly)
 include(Targets)
 
 add_subdirectory(engine)
+add_subdirectory(files)
 add_subdirectory(job)
 add_subdirectory(launch)
 add_subdirectory(simmodels)

@@ -1,5 +1,6 @@
 # Settings and profiles need no SimGrid; the models in cluster/ do.
-pollab_library(platform PUBLIC pollab::engine PRIVATE headers::boost headers::fmt headers::toml)
+pollab_library(platform PUBLIC pollab::engine pollab::files
+               PRIVATE headers::boost headers::fmt headers::toml)
 
 # Every file in profiles/ is built into the program, under its stem.
 file(GLOB profiles CONFIGURE_DEPENDS profiles/*.toml)

@@ -7,11 +7,12 @@
 #include <array>
 #include <boost/algorithm/string/predicate.hpp>
 #include <filesystem>
-#include <fstream>
 #include <sstream>
 #include <utility>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/files/input.hpp"
+#include "pollab/files/shape.hpp"
 
 namespace pollab {
 namespace {
@@ -214,17 +215,15 @@ Profile load_profile(const std::string& name_or_path) {
   if (const BuiltinProfile* builtin = find_builtin(name_or_path)) {
     return parse_profile(builtin->text, std::string(builtin->name));
   }
-  std::ifstream file(name_or_path, std::ios::binary);
-  if (!file || !std::filesystem::is_regular_file(name_or_path)) {
+  if (std::error_code absent; !std::filesystem::exists(name_or_path, absent)) {
     throw InputError(fmt::format("\"{}\" is neither a built-in profile ({}) nor a readable file",
                                  name_or_path, fmt::join(builtin_profile_names(), ", ")));
   }
-  std::ostringstream text;
-  text << file.rdbuf();
-  return parse_profile(text.str(), name_or_path);
+  return parse_profile(read_input(name_or_path, profile_input), name_or_path);
 }
 
 Profile parse_profile(std::string_view text, const std::string& file_name) {
+  check_shape(text, file_name);
   try {
     return ProfileReader(file_name).read(toml::parse(text));
   } catch (const toml::parse_error& error) {

@@ -7,23 +7,33 @@
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/scenario/toml_values.hpp"
+#include "pollab/files/shape.hpp"
 
 namespace pollab {
 namespace {
 
+/// The text as one TOML value, or else as a bare word.
+toml::table word_document(const std::string& text) {
+  const std::string line = "value = " + text;
+  try {
+    toml::table document = find_shape_fault(line) ? toml::table{} : toml::parse(line);
+    if (document.size() == 1 && (document["value"].is_array() || scalar_of(*document.get("value"))))
+      return document;
+  } catch (const toml::parse_error&) {
+    // Not TOML, so a bare word.
+  }
+  return toml::table{{"value", text}};
+}
+
 /// The shell takes the quotes out of ["full","targeted"], so bare words are accepted in a list too.
 toml::table value_document(const std::string& text) {
-  try {
-    toml::table document = toml::parse("value = " + text);
-    if (document["value"].is_array() || scalar_of(*document.get("value"))) return document;
-  } catch (const toml::parse_error&) {
-    // Not TOML, so bare words.
-  }
-  if (!text.starts_with('[') || !text.ends_with(']')) return toml::table{{"value", text}};
+  toml::table document = word_document(text);
+  if (document["value"].is_array() || !text.starts_with('[') || !text.ends_with(']'))
+    return document;
   toml::array words;
   std::istringstream list{text.substr(1, text.size() - 2)};
   for (std::string word; std::getline(list, word, ',');) {
-    words.push_back(*value_document(boost::trim_copy(word)).get("value"));
+    words.push_back(*word_document(boost::trim_copy(word)).get("value"));
   }
   return toml::table{{"value", words}};
 }

@@ -3,20 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <optional>
 #include <sstream>
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/scenario/toml_values.hpp"
+#include "pollab/files/input.hpp"
+#include "pollab/files/shape.hpp"
 
 namespace pollab {
 namespace {
 
-constexpr std::size_t max_scenario_bytes = 1 << 20;
 constexpr std::size_t max_variants = 256;
 
 /// Takes the assignment with this key out of the list.
@@ -208,7 +206,10 @@ std::string line_of(std::string_view text, std::size_t number) {
   return line.substr(0, 200);
 }
 
+}  // namespace
+
 Scenario parse_scenario(std::string_view text, const std::string& path) {
+  check_shape(text, path);
   try {
     return ScenarioReader{path}.read(toml::parse(text));
   } catch (const toml::parse_error& error) {
@@ -220,20 +221,8 @@ Scenario parse_scenario(std::string_view text, const std::string& path) {
   }
 }
 
-}  // namespace
-
 Scenario read_scenario(const std::string& path) {
-  std::ifstream file{path, std::ios::binary};
-  std::string text(max_scenario_bytes + 1, '\0');
-  file.read(text.data(), static_cast<std::streamsize>(text.size()));
-  if (!file.is_open() || file.bad()) {
-    throw InputError(fmt::format("cannot read the scenario {}: {}", path, std::strerror(errno)));
-  }
-  text.resize(static_cast<std::size_t>(file.gcount()));
-  if (text.size() > max_scenario_bytes) {
-    throw InputError(path + ": a scenario may be at most 1 MiB; is this the right file?");
-  }
-  return parse_scenario(text, path);
+  return parse_scenario(read_input(path, scenario_input), path);
 }
 
 }  // namespace pollab

@@ -1,0 +1,1 @@
+pollab_library(files PUBLIC pollab::engine PRIVATE headers::fmt)

@@ -1,0 +1,1 @@
+pollab_test(files LINK pollab::files Threads::Threads)

@@ -1,4 +1,4 @@
-# Settings and profiles need no SimGrid; the models in cluster/ do.
+# Every build has the settings and profiles. The models in cluster/ run on what simgrid/ supplies.
 pollab_library(platform PUBLIC pollab::engine pollab::files
                PRIVATE headers::boost headers::fmt headers::toml)
 
@@ -15,5 +15,7 @@ file(CONFIGURE OUTPUT builtin_profiles.inc CONTENT "@entries@" @ONLY)
 target_include_directories(pollab_platform PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 if(POLLAB_SIM)
+  include(SimGrid)
   add_subdirectory(cluster)
+  add_subdirectory(simgrid)
 endif()

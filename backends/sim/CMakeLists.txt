@@ -1,6 +1,6 @@
 if(POLLAB_SIM)
   pollab_library(sim PUBLIC pollab::job pollab::platform
-                 PRIVATE pollab::cluster headers::boost headers::fmt)
+                 PRIVATE pollab::simgrid headers::boost headers::fmt)
   # One translation unit compiles sooner.
   set_target_properties(pollab_sim PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   pollab_compile_engine_apart(endpoint.cpp)

@@ -12,6 +12,7 @@
 #include "pollab/job/job.hpp"
 #include "pollab/simmodels/cluster/network.hpp"
 #include "pollab/simmodels/cluster/thread.hpp"
+#include "pollab/simmodels/simgrid/simgrid_platform.hpp"
 
 namespace pollab::sim {
 

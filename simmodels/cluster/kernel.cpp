@@ -4,11 +4,7 @@
 #include <malloc.h>
 
 #include <cerrno>
-#include <cmath>
 #include <limits>
-#include <simgrid/kernel/Timer.hpp>
-#include <simgrid/s4u/Actor.hpp>
-#include <simgrid/s4u/Engine.hpp>
 #include <utility>
 
 #include "pollab/engine/errors.hpp"
@@ -48,29 +44,26 @@ void Actor::prefetch_context() const {
   constexpr std::size_t simgrid_state_bytes = 896;
   constexpr std::size_t simgrid_frames_bytes = 800;
   constexpr std::size_t own_frames_bytes = 896;
-  prefetch_bytes(simgrid_state, simgrid_state_bytes);
+  prefetch_bytes(context.state, simgrid_state_bytes);
   working_set->prefetch_own();
   if (stack_pointer == nullptr) return;
   prefetch_bytes(stack_pointer - simgrid_frames_bytes, simgrid_frames_bytes + own_frames_bytes);
 }
 
-Kernel::Kernel(SimgridPlatform& platform, const PlatformConfig& config, Rank& running_rank)
+Kernel::Kernel(Scheduler& scheduler, const PlatformConfig& config, Rank& running_rank)
     : running_rank_(running_rank),
       in_lockstep_(config.network == NetworkModel::flow),
-      platform_(platform),
+      scheduler_(scheduler),
       stack_bytes_(config.stack_bytes) {
   map_stacks_apart(stack_bytes_);
 }
 
 void Kernel::spawn(Actor& actor, std::function<void()> body) {
   ++actor_count_;
-  const simgrid::s4u::ActorPtr handle = simgrid::s4u::Actor::init("rank", platform_.actor_host());
-  handle->set_stacksize(static_cast<unsigned>(Stack::allocation_for(stack_bytes_) / 1024));
-  actor.handle = handle.get();
-  actor.simgrid_state = handle->get_impl();
-  handle->start([this, &actor, body = std::move(body)] {
+  const std::size_t allocation = Stack::allocation_for(stack_bytes_);
+  actor.context = scheduler_.spawn(allocation, [this, &actor, body = std::move(body)] {
     actor.stack = Stack(stack_bytes_, actor_count_);
-    simgrid::s4u::this_actor::suspend();
+    scheduler_.suspend();
     enter(actor);
     body();
     // Freeing stacks one by one would be slower than leaving them to the end of the process.
@@ -82,14 +75,17 @@ void Kernel::run(std::function<void()> on_standstill) {
   on_standstill_ = std::move(on_standstill);
   keep_freed_memory();
   set_timer();
-  simgrid::s4u::Engine::get_instance()->run();
+  scheduler_.run([this](Picoseconds due) {
+    Stack::enter_original();
+    run_events(due);
+  });
   throw RunError("SimGrid stopped while messages were in flight");
 }
 
 void Kernel::resume(Actor& actor) {
   if (batch_.empty()) actor.working_set->prefetch_linked();
   batch_.push_back({now_, actor.working_set});
-  actor.handle->resume();
+  scheduler_.resume(actor.context);
 }
 
 void Kernel::enter(Actor& actor) {
@@ -115,7 +111,7 @@ void Kernel::suspend() {
     entered_ = 0;
     set_timer();
   }
-  simgrid::s4u::this_actor::suspend();
+  scheduler_.suspend();
 
   enter(*self);
   shared = own;
@@ -124,27 +120,19 @@ void Kernel::suspend() {
 
 void Kernel::start_flow(Node from, Node to, std::uint64_t bytes, Event end) {
   ++flows_;
-  platform_.start_flow(from, to, bytes, [this, end]() mutable {
+  scheduler_.start_flow(from, to, bytes, [this, end](Picoseconds now) mutable {
     Stack::enter_original();
     --flows_;
-    end.time = std::max(now_, Picoseconds{std::llround(simgrid::s4u::Engine::get_clock() * 1e12)});
+    end.time = std::max(now_, now);
     schedule(end);
     if (batch_.empty()) set_timer();
   });
 }
 
 void Kernel::set_timer() {
-  if (timer_ != nullptr) std::exchange(timer_, nullptr)->remove();
+  scheduler_.cancel_timer();
   if (queue_.empty() && flows_ > 0) return;
-  const Picoseconds due = queue_.empty() ? now_ : queue_.next_time();
-  // SimGrid aborts on a date that rounding has put in its past.
-  const double date =
-      std::max(std::chrono::duration<double>{due}.count(), simgrid::s4u::Engine::get_clock());
-  timer_ = simgrid::kernel::timer::Timer::set(date, [this, due] {
-    Stack::enter_original();
-    timer_ = nullptr;
-    run_events(due);
-  });
+  scheduler_.set_timer(queue_.empty() ? now_ : queue_.next_time());
 }
 
 void Kernel::prefetch_upcoming() const {

@@ -6,15 +6,8 @@
 
 #include "pollab/simmodels/cluster/event_queue.hpp"
 #include "pollab/simmodels/cluster/prefetch.hpp"
-#include "pollab/simmodels/cluster/simgrid_platform.hpp"
+#include "pollab/simmodels/cluster/scheduler.hpp"
 #include "pollab/simmodels/cluster/stack.hpp"
-
-namespace simgrid::s4u {
-class Actor;
-}
-namespace simgrid::kernel::timer {
-class Timer;
-}
 
 namespace pollab::sim {
 
@@ -34,8 +27,7 @@ class WorkingSet {
 struct Actor {
   void prefetch_context() const;
 
-  simgrid::s4u::Actor* handle = nullptr;
-  const void* simgrid_state = nullptr;
+  Scheduler::Context context;
   const char* stack_pointer = nullptr;  ///< Roughly, when it was last suspended.
   const WorkingSet* working_set = nullptr;
   Rank rank = -1;
@@ -45,7 +37,7 @@ struct Actor {
 class Kernel {
  public:
   /// `running_rank` is kept up to date, and is -1 between ranks. It is for the report of a crash.
-  Kernel(SimgridPlatform& platform, const PlatformConfig& config, Rank& running_rank);
+  Kernel(Scheduler& scheduler, const PlatformConfig& config, Rank& running_rank);
 
   /// Before `run`. The body starts at the actor's first `resume`.
   void spawn(Actor& actor, std::function<void()> body);
@@ -94,9 +86,8 @@ class Kernel {
   std::size_t flows_ = 0;
   /// Flows start at SimGrid's date, so with them it has to follow every event.
   bool in_lockstep_;
-  simgrid::kernel::timer::Timer* timer_ = nullptr;
+  Scheduler& scheduler_;
 
-  SimgridPlatform& platform_;
   std::size_t stack_bytes_;
   std::size_t actor_count_ = 0;
   std::function<void()> on_standstill_;

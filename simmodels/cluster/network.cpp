@@ -169,11 +169,9 @@ Picoseconds Network::leave_adapter(Parcel& parcel, Picoseconds now) {
 /// Switches cut through: the head goes on without waiting for the tail. Returns when it is across.
 Picoseconds Network::cross_link(Parcel& parcel, Picoseconds head) {
   const Link& link = topology_.link(parcel.link);
-  const Picoseconds duration = std::max(instant, link.rate.time_for(parcel.bytes));
-  if (link.shared) {
-    head = std::max(head, link_free_at_[parcel.link]);
-    link_free_at_[parcel.link] = head + duration;
-  }
+  if (link.shared) head = std::max(head, link_free_at_[parcel.link]);
+  const Picoseconds duration = std::max(instant, link.time_for(parcel.bytes, head));
+  if (link.shared) link_free_at_[parcel.link] = head + duration;
   parcel.tail = std::max(parcel.tail, head + duration) + link.latency;
   if (++parcel.hop < parcel.hops) {
     parcel.link =

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "pollab/simmodels/cluster/rate.hpp"
+#include "pollab/simmodels/cluster/varying_bandwidth.hpp"
 #include "pollab/simmodels/platform.hpp"
 
 namespace pollab::sim {
@@ -14,9 +15,14 @@ using Node = std::uint32_t;
 using LinkId = std::uint32_t;
 
 struct Link {
+  [[nodiscard]] Picoseconds time_for(std::uint64_t bytes, Picoseconds start) const {
+    return varying == nullptr ? rate.time_for(bytes) : varying->time_for(bytes, start);
+  }
+
   bool shared = true;  ///< False for a backplane that gives every transfer its full rate.
   Picoseconds latency{};
   Rate rate;
+  const VaryingBandwidth* varying = nullptr;  ///< Replaces `rate`.
 };
 
 /// A route joins two different nodes. It begins and ends with links that are theirs alone.

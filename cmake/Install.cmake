@@ -8,10 +8,17 @@ set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/pollab")
 install(TARGETS pollab)
 install(DIRECTORY scenarios simmodels/profiles examples DESTINATION "${data_dir}"
         PATTERN build EXCLUDE)
-install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}" PATTERN "*.in" EXCLUDE)
-install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+
+# The manual, and all that it links to, lie as they do in the checkout.
+install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}" COMPONENT manual
+        PATTERN "*.in" EXCLUDE)
+install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}"
+        COMPONENT manual)
+install(DIRECTORY tools/calibrate/published DESTINATION "${CMAKE_INSTALL_DOCDIR}/tools/calibrate"
+        COMPONENT manual)
 configure_file(docs/reference/pollab.1.in pollab.1 @ONLY)
-install(FILES "${PROJECT_BINARY_DIR}/pollab.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install(FILES "${PROJECT_BINARY_DIR}/pollab.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1"
+        COMPONENT manual)
 
 # The CMake package is the engine alone, which is all that a plug-in or an embedder needs.
 install(TARGETS pollab_engine EXPORT pollabTargets)

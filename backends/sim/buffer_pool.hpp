@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <boost/container/small_vector.hpp>
+#include <cassert>
 
 #include "pollab/engine/types.hpp"
 
@@ -25,7 +26,10 @@ class BufferPool {
     return true;
   }
 
-  void give_back(Picoseconds date) { returns_.push_back(date); }
+  void give_back(Picoseconds date) {
+    assert(returns_.empty() || returns_.back() <= date);
+    returns_.push_back(date);
+  }
   /// After a refusal: when a buffer comes back, or `never` if that is not known yet.
   [[nodiscard]] Picoseconds next_return() const { return returns_.empty() ? never : returns_[0]; }
 

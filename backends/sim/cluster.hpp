@@ -5,9 +5,9 @@
 #include <memory>
 #include <string>
 
+#include "pollab/backends/sim/child_report.hpp"
 #include "pollab/backends/sim/costs.hpp"
 #include "pollab/backends/sim/memory_keys.hpp"
-#include "pollab/backends/sim/outcome.hpp"
 #include "pollab/backends/sim/work_request.hpp"
 #include "pollab/job/job.hpp"
 #include "pollab/simmodels/cluster/network.hpp"
@@ -16,21 +16,23 @@
 
 namespace pollab::sim {
 
-class SimFabric;
+class SimRank;
 
 /// A process makes one, and ends when its job does.
 class Cluster final : private Recipient {
  public:
   /// `job.ranks_per_node` is from 1 to the job's size.
-  Cluster(const JobSpec& job, const PlatformConfig& config, Outcome& outcome);
+  Cluster(const JobSpec& job, const PlatformConfig& config, ChildReport& report);
   ~Cluster();
 
   [[noreturn]] void run(const RankMain& rank_main);
   [[noreturn]] void end(JobStatus status, const std::string& diagnosis);
 
-  [[nodiscard]] SimFabric& fabric(Rank rank) const {
-    return *fabrics_[static_cast<std::size_t>(rank)];
+  [[nodiscard]] SimRank& rank(Rank number) const {
+    return *ranks_[static_cast<std::size_t>(number)];
   }
+  /// How many other ranks share its node.
+  [[nodiscard]] Rank ranks_beside(Rank rank) const;
   [[nodiscard]] Thread::Placement place(Rank rank, bool is_progress_thread);
 
   /// Called by a loop that could go on for ever without draining the event queue.
@@ -40,8 +42,8 @@ class Cluster final : private Recipient {
   void count_empty_test();
   /// Nothing is in flight, and each rank is stuck or in a loop of tests that looks endless.
   [[nodiscard]] bool looks_hung() const;
-  /// The job's end will say that calls were skipped.
-  void note_stretch(Rank rank, std::int64_t calls_made);
+  /// The job's end will show this, unless there has been an earlier warning.
+  void warn(const std::string& text);
   [[noreturn]] void end_as_timeout(Rank stalled);
 
   const JobSpec spec;
@@ -56,7 +58,6 @@ class Cluster final : private Recipient {
   std::uint64_t requests_in_flight = 0;
   std::uint64_t deliveries = 0;
   Picoseconds last_arrival_at{0};
-  std::uint64_t looping_ranks = 0;  ///< Those that share platform.literal_tests.
 
  private:
   void on_arrival(Parcel& parcel, Picoseconds now) override;
@@ -64,9 +65,9 @@ class Cluster final : private Recipient {
   void run_rank(Rank rank, const RankMain& rank_main);
   [[nodiscard]] std::string describe_waits() const;
 
-  Outcome& outcome_;
+  ChildReport& report_;
   std::map<std::uint64_t, Core> shared_cores_;
-  std::vector<std::unique_ptr<SimFabric>> fabrics_;
+  std::vector<std::unique_ptr<SimRank>> ranks_;
   std::vector<std::string> reports_;
   Rank finished_ranks_ = 0;
   std::size_t idle_loops_ = 0;
@@ -74,7 +75,7 @@ class Cluster final : private Recipient {
   std::uint64_t empty_tests_ = 0;
   std::uint64_t deliveries_before_them_ = 0;
   bool has_shown_waits_ = false;
-  std::string stretch_warning_;
+  std::string warning_;
 };
 
 }  // namespace pollab::sim

@@ -5,14 +5,13 @@
 
 namespace pollab::sim {
 
-/// The members of Counters that a fabric counts one by one.
+/// The members of Counters that a poller counts one by one.
 struct FabricCounts {
   std::uint64_t ring_probes = 0;
   std::uint64_t empty_ring_probes = 0;
   std::uint64_t doorbell_probes = 0;
   std::uint64_t completion_polls = 0;
   std::uint64_t receiver_not_ready = 0;
-  std::uint64_t interrupts = 0;
 };
 
 inline void count_probes(FabricCounts& counts, Source source, std::uint64_t empty,

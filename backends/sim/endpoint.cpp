@@ -1,10 +1,10 @@
-#include "pollab/backends/sim/fabric.hpp"
+#include "pollab/backends/sim/rank.hpp"
 #include "pollab/engine/make_endpoint.hpp"
 
 namespace pollab::sim {
 
-Endpoint& SimFabric::open_endpoint() {
-  endpoint_ = make_endpoint(*this, cluster_.spec.engine);
+Endpoint& SimRank::open_endpoint() {
+  endpoint_ = make_endpoint(fabric, fabric.host().cluster.spec.engine);
   return *endpoint_;
 }
 

@@ -1,5 +1,6 @@
 #include "pollab/backends/sim/inbox.hpp"
 
+#include <cassert>
 #include <tuple>
 
 namespace pollab::sim {
@@ -14,6 +15,7 @@ bool RingIndex::push(WorkRequest& write) {
 
 WorkRequest& RingIndex::pop(Rank peer) {
   const auto ring = rings_.begin() + static_cast<std::ptrdiff_t>(count_below(peer));
+  assert(ring != rings_.end() && ring->peer == peer);
   WorkRequest& write = WorkRequest::of(ring->writes.pop());
   if (ring->writes.empty()) {
     rings_.erase(ring);
@@ -56,10 +58,23 @@ void CompletionQueue::fetch(Picoseconds now, std::size_t most) {
 }
 
 void CompletionQueue::pop() {
+  assert(fetched_ > 0);
   --fetched_;
   if (++first_ * 2 < entries_.size()) return;
   entries_.erase(entries_.begin(), entries_.begin() + static_cast<std::ptrdiff_t>(first_));
   first_ = 0;
+}
+
+bool Inbox::holds_anything_for(const Schedule& schedule) const {
+  const auto holds_data = [this](const Segment& segment) {
+    if (segment.source == Source::completions) return completions.visible_at() != never;
+    const std::span<const RingIndex::Ring> occupied = index_of(segment.source).rings();
+    return segment.probe_count() > 0 &&
+           std::any_of(occupied.begin(), occupied.end(), [&](const RingIndex::Ring& ring) {
+             return segment.members->contains(ring.peer);
+           });
+  };
+  return std::any_of(schedule.segments.begin(), schedule.segments.end(), holds_data);
 }
 
 }  // namespace pollab::sim

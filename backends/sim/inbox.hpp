@@ -80,6 +80,8 @@ struct Inbox {
   [[nodiscard]] const RingIndex& index_of(Source source) const {
     return source == Source::rings ? rings : doorbells;
   }
+  /// Whether the schedule would find something, sooner or later, if nothing more arrived.
+  [[nodiscard]] bool holds_anything_for(const Schedule& schedule) const;
 
   RingIndex rings;
   CompletionQueue completions;

@@ -13,7 +13,7 @@
 #include <iostream>
 #include <system_error>
 
-#include "pollab/backends/sim/fabric.hpp"
+#include "pollab/backends/sim/rank.hpp"
 #include "pollab/engine/errors.hpp"
 
 namespace pollab::sim {
@@ -24,7 +24,7 @@ constexpr double bytes_per_gibibyte = 1 << 30;
 
 /// Set only in a simulation's own process.
 Cluster* running_cluster = nullptr;
-Outcome::Vitals* running_vitals = nullptr;
+ChildReport::Vitals* running_vitals = nullptr;
 
 Rank ranks_per_node(const JobSpec& spec) {
   return std::clamp(spec.ranks_per_node, 1, spec.ranks);
@@ -55,27 +55,27 @@ void watch_for_faults() {
 }
 
 [[noreturn]] void simulate(const JobSpec& spec, const PlatformConfig& platform,
-                           const RankMain& rank_main, Outcome& outcome) noexcept {
+                           const RankMain& rank_main, ChildReport& report) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // If memory runs out, this is the process to lose, and the rest of a sweep goes on.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
   try {
     // Never destroyed: the process ends from inside it.
-    running_cluster = new Cluster(spec, platform, outcome);
-    running_vitals = &outcome.vitals();
+    running_cluster = new Cluster(spec, platform, report);
+    running_vitals = &report.vitals();
     running_vitals->has_platform = true;
     watch_for_faults();
     running_cluster->run(rank_main);
   } catch (const InputError& error) {
-    outcome.refuse(error.what());
+    report.refuse(error.what());
   } catch (const std::bad_alloc&) {
-    outcome.deliver({.status = JobStatus::error, .diagnosis = "the simulator ran out of memory"});
+    report.deliver({.status = JobStatus::error, .diagnosis = "the simulator ran out of memory"});
   } catch (const std::exception& error) {
-    outcome.deliver({.status = JobStatus::error, .diagnosis = error.what()});
+    report.deliver({.status = JobStatus::error, .diagnosis = error.what()});
   }
 }
 
-std::string describe_death(int wait_status, const rusage& usage, const Outcome::Vitals& vitals,
+std::string describe_death(int wait_status, const rusage& usage, const ChildReport::Vitals& vitals,
                            const PlatformConfig& platform) {
   const std::string who =
       vitals.running_rank >= 0 ? fmt::format("rank {}", vitals.running_rank) : "the simulator";
@@ -119,26 +119,26 @@ std::optional<std::string> lack_of_memory(const JobSpec& spec, const PlatformCon
 
 JobResult run_in_child(const JobSpec& spec, const PlatformConfig& platform,
                        const RankMain& rank_main) {
-  Outcome outcome;
+  ChildReport report;
   // Otherwise both processes would print what is buffered.
   std::cout.flush();
   std::fflush(nullptr);
   const pid_t child = fork();
   if (child < 0)
     throw std::system_error(errno, std::generic_category(), "cannot start a simulation");
-  if (child == 0) simulate(spec, platform, rank_main, outcome);
+  if (child == 0) simulate(spec, platform, rank_main, report);
 
   int wait_status = 0;
   rusage usage{};
   while (wait4(child, &wait_status, 0, &usage) < 0 && errno == EINTR) {
   }
-  if (std::optional<JobResult> result = outcome.collect()) return std::move(*result);
-  if (!outcome.vitals().has_platform && platform.topology_is_file()) {
+  if (std::optional<JobResult> result = report.collect()) return std::move(*result);
+  if (!report.vitals().has_platform && platform.topology_is_file()) {
     throw InputError(fmt::format("platform.topology: SimGrid rejected {}; its reason is above",
                                  platform.topology));
   }
   return {.status = JobStatus::error,
-          .diagnosis = describe_death(wait_status, usage, outcome.vitals(), platform)};
+          .diagnosis = describe_death(wait_status, usage, report.vitals(), platform)};
 }
 
 }  // namespace
@@ -188,16 +188,16 @@ Rank current_rank() {
   return running_vitals != nullptr ? running_vitals->running_rank : -1;
 }
 
-void allow_stretched_tests(const std::uint64_t& clock_readings) {
-  running_cluster->fabric(current_rank()).allow_stretched_tests(clock_readings);
+SimRank& running_rank() {
+  return running_cluster->rank(current_rank());
 }
 
 void yield_core() {
-  running_cluster->fabric(current_rank()).yield_core();
+  running_rank().fabric.host().thread().yield();
 }
 
 bool is_registered(Rank rank, ConstBytes memory) {
-  return running_cluster->fabric(rank).is_registered(memory);
+  return running_cluster->rank(rank).fabric.remote().is_registered(memory);
 }
 
 void abort_job(const std::string& diagnosis) {

@@ -9,6 +9,8 @@
 
 namespace pollab::sim {
 
+class SimRank;
+
 /// All ranks run in one child process, one at a time, each on a stack of its own. A crash, a stack
 /// overflow or a lack of memory there becomes an error that names the rank.
 [[nodiscard]] JobResult run_job(const JobSpec& spec, const PlatformConfig& platform,
@@ -27,9 +29,7 @@ void check_job(const JobSpec& spec, const PlatformConfig& platform);
 /// The rank whose code is running, or -1 if there is none. Ranks share the process's thread-local
 /// variables, so per-rank state has to be looked up by this.
 [[nodiscard]] Rank current_rank();
-/// Lets a call in the running rank's long loops of tests stand for many: see test_loop.hpp. The
-/// caller counts the program's looks at the time in `clock_readings`, for as long as it tests.
-void allow_stretched_tests(const std::uint64_t& clock_readings);
+[[nodiscard]] SimRank& running_rank();
 /// The running rank's `sched_yield`.
 void yield_core();
 /// Whether the rank has any of this memory registered.

@@ -1,1 +1,2 @@
-pollab_library(mpi_simulated PUBLIC pollab::mpi_run pollab::sim PRIVATE ${CMAKE_DL_LIBS})
+pollab_library(mpi_simulated PUBLIC pollab::mpi_run pollab::sim
+               PRIVATE pollab::cluster headers::boost headers::fmt ${CMAKE_DL_LIBS})

@@ -8,6 +8,7 @@
 
 #include "pollab/backends/sim/run.hpp"
 #include "pollab/engine/errors.hpp"
+#include "pollab/mpi/simulated/stretching.hpp"
 
 namespace pollab::mpi {
 namespace {
@@ -110,7 +111,7 @@ void RankHost::abort(int exit_status, const std::string& why) {
 
 Endpoint& RankHost::join() {
   joined_ = true;
-  sim::allow_stretched_tests(clock_readings_);
+  allow_stretched_tests(clock_readings_, job.looping_ranks);
   return endpoint_;
 }
 

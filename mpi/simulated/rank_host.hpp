@@ -41,8 +41,8 @@ struct SimulatedJob {
   Verdict& verdict;
   bool shares_globals = false;
   double compute_scale = 1;
-  Rank ranks_per_node = 1;
   Rank ended_ranks = 0;
+  std::uint64_t looping_ranks = 0;
 };
 
 class RankHost final : public Host {
@@ -82,7 +82,7 @@ class RankHost final : public Host {
   Endpoint& join() override;
   void finish(std::string report) override { report_ = std::move(report); }
   [[noreturn]] void abort(int exit_status, const std::string& why) override;
-  [[nodiscard]] int node() override { return endpoint_.rank() / job.ranks_per_node; }
+  [[nodiscard]] int node() override { return endpoint_.node_of(endpoint_.rank()); }
   [[nodiscard]] std::string node_name() override { return "node-" + std::to_string(node()); }
   [[nodiscard]] double read_clock() override {
     return std::chrono::duration<double>{now()}.count();

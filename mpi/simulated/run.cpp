@@ -100,9 +100,8 @@ ProgramResult run_simulated(const JobSpec& spec, const PlatformConfig& platform,
   const auto rank_main = [&](Endpoint& endpoint) {
     if (!loaded) {
       prepare_output(program);
-      loaded.emplace(executable,
-                     SimulatedJob{program.command, *verdict, shared_globals, platform.compute_scale,
-                                  std::max(spec.ranks_per_node, 1)});
+      loaded.emplace(executable, SimulatedJob{program.command, *verdict, shared_globals,
+                                              platform.compute_scale});
     }
     return loaded->run_rank(endpoint);
   };

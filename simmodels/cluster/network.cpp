@@ -1,5 +1,7 @@
 #include "pollab/simmodels/cluster/network.hpp"
 
+#include <cassert>
+
 namespace pollab::sim {
 namespace {
 
@@ -46,6 +48,7 @@ Network::Network(Kernel& kernel, Topology& topology, const PlatformConfig& confi
 void Network::send(Parcel& parcel, Picoseconds time) {
   parcel.network = this;
   parcel.tail = time;
+  if (!share_node(parcel.from, parcel.to)) bytes_on_wires_ += parcel.bytes;
   schedule(parcel, share_node(parcel.from, parcel.to) ? Stage::arrive : Stage::join_lane, time);
 }
 
@@ -142,6 +145,7 @@ Parcel& Network::cut_chunk(Parcel& parcel) {
   chunk = parcel;
   chunk.is_leading_chunk = true;
   chunk.bytes = hardware_.chunk_bytes;
+  assert(parcel.bytes > chunk.bytes);
   parcel.bytes -= chunk.bytes;
   return chunk;
 }
@@ -187,6 +191,8 @@ void Network::end_flow(Parcel& parcel, Picoseconds now) {
 }
 
 void Network::land(Parcel& parcel, Picoseconds now) {
+  assert(bytes_on_wires_ >= parcel.bytes);
+  bytes_on_wires_ -= parcel.bytes;
   Adapter& adapter = adapters_[node_of(parcel.to)];
   parcel.tail = pass_adapter(parcel, adapter.ingress_free_at, parcel.to, parcel.tail);
   if (parcel.is_leading_chunk) return spare_chunks_.push_back(&parcel);

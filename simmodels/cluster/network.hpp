@@ -47,6 +47,9 @@ class Network {
     return topology_.route_latency(node_of(from), node_of(to));
   }
 
+  /// What has been sent to another node and has not landed, however it was cut into chunks.
+  [[nodiscard]] std::uint64_t bytes_on_wires() const { return bytes_on_wires_; }
+
   void send(Parcel& parcel, Picoseconds time);
   /// Calls `on_arrival` for the parcel once more.
   void offer_again(Parcel& parcel, Picoseconds time) { schedule(parcel, Stage::arrive, time); }
@@ -92,6 +95,7 @@ class Network {
   bool uses_flows_;
   Rate pcie_rate_;
   Picoseconds lookahead_;
+  std::uint64_t bytes_on_wires_ = 0;
 
   std::vector<Adapter> adapters_;
   std::vector<QueuePairCache> caches_;  ///< Empty if every queue pair is at hand.

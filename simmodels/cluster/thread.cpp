@@ -102,6 +102,7 @@ void Thread::wake_by(Picoseconds time) {
 
 void Thread::on_event(Picoseconds time) {
   if (!parked_ || time != wake_at_) return;  // An earlier wake-up took this one's place.
+  assert(time >= now_);
   parked_ = false;
   now_ = time;
   kernel_.resume(*this);

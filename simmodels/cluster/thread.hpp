@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <cassert>
 
 #include "pollab/simmodels/cluster/activity.hpp"
 #include "pollab/simmodels/cluster/core.hpp"
@@ -40,6 +41,7 @@ class Thread final : public EventTarget, public Actor {
 
   // Called by the thread itself.
   void spend(Activity activity, Picoseconds cpu_time) {
+    assert(cpu_time >= Picoseconds{0});
     if (!is_undisturbed_) return spend_in_turns(activity, cpu_time);
     now_ += cpu_time;
     spent_[static_cast<std::size_t>(activity)] += cpu_time;

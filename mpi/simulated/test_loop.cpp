@@ -1,10 +1,15 @@
-#include "pollab/backends/sim/test_loop.hpp"
+#include "pollab/mpi/simulated/test_loop.hpp"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <limits>
 #include <utility>
 
-namespace pollab::sim {
+#include "pollab/backends/sim/run.hpp"
+#include "pollab/mpi/simulated/stretching.hpp"
+
+namespace pollab::mpi {
 namespace {
 
 /// Paces are measured, and calls skipped, in whole laps. That keeps the phase of a loop whose round
@@ -28,14 +33,48 @@ Integer in_proportion(Integer amount, std::int64_t numerator, std::int64_t denom
 
 }  // namespace
 
-TestLoop::TestLoop(Cluster& cluster, Thread& thread, const std::uint64_t& clock_readings,
-                   std::function<Counters()> read_counters)
-    : cluster_(cluster),
-      thread_(thread),
+TestLoop::TestLoop(sim::SimRank& rank, const std::uint64_t& clock_readings,
+                   std::uint64_t& looping_ranks)
+    : rank_(rank),
+      cluster_(rank.fabric.host().cluster),
+      thread_(rank.fabric.host().application),
       clock_readings_(clock_readings),
-      read_counters_(std::move(read_counters)),
-      is_alone_(thread.placement().shared_core == nullptr &&
-                cluster.spec.engine.progress_thread == ProgressThread::off) {}
+      looping_ranks_(looping_ranks),
+      is_alone_(thread_.placement().shared_core == nullptr &&
+                cluster_.spec.engine.progress_thread == ProgressThread::off) {}
+
+Picoseconds TestLoop::on_empty_test(const Schedule& schedule, Picoseconds longest) {
+  return count_empty_test() && !may_yet_find_data(schedule) ? stretch(longest) : Picoseconds{0};
+}
+
+// Data may lie for ever in a ring that nobody polls. But the loop's other calls may have other
+// schedules, and those may probe only one ring in a pass.
+bool TestLoop::may_yet_find_data(const Schedule& schedule) const {
+  constexpr std::int64_t calls_per_ring = 8;
+  const std::int64_t rings = std::int64_t{cluster_.spec.ranks} + cluster_.spec.engine.idle_rings;
+  const sim::Inbox& inbox = rank_.reception.inbox;
+  return inbox.holds_anything_for(schedule) ||
+         (!inbox.rings.rings().empty() && calls_ < calls_per_ring * rings);
+}
+
+void TestLoop::warn_of_stretching() {
+  if (std::exchange(has_warned_, true)) return;
+  cluster_.warn(fmt::format(
+      "warning: loops of tests or probes were stretched, first at rank {} after {} empty calls in "
+      "a row: one call stood for many. That keeps the time of a loop that only waits or watches "
+      "the clock, but not of one that counts its calls or works between them. To make every call, "
+      "set platform.literal_tests=0.",
+      thread_.rank, calls_));
+}
+
+Counters TestLoop::read_counters() const {
+  // With a progress thread, the endpoint would wait for the lock that this test holds.
+  if (cluster_.spec.engine.progress_thread == ProgressThread::off)
+    return rank_.endpoint().counters();
+  Counters counters;
+  rank_.fabric.read_counters(counters);
+  return counters;
+}
 
 bool TestLoop::count_empty_test() {
   if (calls_ > 0 && has_set_new_deadline()) restart();
@@ -70,19 +109,19 @@ bool TestLoop::has_set_new_deadline() {
 // The first half of a share lets the loop settle, as one that backs off has to. The second half
 // gives its pace, and so does each further one.
 void TestLoop::end_lap() {
-  if (calls_ == calls_per_lap) ++cluster_.looping_ranks;
+  if (calls_ == calls_per_lap) ++looping_ranks_;
   if (2 * (calls_ - (sample_ ? sample_->calls : 0)) >= share()) take_sample();
 }
 
 std::int64_t TestLoop::share() const {
   const Picoseconds call =
       pace_ ? pace_->time / pace_->calls : (thread_.now() - began_at_) / calls_;
-  const std::uint64_t divisor = cluster_.looping_ranks * (call > slow_call ? slow_call_weight : 1);
+  const std::uint64_t divisor = looping_ranks_ * (call > slow_call ? slow_call_weight : 1);
   return static_cast<std::int64_t>(cluster_.platform.literal_tests / divisor >> share_halvings_);
 }
 
 void TestLoop::take_sample() {
-  const Sample latest{calls_, thread_.now() - skipped_time_, read_counters_() - skipped_};
+  const Sample latest{calls_, thread_.now() - skipped_time_, read_counters() - skipped_};
   readings_before_pace_ = std::exchange(readings_at_sample_, clock_readings_);
   const std::optional<Sample> earlier = std::exchange(sample_, latest);
   if (!earlier) return;
@@ -102,9 +141,9 @@ Picoseconds TestLoop::stretch(Picoseconds longest) {
   const Picoseconds start = thread_.now();
   readings_at_stretch_ = clock_readings_;
   if (watches_clock()) longest = std::min(longest, (start - began_at_) / clock_resolution);
-  Stretch stretch = most_within(std::min(longest, end_of_time / 2 - start));
+  Stretch stretch = most_within(std::min(longest, sim::end_of_time / 2 - start));
   if (stretch.calls <= 0) return Picoseconds{0};
-  cluster_.note_stretch(thread_.rank, calls_);
+  warn_of_stretching();
   was_stretched_ = true;
 
   const Picoseconds end = start + stretch.duration;
@@ -119,8 +158,8 @@ Picoseconds TestLoop::stretch(Picoseconds longest) {
   charge(stretch);
   // After an arrival this goes back a little, and the calls that lead up to it are really made.
   if (is_alone_) thread_.set_clock(start + stretch.duration);
-  if (Trace* trace = thread_.placement().trace)
-    trace->add_span(thread_.placement().track, Activity::polling, start, thread_.now());
+  if (sim::Trace* trace = thread_.placement().trace)
+    trace->add_span(thread_.placement().track, sim::Activity::polling, start, thread_.now());
 
   if (first_visible_at_ != never) restart();
   return stretch.duration;
@@ -162,7 +201,7 @@ void TestLoop::on_arrival(Picoseconds visible_at) {
 void TestLoop::on_other_work() {
   // A loop that gives up just after its clock went back must not act in the others' past.
   if (is_alone_ && thread_.now() < woke_at_)
-    thread_.spend(Activity::polling, woke_at_ - thread_.now());
+    thread_.spend(sim::Activity::polling, woke_at_ - thread_.now());
   restart();
 }
 
@@ -174,10 +213,19 @@ void TestLoop::on_sleep(Picoseconds duration) {
 
 void TestLoop::restart() {
   if (std::exchange(calls_, 0) < calls_per_lap) return;
-  --cluster_.looping_ranks;
+  --looping_ranks_;
   sample_.reset();
   pace_.reset();
   was_stretched_ = false;
 }
 
-}  // namespace pollab::sim
+void allow_stretched_tests(const std::uint64_t& clock_readings, std::uint64_t& looping_ranks) {
+  sim::SimRank& rank = sim::running_rank();
+  const PlatformConfig& platform = rank.fabric.host().cluster.platform;
+  if (platform.literal_tests == 0 || platform.literal_polling) return;
+  rank.tests.observe_with([&rank, &clock_readings, &looping_ranks] {
+    return std::make_unique<TestLoop>(rank, clock_readings, looping_ranks);
+  });
+}
+
+}  // namespace pollab::mpi

@@ -1,4 +1,4 @@
-#include "pollab/backends/sim/outcome.hpp"
+#include "pollab/backends/sim/child_report.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -31,7 +31,7 @@ std::optional<std::string> read_text(std::FILE* file) {
 
 }  // namespace
 
-Outcome::Outcome() : file_(fdopen(memfd_create("pollab-outcome", MFD_CLOEXEC), "w+")) {
+ChildReport::ChildReport() : file_(fdopen(memfd_create("pollab-child-report", MFD_CLOEXEC), "w+")) {
   void* page =
       mmap(nullptr, sizeof(Vitals), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (file_ == nullptr || page == MAP_FAILED) {
@@ -40,20 +40,20 @@ Outcome::Outcome() : file_(fdopen(memfd_create("pollab-outcome", MFD_CLOEXEC), "
   vitals_ = new (page) Vitals;
 }
 
-Outcome::~Outcome() {
+ChildReport::~ChildReport() {
   munmap(vitals_, sizeof(Vitals));
   std::fclose(file_);
 }
 
-void Outcome::deliver(const JobResult& result) {
+void ChildReport::deliver(const JobResult& result) {
   write_and_exit(static_cast<char>(result.status), result);
 }
 
-void Outcome::refuse(const std::string& input_error) {
+void ChildReport::refuse(const std::string& input_error) {
   write_and_exit(refusal, {.diagnosis = input_error});
 }
 
-void Outcome::write_and_exit(char verdict, const JobResult& result) {
+void ChildReport::write_and_exit(char verdict, const JobResult& result) {
   std::fputc(verdict, file_);
   write_text(file_, result.diagnosis);
   for (const std::string& report : result.reports) write_text(file_, report);
@@ -65,7 +65,7 @@ void Outcome::write_and_exit(char verdict, const JobResult& result) {
   _exit(0);
 }
 
-std::optional<JobResult> Outcome::collect() {
+std::optional<JobResult> ChildReport::collect() {
   if (!vitals_->is_delivered) return std::nullopt;
   std::rewind(file_);
   const int verdict = std::fgetc(file_);

@@ -5,40 +5,28 @@
 // call stands for many more at the pace measured so far, and the run says that this happened.
 #pragma once
 
-#include <functional>
 #include <optional>
 
-#include "pollab/backends/sim/cluster.hpp"
+#include "pollab/backends/sim/rank.hpp"
 
-namespace pollab::sim {
+namespace pollab::mpi {
 
-class TestLoop {
+class TestLoop final : public sim::LoopObserver {
  public:
-  /// `clock_readings` counts the program's looks at the time.
-  TestLoop(Cluster& cluster, Thread& thread, const std::uint64_t& clock_readings,
-           std::function<Counters()> read_counters);
+  /// `clock_readings` counts the program's looks at the time. `looping_ranks` is the job's count of
+  /// those that share platform.literal_tests.
+  TestLoop(sim::SimRank& rank, const std::uint64_t& clock_readings, std::uint64_t& looping_ranks);
 
-  /// For a call with nothing on its way to being visible. Says whether it may stand for more.
-  [[nodiscard]] bool count_empty_test();
-  /// Lets at most `longest` pass as if the loop had gone on, and says how long. The next call comes
-  /// in time for whatever arrives meanwhile.
-  Picoseconds stretch(Picoseconds longest);
-
-  // Each of these ends the loop.
-  void on_arrival(Picoseconds visible_at);
-  /// The rank posts, or begins a blocking wait.
-  void on_other_work();
-
+  Picoseconds on_empty_test(const Schedule& schedule, Picoseconds longest) override;
+  // Each of these two ends the loop.
+  void on_arrival(Picoseconds visible_at) override;
+  void on_other_work() override;
   /// A longer sleep than any before shows that the pace is no longer the loop's.
-  void on_sleep(Picoseconds duration);
+  void on_sleep(Picoseconds duration) override;
 
-  /// Adds what the skipped calls would have counted.
-  void amend(Counters& counters) const;
-  [[nodiscard]] std::int64_t calls_made() const { return calls_; }
-  /// It has used its share, and shows no sign of ending by itself.
-  [[nodiscard]] bool looks_endless() const { return is_idle() && !watches_clock(); }
-  /// Only an arrival or the timeout will end it.
-  [[nodiscard]] bool is_stuck() const { return is_parked_ && looks_endless(); }
+  void amend(Counters& counters) const override;
+  [[nodiscard]] bool looks_endless() const override { return is_idle() && !watches_clock(); }
+  [[nodiscard]] bool is_stuck() const override { return is_parked_ && looks_endless(); }
 
  private:
   struct Stretch {
@@ -53,6 +41,14 @@ class TestLoop {
     Counters counters;
   };
 
+  /// Says whether this call may stand for more.
+  [[nodiscard]] bool count_empty_test();
+  [[nodiscard]] bool may_yet_find_data(const Schedule& schedule) const;
+  /// Lets at most `longest` pass as if the loop had gone on, and says how long. The next call comes
+  /// in time for whatever arrives meanwhile.
+  Picoseconds stretch(Picoseconds longest);
+  void warn_of_stretching();
+  [[nodiscard]] Counters read_counters() const;
   void begin();
   void restart();
   [[nodiscard]] bool has_set_new_deadline();
@@ -64,10 +60,11 @@ class TestLoop {
   [[nodiscard]] Stretch most_within(Picoseconds limit) const;
   void charge(const Stretch& stretch);
 
-  Cluster& cluster_;
-  Thread& thread_;
+  sim::SimRank& rank_;
+  sim::Cluster& cluster_;
+  sim::Thread& thread_;
   const std::uint64_t& clock_readings_;
-  std::function<Counters()> read_counters_;
+  std::uint64_t& looping_ranks_;
   /// No other thread needs its core or its lock, so nothing else depends on when it calls.
   bool is_alone_;
 
@@ -85,6 +82,7 @@ class TestLoop {
 
   bool is_parked_ = false;
   bool was_stretched_ = false;
+  bool has_warned_ = false;
   Picoseconds first_visible_at_ = never;  ///< Of what has arrived during the stretch.
   Picoseconds woke_at_{0};
   int share_halvings_ = 0;
@@ -93,4 +91,4 @@ class TestLoop {
   Picoseconds skipped_time_{0};
 };
 
-}  // namespace pollab::sim
+}  // namespace pollab::mpi

@@ -10,7 +10,7 @@
 namespace pollab::sim {
 
 /// Made before the fork, and used on both sides of it.
-class Outcome {
+class ChildReport {
  public:
   /// In memory that both processes share, so that it is still there after a crash.
   struct Vitals {
@@ -20,10 +20,10 @@ class Outcome {
     bool is_delivered = false;
   };
 
-  Outcome();
-  Outcome(const Outcome&) = delete;
-  Outcome& operator=(const Outcome&) = delete;
-  ~Outcome();
+  ChildReport();
+  ChildReport(const ChildReport&) = delete;
+  ChildReport& operator=(const ChildReport&) = delete;
+  ~ChildReport();
 
   [[nodiscard]] Vitals& vitals() const { return *vitals_; }
 

@@ -1,0 +1,49 @@
+// The simulated transport to other nodes: a rank's queue pairs and registered memory.
+#pragma once
+
+#include <map>
+
+#include "pollab/backends/sim/transport.hpp"
+#include "pollab/engine/peer_set.hpp"
+
+namespace pollab::sim {
+
+class SimSharedMemory;
+
+class SimAdapter : public SimTransport<SimAdapter> {
+ public:
+  SimAdapter(const RankSetup& setup, SimHost& host, const SimSharedMemory& /*local*/)
+      : SimTransport(setup, host) {}
+
+  std::optional<RemoteAddress> open_ring(Rank peer);
+  void close_ring(Rank /*peer*/) { ++spare_rings_; }
+  [[nodiscard]] Footprint footprint() const;
+
+  MemoryKey register_memory(ConstBytes memory);
+  void deregister_memory(MemoryKey key);
+  [[nodiscard]] bool is_registered(ConstBytes memory) const;
+  /// A simulated key names addresses and not pages, so freeing memory cannot make it stale.
+  static bool may_cache(ConstBytes /*memory*/) { return true; }
+  static std::optional<AddressRange> take_unmapped() { return std::nullopt; }
+
+  void post_packet(WorkRequest& request, Rank peer);
+  void post_doorbell(WorkRequest& request, Rank peer) { post(request, peer, Picoseconds{0}); }
+  PostResult post_transfer(Verb verb, Rank peer, const Transfer& transfer);
+  /// For each packet that is sent to the peer or received from it.
+  void connect(Rank peer, const PacketHeader& header);
+
+ private:
+  void post(WorkRequest& request, Rank peer, Picoseconds adapter_delay);
+  void pay_for_registering(std::size_t bytes);
+
+  Picoseconds last_departure_{0};
+  PeerSet connected_;  ///< Not kept if all are connected from the start.
+  /// Rings are registered one by one, and reused once closed.
+  std::uint32_t registered_rings_ = 0;
+  std::uint32_t spare_rings_ = 0;
+  std::map<MemoryKey, AddressRange> registered_;
+  std::uint64_t registered_bytes_ = 0;
+  std::uint64_t most_registered_bytes_ = 0;
+};
+
+}  // namespace pollab::sim

@@ -1,0 +1,55 @@
+// A simulated rank's clock, and where its time has gone.
+#include "pollab/backends/sim/host.hpp"
+
+#include "pollab/backends/sim/test_watch.hpp"
+#include "pollab/engine/errors.hpp"
+
+namespace pollab::sim {
+
+SimHost::SimHost(const RankSetup& setup)
+    : rank_(setup.rank),
+      cluster(setup.cluster),
+      application(cluster.kernel, cluster.costs.hardware, cluster.place(rank_, false),
+                  setup.working_set),
+      reception_(setup.reception),
+      tests_(setup.tests) {
+  if (cluster.spec.engine.progress_thread == ProgressThread::off) return;
+  progress_.reset(new SecondThread{
+      {cluster.kernel, cluster.costs.hardware, cluster.place(rank_, true), setup.working_set}});
+}
+
+void SimHost::check_duration(Picoseconds duration) {
+  // Noise can stretch it, so this leaves a margin.
+  if (duration >= end_of_time / 2 - now()) {
+    throw RunError("simulated time would pass its limit of 26 days");
+  }
+}
+
+void SimHost::compute(Picoseconds cpu_time) {
+  check_duration(cpu_time);
+  if (cpu_time > Picoseconds{0}) thread().spend(Activity::computing, cpu_time);
+}
+
+void SimHost::sleep(Picoseconds duration) {
+  check_duration(duration);
+  tests_.on_sleep(duration);
+  thread().sleep(std::max(duration, Picoseconds{0}));
+}
+
+void SimHost::read_counters(Counters& counters) const {
+  const auto picoseconds = [](Picoseconds time) {
+    return static_cast<std::uint64_t>(time.count());
+  };
+  const Thread& own = application;
+  counters.interrupts = interrupts_;
+  counters.cpu_busy_ps = picoseconds(own.cpu_time());
+  if (progress_ != nullptr) counters.cpu_busy_ps += picoseconds(progress_->published_cpu_time);
+  counters.polling_ps = picoseconds(own.spent(Activity::polling));
+  counters.matching_ps = picoseconds(own.spent(Activity::matching));
+  counters.copying_ps = picoseconds(own.spent(Activity::copying));
+  counters.posting_ps = picoseconds(own.spent(Activity::posting));
+  counters.computing_ps = picoseconds(own.spent(Activity::computing));
+  counters.sleeping_ps = picoseconds(own.now() - own.cpu_time() + own.spent(Activity::waking));
+}
+
+}  // namespace pollab::sim

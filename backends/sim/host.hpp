@@ -1,0 +1,123 @@
+// A simulated rank's clock, CPU, threads and events.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "pollab/backends/sim/setup.hpp"
+
+namespace pollab::sim {
+
+class SkippedPoll;
+
+class SimHost {
+ public:
+  explicit SimHost(const RankSetup& setup);
+
+  // The clock and the CPU, in host.cpp.
+  [[nodiscard]] Rank rank() const { return rank_; }
+  [[nodiscard]] Rank size() const { return cluster.spec.ranks; }
+  [[nodiscard]] Rank node_of(Rank peer) const {
+    return static_cast<Rank>(cluster.network.node_of(peer));
+  }
+  [[nodiscard]] Picoseconds now() { return thread().now(); }
+  void charge(Work work, std::size_t units);
+  void compute(Picoseconds cpu_time);
+  void sleep(Picoseconds duration);
+  void read_counters(Counters& counters) const;
+
+  // Events and threads, in host_threads.cpp.
+  EventTicket arm();
+  void wait_event(EventTicket ticket, Picoseconds deadline);
+  void raise_event();
+  /// A completion that raises an event becomes visible at this time.
+  void signal(Picoseconds time);
+  /// The application's thread runs `body` from time zero.
+  void start(std::function<void()> body);
+  void start_thread(std::function<void()> body);
+  void join_thread();
+  void lock();
+  void unlock();
+  [[nodiscard]] bool lock_is_wanted() const { return progress_->lock_waiter != nullptr; }
+  /// Comes before anything that both threads touch, so that they do so in order of time.
+  void meet_other_thread(Thread& self);
+
+  /// The one that is running.
+  [[nodiscard]] Thread& thread() {
+    if (progress_ == nullptr || cluster.kernel.running() == &application) return application;
+    return progress_->thread;
+  }
+  /// Null unless it has been started and has not ended.
+  [[nodiscard]] const Thread* progress_thread() const {
+    return progress_ != nullptr && progress_->running ? &progress_->thread : nullptr;
+  }
+  /// Returns once all that is visible at the thread's time is in the inbox.
+  void await_arrivals(Thread& self) const { self.catch_up(cluster.network.lookahead()); }
+
+ private:
+  /// A thread's view of events since it last armed.
+  struct Watch {
+    Picoseconds armed_at = never;
+    Picoseconds event_at = never;
+    bool raised = false;
+    bool asleep = false;
+  };
+
+  struct SecondThread {
+    Thread thread;
+    Watch watch;
+    std::function<void()> body;
+    bool running = false;
+    bool awaited = false;
+    /// As of its last use of the lock, which does not depend on how far it has run ahead since.
+    Picoseconds published_cpu_time{0};
+
+    bool locked = false;
+    Thread* lock_waiter = nullptr;
+  };
+
+  void check_duration(Picoseconds duration);
+  [[nodiscard]] Watch& watch_of(const Thread& thread) {
+    return &thread == &application ? watch_ : progress_->watch;
+  }
+  void run_second_thread();
+
+  // An arrival touches what lies before the application's placement, so the order matters.
+  Rank rank_;
+  std::unique_ptr<SecondThread> progress_;
+
+ public:
+  Cluster& cluster;
+  Thread application;
+  /// A parked poll that has to end when the other thread wants the lock.
+  SkippedPoll* poll_holding_lock = nullptr;
+
+ private:
+  Watch watch_;
+  std::uint64_t interrupts_ = 0;
+  const Reception& reception_;
+  TestWatch& tests_;
+};
+
+inline void SimHost::charge(Work work, std::size_t units) {
+  const Costs& costs = cluster.costs;
+  const auto count = static_cast<std::int64_t>(units);
+  switch (work) {
+    case Work::request:
+      return thread().spend(Activity::matching, count * costs.hardware.request_cost);
+    case Work::match:
+      return thread().spend(Activity::matching, count * costs.hardware.match_cost);
+    case Work::packet:
+      return thread().spend(Activity::polling, count * costs.hardware.packet_cost);
+    case Work::bookkeeping:
+      return thread().spend(Activity::polling, count * costs.hardware.bookkeeping_cost);
+    case Work::copy:
+      return thread().spend(Activity::copying, costs.copying.time_for(units));
+    case Work::block:
+      return thread().spend(Activity::copying, count * costs.hardware.block_cost);
+    case Work::reduce:
+      return thread().spend(Activity::computing, costs.reducing.time_for(units));
+  }
+}
+
+}  // namespace pollab::sim

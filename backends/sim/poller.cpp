@@ -1,0 +1,141 @@
+// Running a schedule, by skipping its empty passes or probe by probe. Both give the same result.
+#include "pollab/backends/sim/poller.hpp"
+
+#include "pollab/backends/sim/test_watch.hpp"
+
+namespace pollab::sim {
+
+struct SimPoller::LiteralProber {
+  [[nodiscard]] std::size_t scan(const Segment& segment, std::size_t first,
+                                 std::size_t count) const {
+    const Picoseconds cost = poller.cluster_.costs.probe(segment.source, segment.member_count());
+    const RingIndex& index = poller.reception_.inbox.index_of(segment.source);
+    for (std::size_t empty = 0; empty < count; ++empty) {
+      pay(cost);
+      if (index.visible_at((*segment.members)[first + empty]) <= self.now()) return empty;
+    }
+    return count;
+  }
+  [[nodiscard]] bool poll_completions() const {
+    pay(poller.cluster_.costs.completion_poll);
+    return poller.reception_.inbox.completions.visible_at() <= self.now();
+  }
+  void pay(Picoseconds cost) const {
+    self.spend(Activity::polling, cost);
+    poller.host_.await_arrivals(self);
+  }
+
+  SimPoller& poller;
+  Thread& self;
+};
+
+SimPoller::SimPoller(const RankSetup& setup, SimHost& host, SimSharedMemory& shared_memory,
+                     SimAdapter& adapter)
+    : cluster_(setup.cluster),
+      host_(host),
+      reception_(setup.reception),
+      tests_(setup.tests),
+      shared_memory_(shared_memory),
+      adapter_(adapter) {}
+
+PollResult SimPoller::poll(Schedule& schedule, const PollLimit& limit) {
+  Thread& self = host_.thread();
+  if (limit.passes != 1 && &self == &host_.application) tests_.on_other_work();
+  if (limit.passes == PollLimit::unlimited && limit.deadline == never) {
+    endless_poll_ = {&self, &schedule, limit.until_lock_wanted};
+  }
+
+  // A pause has no fixed length if it lets another thread run, or if noise can pass during it. And
+  // a trace has to show each sleep.
+  const bool pauses_matter =
+      limit.pause == PollLimit::Pause::sleep
+          ? !self.is_undisturbed()
+          : limit.pause == PollLimit::Pause::yield && self.placement().shared_core != nullptr;
+  const PollResult result = cluster_.platform.literal_polling || pauses_matter
+                                ? poll_pass_by_pass(self, schedule, limit)
+                                : poll_by_skipping(self, schedule, limit);
+  endless_poll_ = {};
+
+  if (result.found && result.source == Source::completions) fetch_completions(self);
+  if (!result.found && limit.passes == 1 && &self == &host_.application)
+    tests_.on_empty_test(schedule, limit.deadline);
+  return result;
+}
+
+PollResult SimPoller::poll_by_skipping(Thread& self, Schedule& schedule, const PollLimit& limit) {
+  // The other thread gives no notice of wanting the lock.
+  const Picoseconds lookahead =
+      limit.until_lock_wanted ? Picoseconds{0} : cluster_.network.lookahead();
+  SkippedPoll& poll = reception_.parked_poll.emplace(self, schedule, limit, cluster_.costs);
+  if (limit.until_lock_wanted) host_.poll_holding_lock = &poll;
+  for (;;) {
+    self.take_core();
+    const bool lock_wanted = limit.until_lock_wanted && host_.lock_is_wanted();
+    if (poll.run_turn(reception_.inbox, lock_wanted ? self.now() : limit.deadline, lookahead))
+      break;
+    cluster_.note_idle_loop();
+  }
+  const PollResult result = poll.settle(counts_);
+  host_.poll_holding_lock = nullptr;
+  reception_.parked_poll.reset();
+  return result;
+}
+
+PollResult SimPoller::poll_pass_by_pass(Thread& self, Schedule& schedule, const PollLimit& limit) {
+  for (std::uint64_t passes = 1;; ++passes) {
+    const PollResult result = cluster_.platform.literal_polling
+                                  ? run_literal_pass(self, schedule)
+                                  : poll_by_skipping(self, schedule, {.passes = 1});
+    if (result.found || passes >= limit.passes || self.now() >= limit.deadline) return result;
+    if (limit.until_lock_wanted) {
+      self.catch_up();
+      if (host_.lock_is_wanted()) return result;
+    }
+
+    cluster_.note_idle_loop();
+    if (limit.pause == PollLimit::Pause::yield) self.yield();
+    if (limit.pause == PollLimit::Pause::sleep) self.sleep(limit.sleep_interval);
+  }
+}
+
+PollResult SimPoller::run_literal_pass(Thread& self, Schedule& schedule) {
+  self.spend(Activity::polling, cluster_.costs.pass_overhead(schedule));
+  CountingProber<LiteralProber> prober{{*this, self}, counts_};
+  return run_pass(schedule, prober);
+}
+
+bool SimPoller::probe_ring(Rank peer) {
+  Thread& self = host_.thread();
+  LiteralProber{*this, self}.pay(cluster_.costs.probe(Source::rings, 1));
+  const bool found = reception_.inbox.rings.visible_at(peer) <= self.now();
+  count_probes(counts_, Source::rings, found ? 0 : 1, found ? 1 : 0);
+  return found;
+}
+
+bool SimPoller::poll_completions() {
+  Thread& self = host_.thread();
+  const bool found = CountingProber<LiteralProber>{{*this, self}, counts_}.poll_completions();
+  if (found) fetch_completions(self);
+  return found;
+}
+
+void SimPoller::fetch_completions(const Thread& self) {
+  reception_.inbox.completions.fetch(self.now(), cluster_.spec.engine.completion_batch);
+}
+
+bool SimPoller::is_stuck(const Thread& thread) const {
+  if (&thread != endless_poll_.thread) return thread.is_blocked();
+  const bool must_stop = endless_poll_.until_lock_wanted && host_.lock_is_wanted();
+  return !must_stop && !reception_.inbox.holds_anything_for(*endless_poll_.schedule);
+}
+
+void SimPoller::read_counters(Counters& counters) const {
+  counters.ring_probes = counts_.ring_probes;
+  counters.empty_ring_probes = counts_.empty_ring_probes;
+  counters.doorbell_probes = counts_.doorbell_probes;
+  counters.completion_polls = counts_.completion_polls;
+  counters.receiver_not_ready = counts_.receiver_not_ready;
+  tests_.amend(counters);
+}
+
+}  // namespace pollab::sim

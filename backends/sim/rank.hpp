@@ -1,0 +1,45 @@
+// One rank of the simulated cluster: its fabric, what the fabric's parts share, and its engine.
+#pragma once
+
+#include <memory>
+
+#include "pollab/backends/composed_fabric.hpp"
+#include "pollab/backends/sim/poller.hpp"
+#include "pollab/backends/sim/test_watch.hpp"
+#include "pollab/engine/endpoint.hpp"
+
+namespace pollab::sim {
+
+using SimFabric = ComposedFabric<SimHost, SimPoller, SimSharedMemory, SimAdapter>;
+
+class SimRank final : private WorkingSet {
+ public:
+  SimRank(Cluster& cluster, Rank rank);
+
+  /// The rank's application thread runs `body` from time zero. Then the rank takes no more packets.
+  void start(std::function<void()> body);
+  /// From the body. endpoint.cpp compiles the engine for this.
+  Endpoint& open_endpoint();
+  [[nodiscard]] Endpoint& endpoint() const { return *endpoint_; }
+
+  /// Whether it would do nothing more unless a packet came.
+  [[nodiscard]] bool is_stuck();
+  [[nodiscard]] std::string describe_wait() const;
+
+  // What to bring into the host's caches before an event. None of it changes a result.
+  void prefetch_for_arrival();
+  void prefetch_for_acknowledgement() const;
+
+  SimFabric fabric;
+  Reception reception;
+  TestWatch tests;
+  Outbox outbox;
+
+ private:
+  void prefetch_own() const override;
+  void prefetch_linked() const override;
+
+  std::unique_ptr<Endpoint> endpoint_;
+};
+
+}  // namespace pollab::sim

@@ -1,0 +1,128 @@
+#include "pollab/backends/sim/reception.hpp"
+
+#include <cassert>
+
+#include "pollab/backends/sim/rank.hpp"
+
+namespace pollab::sim {
+
+using Verb = WorkRequest::Verb;
+
+Reception::Reception(SimHost& host, TestWatch& tests)
+    : cluster_(host.cluster),
+      host_(host),
+      tests_(tests),
+      receive_buffers_(cluster_.spec.engine.receive_queue_entries) {}
+
+// A queue pair stays in order, so everything waits behind a request that found no receive buffer.
+void Reception::on_arrival(WorkRequest& request, Picoseconds now) {
+  const auto found = request.is_response ? refused_.end() : refused_.find(request.from);
+  if (found == refused_.end()) {
+    if (claim_room_for(request, now)) return accept(request, now);
+    refused_[request.from].push(request);
+    return refuse(request, now);
+  }
+
+  ParcelQueue& waiting = found->second;
+  if (&waiting.front() != &request) return waiting.push(request);
+  while (!waiting.empty()) {
+    WorkRequest& first = WorkRequest::of(waiting.front());
+    if (!claim_room_for(first, now)) return refuse(first, now);
+    waiting.pop();
+    accept(first, now);
+  }
+  refused_.erase(found);
+}
+
+void Reception::refuse(WorkRequest& request, Picoseconds now) {
+  if (!cluster_.network.share_node(request.from, request.to)) ++request.refusals;
+  cluster_.network.offer_again(request, now + cluster_.costs.hardware.retry_delay);
+}
+
+/// Takes a receive buffer if the request needs one. A finished rank refuses nothing.
+bool Reception::claim_room_for(const WorkRequest& request, Picoseconds now) {
+  return !request.needs_receive_buffer() || now >= finished_at || receive_buffers_.try_take(now);
+}
+
+void Reception::accept(WorkRequest& request, Picoseconds now) {
+  assert(cluster_.requests_in_flight > 0);
+  --cluster_.requests_in_flight;
+  assert(cluster_.requests_in_flight > 0 || cluster_.network.bytes_on_wires() == 0);
+  ++cluster_.deliveries;
+  request.visible_at = cluster_.network.visible_at(request, now);
+  // Otherwise a rank that has polled ahead could have missed it.
+  assert(request.visible_at >= now + cluster_.network.lookahead());
+  if (request.verb == Verb::write || request.verb == Verb::read)
+    return accept_transfer(request, now);
+
+  if (request.verb != Verb::doorbell) cluster_.rank(request.from).outbox.on_acknowledgement(now);
+  if (now >= finished_at) return cluster_.requests.give_back(request);
+  accept_packet(request);
+}
+
+void Reception::accept_packet(WorkRequest& request) {
+  const bool is_send = request.verb == Verb::send;
+  latest_arrival = &request;
+  if (request.needs_receive_buffer()) {
+    const Picoseconds latency = cluster_.network.share_node(request.from, request.to)
+                                    ? Picoseconds{0}
+                                    : cluster_.costs.hardware.receive_latency;
+    complete({.visible_at = request.visible_at + latency,
+              .kind = is_send ? Completion::Kind::packet : Completion::Kind::ring_written,
+              .raises_event = request.solicited,
+              .peer = request.from,
+              .refusals = request.refusals,
+              .request = is_send ? &request : nullptr});
+  }
+  if (is_send) return;
+
+  request.visible_at = inbox.completions.after_packets_of(request.from, request.visible_at);
+  const Source source = request.verb == Verb::doorbell ? Source::doorbells : Source::rings;
+  const bool was_empty = (source == Source::rings ? inbox.rings : inbox.doorbells).push(request);
+  tests_.on_arrival(request.visible_at);
+  if (was_empty && parked_poll) {
+    parked_poll->on_write(source, request.from, request.visible_at);
+  }
+}
+
+void Reception::accept_transfer(WorkRequest& request, Picoseconds now) {
+  const Hardware& hardware = cluster_.costs.hardware;
+  Network& network = cluster_.network;
+  const Transfer transfer = request.transfer();
+  const bool is_read = request.verb == Verb::read;
+  if (is_read && !request.is_response) {
+    std::swap(request.from, request.to);
+    request.is_response = true;
+    request.is_user_memory = true;
+    request.bytes = transfer.bytes;
+    network.send(request,
+                 std::max(now, request.tail) + hardware.pcie_latency + hardware.fetch_latency);
+    ++cluster_.requests_in_flight;
+    return;
+  }
+
+  CompletionQueue::Entry done{.visible_at = request.visible_at,
+                              .kind = Completion::Kind::transfer_done,
+                              .token = transfer.token};
+  if (is_read) {
+    // Nobody may touch either buffer until the completion is taken. Copying only then leaves the
+    // data in the host's cache for the program.
+    done.peer = request.from;
+    done.request = &request;
+    return complete(done);
+  }
+  cluster_.memory_keys.move_data(request.from, request.to, transfer, false);
+  done.peer = request.to;
+  done.visible_at += network.wire_latency(request.to, request.from);
+  cluster_.rank(request.from).reception.complete(done);
+  cluster_.requests.give_back(request);
+}
+
+void Reception::complete(const CompletionQueue::Entry& entry) {
+  inbox.completions.insert(entry);
+  if (parked_poll) parked_poll->on_completion(entry.visible_at);
+  tests_.on_arrival(entry.visible_at);
+  if (entry.raises_event) host_.signal(entry.visible_at);
+}
+
+}  // namespace pollab::sim

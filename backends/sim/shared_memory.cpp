@@ -1,0 +1,66 @@
+#include "pollab/backends/sim/shared_memory.hpp"
+
+#include "pollab/backends/sim/reception.hpp"
+#include "pollab/job/buffer_memory.hpp"
+
+namespace pollab::sim {
+
+std::optional<RemoteAddress> SimSharedMemory::open_ring(Rank peer) {
+  rings_.insert(peer);
+  return any_ring;
+}
+
+Footprint SimSharedMemory::footprint() const {
+  const Cluster& cluster = host_.cluster;
+  const auto neighbours = static_cast<std::uint64_t>(cluster.ranks_beside(host_.rank()));
+  const EngineConfig& engine = cluster.spec.engine;
+  return {.pinned_bytes =
+              (rings_.size() + initial_ring_count(engine, neighbours)) * ring_bytes(engine)};
+}
+
+// The packet is written straight into its receiver's memory.
+void SimSharedMemory::post_packet(WorkRequest& request, Rank peer) {
+  host_.thread().spend(Activity::copying,
+                       host_.cluster.costs.copying_between_ranks.time_for(request.payload_bytes));
+  post_doorbell(request, peer);
+}
+
+void SimSharedMemory::post_doorbell(WorkRequest& request, Rank peer) {
+  outbox_.prepare(request, peer, host_.cluster.costs.hardware.shm_post_cost);
+  outbox_.send(request, host_.now());
+}
+
+// There is no adapter to do it: the caller's own core copies.
+PostResult SimSharedMemory::post_transfer(Verb verb, Rank peer, const Transfer& transfer) {
+  const Costs& costs = host_.cluster.costs;
+  Thread& self = host_.thread();
+  self.spend(Activity::copying, costs.hardware.system_call_cost + costs.hardware.shm_transfer_cost +
+                                    costs.copying_between_ranks.time_for(transfer.bytes));
+  host_.meet_other_thread(self);
+  host_.cluster.memory_keys.move_data(host_.rank(), peer, transfer, verb == Verb::read);
+  reception_.complete({.visible_at = self.now(),
+                       .kind = Completion::Kind::transfer_done,
+                       .peer = peer,
+                       .token = transfer.token});
+  return PostResult::posted;
+}
+
+// The poll has brought only the packet's first line from its writer's cache. Fetching the rest
+// stalls the reader, so it cannot overlap with other packets as `shm_latency` does.
+void SimSharedMemory::pay_for_fetching(const WorkRequest& request) {
+  constexpr std::size_t cache_line_bytes = 64;
+  if (sizeof(PacketHeader) + request.payload_bytes <= cache_line_bytes) return;
+  const Costs& costs = host_.cluster.costs;
+  // The engine pays for its copy as if the bytes were in this core's own cache.
+  const Picoseconds slowdown = costs.copying_between_ranks.time_for(request.payload_bytes) -
+                               costs.copying.time_for(request.payload_bytes);
+  host_.thread().spend(Activity::copying,
+                       costs.hardware.shm_fetch_cost + std::max(slowdown, Picoseconds{0}));
+}
+
+// Clearing takes the line from the writer's cache, and only then is the ring's line asked for.
+void SimSharedMemory::pay_for_clearing_doorbell() {
+  host_.thread().spend(Activity::polling, host_.cluster.costs.hardware.shm_doorbell_cost);
+}
+
+}  // namespace pollab::sim

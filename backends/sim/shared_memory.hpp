@@ -1,0 +1,35 @@
+// The simulated transport between the ranks of a node.
+#pragma once
+
+#include "pollab/backends/sim/transport.hpp"
+#include "pollab/engine/peer_set.hpp"
+
+namespace pollab::sim {
+
+class SimSharedMemory : public SimTransport<SimSharedMemory> {
+ public:
+  SimSharedMemory(const RankSetup& setup, SimHost& host)
+      : SimTransport(setup, host), reception_(setup.reception) {}
+
+  [[nodiscard]] bool reaches(Rank peer) const {
+    return host_.cluster.network.share_node(host_.rank(), peer);
+  }
+  std::optional<RemoteAddress> open_ring(Rank peer);
+  /// A ring keeps its place in shared memory.
+  void close_ring(Rank /*peer*/) {}
+  [[nodiscard]] Footprint footprint() const;
+
+  void post_packet(WorkRequest& request, Rank peer);
+  void post_doorbell(WorkRequest& request, Rank peer);
+  PostResult post_transfer(Verb verb, Rank peer, const Transfer& transfer);
+
+  // What the reader pays.
+  void pay_for_fetching(const WorkRequest& request);
+  void pay_for_clearing_doorbell();
+
+ private:
+  Reception& reception_;
+  PeerSet rings_;
+};
+
+}  // namespace pollab::sim

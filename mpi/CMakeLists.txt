@@ -22,10 +22,10 @@ target_compile_options(mpi PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linka
 target_compile_options(mpi PRIVATE -fopenmp-simd $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 target_include_directories(mpi PRIVATE include)
 target_compile_definitions(mpi PRIVATE POLLAB_VERSION="${PROJECT_VERSION}")
-target_link_libraries(mpi PRIVATE pollab::mpi_host pollab::shm headers::boost headers::fmt)
-if(POLLAB_VERBS)
-  target_link_libraries(mpi PRIVATE pollab::verbs)
-endif()
+target_link_libraries(mpi PRIVATE pollab::mpi_host pollab::launch pollab::registry headers::boost
+                                  headers::fmt)
+# The registry brings every backend's libraries, and a rank loads only those that it can use.
+target_link_options(mpi PRIVATE LINKER:--as-needed)
 
 # The sources define PMPI_name. MPI_name is a second name for it, which a program may take over.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/mpi_functions.h)

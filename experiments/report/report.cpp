@@ -177,7 +177,8 @@ std::string format_report(const std::vector<ReportedRun>& runs) {
   Json json;
   for (const auto& [folder, results] : runs) {
     const Backend backend = results.record.backend;
-    const std::string where = backend == Backend::sim ? "simulated" : backend_name(backend);
+    const std::string where =
+        backend == reference_simulator() ? "simulated" : backend_name(backend);
     json.push_back(run_json(results, same_backend ? folder : where));
   }
   if (runs.size() > 1) {

@@ -113,14 +113,15 @@ Field extra_field(const std::string& name, const Measurement& measurement, int d
                                            : real_field(name, found->second, decimals);
 }
 
-std::string note_of(const Outcome& outcome) {
+std::string note_of(const RunOutcome& outcome) {
   if (outcome.status == JobStatus::ok) return outcome.exceeded_limit;
   return outcome.diagnosis.substr(0, outcome.diagnosis.find('\n'));
 }
 
 bool time_split_is_rough(Backend backend, const Measurement& measurement) {
   constexpr double least_sampled_us = 100'000;
-  return backend != Backend::sim && microseconds_of(measurement.rank_time_ps) < least_sampled_us;
+  return backend->capabilities.samples_time_split &&
+         microseconds_of(measurement.rank_time_ps) < least_sampled_us;
 }
 
 double mebibytes(std::uint64_t bytes) {

@@ -35,7 +35,7 @@ void append_new_fields(Line& line, const Line& more);
                                 int decimals);
 
 /// The first line of what went wrong, or the limit that was passed.
-[[nodiscard]] std::string note_of(const Outcome& outcome);
+[[nodiscard]] std::string note_of(const RunOutcome& outcome);
 
 /// A real backend samples what its ranks are doing, so a short run's split of time is only noise.
 [[nodiscard]] bool time_split_is_rough(Backend backend, const Measurement& measurement);

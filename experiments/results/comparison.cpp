@@ -44,7 +44,7 @@ Entry make_entry(const std::vector<const Row*>& repetitions, bool is_exact) {
                           .samples = first.iterations / iterations_per_sample}};
   std::vector<const Measurement*> measurements;
   for (const Row* row : repetitions) {
-    const Outcome& outcome = row->outcome;
+    const RunOutcome& outcome = row->outcome;
     if (entry.note.empty()) entry.note = note_of(outcome);
     entry.status = std::max(entry.status, outcome.status);
     if (outcome.status != JobStatus::ok) continue;

@@ -142,7 +142,7 @@ std::string describe_place(const Crossover& crossover, const std::string& axis) 
 std::vector<std::string> crossover_costs(const RunRecord& record, const Comparison& comparison) {
   const bool crosses = std::any_of(comparison.series.begin(), comparison.series.end(),
                                    [](const Series& series) { return !series.crossovers.empty(); });
-  if (!crosses || record.backend != Backend::sim) return {};
+  if (!crosses || !record.backend->capabilities.simulates) return {};
   const std::string& axis = record.axes[*comparison.scale_axis];
   if (axis != "ranks" && axis != "engine.idle_rings") return {};
   if (comparison.partial || !uses(record, "engine.fast_path", "off")) return {};

@@ -128,7 +128,7 @@ std::vector<std::string> notices_of_unused_device(const Results& results) {
   const auto is_on_one_node = [](const Row& row) {
     return row.ranks > 1 && row.outcome.ranks_per_node >= row.ranks;
   };
-  if (results.record.backend != Backend::verbs ||
+  if (!results.record.backend->capabilities.measures_device ||
       std::ranges::none_of(results.rows, is_on_one_node))
     return {};
   return {
@@ -141,7 +141,7 @@ std::vector<std::string> notices_of_lone_runs(const RunRecord& record) {
       std::ranges::count(record.settings.at("repetitions"), SettingValue{std::int64_t{1}}) == 0)
     return {};
   return {fmt::format("{} runs vary; add --set repetitions=5 to see by how much.",
-                      record.backend == Backend::sim ? "these simulated" : "real")};
+                      record.backend->capabilities.simulates ? "these simulated" : "real")};
 }
 
 std::vector<std::string> notices_about(const Results& results) {

@@ -8,7 +8,7 @@
 
 namespace pollab {
 
-/// One, if the verbs backend had all of a job's ranks on one node.
+/// One, if a backend that measures a device had all of a job's ranks on one node.
 [[nodiscard]] std::vector<std::string> notices_of_unused_device(const Results& results);
 
 /// One for each point that went past a limit of a node.

@@ -12,10 +12,10 @@ bool Results::all_ok() const {
 }
 
 std::vector<Run> runs_of_shard(const Plan& plan, Shard shard) {
-  const bool real = plan.backend() != Backend::sim;
+  const bool drifts = !plan.backend()->capabilities.repeats_exactly;
   std::map<std::pair<std::size_t, std::size_t>, std::vector<Run>> groups;
   for (const Run& run : plan.runs())
-    groups[{run.cell, real ? run.repetition : run.index}].push_back(run);
+    groups[{run.cell, drifts ? run.repetition : run.index}].push_back(run);
 
   std::vector<Run> runs;
   std::size_t position = 0;
@@ -25,7 +25,7 @@ std::vector<Run> runs_of_shard(const Plan& plan, Shard shard) {
     const auto first = static_cast<std::ptrdiff_t>((group.front().repetition - 1) % group.size());
     std::rotate_copy(group.begin(), group.begin() + first, group.end(), std::back_inserter(runs));
   }
-  if (real) std::ranges::stable_sort(runs, {}, &Run::repetition);
+  if (drifts) std::ranges::stable_sort(runs, {}, &Run::repetition);
   return runs;
 }
 
@@ -41,7 +41,7 @@ RunRecord make_record(const Plan& plan, Shard shard) {
           .shard = shard};
 }
 
-Row make_row(const Plan& plan, const Run& run, Outcome outcome) {
+Row make_row(const Plan& plan, const Run& run, RunOutcome outcome) {
   const Point point = plan.point(run);
   return {.run = run,
           .ranks = point.job.ranks,
@@ -60,7 +60,8 @@ bool varies_by_chance(Backend backend, const ResolvedSettings& settings) {
   const auto is_not_zero = [](const SettingValue& value) {
     return std::stod(plain_text(value)) != 0;
   };
-  return backend != Backend::sim || any_value("platform.noise_duration", is_not_zero) ||
+  return !backend->capabilities.repeats_exactly ||
+         any_value("platform.noise_duration", is_not_zero) ||
          (any_value("workload.pattern", is_program) &&
           any_value("platform.compute_scale", is_not_zero));
 }
@@ -72,7 +73,7 @@ std::string_view status_name(JobStatus status) {
 
 std::vector<const Profile*> profiles_in_use(const RunRecord& record) {
   std::vector<const Profile*> profiles;
-  if (record.backend != Backend::sim) return profiles;
+  if (!record.backend->capabilities.simulates) return profiles;
   for (const SettingValue& name : record.settings.at("platform.profile")) {
     profiles.push_back(&record.scenario.recorded_profiles.at(plain_text(name)));
   }

@@ -13,7 +13,7 @@
 namespace pollab {
 
 /// How one run ended.
-struct Outcome {
+struct RunOutcome {
   JobStatus status = JobStatus::ok;
   /// Why the status is not ok.
   std::string diagnosis;
@@ -35,7 +35,7 @@ struct Row {
   std::vector<Coordinate> coordinates;
   std::uint64_t seed = 0;
   std::uint32_t iterations = 0;
-  Outcome outcome;
+  RunOutcome outcome;
 };
 
 /// Part `number` of `count`, from 1.
@@ -49,7 +49,7 @@ struct Shard {
 /// The content of run.json.
 struct RunRecord {
   std::string pollab_version;
-  Backend backend = Backend::sim;
+  Backend backend;
   /// With the overrides folded in, and the profiles recorded, so that a Plan of it repeats the run.
   Scenario scenario;
   std::vector<std::string> axes;
@@ -78,7 +78,7 @@ struct Results {
 [[nodiscard]] std::vector<Run> runs_of_shard(const Plan& plan, Shard shard);
 
 [[nodiscard]] RunRecord make_record(const Plan& plan, Shard shard = {});
-[[nodiscard]] Row make_row(const Plan& plan, const Run& run, Outcome outcome);
+[[nodiscard]] Row make_row(const Plan& plan, const Run& run, RunOutcome outcome);
 
 /// Whether one run says nothing of the next: it is real, or has measured computation or noise.
 [[nodiscard]] bool varies_by_chance(Backend backend, const ResolvedSettings& settings);

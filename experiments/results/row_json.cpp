@@ -62,7 +62,7 @@ Measurement read_measurement(const Json& json) {
   return measurement;
 }
 
-Json write_outcome(const Outcome& outcome) {
+Json write_outcome(const RunOutcome& outcome) {
   return {{"status", status_name(outcome.status)},
           {"diagnosis", outcome.diagnosis},
           {"measurement", write_measurement(outcome.measurement)},
@@ -72,7 +72,7 @@ Json write_outcome(const Outcome& outcome) {
           {"device", outcome.device}};
 }
 
-Outcome read_outcome(const Json& json) {
+RunOutcome read_outcome(const Json& json) {
   return {read_enumerator(json.at("status"), status_name, JobStatus::error),
           json.at("diagnosis"),
           read_measurement(json.at("measurement")),
@@ -121,11 +121,11 @@ Row row_from_json(std::string_view text) {
   return parse_with(text, read_row);
 }
 
-std::string outcome_to_json(const Outcome& outcome) {
+std::string outcome_to_json(const RunOutcome& outcome) {
   return dump(write_outcome(outcome));
 }
 
-Outcome outcome_from_json(std::string_view text) {
+RunOutcome outcome_from_json(std::string_view text) {
   return parse_with(text, read_outcome);
 }
 

@@ -14,7 +14,7 @@ namespace pollab {
 /// A whole line for each.
 [[nodiscard]] std::string rows_to_json(const std::vector<Row>& rows);
 [[nodiscard]] Row row_from_json(std::string_view text);
-[[nodiscard]] std::string outcome_to_json(const Outcome& outcome);
-[[nodiscard]] Outcome outcome_from_json(std::string_view text);
+[[nodiscard]] std::string outcome_to_json(const RunOutcome& outcome);
+[[nodiscard]] RunOutcome outcome_from_json(std::string_view text);
 
 }  // namespace pollab

@@ -139,7 +139,7 @@ std::string format_standings(const RunRecord& record, const Comparison& comparis
 
 std::string format_heading(const RunRecord& record) {
   std::vector<std::string> keys = {"workload.pattern", "workload.bytes", "repetitions"};
-  if (record.backend == Backend::sim)
+  if (record.backend->capabilities.simulates)
     keys.insert(keys.begin(), {"platform.profile", "platform.topology"});
   if (record.settings.at("workload.pattern") == std::vector<SettingValue>{"program"}) {
     std::replace(keys.begin(), keys.end(), std::string("workload.bytes"),
@@ -174,9 +174,9 @@ std::string format_explanation(const RunRecord& record, const Comparison& compar
     return explaining_figures(entry, record.backend);
   });
   return "\nWhere the ranks' time went, and why messages did not go by ring:\n" + table +
-         (record.backend == Backend::sim
-              ? ""
-              : "The split is sampled: ? marks a run too short for that.\n");
+         (record.backend->capabilities.samples_time_split
+              ? "The split is sampled: ? marks a run too short for that.\n"
+              : "");
 }
 
 }  // namespace pollab

@@ -1,2 +1,2 @@
-pollab_library(scenario PUBLIC pollab::job pollab::platform pollab::workloads
+pollab_library(scenario PUBLIC pollab::registry pollab::workloads
                PRIVATE headers::boost headers::fmt headers::toml)

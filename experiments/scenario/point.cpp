@@ -1,9 +1,5 @@
 #include "pollab/experiments/scenario/point.hpp"
 
-#include <algorithm>
-
-#include "pollab/engine/errors.hpp"
-
 namespace pollab {
 namespace {
 
@@ -33,22 +29,6 @@ void declare_workload_or_program(SettingList& list, Point& point) {
 
 }  // namespace
 
-const std::vector<std::string>& backend_names() {
-  static const std::vector<std::string> names = {"sim", "shm", "verbs"};
-  return names;
-}
-
-const std::string& backend_name(Backend backend) {
-  return backend_names()[static_cast<std::size_t>(backend)];
-}
-
-Backend backend_named(std::string_view name) {
-  const std::vector<std::string>& names = backend_names();
-  const auto found = std::find(names.begin(), names.end(), name);
-  if (found == names.end()) throw InputError("there is no backend \"" + std::string(name) + "\"");
-  return static_cast<Backend>(found - names.begin());
-}
-
 void declare_settings(SettingList& list, Point& point) {
   declare_job(list, point);
   declare_workload_or_program(list, point);
@@ -57,7 +37,7 @@ void declare_settings(SettingList& list, Point& point) {
              "Consecutive ranks that share a node. 0 is one to a node or, under a launcher, the "
              "real placement.");
   declare_settings(list, point.platform);
-  declare_settings(list, point.verbs);
+  declare_settings(list, point.backend_settings);
 }
 
 bool is_required_key(std::string_view key) {

@@ -6,23 +6,13 @@
 #include <string_view>
 #include <vector>
 
-#include "pollab/backends/verbs/config.hpp"
+#include "pollab/backends/registry/registry.hpp"
 #include "pollab/experiments/scenario/recorded_program.hpp"
 #include "pollab/experiments/workloads/workload.hpp"
-#include "pollab/job/job.hpp"
-#include "pollab/simmodels/platform.hpp"
 
 namespace pollab {
 
 inline constexpr Rank max_ranks = 1 << 20;
-
-enum class Backend : std::uint8_t { sim, shm, verbs };
-
-/// In the order of the enumerators.
-[[nodiscard]] const std::vector<std::string>& backend_names();
-[[nodiscard]] const std::string& backend_name(Backend backend);
-/// Throws InputError if there is no such backend.
-[[nodiscard]] Backend backend_named(std::string_view name);
 
 /// A user's MPI program, which stands in for a built-in workload.
 struct ProgramConfig {
@@ -35,11 +25,8 @@ struct ProgramConfig {
   RecordedPrograms recorded;
 };
 
-struct Point {
-  JobSpec job;
+struct Point : JobSetup {
   std::uint32_t repetitions = 1;
-  PlatformConfig platform;
-  VerbsConfig verbs;
   WorkloadConfig workload;
   ProgramConfig program;
 

@@ -27,11 +27,12 @@ struct JobSize {
 /// The least that holds every point. Any shard may get the largest.
 JobSize size_for(const Plan& plan) {
   JobSize size;
-  if (plan.backend() == Backend::sim) return size;
+  const MachineNeeds needs = plan.backend()->capabilities.needs;
+  if (needs == MachineNeeds::one_core) return size;
   for (const Run& run : plan.runs()) {
     const JobSpec job = plan.point(run).job;
     const Rank threads = job.engine.progress_thread == ProgressThread::off ? 1 : 2;
-    if (plan.backend() == Backend::shm) {
+    if (needs == MachineNeeds::one_machine) {
       size.cores_per_task = std::max(size.cores_per_task, job.ranks * threads);
       continue;
     }
@@ -89,10 +90,11 @@ BatchJob array_job(const Submission& submission, const Plan& plan) {
                                          fmt::format("--nodes={}", size.nodes),
                                          fmt::format("--ntasks-per-node={}", size.tasks_per_node),
                                          fmt::format("--cpus-per-task={}", size.cores_per_task)};
+  const Capabilities& backend = plan.backend()->capabilities;
   // A neighbour's job would be measured along with ours.
-  if (plan.backend() != Backend::sim) directives.emplace_back("--exclusive");
+  if (!backend.shares_machine) directives.emplace_back("--exclusive");
 
-  const char* launcher = plan.backend() != Backend::verbs
+  const char* launcher = backend.needs != MachineNeeds::many_nodes
                              ? ""
                              : R"(srun --mpi="${SLURM_MPI_TYPE:-pmix}" )"
                                R"(--cpus-per-task="$SLURM_CPUS_PER_TASK" )";

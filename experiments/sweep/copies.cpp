@@ -6,7 +6,7 @@
 namespace pollab {
 
 Copies::Copies(Backend backend) {
-  if (backend == Backend::sim) return;
+  if (!backend->capabilities.joins_launcher) return;
   count_ = launch::allocation().processes;
   is_lead_ = launch::allocation().is_lead();
 }

@@ -10,7 +10,7 @@ namespace pollab {
 
 class Copies {
  public:
-  /// A simulation joins no launcher, so it is always the only copy.
+  /// On a backend that joins no launcher, this is always the only copy.
   explicit Copies(Backend backend);
 
   [[nodiscard]] Rank count() const { return count_; }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "pollab/backends/verbs/run.hpp"
 #include "pollab/experiments/sweep/command.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
 #include "pollab/mpi/host/report.hpp"
@@ -13,20 +12,17 @@
 namespace pollab {
 namespace {
 
+bool ranks_share_process(Backend backend) {
+  return backend->processes.run == nullptr;
+}
+
 mpi::ProgramResult run_ranks(const Point& point, Backend backend, const mpi::Program& program) {
-#if POLLAB_HAS_SIM
-  if (backend == Backend::sim)
-    return mpi::run_simulated(point.job, point.platform, program, point.program.shared_globals);
-#endif
-  std::string device;
-#if POLLAB_HAS_VERBS
-  if (backend == Backend::verbs) device = verbs::announce_port(point.verbs);
-#endif
-  mpi::ProgramResult result = mpi::run_processes(
-      point.job, {backend == Backend::verbs, point.program.plugins, point.job.engine, point.verbs},
-      program);
-  result.job.device = device;
-  return result;
+  require_backend(backend);
+  if constexpr (POLLAB_RANKS_CAN_SHARE_PROCESS) {
+    if (ranks_share_process(backend))
+      return mpi::run_simulated(point.job, point.platform, program, point.program.shared_globals);
+  }
+  return mpi::run_processes(*backend, point, point.program.plugins, program);
 }
 
 /// Once any rank marks a region, those that mark none are left out.
@@ -62,11 +58,10 @@ Measurement measure_program(const JobResult& job) {
 
 }  // namespace
 
-void check_program(const Point& point, [[maybe_unused]] Backend backend) {
+void check_program(const Point& point, Backend backend) {
   [[maybe_unused]] const mpi::Executable executable{{.command = command_words(point.program)}};
-#if POLLAB_HAS_SIM
-  if (backend == Backend::sim) mpi::check_simulated(executable);
-#endif
+  if (!ranks_share_process(backend)) return;
+  if constexpr (POLLAB_RANKS_CAN_SHARE_PROCESS) mpi::check_simulated(executable);
 }
 
 ProgramOutcome run_program(const Point& point, Backend backend, ProgramOutput output) {

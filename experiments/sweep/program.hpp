@@ -8,7 +8,7 @@
 namespace pollab {
 
 struct ProgramOutcome {
-  Outcome outcome;
+  RunOutcome outcome;
   /// What a shell would have seen of the program.
   int exit_status = 0;
 };

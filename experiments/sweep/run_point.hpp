@@ -7,9 +7,6 @@
 
 namespace pollab {
 
-/// Throws InputError, with the remedy, if this program was built without the backend.
-void require_backend(Backend backend);
-
 /// Throws InputError if the backend could not set the point up, as far as that shows beforehand.
 void check_point(const Point& point, Backend backend);
 
@@ -21,10 +18,10 @@ void check_point(const Point& point, Backend backend);
                                        const RankMain& rank_main);
 
 /// Throws InputError if the job cannot be set up. Whatever goes wrong later is in the outcome.
-[[nodiscard]] Outcome run_point(const Point& point, Backend backend);
+[[nodiscard]] RunOutcome run_point(const Point& point, Backend backend);
 
 /// `measurement` counts only if the job's status is ok.
-[[nodiscard]] Outcome outcome_of(const Point& point, Backend backend, const JobResult& job,
-                                 Measurement measurement);
+[[nodiscard]] RunOutcome outcome_of(const Point& point, Backend backend, const JobResult& job,
+                                    Measurement measurement);
 
 }  // namespace pollab

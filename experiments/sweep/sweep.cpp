@@ -65,12 +65,13 @@ class Sweep {
       if (options_.adjust) options_.adjust(runs[position], point);
       return point;
     };
-    run_points(
-        runs.size(), point_at, plan_.backend(), options_.resources,
-        [&](std::size_t position, Outcome outcome) { keep(runs[position], std::move(outcome)); });
+    run_points(runs.size(), point_at, plan_.backend(), options_.resources,
+               [&](std::size_t position, RunOutcome outcome) {
+                 keep(runs[position], std::move(outcome));
+               });
   }
 
-  void keep(const Run& run, Outcome outcome) {
+  void keep(const Run& run, RunOutcome outcome) {
     results_.rows.push_back(make_row(plan_, run, std::move(outcome)));
     if (!options_.folder.empty() && !copies_.one_has_gone()) {
       copies_.lead_does([&] {

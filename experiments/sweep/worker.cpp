@@ -71,7 +71,7 @@ Worker::~Worker() {
   waitpid(process_, nullptr, 0);
 }
 
-Outcome Worker::collect() {
+RunOutcome Worker::collect() {
   std::string reply;
   char buffer[4096];
   for (ssize_t length = 0; (length = read(pipe_, buffer, sizeof buffer)) > 0;) {

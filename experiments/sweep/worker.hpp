@@ -18,7 +18,7 @@ class Worker {
   /// Becomes readable when the run has ended.
   [[nodiscard]] int descriptor() const { return pipe_; }
   /// Waits for the run, and ends as `run_point` did in the process.
-  [[nodiscard]] Outcome collect();
+  [[nodiscard]] RunOutcome collect();
 
  private:
   pid_t process_ = 0;

@@ -22,7 +22,7 @@ struct Task {
 
 using Tasks = std::list<Task>;
 
-Outcome too_big(std::uint64_t bytes, std::uint64_t memory_bytes) {
+RunOutcome too_big(std::uint64_t bytes, std::uint64_t memory_bytes) {
   return {.status = JobStatus::error,
           .diagnosis = fmt::format("out of memory: this run needs about {:.0f} MiB, and {:.0f} MiB "
                                    "are at hand; use fewer ranks or bytes, or a larger machine",
@@ -42,8 +42,8 @@ Tasks::iterator wait_for_one(Tasks& running) {
 
 void run_points(std::size_t count, const std::function<Point(std::size_t)>& point_at,
                 Backend backend, const Resources& resources,
-                const std::function<void(std::size_t, Outcome)>& finished) {
-  const bool parallel = backend == Backend::sim && resources.jobs > 1 && count > 1;
+                const std::function<void(std::size_t, RunOutcome)>& finished) {
+  const bool parallel = backend->capabilities.shares_machine && resources.jobs > 1 && count > 1;
   Tasks waiting;
   for (std::size_t position = 0; position < count; ++position) {
     const Point point = point_at(position);

@@ -21,6 +21,6 @@ struct Resources {
 /// cannot be set up.
 void run_points(std::size_t count, const std::function<Point(std::size_t)>& point_at,
                 Backend backend, const Resources& resources,
-                const std::function<void(std::size_t, Outcome)>& finished);
+                const std::function<void(std::size_t, RunOutcome)>& finished);
 
 }  // namespace pollab

@@ -12,7 +12,6 @@ namespace {
 SettingList keys_of(RankSettings& settings) {
   SettingList list;
   declare_settings(list, settings.engine);
-  declare_settings(list, settings.verbs);
   return list;
 }
 
@@ -20,7 +19,8 @@ SettingList keys_of(RankSettings& settings) {
 
 std::string RankSettings::encode() {
   std::ostringstream text;
-  text << use_verbs << ' ' << std::quoted(keys_of(*this).save());
+  text << backend << ' ' << std::quoted(backend_settings) << ' '
+       << std::quoted(keys_of(*this).save());
   for (const std::string& path : plugins) text << ' ' << std::quoted(path);
   return text.str();
 }
@@ -28,7 +28,7 @@ std::string RankSettings::encode() {
 void RankSettings::decode(const std::string& text) {
   std::istringstream words{text};
   std::string values;
-  words >> use_verbs >> std::quoted(values);
+  words >> backend >> std::quoted(backend_settings) >> std::quoted(values);
   for (std::string path; words >> std::quoted(path);) plugins.push_back(path);
   strategies = load_strategies(plugins);
   engine.strategies = strategies.get();

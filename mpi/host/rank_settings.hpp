@@ -5,16 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "pollab/backends/verbs/config.hpp"
 #include "pollab/engine/config.hpp"
 
 namespace pollab::mpi {
 
 struct RankSettings {
-  bool use_verbs = false;
+  std::string backend;
+  /// From that backend's `encode_settings`.
+  std::string backend_settings;
   std::vector<std::string> plugins;
   EngineConfig engine;
-  VerbsConfig verbs;
   /// Keeps `engine.strategies` alive in a rank.
   std::shared_ptr<const StrategyCatalog> strategies;
 

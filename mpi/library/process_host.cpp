@@ -9,12 +9,9 @@
 #include <cstdlib>
 #include <thread>
 
-#include "pollab/backends/shm/run.hpp"
+#include "pollab/backends/registry/open_rank.hpp"
 #include "pollab/launch/bootstrap.hpp"
 #include "pollab/mpi/host/rank_settings.hpp"
-#if POLLAB_HAS_VERBS
-#include "pollab/backends/verbs/run.hpp"
-#endif
 
 namespace pollab::mpi {
 namespace {
@@ -47,7 +44,8 @@ class ProcessHost final : public Host {
     }
     try {
       settings_.decode(bootstrap_->settings());
-      endpoint_ = open_endpoint();
+      endpoint_ = open_rank_on(settings_.backend, *bootstrap_, settings_.engine,
+                               settings_.backend_settings);
     } catch (const std::exception& error) {
       bootstrap_->fail(error);
     }
@@ -91,14 +89,6 @@ class ProcessHost final : public Host {
     const auto& host = *static_cast<ProcessHost*>(argument);
     if (status == 0 && host.endpoint_ && host.process_id_ == getpid())
       unfinalized = host.library.get();
-  }
-
-  std::shared_ptr<Endpoint> open_endpoint() {
-#if POLLAB_HAS_VERBS
-    if (settings_.use_verbs)
-      return verbs::open_endpoint(*bootstrap_, settings_.engine, settings_.verbs);
-#endif
-    return shm::open_endpoint(*bootstrap_, settings_.engine);
   }
 
   /// A child that the program forks is no rank.

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/mpi/host/rank_settings.hpp"
 
 namespace pollab::mpi {
 namespace {
@@ -84,7 +85,8 @@ bool Executable::built_for_pollab() const {
   return file && file->symbol("pollab_image");
 }
 
-ProgramResult run_processes(const JobSpec& spec, RankSettings settings, const Program& program) {
+ProgramResult run_processes(const BackendEntry& backend, const JobSetup& setup,
+                            const std::vector<std::string>& plugins, const Program& program) {
   const Executable executable{program};
   const fs::path library = library_path();
   std::vector<std::string> environment{prepended("LD_LIBRARY_PATH", library.parent_path())};
@@ -93,9 +95,13 @@ ProgramResult run_processes(const JobSpec& spec, RankSettings settings, const Pr
       !executable.file->dynamic_strings(DT_RPATH).empty())
     environment.push_back(prepended("LD_PRELOAD", library));
 
-  const launch::Nodes nodes = settings.use_verbs ? launch::Nodes::as_specified : launch::Nodes::one;
-  ProgramResult result = launch::run_program(
-      spec, nodes, {program.command, environment, settings.encode(), program.output_to_stderr});
+  const RankProcesses& processes = backend.processes;
+  RankSettings settings{
+      .backend = std::string{backend.name}, .plugins = plugins, .engine = setup.job.engine};
+  if (processes.encode_settings != nullptr)
+    settings.backend_settings = processes.encode_settings(setup);
+  ProgramResult result = processes.run(
+      setup, {program.command, environment, settings.encode(), program.output_to_stderr});
   if (!result.joined && result.exit_status == 0 && !executable.links_mpi()) {
     throw InputError{executable.path + " never called pollab's MPI_Init, so it uses another MPI " +
                      "or none; " + rebuild_remedy};

@@ -1,12 +1,12 @@
-// Finds a user's MPI program, checks what it is linked against, and runs it on a real backend.
+// Finds a user's MPI program, checks what it is linked against, and runs it as processes.
 #pragma once
 
 #include <filesystem>
 #include <string>
 #include <vector>
 
+#include "pollab/backends/entry/entry.hpp"
 #include "pollab/launch/run.hpp"
-#include "pollab/mpi/host/rank_settings.hpp"
 #include "pollab/mpi/run/elf_file.hpp"
 
 namespace pollab::mpi {
@@ -39,7 +39,8 @@ struct Executable {
 };
 
 /// Throws InputError if the program cannot be started, or turns out not to use the library.
-[[nodiscard]] ProgramResult run_processes(const JobSpec& spec, RankSettings settings,
+[[nodiscard]] ProgramResult run_processes(const BackendEntry& backend, const JobSetup& setup,
+                                          const std::vector<std::string>& plugins,
                                           const Program& program);
 
 }  // namespace pollab::mpi

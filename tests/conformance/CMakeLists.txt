@@ -2,9 +2,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(pollab-conformance ${sources})
 target_compile_options(pollab-conformance PRIVATE -O0)
 target_include_directories(pollab-conformance PRIVATE "${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(pollab-conformance PRIVATE pollab::workloads pollab::platform pollab::scripted
-                      pollab::shm $<TARGET_NAME_IF_EXISTS:pollab::sim>
-                      $<TARGET_NAME_IF_EXISTS:pollab::verbs>)
+target_link_libraries(pollab-conformance PRIVATE pollab::workloads pollab::registry pollab::scripted
+                      pollab::launch)
 if(NOT POLLAB_TESTS)
   return()
 endif()

@@ -7,10 +7,8 @@
 
 #include "conformance/setups.hpp"
 #include "conformance/suite.hpp"
+#include "pollab/backends/registry/registry.hpp"
 #include "pollab/backends/scripted/run.hpp"
-#include "pollab/backends/shm/run.hpp"
-#include "pollab/backends/sim/run.hpp"
-#include "pollab/backends/verbs/run.hpp"
 #include "pollab/engine/errors.hpp"
 #include "pollab/engine/settings.hpp"
 #include "pollab/launch/launcher.hpp"
@@ -18,8 +16,14 @@
 namespace pollab::conformance {
 namespace {
 
-constexpr const char* usage = R"(usage: pollab-conformance [options]
-  --backend NAME      sim (the default), shm, verbs, or scripted (hostile timing)
+constexpr const char* hostile_fabric = "scripted";
+
+std::string usage() {
+  std::string backends;
+  for (const Backend backend : all_backends())
+    backends += backend_name(backend) + (backend == Backend{} ? " (the default), " : ", ");
+  return "usage: pollab-conformance [options]\n  --backend NAME      " + backends + "or " +
+         hostile_fabric + R"( (hostile timing)
   --ranks N           3 to 64; by default 4, or under a launcher all of its processes
   --ranks-per-node N  by default one, or under a launcher the real placement
   --seed N
@@ -27,11 +31,12 @@ constexpr const char* usage = R"(usage: pollab-conformance [options]
   --only PREFIX       only the set-ups whose names begin so, such as threads/
   --except PREFIX     all but those
   --case PREFIX       only the cases whose names begin so, such as collective-
-  --set KEY=VALUE     an engine., platform. or verbs. key, over each set-up's own
+  --set KEY=VALUE     a key of the engine, the platform or a backend, over each set-up's own
 )";
+}
 
 struct Options {
-  std::string backend = "sim";
+  std::string backend = backend_name(Backend{});
   JobSpec job{.ranks = launch::allocation().launched() ? launch::allocation().processes : 4};
   bool help = false;
   bool quick = false;
@@ -61,7 +66,10 @@ void assign(const SettingList& keys, const std::string& assignment) {
 Options parse_options(int argc, char** argv) {
   Options options;
   SettingList keys;
-  keys.choice("backend", options.backend, {{"sim"}, {"shm"}, {"verbs"}, {"scripted"}}, {});
+  std::vector<Choice> backends;
+  for (const Backend backend : all_backends()) backends.push_back({backend_name(backend)});
+  backends.push_back({hostile_fabric});
+  keys.choice("backend", options.backend, backends, {});
   keys.count("ranks", options.job.ranks, {3, 64}, {});
   keys.count("ranks-per-node", options.job.ranks_per_node, {1, 64}, {});
   keys.count("seed", options.job.seed, {0, 1'000'000'000}, {});
@@ -81,9 +89,9 @@ Options parse_options(int argc, char** argv) {
     if (found == 'q') options.quick = true;
     if (found == 's') options.overrides.emplace_back(optarg);
     if (found == 'k') assign(keys, std::string{table[index].name} + "=" + optarg);
-    if (found == '?') throw InputError{usage};
+    if (found == '?') throw InputError{usage()};
   }
-  if (optind < argc) throw InputError{usage};
+  if (optind < argc) throw InputError{usage()};
   if (options.job.ranks < 3) throw InputError{"the suite needs at least 3 ranks; launch more"};
   return options;
 }
@@ -91,12 +99,12 @@ Options parse_options(int argc, char** argv) {
 /// A set-up with the command line's keys over it.
 class Trial {
  public:
-  Trial(const Options& options, const Setup& setup) : options_(options), job_(options.job) {
-    job_.engine.spin_time = std::chrono::microseconds{20};
+  Trial(const Options& options, const Setup& setup) : options_(options), setup_{options.job} {
+    setup_.job.engine.spin_time = std::chrono::microseconds{20};
     SettingList keys;
-    declare_settings(keys, job_.engine);
-    declare_settings(keys, platform_);
-    declare_settings(keys, verbs_);
+    declare_settings(keys, setup_.job.engine);
+    declare_settings(keys, setup_.platform);
+    declare_settings(keys, setup_.backend_settings);
     std::istringstream words{setup.settings};
     for (std::string word; words >> word;) assign(keys, "engine." + word);
     for (const std::string& word : options.overrides) assign(keys, word);
@@ -104,34 +112,28 @@ class Trial {
 
   [[nodiscard]] Verdict run() const {
     return run_cases(
-        [this](const JobSpec& job, const RankMain& main) { return run_job(job, main); }, job_,
+        [this](const JobSpec& job, const RankMain& main) { return run_job(job, main); }, setup_.job,
         options_.cases);
   }
 
  private:
   [[nodiscard]] JobResult run_job(const JobSpec& job, const RankMain& rank_main) const {
-    const std::string& backend = options_.backend;
-    if (backend == "shm") return shm::run_job(job, rank_main);
-    if (backend == "scripted")
+    if (options_.backend == hostile_fabric)
       return scripted::run_job(job, scripted::hostile_conditions(job.seed), rank_main);
-#if POLLAB_HAS_SIM
-    if (backend == "sim") return sim::run_job(job, platform_, rank_main);
-#endif
-#if POLLAB_HAS_VERBS
-    if (backend == "verbs") return verbs::run_job(job, verbs_, rank_main);
-#endif
-    throw InputError{"this build has no " + backend + " backend; choose another with --backend"};
+    const Backend backend = backend_named(options_.backend);
+    if (!backend->absence.empty())
+      throw InputError{"this build has no " + options_.backend +
+                       " backend; choose another with --backend"};
+    return backend->run_job({job, setup_.platform, setup_.backend_settings}, rank_main);
   }
 
   const Options& options_;
-  JobSpec job_;
-  PlatformConfig platform_;
-  VerbsConfig verbs_;
+  JobSetup setup_;
 };
 
 int run_suite(const Options& options) {
   if (options.help) {
-    std::cout << usage;
+    std::cout << usage();
     return 0;
   }
   std::size_t cases = 0;

@@ -7,6 +7,7 @@ file(CONFIGURE OUTPUT published_measurements.inc CONTENT "R\"csv(@text@)csv\"\n"
 target_include_directories(pollab_calibrate PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 # Fitting runs the simulator, so a build that only measures needs no optimiser.
+target_compile_definitions(pollab_calibrate INTERFACE POLLAB_CAN_FIT=$<BOOL:${POLLAB_SIM}>)
 if(POLLAB_SIM)
   find_path(CMINPACK_INCLUDE_DIR cminpack.h PATH_SUFFIXES cminpack-1 REQUIRED)
   find_library(CMINPACK_LIBRARY cminpack REQUIRED)

@@ -98,8 +98,10 @@ class Surveyor {
     readings_.machine = backend_name(plan.backend) + " on " + host_name();
     // Running jobs also shows how many ranks share a node.
     time_probes_after_computation();
-    if (readings_.pollers > 1) add_path(readings_.observations, "shm", 2);
-    if (plan.backend == Backend::verbs) add_path(readings_.observations, "verbs", 1);
+    const auto [within_node, between_nodes] = plan.backend->calibration_paths;
+    if (!within_node.empty() && readings_.pollers > 1)
+      add_path(readings_.observations, std::string{within_node}, 2);
+    if (!between_nodes.empty()) add_path(readings_.observations, std::string{between_nodes}, 1);
   }
 
   void run_round() {
@@ -117,7 +119,7 @@ class Surveyor {
   /// Idle rings are the only ones, however many ranks there are: none earns a ring.
   [[nodiscard]] Point everyone() const {
     Point point;
-    point.verbs = plan_.verbs;
+    point.backend_settings = plan_.backend_settings;
     point.job.ranks = plan_.ranks;
     point.job.engine.fast_path = FastPath::adaptive;
     return point;
@@ -188,7 +190,7 @@ class Surveyor {
   void time_messages() {
     const std::vector<double> figures = repeat_observations(
         readings_.observations, plan_.backend, [&](const Observation& observation, Point& point) {
-          point.verbs = plan_.verbs;
+          point.backend_settings = plan_.backend_settings;
           pace_for_hardware(observation, point.workload);
         });
     message_samples_.begin_round();

@@ -10,8 +10,9 @@
 namespace pollab::calibration {
 
 struct MeasuringPlan {
-  Backend backend = Backend::shm;
-  VerbsConfig verbs;
+  /// One that has a path to calibrate.
+  Backend backend;
+  BackendSettings backend_settings;
   /// The job in which every rank polls at once.
   Rank ranks = 2;
   /// Everything is timed once a round, so that a passing disturbance spoils no figure.

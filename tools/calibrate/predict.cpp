@@ -31,7 +31,7 @@ Residuals predict(const Profile& profile, const Observations& observations) {
   PlatformConfig platform;
   apply_profile(profile, platform);
   const std::vector<double> figures = repeat_observations(
-      observations, Backend::sim, [&](const Observation& observation, Point& point) {
+      observations, reference_simulator(), [&](const Observation& observation, Point& point) {
         point.platform.hardware = platform.hardware;
         pace_for_simulation(observation, point.workload);
       });

@@ -133,18 +133,18 @@ Results replay(const Results& real, const Assignments& overrides, const Resource
     if (assignment.key == "platform.profile") scenario.recorded_profiles.clear();
     override_setting(scenario, assignment);
   }
-  const Plan plan(std::move(scenario), Backend::sim);
+  const Plan plan(std::move(scenario), reference_simulator());
 
   Results simulated{.record = make_record(plan), .rows = real.rows};
+  const bool is_one_node = real.record.backend->capabilities.needs == MachineNeeds::one_machine;
   const auto point_at = [&](std::size_t index) {
     const Row& row = real.rows[index];
     Point point = plan.point(row.run);
-    point.job.ranks_per_node =
-        real.record.backend == Backend::shm ? row.ranks : row.outcome.ranks_per_node;
+    point.job.ranks_per_node = is_one_node ? row.ranks : row.outcome.ranks_per_node;
     return point;
   };
-  run_points(real.rows.size(), point_at, Backend::sim, resources,
-             [&](std::size_t index, Outcome outcome) {
+  run_points(real.rows.size(), point_at, plan.backend(), resources,
+             [&](std::size_t index, RunOutcome outcome) {
                simulated.rows[index].outcome = std::move(outcome);
              });
   return simulated;

@@ -60,6 +60,15 @@ std::vector<std::string> measured_parameters(const Profile& profile) {
   return names;
 }
 
+bool can_be_measured(const BackendEntry& backend) {
+  const auto [within_node, between_nodes] = backend.calibration_paths;
+  return !within_node.empty() || !between_nodes.empty();
+}
+
+bool is_measured_with_keys(const BackendEntry& backend) {
+  return can_be_measured(backend) && backend.declare_keys != nullptr;
+}
+
 class CalibrateCommand final : public Command {
   void declare(OptionList& options) override {
     options = {
@@ -74,9 +83,11 @@ class CalibrateCommand final : public Command {
          {"send-recv", "ring"}},
         {"--osu-eager-limit", &osu_eager_limit_,
          "The largest message that it sent without a rendezvous; 16 KiB by default", "SIZE"},
-        {"--backend", &backend_, "Measure this machine instead", "NAME", false, {"shm", "verbs"}},
+        {"--backend", &backend_, "Measure this machine instead", "NAME", false,
+         backend_names(backends_where(can_be_measured))},
         {"--rounds", &rounds_, "With --backend, how often to time everything; 25 by default", "N"},
-        {"--set", &overrides_, "With --backend verbs, set a verbs key; repeatable", "KEY=VALUE"},
+        {"--set", &overrides_, "With --backend, set a key of that backend's own; repeatable",
+         "KEY=VALUE"},
         {"--readings", &readings_, "Fit what --backend measured earlier, here or elsewhere",
          "FILE"},
         {"--probes",
@@ -100,7 +111,7 @@ class CalibrateCommand final : public Command {
     check_destination();
     if (!backend_.empty()) return measure_and_fit();
 
-    require_backend(Backend::sim);
+    require_backend(reference_simulator());
     if (!readings_.empty()) {
       fit_readings(parse_readings(read_calibration_input(readings_), readings_));
     } else if (!published_.empty()) {
@@ -127,7 +138,9 @@ class CalibrateCommand final : public Command {
           "network's");
     }
     if (backend_.empty() && rounds_) throw InputError("--rounds needs --backend");
-    if (backend_ != "verbs" && !overrides_.empty()) throw InputError("--set needs --backend verbs");
+    if (!overrides_.empty() &&
+        (backend_.empty() || !is_measured_with_keys(*backend_named(backend_))))
+      throw InputError("--set needs " + backend_options(is_measured_with_keys));
     if (backend_.empty() && readings_.empty() && !probes_.empty())
       throw InputError("--probes needs --backend or --readings");
     if (rounds_ && (*rounds_ < 1 || *rounds_ > 1000)) throw InputError("--rounds: give 1 to 1000");
@@ -176,12 +189,12 @@ class CalibrateCommand final : public Command {
     fit_and_report(observations, measured_parameters(base_profile_));
   }
 
-  [[nodiscard]] VerbsConfig verbs_config() const {
-    VerbsConfig config;
-    SettingList settings;
-    declare_settings(settings, config);
-    apply_overrides(settings, overrides_, "a verbs key");
-    return config;
+  [[nodiscard]] BackendSettings settings_for(Backend backend) const {
+    BackendSettings settings;
+    SettingList keys;
+    if (backend->declare_keys != nullptr) backend->declare_keys(keys, settings);
+    apply_overrides(keys, overrides_, "a " + backend_name(backend) + " key");
+    return settings;
   }
 
   int measure_and_fit() {
@@ -193,7 +206,7 @@ class CalibrateCommand final : public Command {
     const int rounds = static_cast<int>(rounds_.value_or(MeasuringPlan{}.rounds));
     const auto [readings, disturbance] = measure_machine(
         {.backend = backend,
-         .verbs = verbs_config(),
+         .backend_settings = settings_for(backend),
          .ranks = ranks,
          .rounds = rounds,
          .on_round = [&](int round) {
@@ -206,7 +219,7 @@ class CalibrateCommand final : public Command {
     const std::string path = fs::path(out_).replace_extension(".readings.json");
     replace_file(path, format_readings(readings));
     fmt::print(stderr, "saved the readings in {}\n", path);
-    if constexpr (POLLAB_HAS_SIM) {
+    if constexpr (POLLAB_CAN_FIT) {
       fit_readings(readings);
     } else {
       take_readings(readings);
@@ -236,7 +249,7 @@ class CalibrateCommand final : public Command {
 
   void fit_and_report(const Observations& observations,
                       [[maybe_unused]] const std::vector<std::string>& fixed) {
-#if POLLAB_HAS_SIM
+#if POLLAB_CAN_FIT
     fmt::print(stderr, "fitting\n");
     const Fit fit = fit_profile(profile_, observations, fixed);
     profile_ = fit.profile;

@@ -1,4 +1,4 @@
-// What a subcommand is. Each lives in NAME_command.cpp and has a line in commands.cpp.
+// What a subcommand is. Each lives in NAME_command.cpp and is listed in CMakeLists.txt.
 #pragma once
 
 #include <cstdint>

@@ -95,9 +95,10 @@ class CompareCommand final : public SweepCommand {
   void check_sensitivity_options(const LoadedScenario& loaded) const {
     for (const std::string& key : costs_) check_is_cost(key);
     if (!sensitivity_ && !costs_.empty()) throw InputError("--cost needs --sensitivity");
-    if (sensitivity_ && (loaded.backend != Backend::sim || loaded.shard.count > 1)) {
-      throw InputError(
-          "--sensitivity needs --backend sim, and the whole sweep rather than a --shard");
+    const auto simulates = [](const BackendEntry& entry) { return entry.capabilities.simulates; };
+    if (sensitivity_ && (!simulates(*loaded.backend) || loaded.shard.count > 1)) {
+      throw InputError("--sensitivity needs " + backend_options(simulates) +
+                       ", and the whole sweep rather than a --shard");
     }
   }
 

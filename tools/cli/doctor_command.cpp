@@ -1,10 +1,8 @@
-// pollab doctor: what this machine offers the verbs backend, and the remedy for each problem.
+// pollab doctor: what this machine offers the backends, and the remedy for each problem.
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "pollab/backends/verbs/config.hpp"
-#include "pollab/backends/verbs/examination.hpp"
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/scenario/overrides.hpp"
 #include "pollab/experiments/scenario/point.hpp"
@@ -15,6 +13,14 @@
 namespace pollab {
 namespace {
 
+std::vector<Backend> examined_backends() {
+  return backends_where([](const BackendEntry& entry) { return entry.examine != nullptr; });
+}
+
+std::string examined_names() {
+  return fmt::to_string(fmt::join(backend_names(examined_backends()), " or "));
+}
+
 class DoctorCommand final : public Command {
  public:
   void declare(OptionList& options) override {
@@ -22,47 +28,60 @@ class DoctorCommand final : public Command {
                        .target = &ranks_,
                        .help = "The job's size, for the memory that a rank locks; 2 unless given",
                        .value_name = "RANKS"});
-    options.push_back({.name = "--set",
-                       .target = &assignments_,
-                       .help = "An engine or verbs key, as the job will have it; repeatable",
-                       .value_name = "KEY=VALUE"});
-    options.push_back({.name = "--strict",
-                       .target = &strict_,
-                       .help = "Exit with 2 if the verbs backend cannot run here"});
+    options.push_back(
+        {.name = "--set",
+         .target = &assignments_,
+         .help = fmt::format("An engine or {} key, as the job will have it; repeatable",
+                             examined_names()),
+         .value_name = "KEY=VALUE"});
+    options.push_back(
+        {.name = "--strict",
+         .target = &strict_,
+         .help = fmt::format("Exit with 2 if the {} backend cannot run here", examined_names())});
     format_.declare(options);
   }
 
   int run() override {
     if (ranks_ < 1 || ranks_ > max_ranks)
       throw InputError{fmt::format("--ranks must be from 1 to {}", max_ranks)};
-    read_assignments();
-    std::vector<verbs::Finding> findings = examine_verbs();
+    const JobSetup setup = make_setup();
+    std::vector<Finding> findings;
+    std::string verdicts;
+    for (const Backend backend : examined_backends()) {
+      const std::vector<Finding> found = backend->examine(setup);
+      findings.insert(findings.end(), found.begin(), found.end());
+      verdicts += fmt::format("--backend {} {} run here.\n", backend->name,
+                              allow_run(found) ? "can" : "cannot");
+    }
     const launch::LauncherCheck launcher = launch::check_launcher();
     findings.push_back(
         {.topic = "Launcher", .lines = {launcher.found}, .problem = launcher.problem});
 
-    const bool can_run = std::ranges::none_of(findings, &verbs::Finding::prevents_run);
     if (format_.for_people()) {
-      show(findings, can_run);
+      show(findings);
+      fmt::print("\n{}", verdicts);
     } else {
       format_.print(tabulate(findings));
     }
-    return can_run || !strict_ ? exit_success : exit_bad_input;
+    return allow_run(findings) || !strict_ ? exit_success : exit_bad_input;
   }
 
  private:
-  static void show(const std::vector<verbs::Finding>& findings, bool can_run) {
-    for (const verbs::Finding& finding : findings) {
+  static bool allow_run(const std::vector<Finding>& findings) {
+    return std::ranges::none_of(findings, &Finding::prevents_run);
+  }
+
+  static void show(const std::vector<Finding>& findings) {
+    for (const Finding& finding : findings) {
       fmt::print("{}\n", finding.topic);
       for (const std::string& line : finding.lines) fmt::print("  {}\n", line);
       if (!finding.problem.empty()) fmt::print("  PROBLEM: {}\n", finding.problem);
     }
-    fmt::print("\n--backend verbs {} run here.\n", can_run ? "can" : "cannot");
   }
 
-  [[nodiscard]] static Table tabulate(const std::vector<verbs::Finding>& findings) {
+  [[nodiscard]] static Table tabulate(const std::vector<Finding>& findings) {
     Table table;
-    for (const verbs::Finding& finding : findings) {
+    for (const Finding& finding : findings) {
       table.push_back({text_field("topic", finding.topic),
                        text_field("found", fmt::to_string(fmt::join(finding.lines, "; "))),
                        text_field("problem", finding.problem),
@@ -71,30 +90,20 @@ class DoctorCommand final : public Command {
     return table;
   }
 
-  void read_assignments() {
+  [[nodiscard]] JobSetup make_setup() const {
+    JobSetup setup{.job = {.ranks = static_cast<Rank>(ranks_)}};
     SettingList keys;
-    declare_settings(keys, engine_);
-    declare_settings(keys, verbs_);
-    apply_overrides(keys, assignments_, "an engine or verbs key from `pollab list`");
-  }
-
-  [[nodiscard]] std::vector<verbs::Finding> examine_verbs() const {
-#if POLLAB_HAS_VERBS
-    return verbs::examine(engine_, verbs_, static_cast<Rank>(ranks_));
-#else
-    return {{.topic = "RDMA devices",
-             .problem = "this build has no verbs backend: install the headers of libibverbs "
-                        "(libibverbs-dev or rdma-core-devel), and build again",
-             .prevents_run = true}};
-#endif
+    declare_settings(keys, setup.job.engine);
+    declare_settings(keys, setup.backend_settings);
+    apply_overrides(keys, assignments_,
+                    fmt::format("an engine or {} key from `pollab list`", examined_names()));
+    return setup;
   }
 
   std::int64_t ranks_ = 2;
   std::vector<std::string> assignments_;
   bool strict_ = false;
   TableFormat format_;
-  EngineConfig engine_;
-  VerbsConfig verbs_;
 };
 
 }  // namespace

@@ -110,7 +110,7 @@ class ExecCommand final : public Command {
   }
 
   void present(const Results& results) {
-    const Outcome& outcome = results.rows.front().outcome;
+    const RunOutcome& outcome = results.rows.front().outcome;
     if (outcome.status != JobStatus::ok) {
       const std::string& why = outcome.diagnosis;
       fmt::print(stderr, "pollab: {}: {}\n", status_name(outcome.status),

@@ -36,7 +36,7 @@ void show_progress(const Results& so_far) {
 void report_failures(const Results& results) {
   std::size_t failures = 0;
   for (const Row& row : results.rows) {
-    const Outcome& outcome = row.outcome;
+    const RunOutcome& outcome = row.outcome;
     const std::string run = describe_row(results.record, row);
     if (outcome.status != JobStatus::ok && ++failures <= most_failures_shown) {
       const std::string& why = outcome.diagnosis;

@@ -29,6 +29,17 @@ void apply_environment(LoadedScenario& loaded) {
   for (const std::string& line : lines) fmt::print(stderr, "--mv2-env: {}\n", line);
 }
 
+std::string describe_backends() {
+  const std::vector<Backend> backends = all_backends();
+  std::string text;
+  for (const Backend backend : backends) {
+    if (!text.empty()) text += backend == backends.back() ? " or " : ", ";
+    text += backend->description;
+    if (backend == Backend{}) text += " (the default)";
+  }
+  return text;
+}
+
 }  // namespace
 
 Plan plan_of(LoadedScenario loaded) {
@@ -37,20 +48,19 @@ Plan plan_of(LoadedScenario loaded) {
 }
 
 void ScenarioOptions::declare(OptionList& options) {
-  options.insert(
-      options.end(),
-      {{.name = "--backend",
-        .target = &backend_,
-        .help = "Where to run: the simulator (the default), shared memory or an RDMA device",
-        .value_name = "NAME",
-        .choices = backend_names()},
-       {"--set", &overrides_, "Set a key over the scenario, as in ranks=[2,64]; repeatable",
-        "KEY=VALUE"},
-       {"--mv2-env", &mv2_env_, "Let MVAPICH2's MV2_* variables set their keys"},
-       {"--plugin", &plugins_, "Load the polling strategies of a shared library; repeatable",
-        "FILE"},
-       {"--variant", &variants_, "Run only this variant; repeatable, and the first is the baseline",
-        "NAME"}});
+  options.insert(options.end(),
+                 {{.name = "--backend",
+                   .target = &backend_,
+                   .help = "Where to run: " + describe_backends(),
+                   .value_name = "NAME",
+                   .choices = backend_names(all_backends())},
+                  {"--set", &overrides_,
+                   "Set a key over the scenario, as in ranks=[2,64]; repeatable", "KEY=VALUE"},
+                  {"--mv2-env", &mv2_env_, "Let MVAPICH2's MV2_* variables set their keys"},
+                  {"--plugin", &plugins_,
+                   "Load the polling strategies of a shared library; repeatable", "FILE"},
+                  {"--variant", &variants_,
+                   "Run only this variant; repeatable, and the first is the baseline", "NAME"}});
 }
 
 LoadedScenario ScenarioOptions::load(const std::string& path) const {

@@ -12,7 +12,7 @@ namespace pollab {
 /// A scenario with the command line's overrides, before it is checked.
 struct LoadedScenario {
   Scenario scenario;
-  Backend backend = Backend::sim;
+  Backend backend;
   /// Whether it came from a results folder, and then that run's shard.
   bool is_recorded = false;
   Shard shard;
@@ -28,7 +28,7 @@ class ScenarioOptions {
 
   /// As --backend says. A recorded run may have another.
   [[nodiscard]] Backend backend() const {
-    return backend_.empty() ? Backend::sim : backend_named(backend_);
+    return backend_.empty() ? Backend{} : backend_named(backend_);
   }
 
   /// `path` is a scenario file, a results folder, or empty for no keys but those of the options.

@@ -35,7 +35,7 @@ class SubmitCommand final : public Command {
     const Plan plan = plan_of(scenario_options_.load(path_));
     require_backend(plan.backend());
     const Submission submission = make_submission(plan);
-    if (plan.backend() == Backend::sim) check_simulations(plan);
+    if (!plan.backend()->capabilities.joins_launcher) check_points_here(plan);
     show_notes(notices_of_lone_runs(make_record(plan)));
     if (dry_run_) {
       print(array_job(submission, plan));
@@ -64,12 +64,12 @@ class SubmitCommand final : public Command {
     return submission;
   }
 
-  /// Real points depend on the nodes that they get, so only their jobs can check them.
-  static void check_simulations(const Plan& plan) {
+  /// Points that join a launcher depend on the nodes that they get, so only their jobs check them.
+  static void check_points_here(const Plan& plan) {
     std::uint64_t most_bytes = 0;
     plan.check_points([&](const Point& point) {
-      check_point(point, Backend::sim);
-      most_bytes = std::max(most_bytes, estimate_point_bytes(point, Backend::sim));
+      check_point(point, plan.backend());
+      most_bytes = std::max(most_bytes, estimate_point_bytes(point, plan.backend()));
     });
     fmt::print(stderr,
                "note: the largest point needs about {:.0f} MiB; sbatch's --mem sets a limit.\n",

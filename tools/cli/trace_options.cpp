@@ -46,7 +46,8 @@ void TraceOptions::prepare(const Plan& plan, Shard shard) {
     if (ranks_.empty() && limit_.empty()) return;
     throw InputError("--trace-ranks and --trace-limit need --trace FILE");
   }
-  if (plan.backend() != Backend::sim) throw InputError("--trace needs --backend sim");
+  const auto traces = [](const BackendEntry& entry) { return entry.capabilities.traces; };
+  if (!traces(*plan.backend())) throw InputError("--trace needs " + backend_options(traces));
   const std::vector<Run> runs = runs_of_shard(plan, shard);
   if (runs.size() > most_traces) {
     throw InputError(

@@ -41,7 +41,7 @@ class ValidateCommand final : public Command {
   }
 
   int run() override {
-    require_backend(Backend::sim);
+    require_backend(reference_simulator());
     return folder_.empty() ? check_published() : check_real_run();
   }
 
@@ -81,10 +81,10 @@ class ValidateCommand final : public Command {
           "--summary and --quick apply to the published measurements; leave them or the folder "
           "out");
     const Results real = load_results(folder_);
-    if (real.record.backend == Backend::sim) {
-      throw InputError(
-          folder_ +
-          " holds a simulation; give the results of a run with --backend shm or --backend verbs");
+    const auto is_real = [](const BackendEntry& entry) { return !entry.capabilities.simulates; };
+    if (!is_real(*real.record.backend)) {
+      throw InputError(folder_ + " holds a simulation; give the results of a run with " +
+                       backend_options(is_real));
     }
     if (real.rows.empty()) throw InputError(folder_ + " holds no finished run yet");
 

@@ -94,18 +94,18 @@ TEST(Findings, RoundAnEstimateOnlyAsFarAsKeepsItBetweenItsSizes) {
 
 TEST(Notices, SayWhenVerbsMeasuredOnlySharedMemory) {
   Results results = sweep_over_ranks({{4, {1}}});
-  results.record.backend = Backend::verbs;
+  results.record.backend = backend_named("verbs");
   results.rows[0].outcome.ranks_per_node = 2;
   EXPECT_TRUE(notices_of_unused_device(results).empty());
   results.rows[0].outcome.ranks_per_node = 4;
   EXPECT_EQ(notices_of_unused_device(results).size(), 1U);
-  results.record.backend = Backend::shm;
+  results.record.backend = backend_named("shm");
   EXPECT_TRUE(notices_of_unused_device(results).empty());
 }
 
 TEST(Notices, NameTheFirstRunWhoseLoopsWereStretched) {
   Results results = sweep_over_ranks({{2, {1}}, {4, {1}}});
-  results.record.backend = Backend::shm;
+  results.record.backend = backend_named("shm");
   results.record.settings["engine.fast_path"] = {"off"};
   EXPECT_TRUE(notices_about(results).empty());
   results.rows[1].outcome.measurement.counters.skipped_tests = 1;

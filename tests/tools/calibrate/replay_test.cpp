@@ -27,8 +27,8 @@ Results results_of(Backend backend, const std::vector<double>& full_us,
 
 std::vector<std::string> findings_on(const std::vector<double>& real_full_us,
                                      const std::vector<double>& real_targeted_us) {
-  return judge_agreement(results_of(Backend::shm, real_full_us, real_targeted_us),
-                         results_of(Backend::sim, {2, 2, 2}, {1, 1, 1}))
+  return judge_agreement(results_of(backend_named("shm"), real_full_us, real_targeted_us),
+                         results_of(backend_named("sim"), {2, 2, 2}, {1, 1, 1}))
       .findings;
 }
 

@@ -1,0 +1,1 @@
+pollab_library(backend_entry PUBLIC pollab::job pollab::platform)

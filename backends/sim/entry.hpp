@@ -1,0 +1,42 @@
+// The simulator's entry in the registry.
+#pragma once
+
+#include "pollab/backends/entry/entry.hpp"
+#include "pollab/backends/sim/run.hpp"
+
+namespace pollab::sim {
+
+inline void check_setup(const JobSetup& setup) {
+  check_job(setup.job, setup.platform);
+}
+
+inline std::uint64_t estimate_setup(const JobSetup& setup, std::optional<std::uint64_t> peers) {
+  return peers ? estimate_host_bytes(setup.job, setup.platform, *peers)
+               : estimate_host_bytes(setup.job, setup.platform);
+}
+
+inline JobResult run_setup(const JobSetup& setup, const RankMain& rank_main) {
+  return run_job(setup.job, setup.platform, rank_main);
+}
+
+inline constexpr bool is_built = POLLAB_HAS_SIM;
+
+inline constexpr BackendEntry entry{
+    .name = "sim",
+    .description = "the simulator",
+    .absence = is_built
+                   ? ""
+                   : "this pollab was built without the simulator; add --backend shm or --backend "
+                     "verbs, or install SimGrid (libsimgrid-dev) and build it again",
+    .capabilities = {.simulates = true,
+                     .repeats_exactly = true,
+                     .traces = true,
+                     .shares_machine = true,
+                     .needs = MachineNeeds::one_core},
+    .reads_keys = "platform.*",
+    .check_job = is_built ? check_setup : nullptr,
+    .estimate_bytes = is_built ? estimate_setup : nullptr,
+    .run_job = is_built ? run_setup : nullptr,
+};
+
+}  // namespace pollab::sim

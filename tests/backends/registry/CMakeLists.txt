@@ -1,0 +1,1 @@
+pollab_test(registry LINK pollab::registry)

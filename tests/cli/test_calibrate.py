@@ -63,6 +63,20 @@ class OsuTest(CalibrationTest):
                                        self.simulate(*workload, unseen, *cluster)):
                 self.assertAlmostEqual(predicted / true, 1, delta=0.08)
 
+    def test_disturbed_rows_are_named_and_spoil_nothing(self):
+        command = self.write_osu(*settings(engine__fast_path="off"))
+        lines = (self.folder / "lat.out").read_text().splitlines()
+        for size, factor in ((16, 1000), (64, 1.8)):
+            line = 4 + SIZES.index(size)
+            lines[line] = f"{size} {float(lines[line].split()[1]) * factor:.2f}"
+        self.write("\n".join(lines), "lat.out")
+        done = self.pollab(*command, "--format", "csv")
+        self.assertIn("lat.out:6: left out as an outlier", done.stderr)
+        self.assertIn("lat.out:7: an outlier", done.stderr)
+        clean = [row for row in parse_csv(done.stdout) if (row["bytes"], row["unit"]) != ("64", "us")]
+        self.assertEqual(len(clean), 2 * len(SIZES) - 2)
+        self.assertLess(max(errors(clean)), 10)
+
     def test_what_the_base_has_measured_is_kept(self):
         self.write('version = 1\nbase = "edr"\n[parameters]\n'
                    'copy_bandwidth = { value = 40, origin = "measured", source = "mine" }\n'

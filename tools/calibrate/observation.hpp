@@ -48,6 +48,8 @@ struct Observation {
   /// MB/s for bandwidth, and otherwise microseconds.
   double measured = 0;
   Use use = Use::fitted;
+  /// As in "osu.out:6", if it was read from a user's file.
+  std::string place;
 };
 
 using Observations = std::vector<Observation>;

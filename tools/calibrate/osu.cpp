@@ -6,20 +6,24 @@
 #include <array>
 #include <bit>
 #include <boost/algorithm/string.hpp>
-#include <charconv>
 #include <cmath>
 #include <filesystem>
+#include <map>
 #include <optional>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/tools/calibrate/osu_log.hpp"
+#include "pollab/tools/calibrate/outliers.hpp"
 
 namespace pollab::calibration {
 namespace {
 
 constexpr std::uint64_t max_osu_pairs = 512;
 constexpr std::uint64_t max_osu_window = 1024;
+/// A change of protocol can make a longer message quicker, but hardly by this much.
+constexpr double osu_outlier_factor = 2;
 
-/// Titles and headings are compared in the form that `squeeze` gives them.
+/// The title and the heading are in the form that a Section has them.
 struct OsuFormat {
   std::string_view program;
   std::string_view title;
@@ -32,108 +36,41 @@ constexpr std::array<OsuFormat, 3> osu_formats{{
     {"osu_mbw_mr", "multiplebandwidth/messageratetest", "mb/s"},
 }};
 
-struct LogLine {
-  std::size_t number = 0;
-  std::string text;
-};
-
-/// What one run printed, with whatever the job printed until the next.
-struct Section {
-  LogLine first;
-  /// Empty if the title was cut off.
-  std::string title;
-  std::string heading;
-  std::vector<LogLine> comments;
-  std::vector<LogLine> body;
-};
-
-std::string squeeze(std::string text) {
-  std::erase_if(text, [](unsigned char letter) { return std::isspace(letter) != 0; });
-  boost::to_lower(text);
-  return text;
-}
-
-template <class Number>
-std::optional<Number> number_from(std::string_view word) {
-  Number number{};
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  if (error != std::errc{} || end != word.data() + word.size()) return std::nullopt;
-  return number;
-}
-
-std::vector<std::string> words_in(const std::string& text) {
-  std::vector<std::string> words;
-  boost::split(words, text, boost::is_space(), boost::token_compress_on);
-  return words;
-}
-
-bool begins_with_size(const LogLine& line) {
-  const std::vector<std::string> words = words_in(line.text);
-  return words.size() > 1 && number_from<std::uint64_t>(words[0]).has_value();
-}
-
-std::vector<LogLine> lines_in(std::string text) {
-  boost::replace_all(text, "\r\n", "\n");
-  std::vector<std::string> pieces;
-  boost::split(pieces, text, boost::is_any_of("\r\n"));
-  std::vector<LogLine> lines;
-  for (const std::string& piece : pieces)
-    lines.push_back({lines.size() + 1, boost::trim_copy(piece)});
-  return lines;
-}
-
-/// It ends in "Test", and perhaps a version.
-bool is_osu_title(const std::string& comment) {
-  const std::string name = boost::trim_right_copy_if(comment, boost::is_any_of("v0123456789.-"));
-  return name.starts_with("#osu") && (name.ends_with("test") || boost::contains(comment, "testv"));
-}
-
-std::vector<Section> sections_in(std::string_view text) {
-  std::vector<Section> sections;
-  // Launchers can put the rank before every line, as in "0: " or "[1,0]<stdout>:".
-  std::string label;
-  for (LogLine& line : lines_in(std::string(text))) {
-    const std::size_t mark = std::min(line.text.find('#'), line.text.size());
-    const std::string comment = squeeze(line.text.substr(mark));
-    const bool is_title = is_osu_title(comment);
-    const bool is_heading =
-        comment.starts_with("#size") && comment.find_first_of("(/") != std::string::npos;
-    if (is_title || is_heading) label = line.text.substr(0, mark);
-    if (line.text.starts_with(label)) line.text = boost::trim_copy(line.text.substr(label.size()));
-
-    const bool may_open_table =
-        is_heading || comment.starts_with("#datatype") || comment.starts_with("#[pairs:");
-    if (is_title) {
-      sections.push_back({.first = line, .title = comment.substr(1)});
-    } else if (may_open_table && sections.empty()) {
-      sections.push_back({.first = line});
-    } else if (may_open_table && std::ranges::any_of(sections.back().body, begins_with_size)) {
-      // A run over several datatypes prints its title once.
-      const Section& last = sections.back();
-      const bool same_run = comment.starts_with("#datatype");
-      sections.push_back({.first = line,
-                          .title = same_run ? last.title : "",
-                          .heading = same_run ? last.heading : ""});
-    }
-    if (sections.empty()) continue;
-
-    Section& section = sections.back();
-    if (is_heading) {
-      section.heading =
-          boost::erase_first_copy(comment.substr(std::string_view{"#size"}.size()), "avg");
-    } else if (line.text.starts_with('#')) {
-      section.comments.push_back({line.number, comment});
-    } else if (!section.heading.empty()) {
-      section.body.push_back(line);
-    }
-  }
-  return sections;
-}
-
 /// Some job scripts, and some versions of OSU, print it twice.
 bool is_repeated_title(const std::vector<Section>& sections, const Section& section) {
   return section.heading.empty() && &section != &sections.back() &&
          (&section + 1)->title == section.title;
+}
+
+/// OSU prints every figure of a table to the same width and the same decimal place.
+bool is_cut_short(const LogLine& row, const LogLine& above) {
+  const auto decimals = [](const LogLine& line) {
+    const std::string figure = words_in(line.text)[1];
+    return figure.size() - std::min(figure.find('.'), figure.size());
+  };
+  return row.unfinished && row.text.size() < above.text.size() && decimals(row) < decimals(above);
+}
+
+/// The commonest number among the lines that may be rows. Of two such, the one that came first.
+std::size_t columns_of(const Section& section) {
+  std::map<std::size_t, int> rows_by_columns;
+  std::size_t commonest = 0;
+  for (const LogLine& line : section.body) {
+    const std::vector<std::string> words = words_in(line.text);
+    if (!begins_with_size(line) || !number_from<double>(words[1])) continue;
+    // Short lines of the job's own, such as "2 128", have no decimal point.
+    const int rows = rows_by_columns[words.size()] += boost::contains(words[1], ".") ? 100 : 1;
+    if (rows > rows_by_columns[commonest]) commonest = words.size();
+  }
+  return commonest;
+}
+
+/// As a spreadsheet writes one: "1,024" or "1024.00".
+bool is_respelt_size(std::string word) {
+  if (word.ends_with(".0") || word.ends_with(".00")) word.erase(word.rfind('.'));
+  std::erase_if(word, boost::is_any_of(",.'"));
+  return !word.starts_with('0') &&
+         std::has_single_bit(number_from<std::uint64_t>(word).value_or(0));
 }
 
 class OsuReader {
@@ -166,6 +103,10 @@ class OsuReader {
     throw InputError(fmt::format("{}:{}: {}", path_, line.number, cause));
   }
 
+  void leave_out(const LogLine& line, std::string_view cause) {
+    import_.notes.push_back(fmt::format("{}:{}: left out, since {}", path_, line.number, cause));
+  }
+
   [[noreturn]] void refuse(const std::vector<Section>& sections) const {
     if (sections.empty()) {
       throw InputError(fmt::format(
@@ -179,7 +120,8 @@ class OsuReader {
   [[nodiscard]] bool is_wanted(const Section& section) const {
     if (section.title.empty()) return section.heading.starts_with(format_.heading);
     return std::ranges::any_of(
-        std::array{"", "-cuda", "-rocm", "-openacc"}, [&](const char* build) {
+        std::array{"", "-cuda", "-cudamanaged", "-managed", "-rocm", "-openacc", "-sycl"},
+        [&](const char* build) {
           return section.title.starts_with(fmt::format("osumpi{}{}", build, format_.title));
         });
   }
@@ -192,12 +134,7 @@ class OsuReader {
         .benchmark =
             benchmark_ == OsuBenchmark::latency ? Benchmark::latency : Benchmark::bandwidth};
     if (benchmark_ == OsuBenchmark::mbw_mr) read_pairs(section, model);
-    for (const LogLine& comment : section.comments) {
-      if (boost::contains(comment.text, "bufferondevice") ||
-          boost::contains(comment.text, "bufferonmanaged")) {
-        fail(comment, "the buffers were on an accelerator, which is not modelled; run with H H");
-      }
-    }
+    check_buffers(section);
     if (!section.heading.starts_with(format_.heading)) {
       fail(section.first,
            fmt::format(R"(no "# Size" heading whose next column is {}; did the run finish?)",
@@ -211,6 +148,23 @@ class OsuReader {
                                           path_, section.first.number, format_.program));
     }
     return model;
+  }
+
+  /// Later versions do not say where the buffers were, but their titles name the accelerator only
+  /// if the run was told to use one.
+  void check_buffers(const Section& section) const {
+    bool on_the_host = !section.title.starts_with("osumpi-");
+    for (const LogLine& comment : section.comments) {
+      if (boost::contains(comment.text, "bufferondevice") ||
+          boost::contains(comment.text, "bufferonmanaged")) {
+        fail(comment, "the buffers were on an accelerator, which is not modelled; run with H H");
+      }
+      on_the_host = on_the_host || boost::contains(comment.text, "bufferonhost");
+    }
+    if (on_the_host) return;
+    fail(section.first,
+         "the title says that the run used an accelerator, which is not modelled; run with H H and "
+         "without -d");
   }
 
   void read_pairs(const Section& section, Observation& model) const {
@@ -235,32 +189,53 @@ class OsuReader {
   }
 
   void read_rows(const Section& section, Observation row) {
-    const std::size_t rows_before = import_.observations.size();
+    const std::size_t columns = columns_of(section);
+    Observations table;
     std::optional<std::uint64_t> last_bytes;
-    std::size_t columns = 0;
+    const LogLine* last_line = nullptr;
     for (const LogLine& line : section.body) {
+      check_stray_line(line);
       const std::optional<std::pair<std::uint64_t, double>> read = read_row(line, last_bytes);
       if (!read) continue;
-      const std::size_t own_columns = words_in(line.text).size();
-      if (!last_bytes) columns = own_columns;
-      if (own_columns != columns) {
-        import_.notes.push_back(fmt::format(
-            "{}:{}: left out, since its columns are not those of the table", path_, line.number));
+      if (last_line != nullptr && is_cut_short(line, *last_line)) {
+        leave_out(line, "the file ends in the middle of it");
+        continue;
+      }
+      if (words_in(line.text).size() != columns) {
+        leave_out(line, "its columns are not those of the table");
         continue;
       }
       std::tie(row.bytes, row.measured) = *read;
+      row.place = fmt::format("{}:{}", path_, line.number);
       last_bytes = row.bytes;
-      if (row.bytes > max_osu_message_bytes || row.measured == 0) {
-        import_.notes.push_back(fmt::format(
-            "{}:{}: left out, since {}", path_, line.number,
-            row.measured == 0 ? "it was rounded to zero" : "sizes above 4 MiB are not fitted"));
+      last_line = &line;
+      if (row.bytes > max_osu_message_bytes) {
+        leave_out(line, "sizes above 4 MiB are not fitted");
+      } else if (row.measured == 0 || (row.bytes == 0 && row.benchmark == Benchmark::bandwidth)) {
+        leave_out(line, "it was rounded to zero");
       } else {
-        import_.observations.push_back(row);
+        table.push_back(row);
       }
     }
-    if (import_.observations.size() == rows_before) {
+    if (table.empty())
       fail(section.first, "the table has no rows up to 4 MiB; did the run finish?");
+
+    for (const Observation& outlier : remove_outliers(table, osu_outlier_factor)) {
+      import_.notes.push_back(fmt::format(
+          "{}: left out as an outlier: {} {} at {} bytes does not go with the sizes around it",
+          outlier.place, outlier.measured, unit_of(outlier.benchmark), outlier.bytes));
     }
+    import_.observations.insert(import_.observations.end(), table.begin(), table.end());
+  }
+
+  /// For what `read_row` would take to be a line of the job's own.
+  void check_stray_line(const LogLine& line) const {
+    if (boost::contains(line.text, "DATA VALIDATION ERROR"))
+      fail(line, "the run failed its own validation");
+    const std::vector<std::string> words = words_in(line.text);
+    if (words.size() < 2 || begins_with_size(line) || !is_respelt_size(words[0])) return;
+    if (!boost::all(words[1], boost::is_any_of("0123456789.,'"))) return;
+    fail(line, fmt::format(R"("{}" is not a size; write it as OSU does, such as 1024)", words[0]));
   }
 
   /// Nothing for a line of the job's own, such as "2 nodes" or a date.
@@ -283,7 +258,10 @@ class OsuReader {
     const std::size_t digits = words[1].find_first_not_of("0123456789");
     const bool is_spoilt =
         digits > 0 && digits != std::string::npos && boost::is_any_of(".,")(words[1][digits]);
-    if (!has_shape && !(is_due && (value || is_spoilt))) return std::nullopt;
+    // With -m, the sizes need not be powers of two.
+    const bool has_comma = is_spoilt && boost::all(words[1], boost::is_any_of("0123456789,"));
+    if (!has_shape && !(is_due && (value || is_spoilt)) && !(!last_bytes && has_comma))
+      return std::nullopt;
 
     if (!rising) {
       fail(line, fmt::format("size {} follows {}, so two runs are mixed; keep only the run to fit",

@@ -15,7 +15,7 @@ enum class OsuBenchmark : std::uint8_t { latency, bw, mbw_mr };
 inline constexpr std::uint64_t max_osu_message_bytes = 4 << 20;
 
 struct OsuImport {
-  /// Between two nodes, over send/recv, by rising size within each table.
+  /// Between two nodes, over send/recv, by rising size within each table. Outliers are left out.
   Observations observations;
   /// What was assumed or left out, for the user to read.
   std::vector<std::string> notes;

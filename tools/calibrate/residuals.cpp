@@ -1,5 +1,7 @@
 #include "pollab/tools/calibrate/residuals.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -46,6 +48,36 @@ Table residual_summary(const Residuals& residuals) {
     }
   }
   return table;
+}
+
+std::vector<std::string> describe_misses(const Residuals& residuals) {
+  constexpr double missed_percent = 20;
+  constexpr double outlying_factor = 1.4;
+  constexpr std::size_t most_named = 8;
+
+  Residuals missed = residuals;
+  std::erase_if(missed, [](const Residual& residual) {
+    return std::abs(residual.error_percent()) <= missed_percent;
+  });
+  if (missed.empty()) return {};
+  std::vector<std::string> notes{fmt::format("the profile misses {} of {} points by more than {}%",
+                                             missed.size(), residuals.size(), missed_percent)};
+
+  const auto factor = [](const Residual& residual) {
+    const double ratio = residual.predicted / residual.observation.measured;
+    return std::max(ratio, 1 / ratio);
+  };
+  std::ranges::stable_sort(missed, std::greater{}, factor);
+  for (const Residual& residual : missed) {
+    const Observation& seen = residual.observation;
+    if (seen.place.empty() || factor(residual) < outlying_factor || notes.size() > most_named)
+      continue;
+    notes.push_back(fmt::format(
+        "{}: an outlier, or something that the model lacks: {} {} at {} bytes, where the profile "
+        "gives {:.2f}",
+        seen.place, seen.measured, unit_of(seen.benchmark), seen.bytes, residual.predicted));
+  }
+  return notes;
 }
 
 }  // namespace pollab::calibration

@@ -1,6 +1,7 @@
 // Predictions set against what was measured.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "pollab/experiments/results/table.hpp"
@@ -24,5 +25,7 @@ using Residuals = std::vector<Residual>;
 [[nodiscard]] Table residual_table(const Residuals& residuals);
 /// The median and the worst absolute error, for each series and use.
 [[nodiscard]] Table residual_summary(const Residuals& residuals);
+/// Notes that count the points that are missed, and name the lines of those that are far off.
+[[nodiscard]] std::vector<std::string> describe_misses(const Residuals& residuals);
 
 }  // namespace pollab::calibration

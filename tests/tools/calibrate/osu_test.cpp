@@ -160,6 +160,98 @@ TEST(OsuImport, LeavesOutTheRowOfAnotherTool) {
   }
 }
 
+TEST(OsuImport, RefusesDeviceBuffersThatOnlyTheTitleShows) {
+  for (const std::string device : {"CUDA", "ROCM", "OPENACC", "SYCL", "CUDA MANAGED"}) {
+    EXPECT_THAT(refusal_of("\n# OSU MPI-" + device + " Latency Test v7.5\n# Datatype: MPI_CHAR.\n" +
+                           "# Size       Avg Latency(us)\n" + latency_body),
+                HasSubstr("job.out:2: the title says that the run used an accelerator"));
+  }
+}
+
+TEST(OsuImport, RefusesWhatEachOptionOfVersion7Prints) {
+  const std::string title = "\n# OSU MPI Latency Test v7.4\n";
+  const std::string characters = "# Datatype: MPI_CHAR.\n# Size       Avg Latency(us)";
+  EXPECT_THAT(refusal_of(title + characters + "       Transmit Size\n1  1.02  1\n"),
+              HasSubstr("derived datatypes"));
+  EXPECT_THAT(refusal_of(title + characters + "\n" + latency_body +
+                         "# Datatype: MPI_INT.\n# Size       Avg Latency(us)\n4 1.10\n"),
+              HasSubstr("job.out:8: a second"));
+  EXPECT_THAT(
+      refusal_of(title + characters + "  Validation\n1 1.02 Pass\n" +
+                 "DATA VALIDATION ERROR: osu_latency exited with status 1 on message size 2.\n"),
+      HasSubstr("job.out:6: the run failed its own validation"));
+  EXPECT_THAT(refusal_of(title + characters + "\n3 1,02\n6 1,03\n"),
+              HasSubstr("job.out:5: \"1,02\""));
+  EXPECT_THAT(refusal_of("# OSU MPI Multiple Bandwidth / Message Rate Test v7.4\n"
+                         "# [ pairs: 2 ] [ window size: varied ]\n\n# Uni-directional Bandwidth "
+                         "(MB/sec)\n# Datatype: MPI_CHAR.\n#   1   2   4\n1   0.61   1.20   2.31\n",
+                         OsuBenchmark::mbw_mr),
+              HasSubstr("no -V"));
+}
+
+TEST(OsuImport, RefusesASizeThatASpreadsheetHasRespelt) {
+  for (const std::string size : {"2,048", "2.048", "2048.0"})
+    EXPECT_THAT(refusal_of(latency_log + size + " 2.39\n"), HasSubstr("job.out:6: \"" + size));
+}
+
+TEST(OsuImport, ReadsLinesThatBeginWithTheTime) {
+  EXPECT_EQ(rows_of("[10:00:59] " + latency_title + "[10:00:59] " + latency_heading +
+                    "[10:00:59] 1 1.02\n[10:01:00] 2 1.03\n[10:01:01] 1024 2.00\n"),
+            latency_rows);
+}
+
+TEST(OsuImport, AMessageInTheFirstRowCostsOnlyThatRow) {
+  EXPECT_EQ(rows_of(latency_title + latency_heading + "0  1.01 UCX WARN slow\n" + latency_body),
+            latency_rows);
+}
+
+TEST(OsuImport, LeavesOutARowThatTheEndOfTheFileCuts) {
+  const std::string whole =
+      "# OSU MPI Bandwidth Test v7.5\n# Size      Bandwidth (MB/s)\n"
+      "32768               11685.11\n65536               11925.27";
+  EXPECT_EQ(rows_of(whole, OsuBenchmark::bw).size(), 2);
+  for (std::size_t lost = 1; lost < 8; ++lost) {
+    const OsuImport read =
+        parse_osu(whole.substr(0, whole.size() - lost), OsuBenchmark::bw, "job.out");
+    EXPECT_EQ(read.observations.size(), 1);
+    EXPECT_THAT(read.notes, ElementsAre(HasSubstr("job.out:4: left out, since the file ends")));
+  }
+}
+
+TEST(OsuImport, NamesAStalledRowWhereverItIs) {
+  for (const double factor : {1000.0, 8.0, 0.01}) {
+    for (int stalled = 0; stalled <= 22; ++stalled) {
+      std::string log = latency_title + latency_heading;
+      for (int power = 0; power <= 22; ++power) {
+        const double latency_us = (power > 14 ? 4 : 1.5) + (1 << power) / 24000.0;
+        log += std::to_string(1 << power) + " " +
+               std::to_string(latency_us * (power == stalled ? factor : 1)) + "\n";
+      }
+      const OsuImport read = parse_osu(log, OsuBenchmark::latency, "job.out");
+      EXPECT_EQ(read.observations.size(), 22);
+      EXPECT_THAT(read.notes, ElementsAre(HasSubstr("job.out:" + std::to_string(stalled + 3) +
+                                                    ": left out as an outlier")))
+          << factor;
+    }
+  }
+}
+
+TEST(OsuImport, NamesStalledRowsOfAStreamThatFollowEachOther) {
+  const OsuImport read = parse_osu(
+      "# OSU MPI Bandwidth Test v7.5\n# Size Bandwidth (MB/s)\n"
+      "1 4.05\n2 8.04\n4 16.10\n8 0.31\n16 0.72\n32 129.00\n64 247.00\n128 492.00\n",
+      OsuBenchmark::bw, "job.out");
+  EXPECT_THAT(read.notes, ElementsAre(HasSubstr("job.out:6: left out as an outlier: 0.31 MB/s"),
+                                      HasSubstr("job.out:7: left out as an outlier")));
+}
+
+TEST(OsuImport, KeepsTheStepWhereTheProtocolChanges) {
+  EXPECT_EQ(rows_of(latency_title + latency_heading +
+                    "2048 2.50\n4096 3.20\n8192 4.70\n16384 14.00\n32768 12.00\n65536 18.50\n")
+                .size(),
+            6);
+}
+
 TEST(OsuImport, PassesOverATitleThatIsPrintedTwice) {
   EXPECT_EQ(rows_of(latency_title + latency_log), latency_rows);
 }

@@ -9,6 +9,7 @@
 
 #include "pollab/engine/packet.hpp"
 #include "pollab/tools/calibrate/fit/stages.hpp"
+#include "pollab/tools/calibrate/outliers.hpp"
 #include "pollab/tools/calibrate/parameters.hpp"
 
 namespace pollab::calibration {
@@ -20,6 +21,9 @@ void place_inline_limit(Profile& profile, const Observations& observations) {
     if (!is_plain_pair(seen) || seen.benchmark != Benchmark::latency) continue;
     if (latencies.empty() || latencies.front().setup == seen.setup) latencies.push_back(seen);
   }
+  // A row that is only a little out of line would pass for the step.
+  constexpr double least_step_factor = 1.08;
+  remove_outliers(latencies, least_step_factor);
   const std::optional<Step> step = find_inline_step(latencies);
   if (!step) return;
   const double middle =

@@ -36,16 +36,24 @@ int evaluate_for_minpack(void* context, int /*rows*/, int columns, const double*
   }
 }
 
-}  // namespace
+/// The residual whose square is Huber's loss.
+double tempered(double residual) {
+  const double size = std::abs(residual);
+  if (size <= robust_from) return residual;
+  return std::copysign(std::sqrt(robust_from * (2 * size - robust_from)), residual);
+}
 
-std::vector<double> least_squares(const ResidualFunction& function, std::size_t unknowns) {
-  const std::size_t count = function(std::vector<double>(unknowns)).size();
+/// Moves `start` to a minimum of the sum of squares, and fills `residuals` with those there.
+void descend(const ResidualFunction& function, std::vector<double>& start,
+             std::vector<double>& residuals) {
+  const std::size_t count = residuals.size();
+  const std::size_t unknowns = start.size();
   const int rows = static_cast<int>(count);
   const int columns = static_cast<int>(unknowns);
 
-  std::vector<double> point(unknowns, shift);
+  std::vector<double> point = start;
+  for (double& unknown : point) unknown += shift;
   std::vector<double> scales(unknowns, 1);
-  std::vector<double> residuals(count);
   std::vector<double> jacobian(count * unknowns);
   std::vector<int> pivots(unknowns);
   std::vector<std::vector<double>> work(5, std::vector<double>(count));
@@ -60,7 +68,26 @@ std::vector<double> least_squares(const ResidualFunction& function, std::size_t 
         1 / (shift * std::sqrt(columns)), 0, &evaluations, jacobian.data(), rows, pivots.data(),
         work[0].data(), work[1].data(), work[2].data(), work[3].data(), work[4].data());
   if (search.failure) std::rethrow_exception(search.failure);
-  return unshifted(point);
+  start = unshifted(point);
+}
+
+}  // namespace
+
+std::vector<double> least_squares(const ResidualFunction& function, std::size_t unknowns) {
+  std::vector<double> point(unknowns);
+  std::vector<double> residuals = function(point);
+  // Far from the answer every residual is large, and plain squares lead there in fewer steps.
+  descend(function, point, residuals);
+  const auto is_large = [](double residual) { return std::abs(residual) > robust_from; };
+  if (std::ranges::none_of(residuals, is_large)) return point;
+
+  const auto robust = [&](const std::vector<double>& at) {
+    std::vector<double> all = function(at);
+    std::ranges::transform(all, all.begin(), tempered);
+    return all;
+  };
+  descend(robust, point, residuals);
+  return point;
 }
 
 }  // namespace pollab::calibration

@@ -14,10 +14,11 @@ constexpr Range<Picoseconds> cost_range{0ns, 1s};
 constexpr Range<Picoseconds> latency_range{1ns, 1s};
 constexpr Range<double> bandwidth_range{0.001, 1e5};
 
-void declare_curve(SettingList& list, std::string key, ProbeCurve& curve, std::string help) {
+void declare_curve(SettingList& list, std::string key, ProbeCurve& curve, std::string help,
+                   const std::string& by = "MEMBERS") {
   list.add({.key = std::move(key),
             .kind = SettingKind::text,
-            .help = std::move(help) + ", as MEMBERS:NANOSECONDS pairs.",
+            .help = std::move(help) + ", as " + by + ":NANOSECONDS pairs.",
             .get = [&curve] { return SettingValue{curve.text()}; },
             .store =
                 [&curve](const SettingValue& value) {
@@ -57,6 +58,17 @@ void declare_polling(SettingList& list, Hardware& hardware) {
                 {Picoseconds{1}, 1s}, "CPU time of one poll of the adapter's completion queue.");
   list.duration("platform.completion_cost", hardware.completion_cost, cost_range,
                 "CPU time to take one completion and replace its receive buffer.");
+}
+
+void declare_cold_caches(SettingList& list, Hardware& hardware) {
+  list.real("platform.touch_bandwidth", hardware.touch_bandwidth, bandwidth_range, "GB/s",
+            "How fast a computation goes over a working set that no cache holds.");
+  declare_curve(list, "platform.cold_call_curve", hardware.cold_call_curve,
+                "Extra CPU time of a call into the engine, by the memory touched since the last",
+                "KIB");
+  declare_curve(list, "platform.cold_probe_curve", hardware.cold_probe_curve,
+                "Extra CPU time of a ring probe, by the memory touched since the ring's last",
+                "KIB");
 }
 
 void declare_adapter(SettingList& list, Hardware& hardware) {
@@ -159,6 +171,7 @@ void declare_topology(SettingList& list, PlatformConfig& config) {
 void declare_settings(SettingList& list, Hardware& hardware) {
   declare_processor(list, hardware);
   declare_polling(list, hardware);
+  declare_cold_caches(list, hardware);
   declare_adapter(list, hardware);
   declare_paths(list, hardware);
   declare_operating_system(list, hardware);

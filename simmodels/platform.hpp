@@ -32,6 +32,11 @@ struct Hardware {
   Picoseconds completion_poll_cost{};
   Picoseconds completion_cost{};
 
+  // Cold caches. The curves are by the KiB that computation has touched.
+  double touch_bandwidth = 3;
+  ProbeCurve cold_call_curve;
+  ProbeCurve cold_probe_curve;
+
   // The adapter.
   Picoseconds post_cost{};
   Picoseconds buffer_cost{};

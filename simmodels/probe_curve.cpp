@@ -14,7 +14,7 @@ ProbeCurve ProbeCurve::parse(std::string_view text) {
   constexpr double dearest_probe_ns = 1e5;
   const auto refuse = [&] {
     return InputError(fmt::format(
-        "\"{}\" is not a curve; write MEMBERS:NANOSECONDS pairs, with members rising from 1 and "
+        "\"{}\" is not a curve; write SIZE:NANOSECONDS pairs, with sizes rising from 1 and "
         "costs from 0 to {}, such as \"8:0.9 512:3.3\"",
         text, dearest_probe_ns));
   };

@@ -20,9 +20,10 @@ namespace {
 constexpr std::int64_t profile_version = 1;
 constexpr std::string_view key_prefix = "platform.";
 constexpr std::array<std::string_view, 3> origin_names{"measured", "fitted", "assumed"};
-/// A profile that was saved without these was fitted without them, so there they are zero.
-constexpr std::array<std::string_view, 4> optional_costs{"block_cost", "shm_fetch_cost",
-                                                         "shm_transfer_cost", "shm_doorbell_cost"};
+/// A profile that was saved without these was fitted without them, so there they cost nothing.
+constexpr std::array<std::string_view, 7> optional_costs{
+    "block_cost",      "shm_fetch_cost",  "shm_transfer_cost", "shm_doorbell_cost",
+    "touch_bandwidth", "cold_call_curve", "cold_probe_curve"};
 
 struct BuiltinProfile {
   std::string_view name;
@@ -76,7 +77,7 @@ class ProfileReader {
         profile.parameters.push_back(base.at(setting.key));
       } else if (std::ranges::count(optional_costs, name) > 0) {
         profile.parameters.push_back(
-            {setting.key, std::int64_t{0}, Origin::assumed, "the profile leaves it out"});
+            {setting.key, setting.get(), Origin::assumed, "the profile leaves it out"});
       } else {
         fail(*given, name, "it is missing; add it, or take it from a built-in with base = \"edr\"");
       }

@@ -87,13 +87,47 @@ void declare_protocols(SettingList& list, EngineConfig& config) {
              "The most idle buffers that stay registered.");
   list.bytes("engine.registration_cache_bytes", config.registration_cache_bytes,
              {0, mebibyte * mebibyte}, "The most idle memory that stays registered.");
+}
+
+void declare_collectives(SettingList& list, EngineConfig& config) {
+  list.choice("engine.allreduce", config.allreduce,
+              {{"auto", "Recursive doubling for short vectors, Rabenseifner for the rest."},
+               {"recursive-doubling", "A logarithmic number of exchanges of the whole vector."},
+               {"rabenseifner",
+                "A reduce-scatter by halving, then an allgather by doubling. A vector that is too "
+                "short to share out takes recursive doubling."},
+               {"ring",
+                "Both of those round a ring. It needs an element for each rank and an operation "
+                "that commutes, and otherwise gives way to Rabenseifner."}},
+              "The allreduce algorithm.");
+  list.choice("engine.broadcast", config.broadcast,
+              {{"auto", "A binomial tree, or for very long messages scatter-allgather."},
+               {"binomial", "Open MPI's binomial tree, whose last hops are the longest."},
+               {"scatter-allgather",
+                "A scatter down a tree, then an allgather by doubling. A message with fewer bytes "
+                "than ranks goes down the tree whole."}},
+              "The broadcast algorithm.");
+  list.choice("engine.barrier", config.barrier,
+              {{"auto", "Dissemination."},
+               {"dissemination", "Each round signals the rank twice as far ahead."},
+               {"recursive-doubling", "Each round is an exchange within pairs."}},
+              "The barrier algorithm.");
+  list.choice(
+      "engine.collective_levels", config.collective_levels,
+      {{"auto", "Two levels, except for a long allreduce or an algorithm that is named."},
+       {"flat", "The algorithm runs among all ranks."},
+       {"two-level",
+        "Within each node, the algorithm between their leaders, then within each node. An "
+        "operation that does not commute stays flat unless each node's ranks are consecutive."}},
+      "Whether allreduce, broadcast and barrier take account of nodes.");
   list.choice("engine.alltoall", config.alltoall,
               {{"auto", "Bruck for small blocks, pairwise for the rest."},
                {"bruck", "A logarithmic number of rounds, which forward blocks."},
-               {"pairwise", "One exchange with each peer."}},
+               {"pairwise", "One exchange with each peer."},
+               {"linear", "Every receive and send is posted at once."}},
               "The alltoall algorithm.");
   list.count("engine.alltoall_window", config.alltoall_window, {1, 4096},
-             "Exchanges that a pairwise alltoall has under way at once.");
+             "Exchanges that a pairwise alltoall has under way at once. Open MPI's has 1.");
 }
 
 void declare_waiting(SettingList& list, EngineConfig& config) {
@@ -142,6 +176,7 @@ void declare_settings(SettingList& list, EngineConfig& config) {
   declare_polling(list, config);
   declare_rings(list, config);
   declare_protocols(list, config);
+  declare_collectives(list, config);
   declare_waiting(list, config);
   declare_fairness(list, config);
   for (const StrategyInfo& strategy : config.strategies->all()) {

@@ -91,6 +91,22 @@ Task pairwise(Team& team, ConstBytes input, Bytes result, std::size_t block_byte
   }
 }
 
+/// Every receive, and then every send, in the order in which the receivers have posted.
+Task all_at_once(Team& team, ConstBytes input, Bytes result, std::size_t block_bytes) {
+  team.copy(block_of(input, team.rank(), block_bytes), block_of(result, team.rank(), block_bytes));
+  std::vector<Request> requests;
+  requests.reserve(2 * static_cast<std::size_t>(team.size()));
+  for (Rank distance = 1; distance < team.size(); ++distance) {
+    const Rank from = team.ahead(distance);
+    requests.push_back(team.irecv(block_of(result, from, block_bytes), from));
+  }
+  for (Rank distance = 1; distance < team.size(); ++distance) {
+    const Rank to = team.behind(distance);
+    requests.push_back(team.isend(block_of(input, to, block_bytes), to));
+  }
+  for (const Request request : requests) co_await request;
+}
+
 }  // namespace
 
 Bytes pack_blocks(ConstBytes blocks, Rank bit, std::size_t block_bytes, Bytes packed) {
@@ -110,14 +126,16 @@ bool uses_bruck(const EngineConfig& config, Rank members, std::size_t block_byte
 
 Task alltoall(Team& team, ConstBytes input, Bytes result) {
   const std::size_t block_bytes = input.size() / static_cast<std::size_t>(team.size());
-  if (uses_bruck(team.endpoint().config(), team.size(), block_bytes)) {
+  const EngineConfig& config = team.endpoint().config();
+  const auto directly = config.alltoall == AlltoallAlgorithm::linear ? all_at_once : pairwise;
+  if (uses_bruck(config, team.size(), block_bytes)) {
     co_await bruck(team, input, result, block_bytes);
   } else if (input.data() == result.data()) {
     const Scratch original{team, input.size()};
     team.copy(input, original.bytes());
-    co_await pairwise(team, original.bytes(), result, block_bytes);
+    co_await directly(team, original.bytes(), result, block_bytes);
   } else {
-    co_await pairwise(team, input, result, block_bytes);
+    co_await directly(team, input, result, block_bytes);
   }
 }
 

@@ -1,10 +1,15 @@
-// The short algorithms. Allreduce and alltoall have a file each.
+// The steps that the algorithms share. Each collective with a choice of them has its own file.
 #include "pollab/engine/collectives/collectives.hpp"
 
-#include <bit>
-#include <vector>
+#include "pollab/engine/collectives/shapes.hpp"
 
 namespace pollab::collectives {
+
+void Reduction::apply(Team& team, ConstBytes left, Bytes right) const {
+  if (right.empty()) return;
+  team.endpoint().charge(Work::reduce, right.size());
+  combine(left, right);
+}
 
 Task exchange(Team& team, ConstBytes out, Rank to, Bytes in, Rank from) {
   const Request receive = team.irecv(in, from);
@@ -13,26 +18,40 @@ Task exchange(Team& team, ConstBytes out, Rank to, Bytes in, Rank from) {
   co_await send;
 }
 
-Task barrier(Team& team) {
-  for (Rank distance = 1; distance < team.size(); distance *= 2) {
-    co_await exchange(team, {}, team.ahead(distance), {}, team.behind(distance));
+Task reduce(Team& team, ConstBytes input, Bytes result, Reduction reduction, Rank root) {
+  const Rank top = reduction.commutes ? root : 0;
+  const Branch branch{team, top};
+  // A reduction overwrites its right operand, so two buffers take turns to hold the partial result.
+  const Scratch even{team, branch.members > 1 ? input.size() : 0};
+  const Scratch odd{team, branch.members > 2 ? input.size() : 0};
+  Bytes inbox = even.bytes();
+  Bytes spare = odd.bytes();
+  ConstBytes partial = input;
+  for (Rank distance = 1; distance < branch.members; distance *= 2) {
+    co_await team.irecv(inbox, team.ahead(distance));
+    reduction.apply(team, partial, inbox);
+    partial = inbox;
+    std::swap(inbox, spare);
+  }
+
+  if (!branch.is_root()) {
+    co_await team.isend(partial, team.behind(branch.to_parent));
+    if (team.rank() == root) co_await team.irecv(result, top);
+  } else if (top != root) {
+    co_await team.isend(partial, root);
+  } else {
+    team.copy(partial, result);
   }
 }
 
-Task broadcast(Team& team, Bytes data, Rank root) {
-  // Counted from the root, a member's lowest set bit is both its subtree's width and the distance
-  // to its parent.
-  const Rank place = team.behind(root);
-  const Rank width = place == 0
-                         ? static_cast<Rank>(std::bit_ceil(static_cast<unsigned>(team.size())))
-                         : place & -place;
-  if (place != 0) co_await team.irecv(data, team.behind(width));
+Task down_tree(Team& team, Bytes data, Rank root) {
+  const Branch branch{team, root};
+  if (!branch.is_root()) co_await team.irecv(data, team.behind(branch.to_parent));
 
   // The widest subtree first, since it has the furthest to go.
   std::vector<Request> sends;
-  for (Rank distance = width / 2; distance > 0; distance /= 2) {
-    if (place + distance < team.size()) sends.push_back(team.isend(data, team.ahead(distance)));
-  }
+  for (Rank distance = branch.to_widest_child(); distance > 0; distance /= 2)
+    sends.push_back(team.isend(data, team.ahead(distance)));
   for (const Request send : sends) co_await send;
 }
 

@@ -1,4 +1,4 @@
-// Barrier, broadcast, allreduce and alltoall over point-to-point messages, for groups of any size.
+// Collectives over point-to-point messages, for groups of any size.
 //
 //   run(endpoint, group, barrier);
 //   const Request request = start(endpoint, group, broadcast, data, root);
@@ -12,14 +12,16 @@
 
 namespace pollab::collectives {
 
-/// An associative operation. Operands are always combined in the order of their members, so it need
-/// not commute, and every member gets the same bits.
+/// An associative operation. Unless it commutes, operands are combined in the order of their
+/// members. Either way, every member gets the same bits.
 struct Reduction {
   /// Sets `right` to `left` combined with `right`, element by element, as an MPI_User_function
   /// does.
   std::function<void(ConstBytes left, Bytes right)> combine;
   /// Buffers may be split at multiples of this. Zero keeps them whole.
   std::size_t element_bytes = 0;
+  /// Allows a ring, and two levels where a node's members are not consecutive.
+  bool commutes = false;
 
   /// Combines, and pays for it.
   void apply(Team& team, ConstBytes left, Bytes right) const;
@@ -28,15 +30,20 @@ struct Reduction {
 /// Sends to one member while it receives from another.
 Task exchange(Team& team, ConstBytes out, Rank to, Bytes in, Rank from);
 
-/// By dissemination.
+// These three run the algorithm that their key names, in the levels that engine.collective_levels
+// asks for. docs/concepts/collectives.md says what `auto` chooses, and why.
+
 Task barrier(Team& team);
 
-/// Down a binomial tree.
+/// The root's memory is only read.
 Task broadcast(Team& team, Bytes data, Rank root);
 
-/// By recursive doubling, or for long buffers by reduce-scatter and allgather. The two buffers have
-/// the same size, and may be the same memory.
+/// The two buffers have the same size, and may be the same memory.
 Task allreduce(Team& team, ConstBytes input, Bytes result, Reduction reduction);
+
+/// Up a binomial tree. Unless the operation commutes, the tree ends at member 0, which keeps the
+/// operands in order. Only the root has `result`.
+Task reduce(Team& team, ConstBytes input, Bytes result, Reduction reduction, Rank root);
 
 /// Block i of `input` goes to member i, and block i of `result` comes from it, by the algorithm
 /// that engine.alltoall names. The two buffers have the same size, and may be the same memory.
@@ -46,7 +53,7 @@ Task alltoall(Team& team, ConstBytes input, Bytes result);
 /// returns the part of `packed` that they fill.
 Bytes pack_blocks(ConstBytes blocks, Rank bit, std::size_t block_bytes, Bytes packed);
 
-/// Whether `alltoall` runs Bruck's algorithm, and not the pairwise one.
+/// Whether `alltoall` runs Bruck's algorithm.
 [[nodiscard]] bool uses_bruck(const EngineConfig& config, Rank members, std::size_t block_bytes);
 
 }  // namespace pollab::collectives

@@ -8,6 +8,8 @@
 
 namespace pollab::collectives {
 
+class NodeMap;
+
 /// Members are numbered from zero. Member i is rank `first + i * stride` of the job, unless they
 /// are listed, so the world and its regular subsets take no memory.
 struct Group {
@@ -20,6 +22,8 @@ struct Group {
   Context context = 0;
   /// Collectives that are under way at the same time need different tags.
   Tag tag = 0;
+  /// Optional: a map that all calls on these members share. Without it, each call makes its own.
+  std::shared_ptr<NodeMap> nodes;
 
   [[nodiscard]] static Group world(const Endpoint& endpoint, Context context, Tag tag = 0) {
     return {.size = endpoint.size(), .self = endpoint.rank(), .context = context, .tag = tag};

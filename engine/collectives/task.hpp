@@ -77,6 +77,7 @@ class Team final : public Operation {
   void assign(Task task) { task_ = std::move(task); }
   Request advance(Endpoint& endpoint) override;
 
+  [[nodiscard]] const Group& group() const { return group_; }
   [[nodiscard]] Rank rank() const { return group_.self; }
   [[nodiscard]] Rank size() const { return group_.size; }
   /// The member `distance` places on, or back, round the group. The distance is at most its size.
@@ -89,6 +90,14 @@ class Team final : public Operation {
   Request irecv(Bytes buffer, Rank member) { return endpoint_->irecv(buffer, envelope(member)); }
   /// Copies all of `from`, and pays for it. It does nothing if the two are the same memory.
   void copy(ConstBytes from, Bytes to);
+  /// Runs `algorithm(team, arguments...)` with `part` in the place of the whole group. Unlike other
+  /// tasks it keeps references, so await it at once.
+  template <class Algorithm, class... Arguments>
+  Task among(const Group& part, Algorithm algorithm, const Arguments&... arguments) {
+    Group whole = std::exchange(group_, part);
+    co_await algorithm(*this, arguments...);
+    group_ = std::move(whole);
+  }
 
  private:
   friend class Scratch;

@@ -49,6 +49,8 @@ Pattern bandwidth_pattern();
 Pattern halo_pattern();
 Pattern allreduce_pattern();
 Pattern alltoall_pattern();
+Pattern barrier_pattern();
+Pattern bcast_pattern();
 Pattern incast_pattern();
 Pattern wrong_wait_pattern();
 Pattern late_sender_pattern();

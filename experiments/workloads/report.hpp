@@ -29,6 +29,7 @@ inline constexpr std::size_t rank_extra_count =
 
 struct Report {
   struct Totals {
+    Rank node = 0;
     Footprint footprint;
     /// Over the timed region. A rank that has none leaves both at zero.
     Counters counters;

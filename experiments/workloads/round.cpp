@@ -78,8 +78,10 @@ void AllreduceRound::fill(Iteration iteration) {
 }
 
 void AllreduceRound::post() {
+  const collectives::Reduction sum{
+      .combine = add_words, .element_bytes = sizeof(std::uint64_t), .commutes = true};
   request_ = collectives::start(session_.endpoint, session_.world(), collectives::allreduce, input_,
-                                result_, collectives::Reduction{add_words, sizeof(std::uint64_t)});
+                                result_, sum);
 }
 
 void AllreduceRound::check(Iteration iteration) {
@@ -128,8 +130,9 @@ Demand AlltoallRound::demand(const WorkloadConfig& config, const JobSpec& spec) 
     // The input, the result, the working copy, and half of that in flight.
     return {.payloads = 3.5 * ranks * ranks, .peers_per_rank = 2 * std::ceil(std::log2(ranks))};
   }
+  const bool all_at_once = spec.engine.alltoall == AlltoallAlgorithm::linear;
   return {.payloads = 2 * ranks * ranks,
-          .queued = ranks * spec.engine.alltoall_window,
+          .queued = ranks * (all_at_once ? 2 * ranks : spec.engine.alltoall_window),
           .peers_per_rank = ranks};
 }
 

@@ -19,13 +19,21 @@ bool keeps_samples(Rank rank, Rank size, std::uint32_t iterations) {
 
 }  // namespace
 
-Session::Session(Endpoint& own_endpoint, const WorkloadConfig& workload, std::uint64_t job_seed)
+Session::Session(Endpoint& own_endpoint, const WorkloadConfig& workload, std::uint64_t job_seed,
+                 std::shared_ptr<collectives::NodeMap> nodes)
     : endpoint(own_endpoint),
       config(workload),
       seed(job_seed),
       rank(endpoint.rank()),
       size(endpoint.size()),
+      nodes_(std::move(nodes)),
       keeps_samples_(keeps_samples(rank, size, config.iterations)) {}
+
+collectives::Group Session::world() const {
+  collectives::Group group = collectives::Group::world(endpoint, team_context);
+  group.nodes = nodes_;
+  return group;
+}
 
 Bytes Session::allocate(std::size_t count) {
   return buffers_.emplace_back(count * config.bytes);
@@ -122,6 +130,7 @@ void Session::give(Extra extra, double value) {
 }
 
 std::string Session::finish() {
+  report_.totals.node = endpoint.node_of(rank);
   report_.totals.footprint = endpoint.footprint();
   for (const std::vector<std::byte>& buffer : buffers_) endpoint.forget_memory(buffer);
   return report_.encode();

@@ -27,7 +27,9 @@ using Iteration = std::uint64_t;
 
 class Session {
  public:
-  Session(Endpoint& own_endpoint, const WorkloadConfig& workload, std::uint64_t job_seed);
+  /// A job's ranks in one process share `nodes`.
+  Session(Endpoint& own_endpoint, const WorkloadConfig& workload, std::uint64_t job_seed,
+          std::shared_ptr<collectives::NodeMap> nodes);
 
   Endpoint& endpoint;
   const WorkloadConfig& config;
@@ -36,9 +38,7 @@ class Session {
   const Rank size;
 
   [[nodiscard]] Rank partner() const { return partner_of(config, size); }
-  [[nodiscard]] collectives::Group world() const {
-    return collectives::Group::world(endpoint, team_context);
-  }
+  [[nodiscard]] collectives::Group world() const;
 
   /// Room for `count` payloads, which lasts as long as the session.
   Bytes allocate(std::size_t count = 1);
@@ -98,6 +98,7 @@ class Session {
   [[nodiscard]] std::string finish();
 
  private:
+  std::shared_ptr<collectives::NodeMap> nodes_;
   std::vector<std::vector<std::byte>> buffers_;
   Report report_;
   std::optional<std::uint64_t> rings_before_baseline_;

@@ -3,6 +3,7 @@
 #include <boost/math/statistics/univariate_statistics.hpp>
 #include <cmath>
 #include <numeric>
+#include <unordered_map>
 
 #include "pollab/experiments/workloads/pacer.hpp"
 #include "pollab/experiments/workloads/pattern.hpp"
@@ -62,12 +63,11 @@ std::optional<double> standard_error_us(std::span<const Picoseconds> samples, Pi
 
 class Tally {
  public:
-  void add(const Report& report, bool first_of_node) {
+  void add(const Report& report) {
     const Report::Totals& rank = report.totals;
     result_.counters += rank.counters;
     result_.rank_time_ps += static_cast<std::uint64_t>(rank.elapsed.count());
-    if (first_of_node) node_ = {};
-    result_.add_footprint(rank.footprint, node_);
+    result_.add_footprint(rank.footprint, nodes_[rank.node]);
 
     sample_count_ += static_cast<double>(rank.sample_count);
     timed_us_ += to_microseconds(rank.timed);
@@ -105,7 +105,7 @@ class Tally {
 
  private:
   Measurement result_;
-  Footprint node_;
+  std::unordered_map<Rank, Footprint> nodes_;
   double sample_count_ = 0;
   double timed_us_ = 0;
   double slowest_us_ = 0;
@@ -120,10 +120,8 @@ class Tally {
 
 Measurement summarize(const WorkloadConfig& config, const JobSpec& /*spec*/,
                       const JobResult& result) {
-  const auto node_size = static_cast<std::size_t>(result.ranks_per_node);
   workloads::Tally tally;
-  for (std::size_t rank = 0; rank < result.reports.size(); ++rank)
-    tally.add(workloads::Report::decode(result.reports[rank]), rank % node_size == 0);
+  for (const std::string& report : result.reports) tally.add(workloads::Report::decode(report));
   return tally.conclude(config);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "pollab/engine/collectives/levels.hpp"
 #include "pollab/engine/errors.hpp"
 #include "pollab/engine/settings.hpp"
 #include "pollab/experiments/workloads/pattern.hpp"
@@ -11,10 +12,11 @@ namespace pollab {
 namespace workloads {
 
 std::span<const Pattern> patterns() {
-  static const Pattern all[] = {pingpong_pattern(), pingpong_all_pattern(), bandwidth_pattern(),
-                                halo_pattern(),     allreduce_pattern(),    alltoall_pattern(),
-                                incast_pattern(),   wrong_wait_pattern(),   late_sender_pattern(),
-                                overlap_pattern(),  probe_loop_pattern(),   phases_pattern()};
+  static const Pattern all[] = {pingpong_pattern(),   pingpong_all_pattern(), bandwidth_pattern(),
+                                halo_pattern(),       allreduce_pattern(),    alltoall_pattern(),
+                                barrier_pattern(),    bcast_pattern(),        incast_pattern(),
+                                wrong_wait_pattern(), late_sender_pattern(),  overlap_pattern(),
+                                probe_loop_pattern(), phases_pattern()};
   return all;
 }
 
@@ -59,8 +61,9 @@ void check_workload(const WorkloadConfig& config, const JobSpec& spec) {
 }
 
 RankMain make_rank_main(const WorkloadConfig& config, const JobSpec& spec) {
-  return [program = workloads::plan_job(config, spec), config, seed = spec.seed](Endpoint& own) {
-    workloads::Session session{own, config, seed};
+  return [program = workloads::plan_job(config, spec), config, seed = spec.seed,
+          nodes = std::make_shared<collectives::NodeMap>()](Endpoint& own) {
+    workloads::Session session{own, config, seed, nodes};
     program(session);
     return session.finish();
   };

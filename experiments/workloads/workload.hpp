@@ -53,7 +53,8 @@ void declare_settings(SettingList& list, WorkloadConfig& config);
 /// Throws InputError if the workload cannot run in this job. The message begins with the key.
 void check_workload(const WorkloadConfig& config, const JobSpec& spec);
 
-/// The program for every rank. It holds copies of what it needs, and throws RunError on wrong data.
+/// The program for every rank of one job. It holds copies of what it needs, and throws RunError on
+/// wrong data.
 [[nodiscard]] RankMain make_rank_main(const WorkloadConfig& config, const JobSpec& spec);
 
 /// Combines the reports of a job whose status is ok.

@@ -28,9 +28,8 @@ int do_reduce(const Form& form, Operands operands, int count, int root, MPI_Comm
     const bool is_root = call.is_root(root);
     if (!is_root && operands.data == MPI_IN_PLACE)
       fail(MPI_ERR_BUFFER, "only the root may give MPI_IN_PLACE");
-    call.start(algorithms::reduce, operands.input(call, count),
-               is_root ? operands.output(call, count) : Bytes{}, operands.reduction(call),
-               is_commutative(call.process, operands.op), root);
+    call.start(collectives::reduce, operands.input(call, count),
+               is_root ? operands.output(call, count) : Bytes{}, operands.reduction(call), root);
   });
 }
 
@@ -44,8 +43,7 @@ int do_allreduce(const Form& form, Operands operands, int count, MPI_Comm comm) 
 void start_reduce_scatter(CollectiveCall& call, const Operands& operands, MPI_Count total_count,
                           int own_count, algorithms::Partition partition) {
   call.start(algorithms::reduce_scatter, operands.input(call, total_count),
-             operands.output(call, own_count), operands.reduction(call),
-             is_commutative(call.process, operands.op), std::move(partition));
+             operands.output(call, own_count), operands.reduction(call), std::move(partition));
 }
 
 int do_reduce_scatter(const Form& form, Operands operands, const int* counts, MPI_Comm comm) {

@@ -1,33 +1,22 @@
 #include "pollab/mpi/library/algorithms.hpp"
 
 #include <algorithm>
-#include <bit>
+
+#include "pollab/engine/collectives/shapes.hpp"
 
 namespace pollab::mpi::algorithms {
 namespace {
 
+using collectives::Branch;
 using collectives::exchange;
 using collectives::Scratch;
 
-/// A member's part in a binomial tree. Its subtree is itself and the members just after it.
-struct Branch {
-  Branch(const Team& team, Rank root)
-      : place(team.behind(root)),
-        to_parent(place & -place),
-        members(place == 0 ? team.size() : std::min(to_parent, team.size() - place)) {}
-
-  [[nodiscard]] bool is_root() const { return place == 0; }
-  /// The part of the subtree's blocks that belongs to the child `distance` places on.
-  template <class Span>
-  [[nodiscard]] Span child_blocks(Span blocks, Rank distance) const {
-    const Partition partition{blocks.size() / static_cast<std::size_t>(members)};
-    return partition.blocks(blocks, distance, std::min(2 * distance, members));
-  }
-
-  Rank place;
-  Rank to_parent;
-  Rank members;
-};
+/// The part of a subtree's blocks that belongs to the child `distance` places on.
+template <class Span>
+Span child_blocks(const Branch& branch, Span blocks, Rank distance) {
+  const Partition partition{blocks.size() / static_cast<std::size_t>(branch.members)};
+  return partition.blocks(blocks, distance, std::min(2 * distance, branch.members));
+}
 
 /// Copies `from` so that the byte at `first` comes first.
 void rotate_into(Team& team, ConstBytes from, std::size_t first, Bytes to) {
@@ -107,7 +96,7 @@ Task gather(Team& team, ConstBytes own, Bytes all, Rank root) {
   const Bytes blocks = in_order ? all : scratch.bytes();
   std::vector<Request> receives;
   for (Rank distance = 1; distance < branch.members; distance *= 2)
-    receives.push_back(team.irecv(branch.child_blocks(blocks, distance), team.ahead(distance)));
+    receives.push_back(team.irecv(child_blocks(branch, blocks, distance), team.ahead(distance)));
   team.copy(own, blocks);
   for (const Request receive : receives) co_await receive;
 
@@ -134,9 +123,8 @@ Task scatter(Team& team, ConstBytes all, Bytes own, Rank root) {
   }
 
   std::vector<Request> sends;
-  auto distance = static_cast<Rank>(std::bit_floor(static_cast<unsigned>(branch.members - 1)));
-  for (; distance > 0; distance /= 2)
-    sends.push_back(team.isend(branch.child_blocks(blocks, distance), team.ahead(distance)));
+  for (Rank distance = branch.to_widest_child(); distance > 0; distance /= 2)
+    sends.push_back(team.isend(child_blocks(branch, blocks, distance), team.ahead(distance)));
   // At the root, `own` may be part of the program's constant input.
   const ConstBytes source = branch.is_root() ? Partition{own.size()}.blocks(all, root, root + 1)
                                              : blocks.first(own.size());
@@ -197,41 +185,14 @@ Task alltoall_directly(Team& team, std::vector<ConstBytes> out, std::vector<Byte
   co_await for_each_distance(team, step);
 }
 
-Task reduce(Team& team, ConstBytes input, Bytes result, Reduction reduction, bool commutes,
-            Rank root) {
-  const Rank top = commutes ? root : 0;
-  const Branch branch{team, top};
-  // A reduction overwrites its right operand, so two buffers take turns to hold the partial result.
-  const Scratch even{team, branch.members > 1 ? input.size() : 0};
-  const Scratch odd{team, branch.members > 2 ? input.size() : 0};
-  Bytes inbox = even.bytes();
-  Bytes spare = odd.bytes();
-  ConstBytes partial = input;
-  for (Rank distance = 1; distance < branch.members; distance *= 2) {
-    co_await team.irecv(inbox, team.ahead(distance));
-    reduction.apply(team, partial, inbox);
-    partial = inbox;
-    std::swap(inbox, spare);
-  }
-
-  if (!branch.is_root()) {
-    co_await team.isend(partial, team.behind(branch.to_parent));
-    if (team.rank() == root) co_await team.irecv(result, top);
-  } else if (top != root) {
-    co_await team.isend(partial, root);
-  } else {
-    team.copy(partial, result);
-  }
-}
-
-Task reduce_scatter(Team& team, ConstBytes input, Bytes result, Reduction reduction, bool commutes,
+Task reduce_scatter(Team& team, ConstBytes input, Bytes result, Reduction reduction,
                     Partition partition) {
-  if (commutes) {
+  if (reduction.commutes) {
     co_await halve_round_ring(team, input, result, reduction, partition);
     co_return;
   }
   const Scratch reduced{team, team.rank() == 0 ? input.size() : 0};
-  co_await reduce(team, input, reduced.bytes(), reduction, false, 0);
+  co_await collectives::reduce(team, input, reduced.bytes(), reduction, 0);
   std::vector<ConstBytes> blocks;
   for (Rank member = 0; team.rank() == 0 && member < team.size(); ++member)
     blocks.push_back(partition.blocks(reduced.bytes(), member, member + 1));

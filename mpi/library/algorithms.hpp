@@ -44,13 +44,8 @@ Task allgather(Team& team, ConstBytes own, Bytes all, Partition partition);
 /// Pairwise, with engine.alltoall_window steps under way. Empty blocks are not sent.
 Task alltoall_directly(Team& team, std::vector<ConstBytes> out, std::vector<Bytes> in);
 
-/// Up a binomial tree. Unless the operation commutes, the tree ends at member 0, which keeps the
-/// operands in order. Only the root has `result`.
-Task reduce(Team& team, ConstBytes input, Bytes result, Reduction reduction, bool commutes,
-            Rank root);
-
 /// By halving round a ring, or if the operation does not commute, by reducing and then scattering.
-Task reduce_scatter(Team& team, ConstBytes input, Bytes result, Reduction reduction, bool commutes,
+Task reduce_scatter(Team& team, ConstBytes input, Bytes result, Reduction reduction,
                     Partition partition);
 
 /// By recursive doubling. The exclusive form leaves member 0's result alone.

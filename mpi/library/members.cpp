@@ -3,9 +3,12 @@
 #include <mpi.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 #include <string_view>
+
+#include "pollab/engine/collectives/levels.hpp"
 
 namespace pollab::mpi {
 namespace {
@@ -109,13 +112,24 @@ int Members::compare(const Members& other) const {
   return result;
 }
 
+std::shared_ptr<collectives::NodeMap> Members::shared_nodes() const {
+  using Known = std::weak_ptr<collectives::NodeMap>;
+  static auto& by_spacing = *new std::map<std::array<Rank, 3>, Known>;
+  Known& known = listing_ ? listing_->nodes : by_spacing[{size_, first_, stride_}];
+  auto nodes = known.lock();
+  if (!nodes) known = nodes = std::make_shared<collectives::NodeMap>();
+  return nodes;
+}
+
 collectives::Group Members::team(Rank self, Context context, Tag tag) const {
+  if (!nodes_) nodes_ = shared_nodes();
   collectives::Group group{.size = size_,
                            .self = self,
                            .first = first_,
                            .stride = stride_,
                            .context = context,
-                           .tag = tag};
+                           .tag = tag,
+                           .nodes = nodes_};
   if (listing_) group.listed = {listing_, &listing_->ranks};
   return group;
 }

@@ -16,6 +16,7 @@ class Members {
     std::vector<Rank> ranks;
     /// Members in the order of their ranks. The first search builds it.
     mutable std::vector<Rank> sorted;
+    mutable std::weak_ptr<collectives::NodeMap> nodes;
   };
 
   Members() = default;
@@ -51,11 +52,13 @@ class Members {
 
  private:
   [[nodiscard, gnu::noinline]] Rank search(Rank rank) const;
+  [[nodiscard]] std::shared_ptr<collectives::NodeMap> shared_nodes() const;
 
   Rank size_ = 0;
   Rank first_ = 0;
   Rank stride_ = 1;
   std::shared_ptr<const Listing> listing_;
+  mutable std::shared_ptr<collectives::NodeMap> nodes_;  ///< From the first collective on.
 };
 
 }  // namespace pollab::mpi

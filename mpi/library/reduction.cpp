@@ -176,7 +176,7 @@ collectives::Reduction make_reduction(Process& process, MPI_Op op, MPI_Datatype 
       fail(MPI_ERR_OP, "this reduction is not defined for {}",
            element != nullptr ? element->name : "a mixture of types");
     }
-    return {found, element->layout->size()};
+    return {.combine = found, .element_bytes = element->layout->size(), .commutes = true};
   }
 
   const auto combine = [&process, function = process.operations.at(op).function, layout, type](
@@ -188,7 +188,8 @@ collectives::Reduction make_reduction(Process& process, MPI_Op op, MPI_Datatype 
     process.call_back(function, in.address(), in_out.address(), &count, &handle);
     in_out.write_back(right);
   };
-  return {combine, layout->size()};
+  return {
+      .combine = combine, .element_bytes = layout->size(), .commutes = is_commutative(process, op)};
 }
 
 bool is_commutative(const Process& process, MPI_Op op) {

@@ -53,7 +53,8 @@ void declare_rings(SettingList& list, EngineConfig& config) {
   list.count("engine.ring_threshold", config.ring_threshold, {1, 1'000'000'000},
              "Packets from a peer that earn it a ring, under adaptive.");
   list.count("engine.ring_limit", config.ring_limit, {0, 1'048'576},
-             "The most rings that a rank grants, under adaptive.");
+             "The most rings that a rank grants to peers on other nodes, under adaptive. The "
+             "node's own peers have as many again.");
   list.count("engine.ring_slots", config.ring_slots, {1, 4096}, "Packets that one ring holds.");
   list.bytes("engine.ring_slot_bytes", config.ring_slot_bytes, {64, mebibyte},
              "The size of a slot, of which 40 bytes go to the header and flags.");

@@ -144,6 +144,7 @@ class Engine final : public Endpoint, private StrategyHost {
   void give_up_ring(Rank rank) override;
   void close_ring(Rank rank) override { defer(rings_to_close_, rank); }
   void close_rings();
+  [[nodiscard]] std::size_t rings_beside(Rank peer) const override { return granted_.beside(peer); }
 
   // protocol/progress.hpp
   void take_hit(const PollResult& hit);
@@ -218,6 +219,7 @@ class Engine final : public Endpoint, private StrategyHost {
   std::map<std::pair<Rank, std::uint32_t>, ParkedPacket> parked_;
   RegistrationCache registrations_;
 
+  PeerTally granted_{*this};
   PeerSet backlogged_;
   std::vector<Addressed> refused_unsequenced_;
 

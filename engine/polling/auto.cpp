@@ -33,7 +33,7 @@ class AutoPolling final : public TargetingStrategy {
     if (record.epoch != epoch_ && (rationed_ || record.state != State::dormant)) record.packets = 0;
     record.epoch = epoch_;
     ++record.packets;
-    if (rings_are_fixed_ && has_earned(record)) activate(peer);
+    if (rings_are_fixed_ && has_earned(peer, record)) activate(peer);
 
     pace_completions(channel == Channel::ring && expects_anyone());
     if (expects_anyone() || !expects(peer)) ++unawaited_packets_;
@@ -46,7 +46,7 @@ class AutoPolling final : public TargetingStrategy {
   }
 
   bool admits(Rank peer, std::uint32_t /*packets_received*/) override {
-    return has_earned(records_[peer]);
+    return has_earned(peer, records_[peer]);
   }
 
   void on_ring_opened(Rank peer) override {
@@ -59,7 +59,10 @@ class AutoPolling final : public TargetingStrategy {
   // Where rings are not fixed, a peer that may no longer be silent has no ring at all.
   void on_note(Rank peer, std::uint32_t word) override {
     const Note note = silence_.on_note(peer, word);
-    if (note == Note::announcing) records_.erase(peer);
+    if (note == Note::announcing) {
+      records_.erase(peer);
+      tally_.remove(peer);
+    }
     if (rings_are_fixed_) return;
     if (note == Note::announce_again) host_.give_up_ring(peer);
     if (note == Note::announcing) host_.close_ring(peer);
@@ -84,9 +87,9 @@ class AutoPolling final : public TargetingStrategy {
     return static_cast<std::uint64_t>(host_.setting(name));
   }
 
-  [[nodiscard]] bool has_earned(const Record& record) const {
+  [[nodiscard]] bool has_earned(Rank peer, const Record& record) const {
     return record.state == State::dormant && record.packets >= threshold_ &&
-           active_.size() < most_active_;
+           tally_.beside(peer) < most_active_;
   }
 
   /// While rings are rationed, at most `scan_limit_` peers can reach the threshold in one epoch.
@@ -105,6 +108,7 @@ class AutoPolling final : public TargetingStrategy {
   void activate(Rank peer) {
     host_.charge_bookkeeping(1);
     records_[peer].state = State::active;
+    tally_.add(peer);
     if (rings_are_fixed_) {
       silence_.begin(peer);
     } else {
@@ -155,7 +159,8 @@ class AutoPolling final : public TargetingStrategy {
   bool rings_are_fixed_;
 
   tsl::robin_map<Rank, Record> records_;
-  PeerSet active_;  ///< With those that are retiring.
+  PeerSet active_;          ///< With those that are retiring.
+  PeerTally tally_{host_};  ///< Of the same peers.
   SilenceAgreement silence_{host_, active_};
   bool rationed_ = false;
 
@@ -196,8 +201,8 @@ StrategyInfo auto_polling() {
                 .initial = 8192,
                 .minimum = 0,
                 .maximum = 1'048'576,
-                .help =
-                    "The most active peers, under auto, and so the most rings that it grants."}},
+                .help = "The most active peers on other nodes, under auto, and so the most rings "
+                        "that it grants them. The node's own peers have as many again."}},
       .make = make_strategy<AutoPolling>};
 }
 

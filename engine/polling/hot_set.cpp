@@ -23,7 +23,8 @@ class HotSetPolling final : public PollingStrategy {
   void on_packet(Rank peer, PacketKind /*kind*/, Channel channel) override {
     if (channel != Channel::ring) return;
     host_.charge_bookkeeping(1);
-    if (++recent_packets_[peer] >= threshold_ && hot_.size() < limit_ && !polled_.contains(peer)) {
+    if (++recent_packets_[peer] >= threshold_ && !polled_.contains(peer) &&
+        tally_.beside(peer) < limit_) {
       promote(peer);
     }
     if (++packets_in_window_ == window_) end_window();
@@ -36,6 +37,7 @@ class HotSetPolling final : public PollingStrategy {
   void promote(Rank peer) {
     host_.charge_bookkeeping(2);
     hot_.insert(peer);
+    tally_.add(peer);
     silence_.begin(peer);
   }
 
@@ -47,6 +49,7 @@ class HotSetPolling final : public PollingStrategy {
       const Rank peer = hot_[index];
       if (recent_packets_.contains(peer)) continue;
       hot_.erase(peer);
+      tally_.remove(peer);
       silence_.end(peer);
     }
     recent_packets_.clear();
@@ -58,6 +61,7 @@ class HotSetPolling final : public PollingStrategy {
   std::int64_t window_;
 
   PeerSet hot_;
+  PeerTally tally_{host_};  ///< Of the hot peers.
   PeerSet polled_;  ///< The hot peers, and those that have yet to confirm that they have left.
   SilenceAgreement silence_{host_, polled_};
   tsl::robin_map<Rank, std::uint32_t> recent_packets_;
@@ -73,7 +77,8 @@ StrategyInfo hot_set_polling() {
                     .initial = 32,
                     .minimum = 1,
                     .maximum = 1'048'576,
-                    .help = "The most peers in the set, under hot-set."},
+                    .help = "The most peers on other nodes in the set, under hot-set. The node's "
+                            "own peers have as many places again."},
                    {.name = "hot_threshold",
                     .initial = 4,
                     .minimum = 1,

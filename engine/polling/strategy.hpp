@@ -64,6 +64,10 @@ class StrategyHost {
   [[nodiscard]] virtual Picoseconds now() = 0;
   /// The peers that have a ring here, idle rings included. The set stays at this address.
   [[nodiscard]] virtual const PeerSet& rings() const = 0;
+  /// The rings granted under fast_path = adaptive that share a limit with `peer`: see PeerTally.
+  [[nodiscard]] virtual std::size_t rings_beside(Rank /*peer*/) const {
+    return rings().size() - config().idle_rings;
+  }
   /// The value of one of the strategy's own keys, named without "engine.".
   [[nodiscard]] virtual std::int64_t setting(std::string_view name) const = 0;
   /// Pays for updates of the strategy's tables, one unit for each.
@@ -84,6 +88,28 @@ class StrategyHost {
 
  protected:
   ~StrategyHost() = default;
+};
+
+/// Counts peers against a limit. Those on the rank's own node are counted apart, so that they
+/// cannot take the places of those across the network: MVAPICH2 reaches them outside its capped
+/// set.
+class PeerTally {
+ public:
+  explicit PeerTally(const StrategyHost& host) : host_(host) {}
+
+  void add(Rank peer) { ++(is_local(peer) ? local_ : remote_); }
+  void remove(Rank peer) { --(is_local(peer) ? local_ : remote_); }
+  /// How many have been counted where `peer` would be.
+  [[nodiscard]] std::size_t beside(Rank peer) const { return is_local(peer) ? local_ : remote_; }
+
+ private:
+  [[nodiscard]] bool is_local(Rank peer) const {
+    return host_.node_of(peer) == host_.node_of(host_.rank());
+  }
+
+  const StrategyHost& host_;
+  std::uint32_t local_ = 0;
+  std::uint32_t remote_ = 0;
 };
 
 class PollingStrategy {
@@ -108,10 +134,10 @@ class PollingStrategy {
 
   /// Under fast_path = adaptive: whether a peer without a ring has earned one with its latest
   /// packet.
-  virtual bool admits(Rank /*peer*/, std::uint32_t packets_received) {
+  virtual bool admits(Rank peer, std::uint32_t packets_received) {
     const EngineConfig& config = host_.config();
     return packets_received >= config.ring_threshold &&
-           host_.rings().size() - config.idle_rings < config.ring_limit;
+           host_.rings_beside(peer) < config.ring_limit;
   }
   /// The peer has joined `rings()`. Not called for rings that are open from the start.
   virtual void on_ring_opened(Rank /*peer*/) {}

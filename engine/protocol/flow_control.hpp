@@ -82,6 +82,7 @@ void Engine<F>::consider_ring_for(Peer& peer) {
   if (!ring) return;
   ++counters_.rings_opened;
   rings_.insert(peer.rank);
+  granted_.add(peer.rank);
   strategy_->on_ring_opened(peer.rank);
   send_unsequenced(peer, {.header = {.kind = PacketKind::ring_offer}, .region = Region{*ring}});
 }
@@ -111,6 +112,7 @@ template <Fabric F>
 void Engine<F>::close_rings() {
   for (const Rank rank : std::exchange(rings_to_close_, {})) {
     rings_.erase(rank);
+    granted_.remove(rank);
     fabric_.close_ring(rank);
     peers_[rank].may_earn_ring = true;
     strategy_->on_ring_closed(rank);

@@ -10,18 +10,26 @@ namespace {
 
 using collectives::Group;
 
-/// The first ranks of the job in groups of each size, and then all of them in reverse.
+Group listing(const Actor& self, std::vector<Rank> ranks, Tag tag) {
+  Group group = self.world(tag);
+  group.self = static_cast<Rank>(std::ranges::find(ranks, self.rank) - ranks.begin());
+  group.listed = std::make_shared<const std::vector<Rank>>(std::move(ranks));
+  return group;
+}
+
+/// The first ranks of the job in groups of each size, then all of them in reverse, and then dealt
+/// out so that a node's members are not consecutive.
 std::vector<Group> groups_with(const Actor& self) {
   std::vector<Group> groups;
   for (Rank members = self.rank + 1; members <= self.size; ++members) {
     groups.push_back(self.world(members));
     groups.back().size = members;
   }
-  std::vector<Rank> reversed(self.size);
-  std::iota(reversed.rbegin(), reversed.rend(), 0);
-  groups.push_back(self.world());
-  groups.back().self = self.last - self.rank;
-  groups.back().listed = std::make_shared<const std::vector<Rank>>(reversed);
+  std::vector<Rank> ranks(self.size);
+  std::iota(ranks.rbegin(), ranks.rend(), 0);
+  groups.push_back(listing(self, ranks, 0));
+  std::ranges::stable_sort(ranks, {}, [](Rank rank) { return rank % 3; });
+  groups.push_back(listing(self, ranks, self.size + 1));
   return groups;
 }
 
@@ -116,6 +124,28 @@ void an_allreduce_combines_in_the_order_of_members(Actor& self) {
   }
 }
 
+void an_allreduce_that_commutes_counts_each_member_once(Actor& self) {
+  const auto add = [](ConstBytes left, Bytes right) {
+    for (std::size_t index = 0; index < as_maps(right).size(); ++index)
+      as_maps(right)[index].shift += as_maps(left)[index].shift;
+  };
+  const collectives::Reduction sum{
+      .combine = add, .element_bytes = sizeof(Affine), .commutes = true};
+  for (const Group& group : groups_with(self)) {
+    for (const Rank count : {1, group.size, 1031}) {
+      const Bytes input = operands_for(self, group, count);
+      const Bytes result = group.size % 2 == 0 ? input : self.blank(input.size());
+      collectives::run(self.endpoint, group, collectives::allreduce, input, result, sum);
+      for (Rank index = 0; index < count; ++index) {
+        std::uint32_t expected = 0;
+        for (Rank member = 0; member < group.size; ++member)
+          expected += operand_of(member, index).shift;
+        REQUIRE(as_maps(result)[index].shift == expected);
+      }
+    }
+  }
+}
+
 Bytes blocks_for(Actor& self, const Group& group, std::size_t block_bytes) {
   const Bytes blocks = self.blank(group.size * block_bytes);
   for (Rank member = 0; member < group.size; ++member) {
@@ -170,6 +200,7 @@ Cases collective_cases() {
   return {{"collective-barrier", nobody_leaves_a_barrier_early},
           {"collective-broadcast", a_broadcast_reaches_everyone},
           {"collective-allreduce", an_allreduce_combines_in_the_order_of_members},
+          {"collective-sum", an_allreduce_that_commutes_counts_each_member_once},
           {"collective-alltoall", an_alltoall_delivers_every_block},
           {"collective-mixed", collectives_under_way_together_finish_in_any_order}};
 }

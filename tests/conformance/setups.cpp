@@ -13,6 +13,10 @@ const std::string cramped =
     always + " ring_slots=2 ring_slot_bytes=128 receive_queue_entries=4 completion_batch=2";
 const std::string ring_only = cramped + " ring_full=wait";
 const std::string interrupt = " progress_thread=interrupt";
+const std::string doubling =
+    always + " allreduce=recursive-doubling broadcast=binomial barrier=recursive-doubling";
+const std::string scattering = always + " broadcast=scatter-allgather barrier=dissemination";
+const std::string two_level = " collective_levels=two-level";
 
 std::vector<Setup> mixed_setups() {
   return {
@@ -38,6 +42,13 @@ std::vector<Setup> mixed_setups() {
       {"rendezvous-only/put", always + " eager_limit=0 rendezvous=put polling=targeted"},
       {"send-recv-block", "fast_path=off wait=block receive_queue_entries=4 completion_batch=2"},
       {"batched-rings", always + " ring_batch=4 ring_slots=5 alltoall=pairwise alltoall_window=1"},
+      {"collectives/auto", always},
+      {"collectives/doubling", doubling + " alltoall=linear"},
+      {"collectives/doubling-two-level", doubling + two_level},
+      {"collectives/scattering", scattering + " allreduce=rabenseifner"},
+      {"collectives/scattering-two-level", scattering + two_level + " allreduce=rabenseifner"},
+      {"collectives/ring", earned + " allreduce=ring"},
+      {"collectives/ring-two-level", earned + two_level + " allreduce=ring"},
       {"threads/polling", always + " progress_thread=polling polling=targeted", true},
       {"threads/signal-rendezvous", always + interrupt + " signal=rendezvous", true},
       {"threads/signal-all", earned + interrupt + " signal=all rendezvous=put", true},

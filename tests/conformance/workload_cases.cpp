@@ -34,6 +34,8 @@ std::vector<WorkloadCase> workload_cases(const JobSpec& spec) {
       {"halo", {.pattern = "halo", .bytes = 100}, 6 * ranks},
       {"allreduce", {.pattern = "allreduce", .bytes = 13}},
       {"alltoall", {.pattern = "alltoall"}},
+      {"barrier", {.pattern = "barrier"}},
+      {"bcast", {.pattern = "bcast", .bytes = large}},
       {"incast", {.pattern = "incast"}, ranks - 1},
       {"wrong-wait", {.pattern = "wrong-wait"}, 3},
       {"late-sender", {.pattern = "late-sender", .delay = std::chrono::microseconds{300}}, 2},

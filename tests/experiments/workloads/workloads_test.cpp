@@ -39,6 +39,7 @@ TEST(Workloads, RefuseAJobThatTheyDoNotFitAndNameTheKey) {
 TEST(Workloads, EachNoticesOneFlippedBit) {
   constexpr std::size_t bytes = 13;
   for (const workloads::Pattern& pattern : workloads::patterns()) {
+    if (pattern.name == "barrier") continue;  // It has no payload.
     const Experiment experiment{std::string{pattern.name}, 3, "workload.bytes=13"};
     scripted::Conditions conditions;
     conditions.defects.tamper = [left = 30](scripted::Post& post) mutable {

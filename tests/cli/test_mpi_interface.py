@@ -24,6 +24,19 @@ class InterfaceTest(MpiTest):
     def test_collectives(self):
         self.check("collectives")
 
+    def test_collectives_by_each_algorithm_on_shared_nodes(self):
+        program = build(PROGRAMS / "collectives.c", "-Wall", "-Wextra", "-Werror")
+        for keys in [
+                {},
+                dict(engine__allreduce="ring", engine__broadcast="binomial",
+                     engine__barrier="recursive-doubling", engine__alltoall="linear"),
+                dict(engine__allreduce="rabenseifner", engine__broadcast="scatter-allgather",
+                     engine__collective_levels="two-level")]:
+            with self.subTest(**keys):
+                done = self.execute(8, program,
+                                    options=settings(platform__ranks_per_node=3, **keys))
+                self.assertEqual(done.stdout, "passed\n")
+
     def test_communicators(self):
         self.check("communicators")
 

@@ -76,6 +76,29 @@ TEST(Workloads, AccountForAllOfTheTimedRegion) {
   }
 }
 
+TEST(Workloads, ABroadcastIsTimedWithoutTheBarrierBeforeIt) {
+  const auto time_us = [](const char* pattern, Rank ranks) {
+    return Experiment{pattern, ranks, "engine.fast_path=off"}.measure().time_us;
+  };
+  // A barrier of 16 takes four hops, and the mean rank of a binomial tree is two from its root.
+  const double hop_us = time_us("pingpong", 2);
+  EXPECT_NEAR(time_us("barrier", 16), 4 * hop_us, hop_us);
+  EXPECT_NEAR(time_us("bcast", 16), 2 * hop_us, hop_us);
+}
+
+TEST(Workloads, SumANodesFootprintWhereverItsRanksAre) {
+  JobResult result{.ranks_per_node = 2};
+  for (const Rank rank : {0, 1, 2, 3}) {
+    workloads::Report report;
+    report.totals.node = rank % 2;
+    report.totals.footprint.queue_pairs = 1U << rank;
+    result.reports.push_back(report.encode());
+  }
+  const Experiment experiment{"halo", 4};
+  EXPECT_EQ(summarize(experiment.workload, experiment.job, result).node_footprint.queue_pairs,
+            2U + 8U);
+}
+
 TEST(Workloads, CountTheRingsThatOpenWhileAnythingIsTimed) {
   const auto opened = [](const char* pattern, const char* settings) {
     return Experiment{pattern, 2, settings}.measure().counters.rings_opened;

@@ -13,21 +13,21 @@ namespace {
 
 class Coordinator {
  public:
-  Coordinator(const std::vector<Link*>& links, const EngineConfig& config, Welcome welcome)
-      : links_(links), config_(config), welcome_(std::move(welcome)), members_(links.size()) {}
+  Coordinator(const std::vector<ControlLine*>& lines, const EngineConfig& config, Welcome welcome)
+      : lines_(lines), config_(config), welcome_(std::move(welcome)), members_(lines.size()) {}
 
-  Outcome run() {
-    outcome_.result.job.ranks_per_node = welcome_.placement.most_ranks_per_node();
+  JobEnding run() {
+    ending_.result.job.ranks_per_node = welcome_.placement.most_ranks_per_node();
     while (!everyone([](const Member& member) { return member.ended; })) {
-      for (Arrival& arrival : await_messages(links_)) hear(arrival.link, arrival.message);
+      for (Arrival& arrival : await_messages(lines_)) hear(arrival.line, arrival.message);
       if (stage_ == Stage::running) check_for_deserters();
       count_silence();
       if (stage_ == Stage::running) check_for_hang();
       if (stage_ == Stage::describing) check_descriptions();
     }
-    if (!outcome_.result.joined) fail("the program ended without joining the job", 0);
-    if (has_failed()) outcome_.result.job.reports.clear();
-    return outcome_;
+    if (!ending_.result.joined) fail("the program ended without joining the job", 0);
+    if (has_failed()) ending_.result.job.reports.clear();
+    return ending_;
   }
 
  private:
@@ -51,11 +51,11 @@ class Coordinator {
   [[nodiscard]] bool everyone(Predicate holds) const {
     return std::all_of(members_.begin(), members_.end(), holds);
   }
-  [[nodiscard]] bool has_failed() const { return outcome_.result.job.status != JobStatus::ok; }
+  [[nodiscard]] bool has_failed() const { return ending_.result.job.status != JobStatus::ok; }
 
   void tell_all(const ControlMessage& message) {
-    for (Link* link : links_) {
-      if (link != nullptr) link->send(message);
+    for (ControlLine* line : lines_) {
+      if (line != nullptr) line->send(message);
     }
   }
 
@@ -64,7 +64,7 @@ class Coordinator {
     member.silence = {};
     switch (message.kind) {
       case Kind::hello:
-        outcome_.result.joined = true;
+        ending_.result.joined = true;
         if (message.number != protocol_version)
           return refuse("the program is linked against another version of pollab; rebuild it");
         if (std::exchange(member.joined, true))
@@ -88,7 +88,7 @@ class Coordinator {
       case Kind::exited:
         return hear_exit(rank, static_cast<int>(message.number));
       default:
-        outcome_.allocation_broken = true;
+        ending_.allocation_broken = true;
         end(rank);
         blame_death(name_of(rank) + " is lost: its launched process was killed or cut off", 1);
         return stop();
@@ -107,7 +107,7 @@ class Coordinator {
     offers_ = 0;
     if (kind == Kind::hello) return seat(hellos);
     if (kind == Kind::finished) {
-      outcome_.result.job.reports = std::exchange(answer.parts, {});
+      ending_.result.job.reports = std::exchange(answer.parts, {});
       stage_ = Stage::finished;
     }
     tell_all(answer);
@@ -115,10 +115,11 @@ class Coordinator {
 
   void seat(const std::vector<Hello>& hellos) {
     for (const Seat& seat : assign_seats(hellos, config_.progress_thread != ProgressThread::off)) {
-      outcome_.result.job.crowded |= seat.crowded;
+      ending_.result.job.crowded |= seat.crowded;
       welcome_.seat = seat;
       welcome_.seat.stall_timeout = config_.stall_timeout;
-      if (Link* link = links_[static_cast<std::size_t>(seat.rank)]) link->send(welcome_.message());
+      if (ControlLine* line = lines_[static_cast<std::size_t>(seat.rank)])
+        line->send(welcome_.message());
     }
     seated_ = true;
   }
@@ -148,12 +149,12 @@ class Coordinator {
 
   void end(std::size_t rank) {
     members_[rank].ended = true;
-    links_[rank] = nullptr;
+    lines_[rank] = nullptr;
   }
 
   /// An exit with status 0 is a failure only if other ranks count on that one.
   void check_for_deserters() {
-    if (!outcome_.result.joined) return;
+    if (!ending_.result.joined) return;
     for (std::size_t rank = 0; rank < members_.size(); ++rank) {
       if (!members_[rank].ended) continue;
       fail(name_of(rank) + " exited without calling " +
@@ -200,19 +201,19 @@ class Coordinator {
   /// The first failure is the one reported.
   void fail(std::string diagnosis, int exit_status, JobStatus status = JobStatus::error) {
     if (has_failed()) return;
-    outcome_.result.job.status = status;
-    outcome_.result.job.diagnosis = std::move(diagnosis);
-    outcome_.result.exit_status = exit_status;
+    ending_.result.job.status = status;
+    ending_.result.job.diagnosis = std::move(diagnosis);
+    ending_.result.exit_status = exit_status;
   }
 
   /// A peer can trip over a death, and report that, before the death itself is heard of.
   void blame_death(std::string diagnosis, int exit_status) {
-    if (std::exchange(may_be_an_effect_, false)) outcome_.result.job.status = JobStatus::ok;
+    if (std::exchange(may_be_an_effect_, false)) ending_.result.job.status = JobStatus::ok;
     fail(std::move(diagnosis), exit_status);
   }
 
   void refuse(std::string reason) {
-    if (!has_failed()) outcome_.refused = true;
+    if (!has_failed()) ending_.refused = true;
     fail(std::move(reason), 2);
     stop();
   }
@@ -221,7 +222,7 @@ class Coordinator {
     if (std::exchange(stage_, Stage::stopping) != Stage::stopping) tell_all({Kind::stop});
   }
 
-  std::vector<Link*> links_;  ///< Null once the rank has ended.
+  std::vector<ControlLine*> lines_;  ///< Null once the rank has ended.
   const EngineConfig& config_;
   Welcome welcome_;
   std::vector<Member> members_;
@@ -231,10 +232,10 @@ class Coordinator {
   bool may_be_an_effect_ = false;
   Clock::time_point last_woken_ = Clock::now();
   Clock::time_point descriptions_due_;
-  Outcome outcome_;
+  JobEnding ending_;
 };
 
-struct OutcomeFigures {
+struct JobEndingFigures {
   JobStatus status;
   bool joined;
   bool refused;
@@ -246,8 +247,8 @@ struct OutcomeFigures {
 
 }  // namespace
 
-Outcome Outcome::from(const ControlMessage& message) {
-  const OutcomeFigures figures = from_bytes<OutcomeFigures>(message.parts.at(0)).at(0);
+JobEnding JobEnding::from(const ControlMessage& message) {
+  const JobEndingFigures figures = from_bytes<JobEndingFigures>(message.parts.at(0)).at(0);
   return {.result = {.job = {.status = figures.status,
                              .diagnosis = message.parts.at(1),
                              .reports = {message.parts.begin() + 2, message.parts.end()},
@@ -259,19 +260,19 @@ Outcome Outcome::from(const ControlMessage& message) {
           .allocation_broken = figures.allocation_broken};
 }
 
-ControlMessage Outcome::message() const {
+ControlMessage JobEnding::message() const {
   const JobResult& job = result.job;
-  const OutcomeFigures figures{job.status,        result.joined, refused,
-                               allocation_broken, job.crowded,   job.ranks_per_node,
-                               result.exit_status};
+  const JobEndingFigures figures{job.status,        result.joined, refused,
+                                 allocation_broken, job.crowded,   job.ranks_per_node,
+                                 result.exit_status};
   ControlMessage message{.parts = {to_bytes(std::vector{figures}), job.diagnosis}};
   message.parts.insert(message.parts.end(), job.reports.begin(), job.reports.end());
   return message;
 }
 
-Outcome coordinate(const std::vector<Link*>& links, const EngineConfig& config,
-                   const Placement& placement, const std::string& settings) {
-  return Coordinator{links, config, {.placement = placement, .settings = settings}}.run();
+JobEnding coordinate(const std::vector<ControlLine*>& lines, const EngineConfig& config,
+                     const Placement& placement, const std::string& settings) {
+  return Coordinator{lines, config, {.placement = placement, .settings = settings}}.run();
 }
 
 }  // namespace pollab::launch

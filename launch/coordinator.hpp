@@ -4,24 +4,25 @@
 #include <string>
 #include <vector>
 
-#include "pollab/launch/link.hpp"
+#include "pollab/launch/control_line.hpp"
 #include "pollab/launch/run.hpp"
 
 namespace pollab::launch {
 
-struct Outcome {
+struct JobEnding {
   ProgramResult result;
   /// The diagnosis is that of an InputError.
   bool refused = false;
   /// A launched process has gone.
   bool allocation_broken = false;
 
-  static Outcome from(const ControlMessage& message);
+  static JobEnding from(const ControlMessage& message);
   [[nodiscard]] ControlMessage message() const;
 };
 
-/// Takes a link for each rank, and returns when all their processes have ended.
-[[nodiscard]] Outcome coordinate(const std::vector<Link*>& links, const EngineConfig& config,
-                                 const Placement& placement, const std::string& settings);
+/// Takes a line for each rank, and returns when all their processes have ended.
+[[nodiscard]] JobEnding coordinate(const std::vector<ControlLine*>& lines,
+                                   const EngineConfig& config, const Placement& placement,
+                                   const std::string& settings);
 
 }  // namespace pollab::launch

@@ -25,22 +25,22 @@ void Host::compute(Picoseconds cpu_time) {
   };
 
   if (cpu_time < shortest_metered) {
-    note(Activity::computing);
+    note(TimeUse::computing);
     return spin_for(cpu_time);
   }
   const Picoseconds end = read_clock(CLOCK_THREAD_CPUTIME_ID) + cpu_time;
   vitals_.time_split.close_interval();
-  note(Activity::computing);
+  note(TimeUse::computing);
   for (Picoseconds left = cpu_time; left.count() > 0;
        left = end - read_clock(CLOCK_THREAD_CPUTIME_ID))
     spin_for(left);
-  vitals_.time_split.credit(Activity::computing);
+  vitals_.time_split.credit(TimeUse::computing);
 }
 
 void Host::sleep(Picoseconds duration) {
-  note(Activity::sleeping);
+  note(TimeUse::sleeping);
   std::this_thread::sleep_for(std::chrono::ceil<std::chrono::nanoseconds>(duration));
-  note(Activity::computing);
+  note(TimeUse::computing);
 }
 
 void Host::start_thread(std::function<void()> body) {
@@ -62,10 +62,10 @@ void Host::join_thread() {
 
 void Host::lock() {
   lock_.lock([this] {
-    note(Activity::waiting);
+    note(TimeUse::waiting);
     doze_->raise();
   });
-  note(Activity::computing);
+  note(TimeUse::computing);
 }
 
 void Host::read_counters(Counters& counters) {
@@ -89,9 +89,9 @@ void Host::pause(const PollLimit& limit) {
     sched_yield();
     return;
   }
-  note(Activity::waiting);
+  note(TimeUse::waiting);
   std::this_thread::sleep_for(std::chrono::ceil<std::chrono::nanoseconds>(limit.sleep_interval));
-  note(Activity::polling);
+  note(TimeUse::polling);
 }
 
 // Yielding would do among ranks alone, but it gives any other busy program a whole time slice for
@@ -118,9 +118,9 @@ void Host::give_way(const Schedule& schedule, const PollLimit& limit) {
       testing ? shortest_doze
               : std::clamp((now() - idleness_.since) / 4, shortest_doze, longest_doze);
   if (limit.until_lock_wanted && lock_.wanted()) return;
-  note(Activity::waiting);
+  note(TimeUse::waiting);
   doze_->wait(idleness_.ticket, std::min(doze, time_until(limit.deadline)));
-  note(Activity::polling);
+  note(TimeUse::polling);
   idleness_.doze_at_pass = 0;
 }
 

@@ -22,7 +22,7 @@ class Host {
   [[nodiscard]] Rank rank() const { return rank_; }
   [[nodiscard]] Rank size() const { return size_; }
   [[nodiscard]] Picoseconds now() const { return std::chrono::steady_clock::now() - epoch_; }
-  void charge(Work work, std::size_t /*units*/) { note(activity_of(work)); }
+  void charge(Work work, std::size_t /*units*/) { note(time_use_of(work)); }
   void compute(Picoseconds cpu_time);
   void sleep(Picoseconds duration);
 
@@ -36,12 +36,12 @@ class Host {
 
   /// Says what the calling thread does from now on, such as `posting` at the start of a post and
   /// `waiting` before a sleep in `wait_event`. A hang is noticed only in passes and in `waiting`.
-  void note(Activity activity) {
+  void note(TimeUse use) {
     if (!on_progress_thread) [[likely]]
-      vitals_.activity.store(activity, std::memory_order_release);
+      vitals_.time_use.store(use, std::memory_order_release);
   }
   /// The engine is about to return to its caller.
-  void resume_application() { note(Activity::computing); }
+  void resume_application() { note(TimeUse::computing); }
 
   /// On a crowded machine a spinning rank dozes between passes. Raising `word` ends that early.
   void doze_on(EventWord& word) { doze_ = &word; }
@@ -61,11 +61,11 @@ class Host {
   bool count_ring_probe(bool found) {
     ++tally_.ring_probes;
     tally_.empty_ring_probes += found ? 0 : 1;
-    return note_outcome(found);
+    return note_if_found(found);
   }
   bool count_completion_poll(bool found) {
     ++tally_.completion_polls;
-    return note_outcome(found);
+    return note_if_found(found);
   }
   /// These two may be called without the lock.
   void count_interrupt() { interrupts_.fetch_add(1, std::memory_order_relaxed); }
@@ -83,13 +83,13 @@ class Host {
     std::uint64_t doze_at_pass = 0;  ///< Zero until armed.
   };
 
-  static constexpr Activity activity_of(Work work) {
-    if (work == Work::request || work == Work::match) return Activity::matching;
-    if (work == Work::copy) return Activity::copying;
-    return work == Work::reduce ? Activity::computing : Activity::polling;
+  static constexpr TimeUse time_use_of(Work work) {
+    if (work == Work::request || work == Work::match) return TimeUse::matching;
+    if (work == Work::copy) return TimeUse::copying;
+    return work == Work::reduce ? TimeUse::computing : TimeUse::polling;
   }
 
-  bool note_outcome(bool found) {
+  bool note_if_found(bool found) {
     if (found) {
       vitals_.found_something.store(true, std::memory_order_relaxed);
       idleness_.passes = 0;
@@ -154,13 +154,13 @@ PollResult Host::poll_with(Schedule& schedule, const PollLimit& limit, Prober& p
   // Reading the clock costs more than a short pass, so short passes share one reading.
   constexpr std::uint64_t probes_per_clock_reading = 32;
 
-  note(Activity::polling);
+  note(TimeUse::polling);
   CountingProber<Prober> counting{prober, tally_};
   std::uint64_t clock_due = effort() + probes_per_clock_reading;
   for (std::uint64_t passes = 1;; ++passes) {
     const PollResult result = run_pass(schedule, counting);
     behind_ = passes == 1;
-    if (note_outcome(result.found)) return result;
+    if (note_if_found(result.found)) return result;
 
     note_empty_pass();
     if (crowded_ && limit.pause != PollLimit::Pause::sleep) give_way(schedule, limit);

@@ -48,10 +48,10 @@ void Monitor::send(const ControlMessage& message) {
 
 std::vector<std::string> Monitor::exchange(const ControlMessage& message) {
   send(message);
-  vitals_.activity = Activity::waiting;
+  vitals_.time_use = TimeUse::waiting;
   std::unique_lock lock{mutex_};
   answered_.wait(lock, [this] { return answer_.has_value(); });
-  vitals_.activity = Activity::computing;
+  vitals_.time_use = TimeUse::computing;
   return *std::exchange(answer_, std::nullopt);
 }
 
@@ -76,17 +76,17 @@ void Monitor::run() {
 
   auto next_pulse = std::chrono::steady_clock::now() + period;
   for (;;) {
-    const Activity activity = vitals_.activity;
-    vitals_.time_split.sample(activity);
+    const TimeUse use = vitals_.time_use;
+    vitals_.time_split.sample(use);
     if (const auto now = std::chrono::steady_clock::now(); now >= next_pulse) {
-      take_pulse(activity);
+      take_pulse(use);
       next_pulse = now + period;
     }
     // A rank that sleeps runs no pass in which to describe itself, nor does it change its state.
-    if (description_overdue_ && activity == Activity::waiting) describe_wait();
+    if (description_overdue_ && use == TimeUse::waiting) describe_wait();
     description_overdue_ = vitals_.description_wanted;
 
-    const bool quiet = seat_.crowded || activity >= Activity::sleeping;
+    const bool quiet = seat_.crowded || use >= TimeUse::sleeping;
     std::array watched{pollfd{.fd = socket_.descriptor().number(), .events = POLLIN},
                        pollfd{.fd = ending_.number(), .events = POLLIN}};
     ::poll(watched.data(), watched.size(), quiet ? quiet_sample_ms : busy_sample_ms);
@@ -106,10 +106,9 @@ void Monitor::listen() {
   answered_.notify_one();
 }
 
-void Monitor::take_pulse(Activity activity) {
+void Monitor::take_pulse(TimeUse use) {
   const bool found_something = vitals_.found_something.exchange(false);
-  const bool looked_in_vain =
-      vitals_.found_nothing.exchange(false) || activity == Activity::waiting;
+  const bool looked_in_vain = vitals_.found_nothing.exchange(false) || use == TimeUse::waiting;
   // A pulse off the core decides nothing: it may be the sleep in a loop of sleep and test.
   Counters times;
   vitals_.time_split.read(times);

@@ -37,7 +37,7 @@ class Monitor {
  private:
   void run();
   void listen();
-  void take_pulse(Activity activity);
+  void take_pulse(TimeUse use);
 
   Socket socket_;
   Descriptor ending_;  ///< Written to end the thread.

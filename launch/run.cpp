@@ -33,7 +33,7 @@ struct Job {
   }
 };
 
-Outcome broken_allocation(const std::string& diagnosis) {
+JobEnding broken_allocation(const std::string& diagnosis) {
   return {.result = {.job = {.status = JobStatus::error, .diagnosis = diagnosis},
                      .exit_status = 1,
                      .joined = true},
@@ -49,34 +49,34 @@ void check_local_size(Rank ranks) {
   }
 }
 
-Outcome run_locally(const Job& job) {
+JobEnding run_locally(const Job& job) {
   check_local_size(job.spec.ranks);
   std::deque<Child> children;
-  std::vector<Link*> links;
+  std::vector<ControlLine*> lines;
   for (Rank rank = 0; rank < job.spec.ranks; ++rank)
-    links.push_back(&children.emplace_back(job.process_for(rank)));
-  return coordinate(links, job.spec.engine,
+    lines.push_back(&children.emplace_back(job.process_for(rank)));
+  return coordinate(lines, job.spec.engine,
                     Placement::in_blocks(job.spec.ranks, std::max(job.ranks_per_node(), 1)),
                     job.settings);
 }
 
-Outcome run_as_lead(const Job& job, const Seating& seating) {
+JobEnding run_as_lead(const Job& job, const Seating& seating) {
   std::optional<Child> child;
-  std::vector<Link*> links;
+  std::vector<ControlLine*> lines;
   for (const Rank process : seating.process_of) {
     if (process == 0) {
-      links.push_back(&child.emplace(job.process_for(static_cast<Rank>(links.size()))));
+      lines.push_back(&child.emplace(job.process_for(static_cast<Rank>(lines.size()))));
     } else {
-      links.push_back(&star().remotes[static_cast<std::size_t>(process)]);
+      lines.push_back(&star().remotes[static_cast<std::size_t>(process)]);
     }
   }
-  Outcome outcome = coordinate(links, job.spec.engine, seating.placement, job.settings);
-  star().broadcast(outcome.message());
-  return outcome;
+  JobEnding ending = coordinate(lines, job.spec.engine, seating.placement, job.settings);
+  star().broadcast(ending.message());
+  return ending;
 }
 
-/// Passes messages between the lead and this process's rank, if it has one, until the outcome.
-Outcome run_as_relay(const Job& job, const Seating& seating) {
+/// Passes messages between the lead and this process's rank, if it has one, until the ending.
+JobEnding run_as_relay(const Job& job, const Seating& seating) {
   Remote& lead = star().remotes.front();
   std::optional<Child> child;
   const std::vector<Rank>& seated = seating.process_of;
@@ -85,11 +85,11 @@ Outcome run_as_relay(const Job& job, const Seating& seating) {
     child.emplace(job.process_for(static_cast<Rank>(seat - seated.begin())));
 
   for (;;) {
-    for (const auto& [link, message] : await_messages({child ? &*child : nullptr, &lead})) {
-      if (link == 0) {
+    for (const auto& [line, message] : await_messages({child ? &*child : nullptr, &lead})) {
+      if (line == 0) {
         lead.send(message);
       } else if (message.kind == ControlMessage::Kind::broadcast) {
-        return Outcome::from(message);
+        return JobEnding::from(message);
       } else if (message.kind == ControlMessage::Kind::lost) {
         return broken_allocation("rank 0 is lost: its launched process was killed or cut off");
       } else {
@@ -99,19 +99,20 @@ Outcome run_as_relay(const Job& job, const Seating& seating) {
   }
 }
 
-Outcome run_in_allocation(const Job& job) {
+JobEnding run_in_allocation(const Job& job) {
   if (star().broken) return broken_allocation("not run, because a launched process has been lost");
   const Seating seating = seat_ranks(job.spec.ranks, job.ranks_per_node(), star().machine_of);
-  Outcome outcome = allocation().is_lead() ? run_as_lead(job, seating) : run_as_relay(job, seating);
-  star().broken = outcome.allocation_broken;
-  return outcome;
+  JobEnding ending =
+      allocation().is_lead() ? run_as_lead(job, seating) : run_as_relay(job, seating);
+  star().broken = ending.allocation_broken;
+  return ending;
 }
 
 ProgramResult run_anywhere(const Job& job) {
   allow_many_descriptors();
-  Outcome outcome = allocation().launched() ? run_in_allocation(job) : run_locally(job);
-  if (outcome.refused) throw InputError{outcome.result.job.diagnosis};
-  return std::move(outcome.result);
+  JobEnding ending = allocation().launched() ? run_in_allocation(job) : run_locally(job);
+  if (ending.refused) throw InputError{ending.result.job.diagnosis};
+  return std::move(ending.result);
 }
 
 [[noreturn]] void be_rank(int socket, const EndpointFactory& factory, const RankMain& rank_main) {

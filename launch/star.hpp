@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "pollab/launch/control_line.hpp"
 #include "pollab/launch/launcher.hpp"
-#include "pollab/launch/link.hpp"
 
 namespace pollab::launch {
 

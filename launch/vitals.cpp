@@ -14,9 +14,9 @@ TimeSplit::TimeSplit() {
   settled_cpu_ = read_clock(cpu_clock_);
 }
 
-void TimeSplit::sample(Activity activity) {
+void TimeSplit::sample(TimeUse use) {
   const std::lock_guard lock{mutex_};
-  if (activity < Activity::sleeping) last_awake_ = activity;
+  if (use < TimeUse::sleeping) last_awake_ = use;
   settle(last_awake_);
 }
 
@@ -25,18 +25,18 @@ void TimeSplit::close_interval() {
   settle(last_awake_);
 }
 
-void TimeSplit::credit(Activity activity) {
+void TimeSplit::credit(TimeUse use) {
   const std::lock_guard lock{mutex_};
-  settle(activity);
+  settle(use);
 }
 
-void TimeSplit::settle(Activity awake_activity) {
+void TimeSplit::settle(TimeUse awake_use) {
   const std::chrono::nanoseconds cpu = read_clock(cpu_clock_);
   const std::chrono::nanoseconds wall = read_clock(CLOCK_MONOTONIC);
   // The two clocks are not read at one instant, so CPU time can seem to run ahead.
   const auto awake = std::clamp(cpu - settled_cpu_, {}, wall - settled_wall_);
-  totals_[static_cast<std::size_t>(awake_activity)] += awake;
-  totals_[static_cast<std::size_t>(Activity::sleeping)] += wall - settled_wall_ - awake;
+  totals_[static_cast<std::size_t>(awake_use)] += awake;
+  totals_[static_cast<std::size_t>(TimeUse::sleeping)] += wall - settled_wall_ - awake;
   settled_cpu_ += awake;
   settled_wall_ = wall;
 }
@@ -44,15 +44,15 @@ void TimeSplit::settle(Activity awake_activity) {
 void TimeSplit::read(Counters& counters) {
   const std::lock_guard lock{mutex_};
   settle(last_awake_);
-  const auto total = [this](Activity activity) {
-    return static_cast<std::uint64_t>(totals_[static_cast<std::size_t>(activity)].count());
+  const auto total = [this](TimeUse use) {
+    return static_cast<std::uint64_t>(totals_[static_cast<std::size_t>(use)].count());
   };
-  counters.polling_ps = total(Activity::polling);
-  counters.matching_ps = total(Activity::matching);
-  counters.copying_ps = total(Activity::copying);
-  counters.posting_ps = total(Activity::posting);
-  counters.computing_ps = total(Activity::computing);
-  counters.sleeping_ps = total(Activity::sleeping);
+  counters.polling_ps = total(TimeUse::polling);
+  counters.matching_ps = total(TimeUse::matching);
+  counters.copying_ps = total(TimeUse::copying);
+  counters.posting_ps = total(TimeUse::posting);
+  counters.computing_ps = total(TimeUse::computing);
+  counters.sleeping_ps = total(TimeUse::sleeping);
   counters.cpu_busy_ps = counters.polling_ps + counters.matching_ps + counters.copying_ps +
                          counters.posting_ps + counters.computing_ps;
 }

@@ -13,7 +13,7 @@
 
 namespace pollab::launch {
 
-enum class Activity : std::uint8_t {
+enum class TimeUse : std::uint8_t {
   polling,
   matching,
   copying,
@@ -24,34 +24,34 @@ enum class Activity : std::uint8_t {
 };
 
 /// Divides the application thread's time. The kernel says how much of it was spent on a core, and
-/// samples of the thread's activity say on what.
+/// samples of its `time_use` say on what.
 class TimeSplit {
  public:
   /// Follows the calling thread.
   TimeSplit();
 
-  /// Gives the CPU time since the last sample to `activity`. Any thread may call these.
-  void sample(Activity activity);
-  /// These two bracket a stretch whose activity is known, and so needs no sample.
+  /// Gives the CPU time since the last sample to `use`. Any thread may call these.
+  void sample(TimeUse use);
+  /// These two bracket a stretch whose use is known, and so needs no sample.
   void close_interval();
-  void credit(Activity activity);
+  void credit(TimeUse use);
   /// Fills the six times, which add up to the time since construction, and this thread's CPU time.
   void read(Counters& counters);
 
  private:
-  void settle(Activity awake_activity);
+  void settle(TimeUse awake_use);
 
   std::mutex mutex_;
   clockid_t cpu_clock_{};
   std::chrono::nanoseconds settled_wall_{};
   std::chrono::nanoseconds settled_cpu_{};
-  Activity last_awake_ = Activity::polling;
+  TimeUse last_awake_ = TimeUse::polling;
   std::array<Picoseconds, 6> totals_{};
 };
 
 struct Vitals {
   /// The application thread's.
-  std::atomic<Activity> activity = Activity::computing;
+  std::atomic<TimeUse> time_use = TimeUse::computing;
   /// Set by each of its empty passes, and cleared by the monitor.
   std::atomic<bool> found_nothing = false;
   /// Set when either thread finds something, and cleared by the monitor.

@@ -37,21 +37,21 @@ void ScriptedCluster::drain(Rank rank) {
   // A pass may cover only some rings, or find only a doorbell or notice that is out of date.
   const std::uint32_t enough_passes = 4 + static_cast<std::uint32_t>(size());
   for (std::uint32_t empty_passes = 0; empty_passes < enough_passes;) {
-    const std::uint64_t activity = network_.activity();
+    const std::uint64_t actions = network_.actions();
     (*this)[rank].progress();
-    empty_passes = network_.activity() == activity ? empty_passes + 1 : 0;
+    empty_passes = network_.actions() == actions ? empty_passes + 1 : 0;
   }
 }
 
 void ScriptedCluster::run_until_quiet() {
-  std::uint64_t activity = 0;
+  std::uint64_t actions = 0;
   do {
-    activity = network_.activity();
+    actions = network_.actions();
     scheduler_.run_until([] { return false; });
     for (Rank rank = 0; rank < size(); ++rank) {
       if (!is_running(rank)) drain(rank);
     }
-  } while (network_.activity() != activity);
+  } while (network_.actions() != actions);
 }
 
 void ScriptedCluster::start(Rank rank, std::function<void(Endpoint&)> program) {
@@ -74,9 +74,9 @@ JobResult ScriptedCluster::run() {
     });
   };
   try {
-    const Scheduler::Outcome outcome = scheduler_.run_until(all_returned);
-    if (outcome == Scheduler::Outcome::reached) return {};
-    const bool livelock = outcome == Scheduler::Outcome::livelock;
+    const Scheduler::StopReason reason = scheduler_.run_until(all_returned);
+    if (reason == Scheduler::StopReason::reached) return {};
+    const bool livelock = reason == Scheduler::StopReason::livelock;
     return {.status = JobStatus::hang,
             .diagnosis = (livelock ? "the ranks stay busy without end\n" : "") + describe_hang()};
   } catch (const std::exception& error) {

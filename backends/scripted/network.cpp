@@ -9,14 +9,14 @@ ScriptedFabric& Network::fabric(Rank rank) const {
 }
 
 void Network::post(Post post) {
-  ++activity_;
+  ++actions_;
   if (observers.on_post) observers.on_post(post);
   const Lane lane{post.from, post.to, post.is_ordered()};
   lanes_[lane].push_back(std::move(post));
 }
 
 void Network::note_read(const Post& post) {
-  ++activity_;
+  ++actions_;
   if (observers.on_read && post.is_packet()) observers.on_read(post);
 }
 
@@ -33,7 +33,7 @@ bool Network::deliver(Lane lane) {
   found->second.pop_front();
   if (found->second.empty()) lanes_.erase(found);
 
-  ++activity_;
+  ++actions_;
   fabric(lane.ordered ? lane.to : lane.from).receive(std::move(post));
   if (lane.ordered) fabric(lane.from).note_delivered(lane.to);
   return true;

@@ -37,9 +37,9 @@ class Network {
 
   void post(Post post);
   void note_read(const Post& post);
-  void note_request() { ++activity_; }
+  void note_request() { ++actions_; }
   /// Counts posts, deliveries, reads and requests. While it stands still, nothing is happening.
-  [[nodiscard]] std::uint64_t activity() const { return activity_; }
+  [[nodiscard]] std::uint64_t actions() const { return actions_; }
 
   [[nodiscard]] const std::deque<Post>& in_flight(Lane lane) const;
   /// Delivers a lane's first post. False if there is none, or no receive queue entry for it.
@@ -52,7 +52,7 @@ class Network {
  private:
   std::vector<ScriptedFabric*> fabrics_;
   std::map<Lane, std::deque<Post>> lanes_;  ///< Only those that hold posts.
-  std::uint64_t activity_ = 0;
+  std::uint64_t actions_ = 0;
 };
 
 }  // namespace pollab::scripted

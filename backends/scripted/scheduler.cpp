@@ -31,9 +31,9 @@ struct Scheduler::Thread {
   const Condition* ready = nullptr;  ///< Set while it is parked.
   Picoseconds deadline = never;
   Picoseconds resumed_at{0};
-  /// Since the network's activity was `last_activity`.
+  /// Since the network's count of actions was `last_actions`.
   std::uint64_t empty_passes = 0;
-  std::uint64_t last_activity = 0;
+  std::uint64_t last_actions = 0;
 };
 
 Scheduler::Scheduler(Network& network, std::optional<std::uint64_t> timing_seed,
@@ -91,7 +91,7 @@ void Scheduler::park(const Condition& ready, Picoseconds deadline) {
 void Scheduler::park_unless_stopped(const Condition& ready, Picoseconds deadline) {
   if (stopped_) return;
   if (current_ == nullptr) {
-    if (run_until(ready, deadline) != Outcome::reached) {
+    if (run_until(ready, deadline) != StopReason::reached) {
       throw RunError("the script waits for something that will never happen");
     }
     return;
@@ -104,30 +104,31 @@ void Scheduler::park_unless_stopped(const Condition& ready, Picoseconds deadline
   thread.deadline = never;
 }
 
-Scheduler::Outcome Scheduler::run_until(const Condition& goal, Picoseconds deadline) {
+Scheduler::StopReason Scheduler::run_until(const Condition& goal, Picoseconds deadline) {
   std::uint64_t still_steps = 0;
   std::uint64_t reviewed_steps = 0;
   Picoseconds reviewed_at = now_;
   while (!goal() && now_ < deadline) {
-    if (steps_left_ == 0) return Outcome::livelock;
+    if (steps_left_ == 0) return StopReason::livelock;
     --steps_left_;
-    const std::uint64_t activity = network_.activity();
+    const std::uint64_t actions = network_.actions();
     const std::uint64_t busy_threads = runnable_.size() + 1;
-    if (!step(deadline, still_steps > idle_steps_per_thread * busy_threads)) return Outcome::hang;
-    if (network_.activity() != activity) {
+    if (!step(deadline, still_steps > idle_steps_per_thread * busy_threads))
+      return StopReason::hang;
+    if (network_.actions() != actions) {
       still_steps = reviewed_steps = 0;
       reviewed_at = now_;
     } else if (++still_steps - reviewed_steps > review_steps_per_thread * busy_threads) {
-      if (still_steps > most_still_steps || !has_work_since(reviewed_at)) return Outcome::hang;
+      if (still_steps > most_still_steps || !has_work_since(reviewed_at)) return StopReason::hang;
       reviewed_steps = still_steps;
       reviewed_at = now_;
     }
   }
-  return Outcome::reached;
+  return StopReason::reached;
 }
 
 std::uint64_t& Scheduler::empty_passes_of(Thread& thread) const {
-  if (std::exchange(thread.last_activity, network_.activity()) != network_.activity())
+  if (std::exchange(thread.last_actions, network_.actions()) != network_.actions())
     thread.empty_passes = 0;
   return thread.empty_passes;
 }

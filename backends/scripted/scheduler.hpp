@@ -18,7 +18,7 @@ class Scheduler {
   struct Thread;
   using Condition = std::function<bool()>;
   enum class Role : std::uint8_t { program, progress };
-  enum class Outcome : std::uint8_t { reached, hang, livelock };
+  enum class StopReason : std::uint8_t { reached, hang, livelock };
 
   Scheduler(Network& network, std::optional<std::uint64_t> timing_seed, std::uint64_t most_steps);
   ~Scheduler();
@@ -44,7 +44,7 @@ class Scheduler {
 
   // For the script.
   /// Takes steps until `goal` or the deadline. Rethrows whatever a thread throws.
-  Outcome run_until(const Condition& goal, Picoseconds deadline = never);
+  StopReason run_until(const Condition& goal, Picoseconds deadline = never);
   /// Unwinds the threads that have not finished.
   void stop();
 

@@ -35,9 +35,9 @@ void Transport::raise_event() {
 }
 
 void Transport::wait_event(EventTicket ticket, Picoseconds deadline) {
-  host_.note(launch::Activity::waiting);
+  host_.note(launch::TimeUse::waiting);
   node_.self().signals->event.wait(ticket, host_.time_until(deadline));
-  host_.note(launch::Activity::polling);
+  host_.note(launch::TimeUse::polling);
   count_wake_up(ticket);
 }
 
@@ -66,9 +66,9 @@ void Transport::watch(EventTicket ticket, Picoseconds deadline, int descriptor,
                                ? timespec{}
                                : launch::to_timespec(std::chrono::ceil<std::chrono::nanoseconds>(
                                      host_.time_until(deadline)));
-  host_.note(launch::Activity::waiting);
+  host_.note(launch::TimeUse::waiting);
   ppoll(watched.data(), watched.size(), deadline == never ? nullptr : &timeout, nullptr);
-  host_.note(launch::Activity::polling);
+  host_.note(launch::TimeUse::polling);
 
   if (watched[1].revents != 0) {
     std::array<char, 64> knocks{};

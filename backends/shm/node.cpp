@@ -30,11 +30,11 @@ struct Area {
 };
 
 /// What a rank tells the others about its process.
-struct Card {
+struct ProcessHandles {
   pid_t pid;
   int memory_file;
   int wake_pipe;
-  const Card* address;
+  const ProcessHandles* address;
 };
 
 /// Touching a shared page that the machine cannot supply would get some process killed.
@@ -62,11 +62,12 @@ launch::Descriptor make_wake_pipe() {
   return reopen(getpid(), read_end.number());
 }
 
-bool can_read_from(const Card& card) {
-  Card copy{};
+bool can_read_from(const ProcessHandles& handles) {
+  ProcessHandles copy{};
   const iovec local{&copy, sizeof copy};
-  const iovec remote{const_cast<Card*>(card.address), sizeof copy};
-  return process_vm_readv(card.pid, &local, 1, &remote, 1, 0) > 0 && copy.address == card.address;
+  const iovec remote{const_cast<ProcessHandles*>(handles.address), sizeof copy};
+  return process_vm_readv(handles.pid, &local, 1, &remote, 1, 0) > 0 &&
+         copy.address == handles.address;
 }
 
 }  // namespace
@@ -81,11 +82,11 @@ Node::Node(launch::Bootstrap& bootstrap, const EngineConfig& config)
 
   launch::Descriptor file;
   if (bootstrap.rank() == ranks.front()) file = create_memory_file(ranks.size() * area.bytes);
-  const Card mine{getpid(), file.number(), wake_pipe_.number(), &mine};
-  const std::vector<Card> cards = bootstrap.allgather_values(mine);
-  const auto card_of = [&](Rank rank) { return cards[static_cast<std::size_t>(rank)]; };
+  const ProcessHandles mine{getpid(), file.number(), wake_pipe_.number(), &mine};
+  const std::vector<ProcessHandles> all_handles = bootstrap.allgather_values(mine);
+  const auto handles_of = [&](Rank rank) { return all_handles[static_cast<std::size_t>(rank)]; };
   if (!file.is_open())
-    file = reopen(card_of(ranks.front()).pid, card_of(ranks.front()).memory_file);
+    file = reopen(handles_of(ranks.front()).pid, handles_of(ranks.front()).memory_file);
   if (!file.is_open()) {
     throw InputError{
         launch::with_errno("cannot open the memory of rank " + std::to_string(ranks.front())) +
@@ -103,8 +104,8 @@ Node::Node(launch::Bootstrap& bootstrap, const EngineConfig& config)
          .wants_room = reinterpret_cast<std::atomic<bool>*>(start + area.wants_room),
          .rings = start + area.rings,
          .rank = rank,
-         .pid = card_of(rank).pid,
-         .wake_pipe = card_of(rank).wake_pipe});
+         .pid = handles_of(rank).pid,
+         .wake_pipe = handles_of(rank).wake_pipe});
     by_rank_[static_cast<std::size_t>(rank)] = &neighbours_.back();
   }
   self_ = &(*this)[bootstrap.rank()];
@@ -112,7 +113,7 @@ Node::Node(launch::Bootstrap& bootstrap, const EngineConfig& config)
   // This exchange also keeps the file open until every neighbour has it.
   const Rank next = ranks[(index_of(*self_) + 1) % ranks.size()];
   const bool allowed =
-      launch::environment_value("POLLAB_SINGLE_COPY") != "0" && can_read_from(card_of(next));
+      launch::environment_value("POLLAB_SINGLE_COPY") != "0" && can_read_from(handles_of(next));
   const std::vector<std::uint8_t> answers = bootstrap.allgather_values<std::uint8_t>(allowed);
   single_copy_ = std::all_of(ranks.begin(), ranks.end(), [&](Rank rank) {
     return answers[static_cast<std::size_t>(rank)] != 0;

@@ -44,7 +44,7 @@ PostResult Transport::post_read(Rank peer, const Transfer& transfer) {
 }
 
 PostResult Transport::carry_out(Neighbour& peer, const Transfer& transfer, bool reading) {
-  host_.note(launch::Activity::copying);
+  host_.note(launch::TimeUse::copying);
   const Copy copy{reinterpret_cast<std::uintptr_t>(transfer.local), transfer.remote.address,
                   transfer.bytes, reading};
   // On a crowded machine the helper would take its core from another rank.
@@ -63,9 +63,9 @@ PostResult Transport::carry_out(Neighbour& peer, const Transfer& transfer, bool 
 
 void Transport::accept_invitation(const Neighbour& owner) {
   pop_cell();
-  host_.note(launch::Activity::copying);
+  host_.note(launch::TimeUse::copying);
   owner.signals->copy.help(host_.rank(), owner.rank, owner.pid);
-  host_.note(launch::Activity::polling);
+  host_.note(launch::TimeUse::polling);
 }
 
 void Transport::complete(const Completion& completion) {

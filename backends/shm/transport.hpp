@@ -129,11 +129,11 @@ class Transport {
 };
 
 inline PostResult Transport::post_send(Rank peer, const Packet& packet, bool solicited) {
-  host_.note(launch::Activity::posting);
+  host_.note(launch::TimeUse::posting);
   Neighbour& to = node_[peer];
   const std::optional<Inbox::Position> position = to.inbox.claim();
   if (!position) return refuse(to);
-  if (packet.payload.size() > line_bytes) host_.note(launch::Activity::copying);
+  if (packet.payload.size() > line_bytes) host_.note(launch::TimeUse::copying);
   to.inbox.publish(*position, Cell::Kind::packet, host_.rank(), packet);
   if (std::exchange(posted_last_, true)) to.inbox.prepare_to_follow(*position);
   notify(to, solicited);
@@ -142,8 +142,8 @@ inline PostResult Transport::post_send(Rank peer, const Packet& packet, bool sol
 
 inline PostResult Transport::post_ring_write(Rank peer, const Packet& packet, Announce announce,
                                              bool solicited) {
-  host_.note(packet.payload.size() > line_bytes ? launch::Activity::copying
-                                                : launch::Activity::posting);
+  host_.note(packet.payload.size() > line_bytes ? launch::TimeUse::copying
+                                                : launch::TimeUse::posting);
   Neighbour& to = node_[peer];
   std::optional<Inbox::Position> position;
   if (announce == Announce::completion) {

@@ -34,9 +34,9 @@ Connector::Connector(launch::Bootstrap& bootstrap, const Device& device, const V
       framing_(config.ring_framing),
       factory_(factory),
       needed_bytes_(needed_bytes),
-      own_(make_card(device)),
+      own_(address_of_port(device)),
       mailbox_(device, config, own_.nonce) {
-  exchange_cards();
+  exchange_addresses();
 }
 
 void Connector::start_answering(Welcome welcome) {
@@ -50,10 +50,10 @@ void Connector::start_answering(Welcome welcome) {
   });
 }
 
-void Connector::exchange_cards() {
+void Connector::exchange_addresses() {
   own_.datagram_queue_pair = mailbox_.number();
-  cards_ = bootstrap_.allgather_values(own_);
-  if (cards_[0].link == own_.link && cards_[0].by_gid == own_.by_gid) return;
+  addresses_ = bootstrap_.allgather_values(own_);
+  if (addresses_[0].link_layer == own_.link_layer && addresses_[0].by_gid == own_.by_gid) return;
   throw InputError{fmt::format(
       "{} is not the kind of port that rank 0 chose: set verbs.device and verbs.gid_index to "
       "values that suit every node",
@@ -70,7 +70,7 @@ Route Connector::ask_until_answered(Rank peer) {
   const auto deadline = std::chrono::steady_clock::now() + connection_timeout;
   for (auto pause = first_repeat; std::chrono::steady_clock::now() < deadline;
        pause = std::min(pause * 2, slowest_repeat)) {
-    mailbox_.send(peer, cards_[peer],
+    mailbox_.send(peer, addresses_[peer],
                   {.from = bootstrap_.rank(), .queue_pair = pairing.pair->qp_num});
     answered_.wait_for(lock, pause, [&] { return pairing.answer.has_value(); });
     if (pairing.answer) return {pairing.pair.get(), *pairing.answer};
@@ -97,7 +97,7 @@ void Connector::take(const Greeting& greeting) {
   Pairing& pairing = pairing_with(peer);
   ibv_qp* pair = pairing.pair.get();
   if (!std::exchange(pairing.ready, true))
-    factory_.connect(pair, own_, cards_[peer], greeting.queue_pair);
+    factory_.connect(pair, own_, addresses_[peer], greeting.queue_pair);
 
   if (greeting.is_answer) {
     pairing.answer = greeting;
@@ -107,9 +107,9 @@ void Connector::take(const Greeting& greeting) {
   Greeting answer{.from = bootstrap_.rank(),
                   .queue_pair = pair->qp_num,
                   .is_answer = true,
-                  .seal = seal_for(pair, framing_)};
+                  .frame_check = frame_check_for(pair, framing_)};
   welcome_(peer, answer);
-  mailbox_.send(peer, cards_[peer], answer);
+  mailbox_.send(peer, addresses_[peer], answer);
 }
 
 Connector::Pairing& Connector::pairing_with(Rank peer) {

@@ -42,7 +42,7 @@ class Connector {
     std::optional<Greeting> answer;
   };
 
-  void exchange_cards();
+  void exchange_addresses();
   Route ask_until_answered(Rank peer);
   void take_greetings();
   void take(const Greeting& greeting);
@@ -54,8 +54,8 @@ class Connector {
   const PairFactory& factory_;
   std::uint64_t needed_bytes_;
   Welcome welcome_;
-  Card own_;
-  std::vector<Card> cards_;
+  PortAddress own_;
+  std::vector<PortAddress> addresses_;
 
   std::mutex mutex_;
   std::condition_variable answered_;

@@ -11,7 +11,7 @@ namespace pollab::verbs {
 namespace {
 
 const char* gid_kind(const Port& port, const Gid& gid) {
-  if (port.link == Link::infiniband) return "InfiniBand";
+  if (port.link_layer == LinkLayer::infiniband) return "InfiniBand";
   if (!gid.roce_v2) return "RoCE v1";
   return gid.routable() ? "RoCE v2, routable" : "RoCE v2, this link only";
 }

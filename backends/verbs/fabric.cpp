@@ -7,7 +7,7 @@
 
 namespace pollab::verbs {
 
-using launch::Activity;
+using launch::TimeUse;
 
 VerbsFabric::VerbsFabric(launch::Bootstrap& bootstrap, const EngineConfig& engine,
                          VerbsConfig config, std::uint64_t needed_bytes)
@@ -52,26 +52,26 @@ void VerbsFabric::welcome(Rank peer, Greeting& answer) const {
 }
 
 PostResult VerbsFabric::post_send(Rank peer, const Packet& packet, bool solicited) {
-  note(Activity::posting);
+  note(TimeUse::posting);
   if (node_.reaches(peer)) return node_.post_send(peer, packet, solicited);
   return after_post(sender_.post_send(peer, packet, solicited));
 }
 
 PostResult VerbsFabric::post_ring_write(Rank peer, const Packet& packet, Announce announce,
                                         bool solicited) {
-  note(Activity::posting);
+  note(TimeUse::posting);
   if (node_.reaches(peer)) return node_.post_ring_write(peer, packet, announce, solicited);
   return after_post(sender_.post_ring_write(peer, packet, announce, solicited));
 }
 
 PostResult VerbsFabric::post_write(Rank peer, const Transfer& transfer) {
-  note(Activity::posting);
+  note(TimeUse::posting);
   if (node_.reaches(peer)) return node_.post_write(peer, transfer);
   return after_post(sender_.post_transfer(peer, IBV_WR_RDMA_WRITE, transfer));
 }
 
 PostResult VerbsFabric::post_read(Rank peer, const Transfer& transfer) {
-  note(Activity::posting);
+  note(TimeUse::posting);
   if (node_.reaches(peer)) return node_.post_read(peer, transfer);
   return after_post(sender_.post_transfer(peer, IBV_WR_RDMA_READ, transfer));
 }
@@ -97,7 +97,7 @@ void VerbsFabric::detach_ring(Rank peer) {
 
 std::optional<RemoteAddress> VerbsFabric::open_ring(Rank peer) {
   if (node_.reaches(peer)) return node_.open_ring(peer);
-  note(Activity::posting);
+  note(TimeUse::posting);
   try {
     if (!rings_.reuse_for(peer)) rings_.open({&peer, 1});
   } catch (const std::system_error&) {
@@ -177,7 +177,7 @@ void VerbsFabric::completion_pop() {
 }
 
 MemoryKey VerbsFabric::register_memory(ConstBytes memory) {
-  note(Activity::posting);
+  note(TimeUse::posting);
   // The buffer may be meant for a neighbour, which could not reach it. Without a key it is copied.
   if (has_neighbours_ && !node_.single_copy()) return 0;
   return user_memory_.add(memory);

@@ -10,18 +10,18 @@ namespace {
 constexpr std::size_t flag_bytes = sizeof(Tail);
 
 std::uint64_t head_for(ConstBytes frame, Tail tail) {
-  if (tail.seal == Seal::flags) return std::bit_cast<std::uint64_t>(tail);
+  if (tail.frame_check == FrameCheck::flags) return std::bit_cast<std::uint64_t>(tail);
   const ConstBytes rest = frame.subspan(flag_bytes);
   return std::hash<std::string_view>{}({reinterpret_cast<const char*>(rest.data()), rest.size()});
 }
 
 }  // namespace
 
-void write_frame(Bytes frame, const Packet& packet, std::uint32_t number, Seal seal) {
+void write_frame(Bytes frame, const Packet& packet, std::uint32_t number, FrameCheck frame_check) {
   const std::size_t payload_bytes = packet.payload.size();
   const Tail tail{.payload_bytes_low = static_cast<std::uint16_t>(payload_bytes),
                   .payload_bytes_high = static_cast<std::uint8_t>(payload_bytes >> 16),
-                  .seal = seal,
+                  .frame_check = frame_check,
                   .number = number};
   write_packet(&frame[flag_bytes], packet);
   std::memcpy(frame.last(flag_bytes).data(), &tail, flag_bytes);

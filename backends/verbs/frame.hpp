@@ -21,13 +21,13 @@ namespace pollab::verbs {
 // Rings have the same size and layout on both paths, so that a probe costs the same.
 using shm::RingShape;
 
-enum class Seal : std::uint8_t { flags, checksum };
+enum class FrameCheck : std::uint8_t { flags, checksum };
 
 /// The number is last, so that in address order a new number is never seen with an old length.
 struct Tail {
   std::uint16_t payload_bytes_low = 0;
   std::uint8_t payload_bytes_high = 0;
-  Seal seal = Seal::flags;
+  FrameCheck frame_check = FrameCheck::flags;
   std::uint32_t number = 0;
 };
 
@@ -68,7 +68,7 @@ inline void write_packet(std::byte* to, const Packet& packet) {
 }
 
 /// Fills `frame`, which is `frame_bytes` long.
-void write_frame(Bytes frame, const Packet& packet, std::uint32_t number, Seal seal);
+void write_frame(Bytes frame, const Packet& packet, std::uint32_t number, FrameCheck frame_check);
 
 /// The packet in `slot`, if all of frame `number` has landed. The slot ends on a multiple of 8.
 [[nodiscard]] std::optional<Packet> read_frame(ConstBytes slot, std::uint32_t number);

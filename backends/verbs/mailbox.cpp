@@ -40,17 +40,17 @@ Mailbox::Mailbox(const Device& device, const VerbsConfig& config, std::uint32_t 
   request_event(receives_.get(), Wake::on_any);
 }
 
-void Mailbox::send(Rank peer, const Card& card, const Greeting& greeting) {
+void Mailbox::send(Rank peer, const PortAddress& address, const Greeting& greeting) {
   Owned<ibv_ah>& path = paths_[peer];
   if (!path) {
-    ibv_ah_attr attributes = path_to(card, device_, config_);
+    ibv_ah_attr attributes = path_to(address, device_, config_);
     path = own(ibv_create_ah(device_.domain(), &attributes), "ibv_create_ah");
   }
   std::memcpy(slots_.data() + send_slot_offset, &greeting, sizeof greeting);
   ibv_sge piece = slots_.piece(send_slot_offset, sizeof greeting);
   ibv_send_wr request{.sg_list = &piece, .num_sge = 1, .opcode = IBV_WR_SEND};
   request.wr.ud = {
-      .ah = path.get(), .remote_qpn = card.datagram_queue_pair, .remote_qkey = card.nonce};
+      .ah = path.get(), .remote_qpn = address.datagram_queue_pair, .remote_qkey = address.nonce};
   ibv_send_wr* refused = nullptr;
   check(ibv_post_send(pair_.get(), &request, &refused), "ibv_post_send");
   // A datagram completes as it leaves the port, whatever the peer does.

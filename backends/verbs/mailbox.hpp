@@ -14,7 +14,7 @@ struct Greeting {
   std::uint32_t queue_pair = 0;
   /// An answer says that its sender is ready to receive, and fills in the rest.
   bool is_answer = false;
-  Seal seal = Seal::checksum;
+  FrameCheck frame_check = FrameCheck::checksum;
   RemoteAddress ring;
   RemoteAddress doorbell;
 };
@@ -28,7 +28,7 @@ class Mailbox {
   /// Readable when `take_all` may have something.
   [[nodiscard]] int descriptor() const { return channel_->fd; }
 
-  void send(Rank peer, const Card& card, const Greeting& greeting);
+  void send(Rank peer, const PortAddress& address, const Greeting& greeting);
   [[nodiscard]] std::vector<Greeting> take_all();
 
  private:

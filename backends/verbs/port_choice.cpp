@@ -22,8 +22,8 @@ auto gid_merit(const Gid& gid) {
 }
 
 auto choice_merit(const PortChoice& choice) {
-  return std::tuple{choice.port.link == Link::infiniband, !choice.gid || choice.gid->routable(),
-                    choice.port.rate_gbit_s};
+  return std::tuple{choice.port.link_layer == LinkLayer::infiniband,
+                    !choice.gid || choice.gid->routable(), choice.port.rate_gbit_s};
 }
 
 std::optional<Gid> find_gid(const Port& port, std::int32_t index) {
@@ -99,8 +99,8 @@ PortChoice choose_port(const std::vector<Port>& ports, const VerbsConfig& config
 }
 
 std::string describe(const Port& port) {
-  if (port.link == Link::unsupported) return port.device;
-  const bool infiniband = port.link == Link::infiniband;
+  if (port.link_layer == LinkLayer::unsupported) return port.device;
+  const bool infiniband = port.link_layer == LinkLayer::infiniband;
   return fmt::format("{} port {} ({}, {:g} Gb/s, MTU {}{})", port.device, port.number,
                      infiniband ? "InfiniBand" : "RoCE", port.rate_gbit_s, port.mtu_bytes,
                      infiniband ? fmt::format(", LID {}", port.lid) : "");

@@ -46,7 +46,7 @@ Port read_port(ibv_context* context, std::uint8_t number) {
   const bool ethernet = attributes.link_layer == IBV_LINK_LAYER_ETHERNET;
   return {.device = ibv_get_device_name(context->device),
           .number = number,
-          .link = ethernet ? Link::roce : Link::infiniband,
+          .link_layer = ethernet ? LinkLayer::roce : LinkLayer::infiniband,
           .fault = state_fault(attributes.state),
           .lid = attributes.lid,
           .needs_gid = ethernet || (attributes.flags & IBV_QPF_GRH_REQUIRED) != 0,
@@ -56,8 +56,9 @@ Port read_port(ibv_context* context, std::uint8_t number) {
 }
 
 Port unusable_device(ibv_device* device, std::string fault) {
-  return {
-      .device = ibv_get_device_name(device), .link = Link::unsupported, .fault = std::move(fault)};
+  return {.device = ibv_get_device_name(device),
+          .link_layer = LinkLayer::unsupported,
+          .fault = std::move(fault)};
 }
 
 void append_ports(ibv_device* device, std::vector<Port>& ports) {

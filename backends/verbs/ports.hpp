@@ -11,7 +11,7 @@
 
 namespace pollab::verbs {
 
-enum class Link : std::uint8_t { infiniband, roce, unsupported };
+enum class LinkLayer : std::uint8_t { infiniband, roce, unsupported };
 
 struct Gid {
   std::int32_t index = 0;
@@ -26,7 +26,7 @@ struct Gid {
 struct Port {
   std::string device;
   std::uint32_t number = 1;
-  Link link = Link::infiniband;
+  LinkLayer link_layer = LinkLayer::infiniband;
   /// Why the port cannot be used, with the remedy. Empty if it is active.
   std::string fault;
   std::uint16_t lid = 0;

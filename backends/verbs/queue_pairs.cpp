@@ -15,19 +15,19 @@ void modify(ibv_qp* pair, ibv_qp_attr attributes, int fields, const char* call) 
 
 }  // namespace
 
-Card make_card(const Device& device) {
+PortAddress address_of_port(const Device& device) {
   const PortChoice& choice = device.choice();
   std::random_device random;
   return {.gid = choice.gid.value_or(Gid{}).bytes,
           .lid = choice.port.lid,
-          .link = choice.port.link,
+          .link_layer = choice.port.link_layer,
           .by_gid = choice.gid.has_value(),
           .mtu = device.port_limits().active_mtu,
           .reads_served = static_cast<std::uint32_t>(std::min(device.limits().max_qp_rd_atom, 16)),
           .nonce = std::uniform_int_distribution{1U, largest_sequence_number}(random)};
 }
 
-ibv_ah_attr path_to(const Card& peer, const Device& device, const VerbsConfig& config) {
+ibv_ah_attr path_to(const PortAddress& peer, const Device& device, const VerbsConfig& config) {
   ibv_ah_attr path{.dlid = peer.lid,
                    .sl = static_cast<std::uint8_t>(config.service_level),
                    .port_num = device.port()};
@@ -103,7 +103,7 @@ Owned<ibv_qp> PairFactory::make() const {
   return pair;
 }
 
-void PairFactory::connect(ibv_qp* pair, const Card& own, const Card& peer,
+void PairFactory::connect(ibv_qp* pair, const PortAddress& own, const PortAddress& peer,
                           std::uint32_t peer_number) const {
   constexpr std::uint8_t not_ready_pause_640_us = 12;
   // A receiver that is computing may leave its queue dry for any length of time.
@@ -136,11 +136,11 @@ void PairFactory::connect(ibv_qp* pair, const Card& own, const Card& peer,
          "ibv_modify_qp to RTS");
 }
 
-Seal seal_for(ibv_qp* pair, RingFraming framing) {
+FrameCheck frame_check_for(ibv_qp* pair, RingFraming framing) {
   const bool ordered = framing == RingFraming::automatic
                            ? ibv_query_qp_data_in_order(pair, IBV_WR_RDMA_WRITE, 0) == 1
                            : framing == RingFraming::flags;
-  return ordered ? Seal::flags : Seal::checksum;
+  return ordered ? FrameCheck::flags : FrameCheck::checksum;
 }
 
 const char* describe_framing(const VerbsConfig& config) {
@@ -150,10 +150,11 @@ const char* describe_framing(const VerbsConfig& config) {
   const PairFactory factory{device, config, completions.get(), completions.get(),
                             shared_queue.get()};
   const Owned<ibv_qp> pair = factory.make();
-  const Card card = make_card(device);
-  factory.connect(pair.get(), card, card, pair->qp_num);
-  return seal_for(pair.get(), config.ring_framing) == Seal::flags ? "rings with head and tail flags"
-                                                                  : "rings with checksums";
+  const PortAddress address = address_of_port(device);
+  factory.connect(pair.get(), address, address, pair->qp_num);
+  return frame_check_for(pair.get(), config.ring_framing) == FrameCheck::flags
+             ? "rings with head and tail flags"
+             : "rings with checksums";
 }
 
 }  // namespace pollab::verbs

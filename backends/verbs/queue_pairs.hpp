@@ -9,10 +9,10 @@
 namespace pollab::verbs {
 
 /// What every rank learns of every other at the start.
-struct Card {
+struct PortAddress {
   std::array<std::uint8_t, 16> gid{};
   std::uint16_t lid = 0;
-  Link link = Link::infiniband;
+  LinkLayer link_layer = LinkLayer::infiniband;
   bool by_gid = false;
   ibv_mtu mtu = IBV_MTU_1024;
   std::uint32_t reads_served = 0;  ///< How many RDMA reads one peer may have under way here.
@@ -22,10 +22,10 @@ struct Card {
   std::uint32_t datagram_queue_pair = 0;
 };
 
-/// This rank's card, still without its queue pair.
-[[nodiscard]] Card make_card(const Device& device);
+/// This rank's address, still without its queue pair.
+[[nodiscard]] PortAddress address_of_port(const Device& device);
 
-[[nodiscard]] ibv_ah_attr path_to(const Card& peer, const Device& device,
+[[nodiscard]] ibv_ah_attr path_to(const PortAddress& peer, const Device& device,
                                   const VerbsConfig& config);
 
 /// An unreliable-datagram queue pair that is ready to send.
@@ -45,7 +45,8 @@ class PairFactory {
 
   [[nodiscard]] Owned<ibv_qp> make() const;
   /// Makes `pair` ready to receive from, and send to, the peer's queue pair `peer_number`.
-  void connect(ibv_qp* pair, const Card& own, const Card& peer, std::uint32_t peer_number) const;
+  void connect(ibv_qp* pair, const PortAddress& own, const PortAddress& peer,
+               std::uint32_t peer_number) const;
 
  private:
   [[nodiscard]] ibv_qp* try_make() const;
@@ -55,8 +56,9 @@ class PairFactory {
   ibv_qp_init_attr wanted_;
 };
 
-/// How frames that arrive through `pair` must be sealed. mlx5 answers only for a connected one.
-[[nodiscard]] Seal seal_for(ibv_qp* pair, RingFraming framing);
+/// How frames that arrive through `pair` are known to be whole. mlx5 answers only for a connected
+/// one.
+[[nodiscard]] FrameCheck frame_check_for(ibv_qp* pair, RingFraming framing);
 
 /// How this machine's rings will be framed, found by connecting a trial queue pair to itself.
 [[nodiscard]] const char* describe_framing(const VerbsConfig& config);

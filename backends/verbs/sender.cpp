@@ -46,7 +46,7 @@ PostResult Sender::post_ring_write(Rank peer, const Packet& packet, Announce ann
   if (!admit(to, rings_doorbell ? 2 : 1, bytes)) return PostResult::queue_full;
 
   const Staged staged = queues_.stage(bytes);
-  write_frame(staged.bytes, packet, to.cursor.number, to.seal);
+  write_frame(staged.bytes, packet, to.cursor.number, to.frame_check);
   ibv_send_wr frame = rdma_request(IBV_WR_RDMA_WRITE, to.ring, to.cursor.slot_end(shape_) - bytes);
   to.cursor.advance(shape_);
   // A plain write wakes nobody.
@@ -105,7 +105,7 @@ Sender::Connection& Sender::connection(Rank peer) {
   if (!known) {
     const Route route = connector_.connect(peer);
     known = std::make_unique<Connection>(Connection{.queue = {.peer = peer, .pair = route.pair},
-                                                    .seal = route.answer.seal,
+                                                    .frame_check = route.answer.frame_check,
                                                     .ring = route.answer.ring,
                                                     .doorbell = route.answer.doorbell});
   }

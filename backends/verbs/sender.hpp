@@ -37,7 +37,7 @@ class Sender {
   };
   struct Connection {
     SendQueue queue;
-    Seal seal = Seal::checksum;
+    FrameCheck frame_check = FrameCheck::checksum;
     RemoteAddress ring;
     RemoteAddress doorbell;
     RingCursor cursor;

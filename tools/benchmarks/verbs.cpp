@@ -9,12 +9,12 @@ namespace pollab::verbs {
 namespace {
 
 /// Frames a packet, checks that it is whole, and copies it out.
-void frame_send_receive(benchmark::State& state, Seal seal) {
+void frame_send_receive(benchmark::State& state, FrameCheck frame_check) {
   std::vector<std::byte> buffer(state.range(0));
   std::vector<std::byte> slot(frame_bytes(buffer.size()));
   std::uint32_t number = 0;
   for ([[maybe_unused]] auto iteration : state) {
-    write_frame(slot, {.payload = buffer}, ++number, seal);
+    write_frame(slot, {.payload = buffer}, ++number, frame_check);
     const std::optional<Packet> packet = read_frame(slot, number);
     if (!packet) return state.SkipWithError("no packet");
     std::memcpy(buffer.data(), packet->payload.data(), buffer.size());
@@ -24,8 +24,8 @@ void frame_send_receive(benchmark::State& state, Seal seal) {
 void frame_sizes(benchmark::internal::Benchmark* run) {
   run->ArgName("bytes")->Arg(8)->Arg(256)->Arg(4000);
 }
-BENCHMARK_CAPTURE(frame_send_receive, flags, Seal::flags)->Apply(frame_sizes);
-BENCHMARK_CAPTURE(frame_send_receive, checksum, Seal::checksum)->Apply(frame_sizes);
+BENCHMARK_CAPTURE(frame_send_receive, flags, FrameCheck::flags)->Apply(frame_sizes);
+BENCHMARK_CAPTURE(frame_send_receive, checksum, FrameCheck::checksum)->Apply(frame_sizes);
 
 /// What keeping the registration cache true adds: `take` to each lookup, and `watch` to a miss.
 void unmap_monitor(benchmark::State& state, bool miss) {

@@ -16,9 +16,9 @@ constexpr std::size_t test_slot_bytes = 256;
 constexpr std::size_t longest_payload = test_slot_bytes - ring_frame_bytes - sizeof(PacketHeader);
 
 struct TestFrame {
-  TestFrame(std::vector<std::byte> contents, std::uint32_t frame_number, Seal seal)
+  TestFrame(std::vector<std::byte> contents, std::uint32_t frame_number, FrameCheck frame_check)
       : payload(std::move(contents)), number(frame_number), bytes(frame_bytes(payload.size())) {
-    write_frame(bytes, {{.sequence = number}, payload}, number, seal);
+    write_frame(bytes, {{.sequence = number}, payload}, number, frame_check);
   }
 
   [[nodiscard]] bool is(const Packet& packet) const {
@@ -48,12 +48,12 @@ std::vector<std::byte> random_payload(std::mt19937& random) {
 }
 
 /// Reuses one slot for many laps, a byte at a time, and counts the wrong packets that it gives.
-int count_torn_reads(Seal seal, bool in_address_order) {
+int count_torn_reads(FrameCheck frame_check, bool in_address_order) {
   std::mt19937 random{1};
   TestSlot slot;
   int torn = 0;
   for (std::uint32_t number = 1; number < 4000; number += 16) {
-    const TestFrame frame{random_payload(random), number, seal};
+    const TestFrame frame{random_payload(random), number, frame_check};
     std::vector<std::size_t> order(frame.bytes.size());
     std::iota(order.begin(), order.end(), 0);
     if (!in_address_order) std::ranges::shuffle(order, random);
@@ -70,18 +70,18 @@ int count_torn_reads(Seal seal, bool in_address_order) {
 }
 
 TEST(Frame, FlagsAreEnoughWhereBytesLandInOrder) {
-  EXPECT_EQ(count_torn_reads(Seal::flags, true), 0);
+  EXPECT_EQ(count_torn_reads(FrameCheck::flags, true), 0);
 }
 
 TEST(Frame, OnlyAChecksumSurvivesAnyOrder) {
-  EXPECT_EQ(count_torn_reads(Seal::checksum, false), 0);
-  EXPECT_GT(count_torn_reads(Seal::flags, false), 0);
+  EXPECT_EQ(count_torn_reads(FrameCheck::checksum, false), 0);
+  EXPECT_GT(count_torn_reads(FrameCheck::flags, false), 0);
 }
 
 TEST(Frame, APayloadThatHoldsTheNextFrameIsJustBytes) {
-  for (const Seal seal : {Seal::flags, Seal::checksum}) {
-    const TestFrame forged{std::vector<std::byte>(8), 17, seal};
-    const TestFrame carrier{forged.bytes, 1, seal};
+  for (const FrameCheck frame_check : {FrameCheck::flags, FrameCheck::checksum}) {
+    const TestFrame forged{std::vector<std::byte>(8), 17, frame_check};
+    const TestFrame carrier{forged.bytes, 1, frame_check};
     TestSlot slot;
     slot.land(carrier);
     EXPECT_TRUE(carrier.is(read_frame(slot.bytes, 1).value()));
@@ -91,7 +91,8 @@ TEST(Frame, APayloadThatHoldsTheNextFrameIsJustBytes) {
 
 TEST(Frame, TheLargestSlotsLengthSurvives) {
   constexpr std::size_t slot_bytes = 1 << 20;
-  const TestFrame frame{std::vector(slot_bytes - frame_bytes(0), std::byte{7}), 1, Seal::checksum};
+  const TestFrame frame{std::vector(slot_bytes - frame_bytes(0), std::byte{7}), 1,
+                        FrameCheck::checksum};
   EXPECT_TRUE(frame.is(read_frame(frame.bytes, 1).value()));
 }
 

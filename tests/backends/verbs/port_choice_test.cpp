@@ -27,7 +27,7 @@ Port infiniband_port(std::string device, double rate_gbit_s) {
 
 Port roce_port(std::string device, double rate_gbit_s) {
   return {.device = std::move(device),
-          .link = Link::roce,
+          .link_layer = LinkLayer::roce,
           .needs_gid = true,
           .mtu_bytes = 1024,
           .rate_gbit_s = rate_gbit_s,

@@ -13,9 +13,9 @@
 
 namespace pollab::launch {
 
-class Link {
+class ControlLine {
  public:
-  virtual ~Link() = default;
+  virtual ~ControlLine() = default;
   /// Negative once there is nothing more to read.
   [[nodiscard]] virtual int descriptor() const = 0;
   virtual void send(const ControlMessage& message) = 0;
@@ -29,7 +29,7 @@ class Link {
 using RankProcess = std::function<void(int socket)>;
 
 /// A rank's process. Its last message is `exited`, and it does not outlive this object or process.
-class Child final : public Link {
+class Child final : public ControlLine {
  public:
   /// Throws InputError if the system refuses another process.
   explicit Child(const RankProcess& body);
@@ -57,7 +57,7 @@ class Child final : public Link {
 };
 
 /// Another launched process. When its connection closes, that is passed on as `lost`.
-class Remote final : public Link {
+class Remote final : public ControlLine {
  public:
   Remote() = default;
   explicit Remote(Socket socket) : socket_(std::move(socket)) {}
@@ -75,11 +75,11 @@ class Remote final : public Link {
 };
 
 struct Arrival {
-  std::size_t link = 0;
+  std::size_t line = 0;
   ControlMessage message;
 };
 
-/// Waits a tenth of a second at most, and takes at most one message from each link but null ones.
-[[nodiscard]] std::vector<Arrival> await_messages(const std::vector<Link*>& links);
+/// Waits a tenth of a second at most, and takes at most one message from each line but null ones.
+[[nodiscard]] std::vector<Arrival> await_messages(const std::vector<ControlLine*>& lines);
 
 }  // namespace pollab::launch

@@ -1,4 +1,4 @@
-#include "pollab/launch/link.hpp"
+#include "pollab/launch/control_line.hpp"
 
 #include <poll.h>
 #include <sys/prctl.h>
@@ -107,19 +107,19 @@ void Remote::take_leave(std::chrono::milliseconds patience) {
   }
 }
 
-std::vector<Arrival> await_messages(const std::vector<Link*>& links) {
+std::vector<Arrival> await_messages(const std::vector<ControlLine*>& lines) {
   std::vector<pollfd> watched;
   std::chrono::milliseconds timeout = check_period;
-  for (const Link* link : links) {
-    watched.push_back({.fd = link != nullptr ? link->descriptor() : -1, .events = POLLIN});
-    if (link != nullptr && link->impatient()) timeout = std::chrono::milliseconds{2};
+  for (const ControlLine* line : lines) {
+    watched.push_back({.fd = line != nullptr ? line->descriptor() : -1, .events = POLLIN});
+    if (line != nullptr && line->impatient()) timeout = std::chrono::milliseconds{2};
   }
   ::poll(watched.data(), watched.size(), static_cast<int>(timeout.count()));
 
   std::vector<Arrival> arrivals;
-  for (std::size_t index = 0; index < links.size(); ++index) {
-    if (links[index] == nullptr) continue;
-    if (std::optional<ControlMessage> message = links[index]->next(watched[index].revents != 0))
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    if (lines[index] == nullptr) continue;
+    if (std::optional<ControlMessage> message = lines[index]->next(watched[index].revents != 0))
       arrivals.push_back({index, std::move(*message)});
   }
   return arrivals;

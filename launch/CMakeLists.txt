@@ -1,1 +1,1 @@
-pollab_library(launch PUBLIC pollab::job Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
+pollab_library(launch PUBLIC pollab::job Threads::Threads PRIVATE headers::pmix ${CMAKE_DL_LIBS})

@@ -4,25 +4,25 @@
 #include <memory>
 
 #include "pollab/engine/make_endpoint.hpp"
-#include "pollab/launch/bootstrap.hpp"
+#include "pollab/launch/host.hpp"
 
 namespace pollab::launch {
 
-/// Makes `F(bootstrap, config, arguments...)` and an engine on it. The result owns both, and a copy
-/// of the settings. It returns once every rank has its fabric.
-template <class F, class... Arguments>
+/// Makes a fabric from a Setup, which is or extends FabricSetup, and an engine on it. The result
+/// owns both, and a copy of the settings. It returns once every rank has its fabric.
+template <class F, class Setup = FabricSetup, class... Rest>
 std::shared_ptr<Endpoint> own_endpoint(Bootstrap& bootstrap, const EngineConfig& config,
-                                       const Arguments&... arguments) {
+                                       const Rest&... rest_of_setup) {
   struct Stack {
-    Stack(Bootstrap& job, const EngineConfig& settings, const Arguments&... rest)
-        : config(settings), fabric(job, config, rest...) {}
+    Stack(Bootstrap& job, const EngineConfig& settings, const Rest&... rest)
+        : config(settings), fabric(Setup{FabricSetup{job, config}, rest...}) {}
 
     EngineConfig config;
     F fabric;
     std::unique_ptr<Endpoint> endpoint;
   };
 
-  const auto stack = std::make_shared<Stack>(bootstrap, config, arguments...);
+  const auto stack = std::make_shared<Stack>(bootstrap, config, rest_of_setup...);
   bootstrap.barrier();
   stack->endpoint = make_endpoint(stack->fabric, stack->config);
   return {stack, stack->endpoint.get()};

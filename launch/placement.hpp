@@ -14,7 +14,8 @@ enum class Nodes : std::uint8_t {
 };
 
 struct Placement {
-  /// For each rank. Nodes are numbered from zero, and a node's ranks need not be consecutive.
+  /// For each rank. Nodes are numbered from zero without gaps, and a node's ranks need not be
+  /// consecutive.
   std::vector<std::int32_t> node_of;
 
   /// Consecutive ranks, `ranks_per_node` to a node.

@@ -23,7 +23,7 @@ class ProcessManager {
   Allocation allocation;
 };
 
-/// A launcher's client library, loaded when it is needed: no build depends on one.
+/// A launcher's client library, loaded when it is needed: no build links to one.
 struct ClientLibrary {
   const char* file;
   const char* variable;  ///< Names another file.

@@ -1,5 +1,6 @@
 #include "pollab/launch/system.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
@@ -19,6 +20,11 @@ Descriptor::~Descriptor() {
 bool Descriptor::await_input(std::chrono::milliseconds timeout) const {
   pollfd watched{.fd = number_, .events = POLLIN};
   return ::poll(&watched, 1, static_cast<int>(timeout.count())) > 0;
+}
+
+Descriptor reopen(pid_t owner, int descriptor) {
+  const std::string path = "/proc/" + std::to_string(owner) + "/fd/" + std::to_string(descriptor);
+  return Descriptor{open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC)};
 }
 
 std::string with_errno(const std::string& what) {

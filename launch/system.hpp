@@ -1,6 +1,8 @@
 // Small wrappers over the operating system.
 #pragma once
 
+#include <sys/types.h>
+
 #include <chrono>
 #include <ctime>
 #include <string>
@@ -29,6 +31,9 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+/// Opens what another process of this user has open. The result is not open after a failure.
+[[nodiscard]] Descriptor reopen(pid_t owner, int descriptor);
 
 /// `what`, a colon, and the meaning of errno.
 [[nodiscard]] std::string with_errno(const std::string& what);

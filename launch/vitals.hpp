@@ -50,6 +50,16 @@ class TimeSplit {
 };
 
 struct Vitals {
+  /// Says what the calling thread does from now on, such as `posting` at the start of a post and
+  /// `waiting` before a sleep in `wait_event`. A hang is noticed only in passes and in `waiting`.
+  void note(TimeUse use) {
+    if (!on_progress_thread) [[likely]]
+      time_use.store(use, std::memory_order_release);
+  }
+
+  // The default model would make each access a function call in the MPI library.
+  [[gnu::tls_model("initial-exec")]] static inline thread_local bool on_progress_thread = false;
+
   /// The application thread's.
   std::atomic<TimeUse> time_use = TimeUse::computing;
   /// Set by each of its empty passes, and cleared by the monitor.

@@ -1,1 +1,1 @@
-pollab_library(scripted PUBLIC pollab::job)
+pollab_library(scripted PUBLIC pollab::job PRIVATE headers::boost_context)

@@ -1,21 +1,40 @@
 #include "pollab/backends/scripted/cluster.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/engine/make_endpoint.hpp"
 #include "pollab/job/hang_report.hpp"
 
 namespace pollab::scripted {
+namespace {
+
+Conditions with_nodes(Conditions conditions, const JobSpec& spec) {
+  std::vector<Rank>& node_of = conditions.node_of;
+  if (node_of.empty()) {
+    for (Rank rank = 0; rank < spec.ranks; ++rank)
+      node_of.push_back(rank / std::max(spec.ranks_per_node, 1));
+    return conditions;
+  }
+  const std::set<Rank> nodes{node_of.begin(), node_of.end()};
+  if (std::ssize(node_of) != spec.ranks || *nodes.begin() != 0 ||
+      *nodes.rbegin() != std::ssize(nodes) - 1) {
+    throw InputError("Conditions::node_of needs a node for each rank, from zero without gaps");
+  }
+  return conditions;
+}
+
+}  // namespace
 
 ScriptedCluster::ScriptedCluster(JobSpec spec, Conditions conditions)
     : spec_(std::move(spec)),
-      conditions_(std::move(conditions)),
+      conditions_(with_nodes(std::move(conditions), spec_)),
       scheduler_(network_, conditions_.timing_seed, conditions_.most_steps),
       programs_(static_cast<std::size_t>(spec_.ranks)) {
   for (Rank rank = 0; rank < size(); ++rank) {
-    fabrics_.push_back(
-        std::make_unique<ScriptedFabric>(rank, spec_, conditions_, network_, scheduler_));
+    fabrics_.push_back(std::make_unique<ScriptedFabric>(
+        FabricSetup{rank, spec_, conditions_, network_, scheduler_}));
   }
   for (const auto& fabric : fabrics_) endpoints_.push_back(make_endpoint(*fabric, spec_.engine));
 }
@@ -94,6 +113,10 @@ JobResult ScriptedCluster::run(const RankMain& rank_main) {
     });
   }
   JobResult result = run();
+  for (const Rank node : conditions_.node_of) {
+    const auto sharing = static_cast<Rank>(std::ranges::count(conditions_.node_of, node));
+    result.ranks_per_node = std::max(result.ranks_per_node, sharing);
+  }
   if (result.status == JobStatus::ok) result.reports = *reports;
   return result;
 }

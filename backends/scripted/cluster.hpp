@@ -19,7 +19,9 @@ class ScriptedCluster {
 
   [[nodiscard]] Rank size() const { return spec_.ranks; }
   Endpoint& operator[](Rank rank) { return *endpoints_.at(static_cast<std::size_t>(rank)); }
-  ScriptedFabric& fabric(Rank rank) { return network_.fabric(rank); }
+  ScriptedFabric& fabric(Rank rank) { return *fabrics_.at(static_cast<std::size_t>(rank)); }
+  Host& host(Rank rank) { return fabric(rank).host(); }
+  Transport& transport(Rank rank) { return fabric(rank).local(); }
   Network& network() { return network_; }
 
   // A packet at a time.

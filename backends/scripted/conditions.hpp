@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 #include <optional>
+#include <vector>
 
 #include "pollab/backends/scripted/post.hpp"
 
@@ -24,6 +25,10 @@ struct Conditions {
   /// With a seed, threads and packets are held up at random, at any call into the fabric. Without
   /// one, packets arrive first and threads take turns.
   std::optional<std::uint64_t> timing_seed;
+
+  /// Each rank's node, numbered from zero without gaps. Empty follows JobSpec::ranks_per_node. Only
+  /// the engine's `node_of` shows it: all posts travel alike.
+  std::vector<Rank> node_of;
 
   /// Posts in flight to one peer, beyond which the answer is `queue_full`.
   std::uint32_t send_queue_entries = std::numeric_limits<std::uint32_t>::max();

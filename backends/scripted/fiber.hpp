@@ -1,8 +1,8 @@
 // A function with a stack of its own, which runs only between `resume` and `suspend`.
 #pragma once
 
-#include <ucontext.h>
-
+#include <boost/context/fiber.hpp>
+#include <boost/context/stack_context.hpp>
 #include <cstddef>
 #include <functional>
 
@@ -14,7 +14,6 @@ class Fiber {
   explicit Fiber(std::function<void()> body);
   Fiber(const Fiber&) = delete;
   Fiber& operator=(const Fiber&) = delete;
-  ~Fiber();
 
   void resume();
   /// Called by the body. Control goes back to `resume`'s caller.
@@ -22,19 +21,22 @@ class Fiber {
   [[nodiscard]] bool finished() const { return finished_; }
 
  private:
-  /// A place to run, with what the sanitizers need to follow a switch to it.
+  /// A place to run. AddressSanitizer has to be told of each switch, which Boost does not do.
   struct Side {
-    ucontext_t context{};
+    /// Call these two just before and after a switch from this side to `other`, and back.
+    void leave_for(const Side& other);
+    void return_from(Side& other) const;
+
+    boost::context::fiber context;  ///< Empty while this side runs.
     const void* stack = nullptr;
     std::size_t stack_bytes = 0;
-    void* race_detector_state = nullptr;
+    void* sanitizer_frames = nullptr;
   };
 
-  static void enter(unsigned address_high, unsigned address_low);
-  void switch_sides(Side& from, Side& to) const;
+  boost::context::fiber run(boost::context::fiber&& caller);
+  static void switch_sides(Side& from, Side& to);
 
   std::function<void()> body_;
-  std::byte* mapping_ = nullptr;
   Side inside_;
   Side outside_;
   bool finished_ = false;

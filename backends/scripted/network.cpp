@@ -1,11 +1,11 @@
 #include "pollab/backends/scripted/network.hpp"
 
-#include "pollab/backends/scripted/fabric.hpp"
+#include "pollab/backends/scripted/transport.hpp"
 
 namespace pollab::scripted {
 
-ScriptedFabric& Network::fabric(Rank rank) const {
-  return *fabrics_.at(static_cast<std::size_t>(rank));
+Transport& Network::transport(Rank rank) const {
+  return *transports_.at(static_cast<std::size_t>(rank));
 }
 
 void Network::post(Post post) {
@@ -28,21 +28,21 @@ const std::deque<Post>& Network::in_flight(Lane lane) const {
 
 bool Network::deliver(Lane lane) {
   const auto found = lanes_.find(lane);
-  if (found == lanes_.end() || !fabric(lane.to).accepts(found->second.front())) return false;
+  if (found == lanes_.end() || !transport(lane.to).accepts(found->second.front())) return false;
   Post post = std::move(found->second.front());
   found->second.pop_front();
   if (found->second.empty()) lanes_.erase(found);
 
   ++actions_;
-  fabric(lane.ordered ? lane.to : lane.from).receive(std::move(post));
-  if (lane.ordered) fabric(lane.from).note_delivered(lane.to);
+  transport(lane.ordered ? lane.to : lane.from).receive(std::move(post));
+  if (lane.ordered) transport(lane.from).note_delivered(lane.to);
   return true;
 }
 
 void Network::list_deliverable(std::vector<Lane>& lanes) const {
   lanes.clear();
   for (const auto& [lane, posts] : lanes_) {
-    if (fabric(lane.to).accepts(posts.front())) lanes.push_back(lane);
+    if (transport(lane.to).accepts(posts.front())) lanes.push_back(lane);
   }
 }
 

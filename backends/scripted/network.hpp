@@ -10,7 +10,7 @@
 
 namespace pollab::scripted {
 
-class ScriptedFabric;
+class Transport;
 
 /// Posts in one lane take effect in order. Each pair has one for either class of Post::Kind.
 struct Lane {
@@ -31,9 +31,9 @@ struct Observers {
 
 class Network {
  public:
-  /// Fabrics join in rank order.
-  void join(ScriptedFabric& fabric) { fabrics_.push_back(&fabric); }
-  [[nodiscard]] ScriptedFabric& fabric(Rank rank) const;
+  /// Transports join in rank order.
+  void join(Transport& transport) { transports_.push_back(&transport); }
+  [[nodiscard]] Transport& transport(Rank rank) const;
 
   void post(Post post);
   void note_read(const Post& post);
@@ -50,7 +50,7 @@ class Network {
   Observers observers;
 
  private:
-  std::vector<ScriptedFabric*> fabrics_;
+  std::vector<Transport*> transports_;
   std::map<Lane, std::deque<Post>> lanes_;  ///< Only those that hold posts.
   std::uint64_t actions_ = 0;
 };

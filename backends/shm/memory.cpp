@@ -44,11 +44,6 @@ launch::Descriptor create_memory_file(std::size_t bytes) {
   return file;
 }
 
-launch::Descriptor reopen(pid_t owner, int descriptor) {
-  const std::string path = "/proc/" + std::to_string(owner) + "/fd/" + std::to_string(descriptor);
-  return launch::Descriptor{open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC)};
-}
-
 void touch_pages(const std::byte* start, std::size_t bytes) {
   const std::size_t page = page_bytes();
   const auto begin = reinterpret_cast<std::uintptr_t>(start);

@@ -1,8 +1,6 @@
 // Mapped memory that leaves nothing behind: none of it has a name in any file system.
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstddef>
 #include <utility>
 
@@ -61,8 +59,6 @@ class Mapping {
 };
 
 [[nodiscard]] launch::Descriptor create_memory_file(std::size_t bytes);
-/// Opens what another process of this user has open. The result is not open after a failure.
-[[nodiscard]] launch::Descriptor reopen(pid_t owner, int descriptor);
 
 /// Takes the page faults of shared memory now, so that they do not fall in a timed region.
 void touch_pages(const std::byte* start, std::size_t bytes);

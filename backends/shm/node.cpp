@@ -1,6 +1,5 @@
 #include "pollab/backends/shm/node.hpp"
 
-#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -52,16 +51,6 @@ void check_memory(const EngineConfig& config, const Area& area, std::size_t neig
                    "engine.idle_rings, engine.receive_queue_entries or engine.eager_limit"};
 }
 
-/// Both ends of a pipe in one descriptor.
-launch::Descriptor make_wake_pipe() {
-  std::array<int, 2> ends{-1, -1};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0)
-    throw InputError{launch::with_errno("cannot make a pipe")};
-  const launch::Descriptor read_end{ends[0]};
-  const launch::Descriptor write_end{ends[1]};
-  return reopen(getpid(), read_end.number());
-}
-
 bool can_read_from(const ProcessHandles& handles) {
   ProcessHandles copy{};
   const iovec local{&copy, sizeof copy};
@@ -72,8 +61,9 @@ bool can_read_from(const ProcessHandles& handles) {
 
 }  // namespace
 
-Node::Node(launch::Bootstrap& bootstrap, const EngineConfig& config)
-    : by_rank_(static_cast<std::size_t>(bootstrap.size())), wake_pipe_(make_wake_pipe()) {
+Node::Node(launch::Bootstrap& bootstrap, const EngineConfig& config,
+           const launch::Descriptor& wake_pipe)
+    : by_rank_(static_cast<std::size_t>(bootstrap.size())) {
   const std::vector<Rank> ranks = bootstrap.placement().neighbours(bootstrap.rank());
   const Area area{config, ranks.size(), by_rank_.size()};
   check_memory(config, area, ranks.size());
@@ -82,11 +72,11 @@ Node::Node(launch::Bootstrap& bootstrap, const EngineConfig& config)
 
   launch::Descriptor file;
   if (bootstrap.rank() == ranks.front()) file = create_memory_file(ranks.size() * area.bytes);
-  const ProcessHandles mine{getpid(), file.number(), wake_pipe_.number(), &mine};
+  const ProcessHandles mine{getpid(), file.number(), wake_pipe.number(), &mine};
   const std::vector<ProcessHandles> all_handles = bootstrap.allgather_values(mine);
   const auto handles_of = [&](Rank rank) { return all_handles[static_cast<std::size_t>(rank)]; };
   if (!file.is_open())
-    file = reopen(handles_of(ranks.front()).pid, handles_of(ranks.front()).memory_file);
+    file = launch::reopen(handles_of(ranks.front()).pid, handles_of(ranks.front()).memory_file);
   if (!file.is_open()) {
     throw InputError{
         launch::with_errno("cannot open the memory of rank " + std::to_string(ranks.front())) +

@@ -10,16 +10,13 @@
 #include "pollab/backends/shm/inbox.hpp"
 #include "pollab/backends/shm/ring.hpp"
 #include "pollab/launch/bootstrap.hpp"
-#include "pollab/launch/futex.hpp"
+#include "pollab/launch/events.hpp"
 
 namespace pollab::shm {
 
 /// The start of a rank's area: how to wake it, and how to help it.
 struct Signals {
-  alignas(2 * line_bytes) launch::EventWord event;
-  launch::EventWord doze;
-  /// One of its threads sleeps on descriptors, and must be woken through its pipe.
-  std::atomic<bool> watching;
+  alignas(2 * line_bytes) launch::WakeWords wake;
   /// Some entry of its `Neighbour::wants_room` is set.
   alignas(2 * line_bytes) std::atomic<bool> room_wanted;
   SharedCopy copy;
@@ -44,7 +41,8 @@ struct Neighbour {
 class Node {
  public:
   /// All ranks of the job construct theirs together. Throws InputError if memory is short.
-  Node(launch::Bootstrap& bootstrap, const EngineConfig& config);
+  Node(launch::Bootstrap& bootstrap, const EngineConfig& config,
+       const launch::Descriptor& wake_pipe);
 
   [[nodiscard]] bool has(Rank rank) const {
     return by_rank_[static_cast<std::size_t>(rank)] != nullptr;
@@ -55,20 +53,19 @@ class Node {
   [[nodiscard]] Neighbour& self() const { return *self_; }
   /// In rank order, this rank included.
   [[nodiscard]] std::span<Neighbour> neighbours() { return neighbours_; }
+  [[nodiscard]] std::size_t size() const { return neighbours_.size(); }
   [[nodiscard]] std::size_t index_of(const Neighbour& neighbour) const {
     return static_cast<std::size_t>(&neighbour - neighbours_.data());
   }
 
   /// Whether the kernel lets these processes copy from each other.
   [[nodiscard]] bool single_copy() const { return single_copy_; }
-  [[nodiscard]] const launch::Descriptor& wake_pipe() const { return wake_pipe_; }
 
  private:
   Mapping memory_;
   std::vector<Neighbour> neighbours_;
   std::vector<Neighbour*> by_rank_;
   Neighbour* self_ = nullptr;
-  launch::Descriptor wake_pipe_;
   bool single_copy_ = false;
 };
 

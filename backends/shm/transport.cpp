@@ -6,30 +6,22 @@
 
 namespace pollab::shm {
 
-Transport::Transport(launch::Bootstrap& bootstrap, const EngineConfig& config, launch::Host& host)
+Transport::Transport(const launch::FabricSetup& setup, launch::Host& host)
     : host_(host),
-      config_(config),
-      shape_(config),
-      crowded_(bootstrap.crowded()),
-      senders_sleep_(crowded_ || config.may_block() ||
-                     config.progress_thread == ProgressThread::interrupt),
-      node_(bootstrap, config),
+      vitals_(setup.bootstrap.vitals()),
+      config_(setup.engine),
+      rank_(host.rank()),
+      ranks_(host.size()),
+      crowded_(setup.bootstrap.crowded()),
+      senders_sleep_(crowded_ || config_.may_block() ||
+                     config_.progress_thread == ProgressThread::interrupt),
+      node_(setup.bootstrap, config_, host.events().wake_pipe()),
       inbox_(node_.self().inbox),
-      rings_(static_cast<std::size_t>(host.size())) {
-  host.doze_on(node_.self().signals->doze);
-  if (config.fast_path == FastPath::off) return;
-
-  idle_rings_ = Mapping{config.idle_rings * shape_.stride, {}};
-  for (std::size_t index = 0; index < config.idle_rings; ++index) {
-    std::byte* ring = idle_rings_.start() + shape_.offset_of(index);
-    // Unwritten, all heads would be the kernel's one page of zeros, and always in the cache.
-    reinterpret_cast<Slot*>(ring)->stamp = 0;
-    rings_.emplace_back(ring);
-    ++open_rings_;
-  }
-  if (config.fast_path != FastPath::always) return;
+      rings_(node_, config_, ranks_) {
+  host.events().share(node_.self().signals->wake);
+  if (config_.fast_path != FastPath::always) return;
   for (const Neighbour& peer : node_.neighbours()) {
-    if (peer.rank == host.rank()) continue;
+    if (peer.rank == rank_) continue;
     open_ring(peer.rank);
     attach_ring(peer.rank, {});
   }
@@ -44,7 +36,7 @@ PostResult Transport::post_read(Rank peer, const Transfer& transfer) {
 }
 
 PostResult Transport::carry_out(Neighbour& peer, const Transfer& transfer, bool reading) {
-  host_.note(launch::TimeUse::copying);
+  vitals_.note(launch::TimeUse::copying);
   const Copy copy{reinterpret_cast<std::uintptr_t>(transfer.local), transfer.remote.address,
                   transfer.bytes, reading};
   // On a crowded machine the helper would take its core from another rank.
@@ -52,7 +44,7 @@ PostResult Transport::carry_out(Neighbour& peer, const Transfer& transfer, bool 
   if (const auto invitation = worth_sharing ? peer.inbox.claim() : std::nullopt) {
     SharedCopy& shared = node_.self().signals->copy;
     shared.begin(copy, peer.rank);
-    peer.inbox.publish(*invitation, Cell::Kind::invitation, host_.rank(), {});
+    peer.inbox.publish(*invitation, Cell::Kind::invitation, rank_, {});
     shared.finish(peer.rank, peer.pid);
   } else {
     copy.run(peer.rank, peer.pid);
@@ -63,72 +55,29 @@ PostResult Transport::carry_out(Neighbour& peer, const Transfer& transfer, bool 
 
 void Transport::accept_invitation(const Neighbour& owner) {
   pop_cell();
-  host_.note(launch::TimeUse::copying);
-  owner.signals->copy.help(host_.rank(), owner.rank, owner.pid);
-  host_.note(launch::TimeUse::polling);
+  vitals_.note(launch::TimeUse::copying);
+  owner.signals->copy.help(rank_, owner.rank, owner.pid);
+  vitals_.note(launch::TimeUse::polling);
 }
 
 void Transport::complete(const Completion& completion) {
   own_completions_.push_back(completion);
-  raise_event();
+  host_.raise_event();
 }
 
 // Every ring has a fixed place, so its address says nothing new.
 void Transport::attach_ring(Rank peer, RemoteAddress /*ring*/) {
   Neighbour& to = node_[peer];
-  std::byte* ring = to.rings + shape_.offset_of(node_.index_of(node_.self()));
-  if (!crowded_) touch_pages(ring, shape_.bytes());
+  std::byte* ring = to.rings + rings_.shape().offset_of(node_.index_of(node_.self()));
+  if (!crowded_) touch_pages(ring, rings_.shape().bytes());
   to.ring_there = RingCursor{ring};
 }
 
 std::optional<RemoteAddress> Transport::open_ring(Rank peer) {
-  std::byte* ring = node_.self().rings + shape_.offset_of(node_.index_of(node_[peer]));
-  if (!crowded_) touch_pages(ring, shape_.bytes());
-  if (!ring_from(peer).is_open()) ++open_rings_;
-  rings_[static_cast<std::size_t>(peer)] = RingCursor{ring};
+  std::byte* ring = node_.self().rings + rings_.shape().offset_of(node_.index_of(node_[peer]));
+  if (!crowded_) touch_pages(ring, rings_.shape().bytes());
+  rings_.open(peer, ring);
   return RemoteAddress{.address = reinterpret_cast<std::uintptr_t>(ring), .key = 1};
-}
-
-// Its place is fixed, so the memory waits for the same peer. Stamps will start again from one.
-void Transport::close_ring(Rank peer) {
-  RingCursor& cursor = rings_[static_cast<std::size_t>(peer)];
-  for (std::uint32_t left = shape_.slots; left > 0; --left) {
-    cursor.erase_stamp();
-    cursor.advance(shape_);
-  }
-}
-
-Bytes Transport::doorbells() {
-  return {reinterpret_cast<std::byte*>(node_.self().doorbells),
-          static_cast<std::size_t>(host_.size()) + config_.idle_rings};
-}
-
-std::size_t Transport::scan_doorbells(const PeerSet& members, std::size_t first,
-                                      std::size_t count) const {
-  using Word [[gnu::may_alias]] = std::uint64_t;
-  constexpr Rank per_word = sizeof(Word);
-  const std::atomic<std::uint8_t>* bells = node_.self().doorbells;
-  const auto is_rung = [bells](Rank peer) {
-    return bells[peer].load(std::memory_order_acquire) != 0;
-  };
-
-  const Rank last = members[first + count - 1];
-  if (static_cast<std::size_t>((last - members[first]) / per_word) >= count) {
-    std::size_t empty = 0;
-    while (empty < count && !is_rung(members[first + empty])) ++empty;
-    return empty;
-  }
-  // Members lie close together, so read eight at a time.
-  const Rank begin = members[first];
-  for (Rank word = begin / per_word * per_word; word <= last; word += per_word) {
-    if (__atomic_load_n(reinterpret_cast<const Word*>(bells + word), __ATOMIC_RELAXED) == 0)
-        [[likely]]
-      continue;
-    for (Rank peer = std::max(word, begin); peer < word + per_word && peer <= last; ++peer) {
-      if (is_rung(peer) && members.contains(peer)) return members.count_below(peer) - first;
-    }
-  }
-  return count;
 }
 
 PostResult Transport::refuse(Neighbour& peer) {
@@ -165,16 +114,15 @@ void Transport::offer_room() {
   }
 }
 
-std::uint64_t Transport::buffer_bytes() const {
-  return open_rings_ * ring_bytes(config_) + Inbox::bytes(config_);
+void Transport::wake(Neighbour& peer, bool solicited) {
+  if (!peer.signals->wake.raise(crowded_, solicited)) return;
+  if (!peer.opened_wake_pipe.is_open())
+    peer.opened_wake_pipe = launch::reopen(peer.pid, peer.wake_pipe);
+  launch::knock(peer.opened_wake_pipe);
 }
 
-std::vector<Rank> Transport::occupied_rings() const {
-  std::vector<Rank> peers;
-  for (Rank peer = 0; peer < host_.size(); ++peer) {
-    if (ring_from(peer).is_open() && probe_ring(peer)) peers.push_back(peer);
-  }
-  return peers;
+std::uint64_t Transport::buffer_bytes(bool with_inbox) const {
+  return rings_.open_count() * ring_bytes(config_) + (with_inbox ? Inbox::bytes(config_) : 0);
 }
 
 }  // namespace pollab::shm

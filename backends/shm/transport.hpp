@@ -1,16 +1,13 @@
-// Verbs-shaped operations between the ranks of one node. The shm fabric is this and a Host; the
-// verbs fabric embeds one too, and sends it every call about a peer that it `reaches`.
+// The transport between the ranks of one node, on both real backends.
 //
 // Calls mean what they do in the Fabric concept. Peers are named by their rank in the job.
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <optional>
-#include <span>
 #include <vector>
 
-#include "pollab/backends/shm/node.hpp"
+#include "pollab/backends/shm/rings.hpp"
 #include "pollab/engine/config.hpp"
 #include "pollab/engine/fabric.hpp"
 #include "pollab/launch/host.hpp"
@@ -20,10 +17,11 @@ namespace pollab::shm {
 class Transport {
  public:
   /// All ranks of the job construct theirs together, even one that is alone on its node.
-  Transport(launch::Bootstrap& bootstrap, const EngineConfig& config, launch::Host& host);
+  Transport(const launch::FabricSetup& setup, launch::Host& host);
 
   /// True for the ranks of this node, and for idle rings.
-  [[nodiscard]] bool reaches(Rank peer) const { return peer >= host_.size() || node_.has(peer); }
+  [[nodiscard]] bool reaches(Rank peer) const { return peer >= ranks_ || node_.has(peer); }
+  [[nodiscard]] bool has_neighbours() const { return node_.size() > 1; }
   /// Whether the kernel lets these processes copy from each other, as transfers need.
   [[nodiscard]] bool single_copy() const { return node_.single_copy(); }
 
@@ -34,45 +32,23 @@ class Transport {
   PostResult post_read(Rank peer, const Transfer& transfer);
   void attach_ring(Rank peer, RemoteAddress ring);
   void detach_ring(Rank peer) { node_[peer].ring_there = {}; }
-
   std::optional<RemoteAddress> open_ring(Rank peer);
-  void close_ring(Rank peer);
-  /// Probes and polls here are not counted: the Host does that.
-  [[nodiscard]] bool probe_ring(Rank peer) const { return ring_from(peer).has_packet(); }
-  [[nodiscard]] Packet ring_front(Rank peer) const;
+  void close_ring(Rank peer) { rings_.close(peer); }
+  /// A half-written cell hides those behind it, whose events have been and gone.
+  void arm() { inbox_.await_claimed(); }
+
+  // For a poller, which does the counting. A reader that is `behind` expects more packets.
+  [[nodiscard]] Rings& rings() { return rings_; }
+  [[nodiscard]] Packet ring_front(Rank peer, bool behind);
   void ring_pop(Rank peer);
-
-  /// A byte for every rank of the job and every idle ring, not zero once rung. It starts on a page,
-  /// so a device may register it and let other nodes ring too.
-  [[nodiscard]] Bytes doorbells();
-  /// A prober's `scan`: of doorbells for any peers, or of rings that this transport reaches.
-  [[nodiscard]] std::size_t scan(const Segment& segment, std::size_t first,
-                                 std::size_t count) const;
-  void clear_doorbell(Rank peer) { node_.self().doorbells[peer].exchange(0); }
-
   bool poll_completions();
-  const Completion* completion_front();
+  const Completion* completion_front(bool behind);
   void completion_pop();
 
-  EventTicket arm();
-  void raise_event();
-  void wait_event(EventTicket ticket, Picoseconds deadline);
-  /// Also wakes when `descriptor`, such as a completion channel, can be read. One of the waiting
-  /// threads then calls `acknowledge` to empty it, perhaps without the lock, and both wake.
-  void wait_event(EventTicket ticket, Picoseconds deadline, int descriptor,
-                  const std::function<void()>& acknowledge);
-
-  /// The open rings and the receive queue.
-  [[nodiscard]] std::uint64_t buffer_bytes() const;
-  [[nodiscard]] std::vector<Rank> occupied_rings() const;
+ protected:
+  [[nodiscard]] std::uint64_t buffer_bytes(bool with_inbox) const;
 
  private:
-  [[nodiscard]] const RingCursor& ring_from(Rank peer) const {
-    return rings_[static_cast<std::size_t>(peer)];
-  }
-  [[nodiscard]] std::size_t scan_doorbells(const PeerSet& members, std::size_t first,
-                                           std::size_t count) const;
-
   PostResult carry_out(Neighbour& peer, const Transfer& transfer, bool reading);
   void accept_invitation(const Neighbour& owner);
 
@@ -98,23 +74,18 @@ class Transport {
     if (solicited || crowded_) wake(peer, solicited);
   }
   void wake(Neighbour& peer, bool solicited);
-  void watch(EventTicket ticket, Picoseconds deadline, int descriptor,
-             const std::function<void()>& acknowledge);
-  void count_wake_up(EventTicket ticket);
 
   launch::Host& host_;
+  launch::Vitals& vitals_;
   const EngineConfig& config_;
-  const RingShape shape_;
+  const Rank rank_;
+  const Rank ranks_;
   const bool crowded_;
   /// Whether a rank that found an inbox full may be asleep.
   const bool senders_sleep_;
   Node node_;
   Inbox& inbox_;
-
-  /// By peer, idle ones included.
-  std::vector<RingCursor> rings_;
-  Mapping idle_rings_;
-  std::size_t open_rings_ = 0;
+  Rings rings_;
 
   std::vector<Neighbour*> full_inboxes_;
   /// Those that this rank raises for itself.
@@ -123,18 +94,15 @@ class Transport {
   std::uint32_t batch_left_ = 0;
   /// Two posts or two reads in a row mark a stream. What speeds that up would slow a ping-pong.
   bool posted_last_ = false;
-
-  std::atomic<EventTicket> counted_ticket_ = 0;
-  std::atomic<int> waiting_threads_ = 0;
 };
 
 inline PostResult Transport::post_send(Rank peer, const Packet& packet, bool solicited) {
-  host_.note(launch::TimeUse::posting);
+  vitals_.note(launch::TimeUse::posting);
   Neighbour& to = node_[peer];
   const std::optional<Inbox::Position> position = to.inbox.claim();
   if (!position) return refuse(to);
-  if (packet.payload.size() > line_bytes) host_.note(launch::TimeUse::copying);
-  to.inbox.publish(*position, Cell::Kind::packet, host_.rank(), packet);
+  if (packet.payload.size() > line_bytes) vitals_.note(launch::TimeUse::copying);
+  to.inbox.publish(*position, Cell::Kind::packet, rank_, packet);
   if (std::exchange(posted_last_, true)) to.inbox.prepare_to_follow(*position);
   notify(to, solicited);
   return PostResult::posted;
@@ -142,8 +110,8 @@ inline PostResult Transport::post_send(Rank peer, const Packet& packet, bool sol
 
 inline PostResult Transport::post_ring_write(Rank peer, const Packet& packet, Announce announce,
                                              bool solicited) {
-  host_.note(packet.payload.size() > line_bytes ? launch::TimeUse::copying
-                                                : launch::TimeUse::posting);
+  vitals_.note(packet.payload.size() > line_bytes ? launch::TimeUse::copying
+                                                  : launch::TimeUse::posting);
   Neighbour& to = node_[peer];
   std::optional<Inbox::Position> position;
   if (announce == Announce::completion) {
@@ -151,33 +119,25 @@ inline PostResult Transport::post_ring_write(Rank peer, const Packet& packet, An
     if (!position) return refuse(to);
   }
   to.ring_there.write(packet);
-  if (std::exchange(posted_last_, true)) prefetch_to_write(to.ring_there.slot_after_next(shape_));
-  to.ring_there.advance(shape_);
-  if (announce == Announce::doorbell)
-    to.doorbells[host_.rank()].store(1, std::memory_order_release);
-  if (position) to.inbox.publish(*position, Cell::Kind::ring_written, host_.rank(), {});
+  if (std::exchange(posted_last_, true))
+    prefetch_to_write(to.ring_there.slot_after_next(rings_.shape()));
+  to.ring_there.advance(rings_.shape());
+  if (announce == Announce::doorbell) to.doorbells[rank_].store(1, std::memory_order_release);
+  if (position) to.inbox.publish(*position, Cell::Kind::ring_written, rank_, {});
   notify(to, solicited);
   return PostResult::posted;
 }
 
-inline Packet Transport::ring_front(Rank peer) const {
-  if (!posted_last_ && host_.is_behind()) prefetch_to_read(ring_from(peer).slot_after_next(shape_));
-  return ring_from(peer).packet();
+inline Packet Transport::ring_front(Rank peer, bool behind) {
+  const RingCursor& ring = rings_.from(peer);
+  if (!posted_last_ && behind) prefetch_to_read(ring.slot_after_next(rings_.shape()));
+  return ring.packet();
 }
 
 inline void Transport::ring_pop(Rank peer) {
-  RingCursor& ring = rings_[static_cast<std::size_t>(peer)];
+  RingCursor& ring = rings_.from(peer);
   if (!std::exchange(posted_last_, false)) ring.take_line();
-  ring.advance(shape_);
-}
-
-inline std::size_t Transport::scan(const Segment& segment, std::size_t first,
-                                   std::size_t count) const {
-  const PeerSet& members = *segment.members;
-  if (segment.source == Source::doorbells) return scan_doorbells(members, first, count);
-  std::size_t empty = 0;
-  while (empty < count && !probe_ring(members[first + empty])) ++empty;
-  return empty;
+  ring.advance(rings_.shape());
 }
 
 inline bool Transport::poll_completions() {
@@ -187,13 +147,12 @@ inline bool Transport::poll_completions() {
   return true;
 }
 
-inline const Completion* Transport::completion_front() {
+inline const Completion* Transport::completion_front(bool behind) {
   if (batch_left_ == 0) return nullptr;
   if (!own_completions_.empty()) {
     lent_ = own_completions_.front();
   } else if (const Cell* cell = next_cell()) {
-    if (!posted_last_)
-      inbox_.read_ahead(config_.completion_batch - batch_left_ + (host_.is_behind() ? 2 : 0));
+    if (!posted_last_) inbox_.read_ahead(config_.completion_batch - batch_left_ + (behind ? 2 : 0));
     lent_ = {.kind = cell->kind == Cell::Kind::packet ? Completion::Kind::packet
                                                       : Completion::Kind::ring_written,
              .peer = cell->source,

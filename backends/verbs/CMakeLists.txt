@@ -9,7 +9,7 @@ if(NOT recent)
 endif()
 
 pollab_library(verbs PUBLIC pollab::job pollab::launch pollab::shm "${VERBS_LIBRARY}"
-                     PRIVATE headers::fmt Threads::Threads)
+                     PRIVATE headers::fmt headers::xxhash Threads::Threads)
 target_include_directories(pollab_verbs SYSTEM PUBLIC "$<BUILD_INTERFACE:${VERBS_INCLUDE_DIR}>")
 
 pollab_compile_engine_apart(endpoint.cpp)

@@ -13,7 +13,7 @@ std::shared_ptr<Endpoint> open_endpoint(launch::Bootstrap& bootstrap, const Engi
       locked_bytes_needed(engine, config, bootstrap.size() - on_node);
   check_fits_machine(needed_bytes, on_node);
   try {
-    return launch::own_endpoint<VerbsFabric>(bootstrap, engine, config, needed_bytes);
+    return launch::own_endpoint<VerbsFabric, FabricSetup>(bootstrap, engine, config, needed_bytes);
   } catch (const std::system_error& error) {
     throw_setup_error(error, needed_bytes);
   }

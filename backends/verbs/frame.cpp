@@ -1,8 +1,8 @@
 #include "pollab/backends/verbs/frame.hpp"
 
+#include <xxhash.h>
+
 #include <cstring>
-#include <functional>
-#include <string_view>
 
 namespace pollab::verbs {
 namespace {
@@ -12,7 +12,7 @@ constexpr std::size_t flag_bytes = sizeof(Tail);
 std::uint64_t head_for(ConstBytes frame, Tail tail) {
   if (tail.frame_check == FrameCheck::flags) return std::bit_cast<std::uint64_t>(tail);
   const ConstBytes rest = frame.subspan(flag_bytes);
-  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(rest.data()), rest.size()});
+  return XXH3_64bits(rest.data(), rest.size());
 }
 
 }  // namespace

@@ -195,7 +195,7 @@ std::uint64_t work_beside_unrelated(Tag unrelated) {
   EXPECT_EQ(cluster[0].counters().unexpected_messages, static_cast<std::uint64_t>(unrelated));
 
   const auto charged = [&] {
-    return cluster.fabric(0).charged(Work::match) + cluster.fabric(0).charged(Work::bookkeeping);
+    return cluster.host(0).charged(Work::match) + cluster.host(0).charged(Work::bookkeeping);
   };
   const std::uint64_t before = charged();
   const Request expected = cluster[0].irecv({}, {1, 2});

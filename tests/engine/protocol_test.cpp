@@ -82,8 +82,8 @@ TEST(Channels, NobodyEarnsARingOnceTheSetIsFull) {
     send_empty(cluster[sender], 0, 5);
     cluster.run_until_quiet();
   }
-  EXPECT_TRUE(cluster.fabric(2).has_ring_to(0));
-  EXPECT_FALSE(cluster.fabric(1).has_ring_to(0));
+  EXPECT_TRUE(cluster.transport(2).has_ring_to(0));
+  EXPECT_FALSE(cluster.transport(1).has_ring_to(0));
 }
 
 TEST(Channels, ARingPacketWaitsForTheSendBeforeIt) {
@@ -199,7 +199,7 @@ TEST(Rendezvous, SurvivesTheFailureOfTheNthRegistrationForEachN) {
           cluster[0].counters().registration_failures + cluster[1].counters().registration_failures,
           0U)
           << failing;
-      for (const Rank rank : {0, 1}) EXPECT_EQ(cluster.fabric(rank).registrations().count(), 0U);
+      for (const Rank rank : {0, 1}) EXPECT_EQ(cluster.transport(rank).registrations().count(), 0U);
     }
   }
 }
@@ -216,10 +216,10 @@ TEST(Rendezvous, ReusesARegistrationUntilItsMemoryIsFreed) {
   };
   EXPECT_EQ(registrations_after_a_transfer(), 1U);
   EXPECT_EQ(registrations_after_a_transfer(), 1U);
-  cluster.fabric(0).registrations().unmap(sent);
+  cluster.transport(0).registrations().unmap(sent);
   EXPECT_EQ(registrations_after_a_transfer(), 2U);
   cluster[0].forget_memory(sent);
-  EXPECT_EQ(cluster.fabric(0).registrations().count(), 0U);
+  EXPECT_EQ(cluster.transport(0).registrations().count(), 0U);
 }
 
 }  // namespace

@@ -9,11 +9,11 @@ JobSpec blocking_job(const std::string& polling, FastPath fast_path) {
 }
 
 /// Rank 0 blocks in a receive, and its only message lands as `moment` begins.
-JobResult receive_with_arrival_at(std::function<void()> scripted::ScriptedFabric::*moment,
-                                  const JobSpec& job, const Conditions& conditions) {
+JobResult receive_with_arrival_at(std::function<void()> scripted::Host::*moment, const JobSpec& job,
+                                  const Conditions& conditions) {
   ScriptedCluster cluster(job, conditions);
   bool sent = false;
-  cluster.fabric(0).*moment = [&] {
+  cluster.host(0).*moment = [&] {
     if (std::exchange(sent, true)) return;
     send_empty(cluster[1], 0);
     cluster.deliver_all();
@@ -26,7 +26,7 @@ TEST(Blocking, AMessageThatLandsBetweenTheLastPollAndArmingIsFound) {
   for (const std::string& polling : safe_strategies) {
     for (const FastPath fast_path : {FastPath::off, FastPath::always}) {
       for (const bool completes : {true, false}) {
-        EXPECT_TRUE(finishes(receive_with_arrival_at(&scripted::ScriptedFabric::before_arm,
+        EXPECT_TRUE(finishes(receive_with_arrival_at(&scripted::Host::before_arm,
                                                      blocking_job(polling, fast_path),
                                                      {.solicited_writes_complete = completes})))
             << polling;
@@ -37,7 +37,7 @@ TEST(Blocking, AMessageThatLandsBetweenTheLastPollAndArmingIsFound) {
 
 TEST(Blocking, AMessageThatLandsJustBeforeTheSleepEndsIt) {
   const JobSpec job = blocking_job("targeted", FastPath::always);
-  const auto moment = &scripted::ScriptedFabric::before_wait;
+  const auto moment = &scripted::Host::before_wait;
   EXPECT_TRUE(finishes(receive_with_arrival_at(moment, job, {})));
   EXPECT_TRUE(
       hangs_with(receive_with_arrival_at(moment, job, {.defects = {.loses_wake_ups = true}}),
@@ -77,7 +77,7 @@ TEST(ProgressThread, WithoutOneNoLockIsTaken) {
                                               [](Endpoint& self) {
                                                 self.recv({}, {0, 0});
                                               }})));
-  EXPECT_EQ(cluster.fabric(0).lock_count() + cluster.fabric(1).lock_count(), 0U);
+  EXPECT_EQ(cluster.host(0).lock_count() + cluster.host(1).lock_count(), 0U);
 }
 
 TEST(ProgressThread, LetsTheApplicationWorkThroughALongBacklog) {

@@ -31,7 +31,7 @@ void CreditChecker::on_post(const Post& post) {
   }
   // Lost credits seldom hang: send/recv takes over, and the fast path is gone without a sign.
   const bool belongs_in_ring = is_message(post.header.kind) &&
-                               cluster_.fabric(post.from).has_ring_to(post.to) &&
+                               cluster_.transport(post.from).has_ring_to(post.to) &&
                                fits_slot(post.payload.size(), config_.ring_slot_bytes);
   if (belongs_in_ring && outgoing.in_use < config_.ring_slots) {
     verdict_.fail(

@@ -203,7 +203,7 @@ TEST(Failures, AHangIsReportedWithTheRingThatNobodyPolls) {
 TEST(Failures, AnUnsignalledWriteThatFailsIsReported) {
   const JobSpec spec;
   const auto write_to_no_ring = [&](launch::Bootstrap& bootstrap) -> std::shared_ptr<Endpoint> {
-    VerbsFabric fabric{bootstrap, spec.engine, {}, 0};
+    VerbsFabric fabric{FabricSetup{{bootstrap, spec.engine}}};
     if (fabric.rank() == 0) {
       fabric.attach_ring(1, {.address = 4096, .key = 1});
       fabric.post_ring_write(1, {}, Announce::none, false);

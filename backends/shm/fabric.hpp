@@ -1,0 +1,29 @@
+// The fabric of one machine, whose only transport is shared memory.
+#pragma once
+
+#include "pollab/backends/composed_fabric.hpp"
+#include "pollab/backends/shm/poller.hpp"
+
+namespace pollab::shm {
+
+/// With no adapter beside it, it has to hand out the keys itself.
+class SoleTransport : public Transport {
+ public:
+  using Transport::Transport;
+
+  // The kernel finds the pages anew for every copy, so a key is only a permission, and never stale.
+  MemoryKey register_memory(ConstBytes /*memory*/) { return single_copy() ? ++last_key_ : 0; }
+  static void deregister_memory(MemoryKey /*key*/) {}
+  static bool may_cache(ConstBytes /*memory*/) { return true; }
+  static std::optional<AddressRange> take_unmapped() { return std::nullopt; }
+
+  Footprint footprint() { return {.pinned_bytes = buffer_bytes(true)}; }
+
+ private:
+  MemoryKey last_key_ = 0;
+};
+
+using SharedMemoryFabric = ComposedFabric<launch::Host, Poller, SoleTransport>;
+static_assert(Fabric<SharedMemoryFabric> && FabricWithNodes<SharedMemoryFabric>);
+
+}  // namespace pollab::shm

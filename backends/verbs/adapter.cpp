@@ -1,0 +1,107 @@
+#include "pollab/backends/verbs/adapter.hpp"
+
+#include "pollab/backends/verbs/async_events.hpp"
+#include "pollab/backends/verbs/channel.hpp"
+
+namespace pollab::verbs {
+
+Adapter::Adapter(const FabricSetup& setup, launch::Host& host, shm::Transport& node)
+    : host_(host),
+      vitals_(setup.bootstrap.vitals()),
+      engine_(setup.engine),
+      config_(setup.config),
+      registers_memory_(!node.has_neighbours() || node.single_copy()),
+      device_(config_),
+      doorbells_(device_.must_register(node.rings().doorbells(), written_by_peers)),
+      rings_(device_, engine_, host.size()),
+      user_memory_(device_),
+      channel_(make_channel(device_)),
+      send_completions_(
+          device_.make_completion_queue(SendQueues::completion_entries(device_), channel_.get())),
+      receive_queue_(device_, engine_, channel_.get()),
+      pair_factory_(device_, config_, send_completions_.get(), receive_queue_.completions(),
+                    receive_queue_.queue()),
+      send_queues_(device_, engine_, config_, pair_factory_, send_completions_.get()),
+      connector_(setup.bootstrap, device_, config_, pair_factory_, setup.needed_bytes),
+      sender_(host.rank(), host.size(), device_, engine_, send_queues_, connector_),
+      async_events_(watch_async_events(device_, setup.bootstrap, [this] {
+        host_.count_receiver_not_ready();
+        receive_queue_.note_ran_dry();
+      })) {
+  host.events().watch(channel_->fd, [this] { acknowledge_events(channel_.get()); });
+  if (engine_.fast_path == FastPath::always) open_all_rings(node);
+  connector_.start_answering([this](Rank peer, Greeting& answer) { welcome(peer, answer); });
+}
+
+void Adapter::open_all_rings(const shm::Transport& node) {
+  std::vector<Rank> peers;
+  for (Rank peer = 0; peer < host_.size(); ++peer) {
+    if (!node.reaches(peer)) peers.push_back(peer);
+  }
+  rings_.open(peers);
+}
+
+void Adapter::welcome(Rank peer, Greeting& answer) const {
+  answer.doorbell = {reinterpret_cast<std::uintptr_t>(doorbells_->addr) + peer,
+                     key_of(*doorbells_)};
+  if (engine_.fast_path == FastPath::always) answer.ring = rings_.address(peer);
+}
+
+PostResult Adapter::post_send(Rank peer, const Packet& packet, bool solicited) {
+  vitals_.note(launch::TimeUse::posting);
+  return after_post(sender_.post_send(peer, packet, solicited));
+}
+
+PostResult Adapter::post_ring_write(Rank peer, const Packet& packet, Announce announce,
+                                    bool solicited) {
+  vitals_.note(launch::TimeUse::posting);
+  return after_post(sender_.post_ring_write(peer, packet, announce, solicited));
+}
+
+PostResult Adapter::post_write(Rank peer, const Transfer& transfer) {
+  vitals_.note(launch::TimeUse::posting);
+  return after_post(sender_.post_transfer(peer, IBV_WR_RDMA_WRITE, transfer));
+}
+
+PostResult Adapter::post_read(Rank peer, const Transfer& transfer) {
+  vitals_.note(launch::TimeUse::posting);
+  return after_post(sender_.post_transfer(peer, IBV_WR_RDMA_READ, transfer));
+}
+
+// The progress thread may have gone to sleep when no send completion was worth waking for.
+PostResult Adapter::after_post(PostResult result) {
+  if (engine_.progress_thread == ProgressThread::interrupt && sender_.owes_notice()) {
+    request_event(send_completions_.get(), Wake::on_any);
+    if (sender_.poll()) host_.raise_event();
+  }
+  return result;
+}
+
+std::optional<RemoteAddress> Adapter::open_ring(Rank peer) {
+  vitals_.note(launch::TimeUse::posting);
+  try {
+    if (!rings_.reuse_for(peer)) rings_.open({&peer, 1});
+  } catch (const std::system_error&) {
+    return std::nullopt;
+  }
+  return rings_.address(peer);
+}
+
+MemoryKey Adapter::register_memory(ConstBytes memory) {
+  vitals_.note(launch::TimeUse::posting);
+  return registers_memory_ ? user_memory_.add(memory) : 0;
+}
+
+void Adapter::arm() {
+  request_event(receive_queue_.completions(), Wake::on_solicited);
+  request_event(send_completions_.get(), sender_.owes_notice() ? Wake::on_any : Wake::on_solicited);
+  sender_.check_at_next_poll();
+}
+
+Footprint Adapter::footprint() {
+  return {.pinned_bytes = rings_.pinned_bytes() + receive_queue_.pinned_bytes() +
+                          send_queues_.pinned_bytes() + user_memory_.most_bytes(),
+          .queue_pairs = connector_.queue_pairs()};
+}
+
+}  // namespace pollab::verbs

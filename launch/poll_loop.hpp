@@ -1,0 +1,123 @@
+// A real fabric's polling loop, whatever it probes: it counts, pauses and gives up its core.
+#pragma once
+
+#include "pollab/engine/schedule.hpp"
+#include "pollab/launch/host.hpp"
+
+namespace pollab::launch {
+
+class PollLoop {
+ public:
+  PollLoop(Bootstrap& bootstrap, Host& host);
+
+  /// Fabric::poll, with a prober as `run_pass` describes it.
+  template <class Prober>
+  PollResult run(Schedule& schedule, const PollLimit& limit, Prober prober);
+  /// Whether the last poll did not have to wait, so that more packets are likely to be there.
+  [[nodiscard]] bool is_behind() const { return behind_; }
+
+  /// These count a probe or a poll outside a schedule, and pass its answer on.
+  bool count_ring_probe(bool found) {
+    ++tally_.ring_probes;
+    tally_.empty_ring_probes += found ? 0 : 1;
+    return note_if_found(found);
+  }
+  bool count_completion_poll(bool found) {
+    ++tally_.completion_polls;
+    return note_if_found(found);
+  }
+  void read_counters(Counters& counters) const;
+
+ private:
+  template <class Prober>
+  struct CountingProber;
+
+  struct Tally {
+    std::uint64_t ring_probes = 0;
+    std::uint64_t empty_ring_probes = 0;
+    std::uint64_t doorbell_probes = 0;
+    std::uint64_t completion_polls = 0;
+  };
+
+  /// The empty passes since the last hit, on a crowded machine.
+  struct Idleness {
+    std::uint64_t passes = 0;
+    Picoseconds since{0};
+    std::uint32_t ticket = 0;
+    std::uint64_t doze_at_pass = 0;  ///< Zero until armed.
+  };
+
+  bool note_if_found(bool found) {
+    if (found) {
+      vitals_.found_something.store(true, std::memory_order_relaxed);
+      idleness_.passes = 0;
+    }
+    return found;
+  }
+  void note_empty_pass() {
+    if (!Vitals::on_progress_thread) vitals_.found_nothing.store(true, std::memory_order_relaxed);
+    if (vitals_.description_wanted.load(std::memory_order_relaxed)) bootstrap_.describe_wait();
+  }
+  [[nodiscard]] std::uint64_t effort() const {
+    return tally_.ring_probes + tally_.doorbell_probes / 8 + tally_.completion_polls;
+  }
+  void pause(const PollLimit& limit);
+  void give_way(const Schedule& schedule, const PollLimit& limit);
+
+  Bootstrap& bootstrap_;
+  Host& host_;
+  Vitals& vitals_;
+  bool crowded_;
+  bool behind_ = false;
+  Tally tally_;
+  Idleness idleness_;
+};
+
+template <class Prober>
+struct PollLoop::CountingProber {
+  std::size_t scan(const Segment& segment, std::size_t first, std::size_t count) {
+    const std::size_t empty = prober.scan(segment, first, count);
+    const std::size_t probes = empty < count ? empty + 1 : count;
+    if (segment.source == Source::doorbells) {
+      tally.doorbell_probes += probes;
+    } else {
+      tally.ring_probes += probes;
+      tally.empty_ring_probes += empty;
+    }
+    return empty;
+  }
+  bool poll_completions() {
+    ++tally.completion_polls;
+    return prober.poll_completions();
+  }
+
+  Prober prober;
+  Tally& tally;
+};
+
+template <class Prober>
+PollResult PollLoop::run(Schedule& schedule, const PollLimit& limit, Prober prober) {
+  // Reading the clock costs more than a short pass, so short passes share one reading.
+  constexpr std::uint64_t probes_per_clock_reading = 32;
+
+  vitals_.note(TimeUse::polling);
+  CountingProber<Prober> counting{prober, tally_};
+  std::uint64_t clock_due = effort() + probes_per_clock_reading;
+  for (std::uint64_t passes = 1;; ++passes) {
+    const PollResult result = run_pass(schedule, counting);
+    behind_ = passes == 1;
+    if (note_if_found(result.found)) return result;
+
+    note_empty_pass();
+    if (crowded_ && limit.pause != PollLimit::Pause::sleep) give_way(schedule, limit);
+    if (passes >= limit.passes || (limit.until_lock_wanted && host_.lock_is_wanted())) return {};
+    const bool pauses = limit.pause != PollLimit::Pause::none;
+    if (limit.deadline != never && (pauses || crowded_ || effort() >= clock_due)) {
+      if (host_.now() >= limit.deadline) return {};
+      clock_due = effort() + probes_per_clock_reading;
+    }
+    if (pauses) pause(limit);
+  }
+}
+
+}  // namespace pollab::launch

@@ -1,6 +1,7 @@
 #include "pollab/engine/matching.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 namespace pollab {
 namespace {
@@ -27,6 +28,7 @@ bool unlink(QueuesByEnvelope<T>& queues, Envelope key, T& item, LinksOf links_of
     return true;
   }
   QueueEnds<T>& queue = queues[key];
+  assert((links.previous != nullptr ? links_of(*links.previous).next : queue.first) == &item);
   (links.previous != nullptr ? links_of(*links.previous).next : queue.first) = links.next;
   (links.next != nullptr ? links_of(*links.next).previous : queue.last) = links.previous;
   return false;
@@ -41,6 +43,7 @@ auto message_links(std::size_t pattern) {
 }  // namespace
 
 void PostedReceives::count_wildcard(Envelope pattern, std::ptrdiff_t change) {
+  assert(change > 0 || posted_by_pattern_[pattern_of(pattern)] > 0);
   wildcard_receives_ += change;
   posted_by_pattern_[pattern_of(pattern)] += change;
 }

@@ -1,6 +1,7 @@
 #include "pollab/engine/registration_cache.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 namespace pollab {
 namespace {
@@ -17,6 +18,7 @@ Registration* RegistrationCache::acquire(AddressRange range) {
   Registration& registration = *candidate->second;
   if (registration.range.begin > range.begin || registration.range.end < range.end) return nullptr;
   if (registration.users++ == 0) {
+    assert(idle_bytes_ >= bytes_of(registration));
     idle_bytes_ -= bytes_of(registration);
     in_use_.splice(in_use_.end(), idle_, registration.place);
   }
@@ -45,6 +47,7 @@ Registration& RegistrationCache::add(AddressRange range, MemoryKey key, bool cac
 }
 
 void RegistrationCache::release(Registration& registration) {
+  assert(registration.users > 0);
   if (--registration.users > 0) return;
   if (!registration.cached) {
     retired_.push_back(registration.key);
@@ -66,6 +69,7 @@ void RegistrationCache::forget(AddressRange range) {
 bool RegistrationCache::retire_idle() {
   const bool any = !idle_.empty();
   while (!idle_.empty()) uncache(idle_.front());
+  assert(idle_bytes_ == 0);
   return any;
 }
 
@@ -85,6 +89,7 @@ RegistrationCache::Index::const_iterator RegistrationCache::first_ending_after(
 }
 
 void RegistrationCache::uncache(Registration& registration) {
+  assert(registration.cached);
   by_begin_.erase(registration.range.begin);
   registration.cached = false;
   if (registration.users > 0) return;

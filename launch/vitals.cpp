@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <cassert>
 
 #include "pollab/launch/system.hpp"
 
@@ -33,6 +34,7 @@ void TimeSplit::credit(TimeUse use) {
 void TimeSplit::settle(TimeUse awake_use) {
   const std::chrono::nanoseconds cpu = read_clock(cpu_clock_);
   const std::chrono::nanoseconds wall = read_clock(CLOCK_MONOTONIC);
+  assert(wall >= settled_wall_);
   // The two clocks are not read at one instant, so CPU time can seem to run ahead.
   const auto awake = std::clamp(cpu - settled_cpu_, {}, wall - settled_wall_);
   totals_[static_cast<std::size_t>(awake_use)] += awake;

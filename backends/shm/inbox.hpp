@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <cassert>
 #include <optional>
 
 #include "pollab/backends/shm/memory.hpp"
@@ -58,6 +59,7 @@ class Inbox {
   void publish(Position position, Cell::Kind kind, Rank source, const Packet& packet) {
     Cell& cell = cell_at(position);
     const std::size_t size = packet.payload.size();
+    assert(!is_published(cell, position) && size <= buffer_bytes_);
     copy_bytes(payload_at(cell, position, size), packet.payload);
     cell.kind = kind;
     cell.source = source;
@@ -88,6 +90,7 @@ class Inbox {
   /// Once the front cell has been read: see `prefetch_to_write`.
   void take_line() { front_->payload_bytes = 0; }
   void pop() {
+    assert(front() != nullptr);
     front_ = &cell_at(++known_read_);
     ends_->read.store(known_read_, std::memory_order_release);
   }

@@ -3,6 +3,7 @@
 // Calls mean what they do in the Fabric concept. Peers are named by their rank in the job.
 #pragma once
 
+#include <cassert>
 #include <deque>
 #include <optional>
 #include <vector>
@@ -99,6 +100,7 @@ class Transport {
 inline PostResult Transport::post_send(Rank peer, const Packet& packet, bool solicited) {
   vitals_.note(launch::TimeUse::posting);
   Neighbour& to = node_[peer];
+  assert(packet.payload.size() <= config_.send_payload_bytes());
   const std::optional<Inbox::Position> position = to.inbox.claim();
   if (!position) return refuse(to);
   if (packet.payload.size() > line_bytes) vitals_.note(launch::TimeUse::copying);
@@ -113,6 +115,7 @@ inline PostResult Transport::post_ring_write(Rank peer, const Packet& packet, An
   vitals_.note(packet.payload.size() > line_bytes ? launch::TimeUse::copying
                                                   : launch::TimeUse::posting);
   Neighbour& to = node_[peer];
+  assert(to.ring_there.is_open() && fits_slot(packet.payload.size(), config_.ring_slot_bytes));
   std::optional<Inbox::Position> position;
   if (announce == Announce::completion) {
     position = to.inbox.claim();
@@ -136,6 +139,7 @@ inline Packet Transport::ring_front(Rank peer, bool behind) {
 
 inline void Transport::ring_pop(Rank peer) {
   RingCursor& ring = rings_.from(peer);
+  assert(ring.has_packet());
   if (!std::exchange(posted_last_, false)) ring.take_line();
   ring.advance(rings_.shape());
 }
@@ -165,6 +169,7 @@ inline const Completion* Transport::completion_front(bool behind) {
 }
 
 inline void Transport::completion_pop() {
+  assert(batch_left_ > 0);
   --batch_left_;
   if (lent_.kind == Completion::Kind::transfer_done || lent_.kind == Completion::Kind::room)
     return own_completions_.pop_front();

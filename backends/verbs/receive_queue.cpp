@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cassert>
 
 #include "pollab/backends/verbs/frame.hpp"
 #include "pollab/backends/verbs/locked_memory.hpp"
@@ -63,10 +64,12 @@ const Completion* ReceiveQueue::front() {
 }
 
 void ReceiveQueue::pop() {
+  assert(next_ < fetched_);
   give_back(batch_[next_++].wr_id);
 }
 
 void ReceiveQueue::give_back(std::uint64_t buffer) {
+  assert(buffer < entries_ && held_back_ < refill_requests_.size());
   refill_pieces_[held_back_] = buffers_.piece(buffer * buffer_bytes_, buffer_bytes_);
   ibv_recv_wr& request = refill_requests_[held_back_];
   request = {

@@ -1,5 +1,6 @@
 #include "pollab/backends/verbs/rings.hpp"
 
+#include <cassert>
 #include <cstring>
 
 namespace pollab::verbs {
@@ -21,6 +22,7 @@ void Rings::open(std::span<const Rank> peers) {
 }
 
 void Rings::close(Rank peer) {
+  assert(is_open(peer) && !read(heads_[peer]));
   // The next writer numbers its frames from one again.
   auto* ring = reinterpret_cast<std::byte*>(addresses_[peer].address);
   for (std::size_t slot = 1; slot <= shape_.slots; ++slot)
@@ -50,6 +52,7 @@ bool Rings::take_whole(const Head& head) {
 
 void Rings::pop(Rank peer) {
   Head& head = heads_[peer];
+  assert(load_tail(head.slot_end).number == head.cursor.number);
   const std::byte* ring = head.slot_end - head.cursor.slot_end(shape_);
   head.cursor.advance(shape_);
   head.slot_end = ring + head.cursor.slot_end(shape_);

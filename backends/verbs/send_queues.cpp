@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cassert>
 #include <numeric>
 #include <utility>
 
@@ -49,6 +50,7 @@ bool SendQueues::has_room(const SendQueue& queue, std::uint32_t requests,
 
 Staged SendQueues::stage(std::size_t bytes) {
   if (bytes <= inline_bytes_.size()) return {.bytes = {inline_bytes_.data(), bytes}};
+  assert(!free_buffers_.empty() && bytes <= buffer_bytes_);
   const std::uint32_t buffer = free_buffers_.back();
   free_buffers_.pop_back();
   return {.bytes = {buffers_.data() + buffer * buffer_bytes_, bytes}, .buffer = buffer};
@@ -84,6 +86,7 @@ void SendQueues::submit(SendQueue& queue, ibv_send_wr& request, ibv_sge memory, 
     queue.last_signalled = queue.posted;
     ++signalled_;
   }
+  assert(queue.posted - queue.retired <= send_entries_ && signalled_ <= completion_entries_);
   request.wr_id = static_cast<std::uint64_t>(queue.peer) << 32 | queue.posted;
   request.sg_list = &memory;
   request.num_sge = 1;
@@ -110,14 +113,17 @@ void SendQueues::retire(const ibv_wc& entry, std::deque<Completion>& notices) {
     throw RunError{fmt::format("a request to rank {} failed: {}{}", peer,
                                ibv_wc_status_str(entry.status), likely_cause(entry.status))};
   }
+  assert(signalled_ > 0);
   --signalled_;
   SendQueue& queue = *queues_.at(peer);
   const std::uint32_t from = std::exchange(queue.retired, static_cast<std::uint32_t>(entry.wr_id));
+  assert(queue.retired - from <= queue.posted - from);
   auto& holdings = queue.holdings;
   for (; !holdings.empty() && holdings.front().first - from <= queue.retired - from;
        holdings.pop_front()) {
     const Holding& ended = holdings.front().second;
     if (ended.buffer) free_buffers_.push_back(*ended.buffer);
+    assert(free_buffers_.size() <= buffer_count_);
     if (ended.transfer_token) {
       notices.push_back(
           {.kind = Completion::Kind::transfer_done, .peer = peer, .token = *ended.transfer_token});

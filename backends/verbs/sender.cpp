@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
+#include <cassert>
 #include <utility>
 
 namespace pollab::verbs {
@@ -43,6 +44,7 @@ PostResult Sender::post_ring_write(Rank peer, const Packet& packet, Announce ann
   Connection& to = connection(peer);
   const bool rings_doorbell = announce == Announce::doorbell;
   const std::size_t bytes = frame_bytes(packet.payload.size());
+  assert(to.ring.key != 0 && bytes <= shape_.slot_bytes);
   if (!admit(to, rings_doorbell ? 2 : 1, bytes)) return PostResult::queue_full;
 
   const Staged staged = queues_.stage(bytes);
@@ -96,6 +98,7 @@ bool Sender::poll() {
 }
 
 void Sender::pop() {
+  assert(notices_.front().kind != Completion::Kind::transfer_done || transfers_ > 0);
   if (notices_.front().kind == Completion::Kind::transfer_done) --transfers_;
   notices_.pop_front();
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "pollab/engine/engine.hpp"
+#include "pollab/engine/invariant.hpp"
 
 namespace pollab {
 
@@ -34,10 +35,12 @@ void Engine<F>::cancel(Request request) {
 template <Fabric F>
 void Engine<F>::withdraw_queued(RequestState& send) {
   Peer& peer = peers_[send.envelope.peer];
+  POLLAB_INVARIANT(peer.backlog != nullptr);
   std::deque<Outgoing>& backlog = *peer.backlog;
   const auto queued = std::find_if(backlog.begin(), backlog.end(), [&](const Outgoing& outgoing) {
     return outgoing.request == &send;
   });
+  POLLAB_INVARIANT(queued != backlog.end());
   const bool was_first = queued == backlog.begin();
   backlog.erase(queued);
   send.status.outcome = Status::Outcome::cancelled;
@@ -65,6 +68,7 @@ void Engine<F>::on_cancel(Peer& peer, const PacketHeader& header) {
 template <Fabric F>
 void Engine<F>::on_cancel_reply(const PacketHeader& header) {
   RequestState& send = requests_[header.token];
+  POLLAB_INVARIANT(send.cancelling);
   send.cancelling = false;
   settle(send.envelope.peer, Reason::cancel_reply);
   if (header.word == 0) return announce_if_complete(send);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "pollab/engine/engine.hpp"
+#include "pollab/engine/invariant.hpp"
 
 namespace pollab {
 
@@ -22,6 +23,7 @@ void Engine<F>::send_unsequenced(Peer& peer, const Outgoing& outgoing) {
 /// Credits ride on any packet going the other way. Only a one-way stream needs a packet for them.
 template <Fabric F>
 void Engine<F>::free_slot(Peer& peer) {
+  POLLAB_INVARIANT(peer.credits_owed < config_.ring_slots);
   if (++peer.credits_owed == config_.ring_slots / 2 + 1) return_credits(peer);
 }
 
@@ -32,6 +34,7 @@ void Engine<F>::return_credits(Peer& peer) {
 
 template <Fabric F>
 void Engine<F>::take_credits(Peer& peer, std::uint16_t credits) {
+  POLLAB_INVARIANT(std::uint32_t{peer.credits} + credits <= config_.ring_slots);
   peer.credits += credits;
   if (!peer.stalled) return;
   unstall(peer);
@@ -40,6 +43,7 @@ void Engine<F>::take_credits(Peer& peer, std::uint16_t credits) {
 
 template <Fabric F>
 void Engine<F>::stall(Peer& peer) {
+  POLLAB_INVARIANT(peer.has_ring_there && peer.credits == 0);
   if (peer.stalled) return;
   peer.stalled = true;
   ++counters_.ring_full_waits;
@@ -56,6 +60,7 @@ void Engine<F>::unstall(Peer& peer) {
 
 template <Fabric F>
 void Engine<F>::flush_backlog(Peer& peer) {
+  POLLAB_INVARIANT(peer.backlog != nullptr && backlogged_.contains(peer.rank));
   for (std::deque<Outgoing>& backlog = *peer.backlog; !backlog.empty(); backlog.pop_front()) {
     if (!try_post(peer, backlog.front())) return;
   }
@@ -89,6 +94,7 @@ void Engine<F>::consider_ring_for(Peer& peer) {
 
 template <Fabric F>
 void Engine<F>::accept_ring(Peer& peer, RemoteAddress ring) {
+  POLLAB_INVARIANT(!peer.has_ring_there && !peer.stalled);
   // Credits for the old ring may still lie in the peer's ring here, and must not count for this
   // one.
   if (peer.gave_up_ring) drain_ring(peer.rank);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pollab/engine/engine.hpp"
+#include "pollab/engine/invariant.hpp"
 #include "pollab/engine/wait_report.hpp"
 
 namespace pollab {
@@ -68,6 +69,9 @@ void Engine<F>::finalize() {
                         });
   });
 
+  POLLAB_INVARIANT(closing_children_ == children.size());
+  POLLAB_INVARIANT(counters_.messages == counters_.ring_messages + counters_.send_recv_messages +
+                                             counters_.self_messages);
   registrations_.retire_idle();
   deregister_retired();
 }

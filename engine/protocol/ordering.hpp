@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pollab/engine/engine.hpp"
+#include "pollab/engine/invariant.hpp"
 
 namespace pollab {
 
@@ -33,6 +34,9 @@ void Engine<F>::accept(Peer& peer, const Packet& packet, Channel channel) {
 /// The packet is copied, so that parked ones can never use up the ring or the receive queue.
 template <Fabric F>
 void Engine<F>::park(Peer& peer, const Packet& packet) {
+  // It is early, and neither late nor a repeat. The numbers wrap round.
+  POLLAB_INVARIANT(static_cast<std::int32_t>(packet.header.sequence - peer.next_sequence_in) > 0);
+  POLLAB_INVARIANT(!parked_.contains({peer.rank, packet.header.sequence}));
   fabric_.charge(Work::copy, packet.payload.size());
   parked_[{peer.rank, packet.header.sequence}] = {packet.header,
                                                   {packet.payload.begin(), packet.payload.end()}};
@@ -42,6 +46,7 @@ void Engine<F>::park(Peer& peer, const Packet& packet) {
 template <Fabric F>
 void Engine<F>::release_parked(Peer& peer) {
   while (const auto next = parked_.extract({peer.rank, peer.next_sequence_in})) {
+    POLLAB_INVARIANT(peer.parked_packets > 0);
     --peer.parked_packets;
     ++peer.next_sequence_in;
     dispatch(peer, {next.mapped().header, next.mapped().payload});
@@ -57,6 +62,9 @@ void Engine<F>::dispatch(Peer& peer, const Packet& packet) {
     case PacketKind::acknowledgement:
     case PacketKind::put_finished:
     case PacketKind::get_finished:
+      POLLAB_INVARIANT(requests_[packet.header.token].stage ==
+                       (packet.header.kind == PacketKind::put_finished ? Stage::transferring
+                                                                       : Stage::unmatched));
       return finish(requests_[packet.header.token]);
     case PacketKind::clear_to_send:
       return on_clear_to_send(peer, packet);

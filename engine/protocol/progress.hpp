@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "pollab/engine/engine.hpp"
+#include "pollab/engine/invariant.hpp"
 
 namespace pollab {
 
@@ -23,7 +24,9 @@ bool Engine<F>::poll(const PollLimit& limit) {
   Schedule& schedule = strategy_->schedule();
   PollLimit sooner = limit;
   sooner.deadline = std::min(limit.deadline, schedule.deadline);
+  [[maybe_unused]] const Picoseconds began = checks_invariants<F> ? fabric_.now() : never;
   const PollResult hit = fabric_.poll(schedule, sooner);
+  POLLAB_INVARIANT(fabric_.now() >= began);
   if (hit.found) take_hit(hit);
 
   // After hits too, or steady traffic would keep a deadline from ever firing.

@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "pollab/engine/engine.hpp"
+#include "pollab/engine/invariant.hpp"
 
 namespace pollab {
 
@@ -23,6 +24,7 @@ Region Engine<F>::offer_buffer(RequestState& send) {
 template <Fabric F>
 void Engine<F>::begin_rendezvous(RequestState& receive, Peer& peer, Region source) {
   const std::size_t bytes = receive.status.bytes;
+  POLLAB_INVARIANT(bytes <= source.bytes && bytes <= receive.buffer.size());
   receive.stage = Stage::transferring;
   if (peer.rank == rank_)
     copy(receive.buffer.data(), requests_[receive.peer_token].buffer.first(bytes));
@@ -51,6 +53,7 @@ void Engine<F>::on_clear_to_send(Peer& peer, const Packet& packet) {
   RequestState& send = requests_[packet.header.token];
   const std::uint32_t receive_token = packet.header.word;
   const Region target = Region::in(packet);
+  POLLAB_INVARIANT(send.stage == Stage::unmatched && target.bytes <= send.buffer.size());
   send.stage = Stage::transferring;
   if (target.remote.key == 0 || register_buffer(send, target.bytes).remote.key == 0) {
     return send_by_copying(peer, send, target.bytes, receive_token);
@@ -76,6 +79,8 @@ void Engine<F>::send_by_copying(Peer& peer, RequestState& send, std::size_t byte
 template <Fabric F>
 void Engine<F>::on_data(const Packet& packet) {
   RequestState& receive = requests_[packet.header.token];
+  POLLAB_INVARIANT(receive.stage == Stage::transferring);
+  POLLAB_INVARIANT(receive.copied_bytes + packet.payload.size() <= receive.status.bytes);
   copy(receive.buffer.data() + receive.copied_bytes, packet.payload);
   receive.copied_bytes += packet.payload.size();
   if (receive.copied_bytes == receive.status.bytes) finish(receive);
@@ -83,6 +88,7 @@ void Engine<F>::on_data(const Packet& packet) {
 
 template <Fabric F>
 void Engine<F>::on_transfer_done(RequestState& request) {
+  POLLAB_INVARIANT(request.stage == Stage::transferring && request.registration != nullptr);
   if (request.kind == RequestState::Kind::receive) return finish_get(request);
   finish(request);
 }

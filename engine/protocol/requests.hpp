@@ -5,6 +5,7 @@
 
 #include "pollab/engine/engine.hpp"
 #include "pollab/engine/errors.hpp"
+#include "pollab/engine/invariant.hpp"
 
 namespace pollab {
 
@@ -27,8 +28,9 @@ template <Fabric F>
 inline RequestState& Engine<F>::new_request(RequestState::Kind kind, Stage stage, Envelope envelope,
                                             Bytes buffer) {
   fabric_.charge(Work::request, 1);
-  // A request is clean of expectations, registrations and relatives by the time it is freed.
   RequestState& request = requests_.take();
+  POLLAB_INVARIANT(request.stage == Stage::free && !request.cancelling && !request.expecting);
+  POLLAB_INVARIANT(request.registration == nullptr && request.parent == nullptr);
   request.kind = kind;
   request.stage = stage;
   request.flags = 0;
@@ -41,6 +43,7 @@ inline RequestState& Engine<F>::new_request(RequestState::Kind kind, Stage stage
 
 template <Fabric F>
 inline void Engine<F>::finish(RequestState& request) {
+  POLLAB_INVARIANT(request.stage != Stage::free);
   request.stage = Stage::done;
   settle_for(request);
   if (request.registration != nullptr) [[unlikely]]
@@ -60,6 +63,7 @@ template <Fabric F>
 void Engine<F>::hand_on(RequestState& request) {
   if (request.parent != nullptr) defer(ready_operations_, std::exchange(request.parent, nullptr));
   if (request.detached) {
+    POLLAB_INVARIANT(request.kind == RequestState::Kind::receive || detached_sends_ > 0);
     if (request.kind != RequestState::Kind::receive) --detached_sends_;
     release(&request);
   }

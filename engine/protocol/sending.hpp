@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pollab/engine/engine.hpp"
+#include "pollab/engine/invariant.hpp"
 
 namespace pollab {
 
@@ -57,6 +58,7 @@ void Engine<F>::submit(Peer& peer, const Outgoing& outgoing) {
 
 template <Fabric F>
 void Engine<F>::add_to_backlog(Peer& peer, const Outgoing& outgoing) {
+  POLLAB_INVARIANT((peer.backlog != nullptr) == backlogged_.contains(peer.rank));
   if (peer.backlog == nullptr) {
     peer.backlog = std::make_unique<std::deque<Outgoing>>();
     backlogged_.insert(peer.rank);
@@ -125,6 +127,7 @@ bool Engine<F>::post_on(Channel channel, Peer& peer, const Outgoing& outgoing) {
   const bool solicited = should_signal(packet);
 
   if (channel == Channel::ring) {
+    POLLAB_INVARIANT(peer.has_ring_there && peer.credits > 0);
     const Announce announce =
         rules_.hears_sends ? strategy_->on_ring_write(peer.rank) : rules_.announce;
     if (fabric_.post_ring_write(peer.rank, packet, announce, solicited) != PostResult::posted)
@@ -144,6 +147,8 @@ void Engine<F>::after_posting(const Outgoing& outgoing, std::uint32_t sequence) 
   RequestState& send = *outgoing.request;
   const PacketKind kind = outgoing.header.kind;
   if (is_message(kind)) {
+    POLLAB_INVARIANT(send.stage == Stage::queued);
+    POLLAB_INVARIANT(message_bytes({outgoing.header, outgoing.payload()}) == send.buffer.size());
     ++counters_.messages;
     counters_.message_bytes += send.buffer.size();
     send.sequence = sequence;

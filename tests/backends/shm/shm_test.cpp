@@ -63,6 +63,12 @@ void flood_rank_0(Endpoint& endpoint) {
   }
 }
 
+TEST(Nodes, EveryRankIsOnTheFirst) {
+  expect_ok(3, {}, [](Endpoint& endpoint) {
+    for (Rank rank = 0; rank < endpoint.size(); ++rank) REQUIRE(endpoint.node_of(rank) == 0);
+  });
+}
+
 TEST(SharedMemory, CarriesEverySizeOnEveryPath) {
   for (const FastPath fast_path : {FastPath::off, FastPath::always}) {
     for (const Rendezvous rendezvous : {Rendezvous::get, Rendezvous::put})

@@ -33,6 +33,13 @@ class Flag {
   std::string path_ = testing::TempDir() + "pollab-flag-" + std::to_string(getpid());
 };
 
+TEST(Nodes, FollowTheRequestedPlacement) {
+  expect_no_complaint({.ranks = 3, .ranks_per_node = 2}, {}, [](Endpoint& endpoint) -> std::string {
+    const std::vector nodes{endpoint.node_of(0), endpoint.node_of(1), endpoint.node_of(2)};
+    return nodes == std::vector{0, 0, 1} ? "" : "the nodes are not 0, 0 and 1";
+  });
+}
+
 TEST(Connections, AreMadeOnDemandWhileTheTargetIsElsewhere) {
   const Flag sent;
   expect_no_complaint({.ranks = 3}, {}, [&](Endpoint& endpoint) -> std::string {

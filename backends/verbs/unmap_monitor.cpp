@@ -73,6 +73,10 @@ std::optional<AddressRange> private_mappings_around(AddressRange range) {
 
 }  // namespace
 
+void keep_pinned_pages_from_children() {
+  ibv_fork_init();
+}
+
 UnmapMonitor::UnmapMonitor() {
   if (ibv_is_fork_initialized() == IBV_FORK_DISABLED) {
     obstacle_ =

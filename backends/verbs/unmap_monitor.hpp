@@ -15,6 +15,9 @@
 
 namespace pollab::verbs {
 
+/// Does what RDMAV_FORK_SAFE=1 does, for a kernel that cannot promise it, such as one without RDMA.
+void keep_pinned_pages_from_children();
+
 class UnmapMonitor {
  public:
   UnmapMonitor();

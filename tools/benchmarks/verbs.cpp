@@ -1,6 +1,5 @@
 // The CPU's share of the verbs backend. None of this needs a device.
 #include <benchmark/benchmark.h>
-#include <infiniband/verbs.h>
 
 #include "pollab/backends/verbs/frame.hpp"
 #include "pollab/backends/verbs/unmap_monitor.hpp"
@@ -30,8 +29,7 @@ BENCHMARK_CAPTURE(frame_send_receive, checksum, FrameCheck::checksum)->Apply(fra
 /// What keeping the registration cache true adds: `take` to each lookup, and `watch` to a miss.
 void unmap_monitor(benchmark::State& state, bool miss) {
   const std::vector<std::byte> buffer(1 << 20);
-  // A kernel without RDMA cannot promise that pinned pages survive a fork.
-  ibv_fork_init();
+  keep_pinned_pages_from_children();
   UnmapMonitor monitor;
   if (!monitor.watch(buffer)) return state.SkipWithError(monitor.obstacle().c_str());
   for ([[maybe_unused]] auto iteration : state) {

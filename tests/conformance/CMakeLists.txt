@@ -14,7 +14,8 @@ function(conformance_test name labels)
 endfunction()
 
 conformance_test(scripted "" --backend scripted --ranks 3 --quick)
-conformance_test(collectives "" --backend scripted --ranks 9 --only defaults --case collective-)
+conformance_test(collectives "" --backend scripted --ranks 11 --ranks-per-node 4
+                 --only collectives/ --case collective-)
 conformance_test(shm_quick "" --backend shm --ranks 3 --quick --except threads/)
 conformance_test(shm release-only --backend shm --except threads/)
 conformance_test(shm_threads threads --backend shm --ranks 3 --only threads/)

@@ -29,6 +29,8 @@ struct JobSetup {
   JobSpec job;
   PlatformConfig platform;
   BackendSettings backend_settings;
+  /// The ranks' loops of tests or probes go on until they find something, and never count calls.
+  bool loops_only_wait = false;
 };
 
 /// What one job takes of a cluster.

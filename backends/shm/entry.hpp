@@ -3,6 +3,7 @@
 
 #include "pollab/backends/entry/entry.hpp"
 #include "pollab/backends/shm/run.hpp"
+#include "pollab/job/buffer_memory.hpp"
 #include "pollab/launch/run.hpp"
 
 namespace pollab::shm {
@@ -11,14 +12,8 @@ inline void check_setup(const JobSetup& setup) {
   launch::check_placement(setup.job, launch::Nodes::one);
 }
 
-/// A rank holds its whole receive queue, and each ring that it is sure to open.
 inline std::uint64_t estimate_setup(const JobSetup& setup, std::optional<std::uint64_t> /*peers*/) {
-  const EngineConfig& engine = setup.job.engine;
-  const auto ranks = static_cast<std::uint64_t>(setup.job.ranks);
-  std::uint64_t rings = engine.fast_path == FastPath::off ? 0 : engine.idle_rings;
-  if (engine.fast_path == FastPath::always) rings += ranks - 1;
-  return ranks * (engine.receive_queue_entries * engine.send_payload_bytes() +
-                  rings * engine.ring_slots * engine.ring_slot_bytes);
+  return initial_buffer_bytes(setup.job);
 }
 
 inline JobResult run_setup(const JobSetup& setup, const RankMain& rank_main) {
@@ -42,6 +37,7 @@ inline constexpr BackendEntry entry{
                      .needs = MachineNeeds::one_machine},
     .calibration_paths = {.within_node = "shm"},
     .reads_keys = "platform.max_queue_pairs platform.node_memory",
+    .ignores_keys = "workload.shared_globals",
     .check_job = check_setup,
     .estimate_bytes = estimate_setup,
     .run_job = run_setup,

@@ -3,6 +3,7 @@
 
 #include "pollab/backends/entry/entry.hpp"
 #include "pollab/backends/sim/run.hpp"
+#include "pollab/backends/sim/waiting_loop.hpp"
 
 namespace pollab::sim {
 
@@ -16,7 +17,10 @@ inline std::uint64_t estimate_setup(const JobSetup& setup, std::optional<std::ui
 }
 
 inline JobResult run_setup(const JobSetup& setup, const RankMain& rank_main) {
-  return run_job(setup.job, setup.platform, rank_main);
+  return run_job(setup.job, setup.platform, [&](Endpoint& endpoint) {
+    if (setup.loops_only_wait) trust_loops_to_wait();
+    return rank_main(endpoint);
+  });
 }
 
 inline constexpr bool is_built = POLLAB_HAS_SIM;

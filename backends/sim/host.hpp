@@ -89,6 +89,7 @@ class SimHost {
  public:
   Cluster& cluster;
   Thread application;
+  std::uint64_t requests_started = 0;
   /// A parked poll that has to end when the other thread wants the lock.
   SkippedPoll* poll_holding_lock = nullptr;
 
@@ -104,6 +105,7 @@ inline void SimHost::charge(Work work, std::size_t units) {
   const auto count = static_cast<std::int64_t>(units);
   switch (work) {
     case Work::request:
+      ++requests_started;
       return thread().spend(Activity::matching, count * costs.hardware.request_cost);
     case Work::match:
       return thread().spend(Activity::matching, count * costs.hardware.match_cost);

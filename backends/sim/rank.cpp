@@ -30,7 +30,7 @@ std::string SimRank::describe_wait() const {
 }
 
 bool SimRank::is_stuck() {
-  if (reception.finished_at != never) return true;
+  if (reception.finished_at != never || tests.waits_for_ever()) return true;
   const Thread* progress = fabric.host().progress_thread();
   return fabric.poller().is_stuck(fabric.host().application) &&
          (progress == nullptr || fabric.poller().is_stuck(*progress));

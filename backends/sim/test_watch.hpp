@@ -27,6 +27,8 @@ class LoopObserver {
   [[nodiscard]] virtual bool looks_endless() const = 0;
   /// Only an arrival or the timeout will end it.
   [[nodiscard]] virtual bool is_stuck() const = 0;
+  /// That is certain, as it is of a blocking wait.
+  [[nodiscard]] virtual bool waits_for_ever() const { return false; }
 };
 
 class TestWatch {
@@ -60,6 +62,7 @@ class TestWatch {
   }
   [[nodiscard]] bool looks_endless() const { return observer_ && observer_->looks_endless(); }
   [[nodiscard]] bool is_stuck() const { return observer_ && observer_->is_stuck(); }
+  [[nodiscard]] bool waits_for_ever() const { return observer_ && observer_->waits_for_ever(); }
 
  private:
   /// A run of tests that have found nothing.

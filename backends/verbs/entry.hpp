@@ -79,6 +79,7 @@ inline constexpr BackendEntry entry{
     .calibration_paths = {.within_node = "shm", .between_nodes = "verbs"},
     .declare_keys = declare_keys,
     .reads_keys = "verbs.* platform.ranks_per_node platform.max_queue_pairs platform.node_memory",
+    .ignores_keys = "workload.shared_globals",
     .check_job = is_built ? check_setup : nullptr,
     .estimate_bytes = is_built ? shm::estimate_setup : nullptr,
     .run_job = is_built ? run_setup : nullptr,

@@ -51,6 +51,7 @@ Json figures_json(Backend backend, const Entry& entry) {
 Json entry_json(const RunRecord& record, const Cell& cell, const Entry& entry) {
   const bool ok = entry.status == JobStatus::ok;
   Json json = {{"variant", record.variants[entry.variant].shown()},
+               {"label", record.variants[entry.variant].shown_at(cell.number)},
                {"leads", std::ranges::count(cell.leaders, entry.variant) > 0},
                {"verdict", ok ? verdict_name(entry.verdict) : status_name(entry.status)},
                {"note", entry.note}};

@@ -50,7 +50,9 @@ std::vector<Column> declare_columns() {
                &M::standard_error_us),
       measured("bandwidth_mb_s", "Payload moved, in millions of bytes a second.",
                &M::bandwidth_mb_s),
-      measured("cpu_busy_fraction", "CPU time over elapsed time.", &M::cpu_busy_fraction),
+      measured("cpu_busy_fraction",
+               "CPU time over elapsed time: at most 1, or 2 with a progress thread.",
+               &M::cpu_busy_fraction),
       measured("pinned_mib_per_rank", "The most memory that any rank pinned.",
                [](const M& m) { return mebibytes(m.footprint.pinned_bytes); }),
       measured("pinned_mib_per_node", "The most that the ranks of one node pinned together.",
@@ -93,9 +95,23 @@ Line coordinate_fields(const RunRecord& record, std::size_t variant, Rank ranks,
   Line line = {count_field("ranks", static_cast<std::uint64_t>(ranks))};
   for (std::size_t axis = 0; axis < record.axes.size(); ++axis) {
     const std::string text = axis_text(record, variant, axis, coordinates[axis]);
-    const bool plain_number = coordinates[axis].number && text.find(' ') == std::string::npos;
+    const bool plain_number = coordinates[axis].number && !coordinates[axis].is_duration();
     append_new_fields(
         line, {{record.axes[axis], plain_number ? Field::Kind::number : Field::Kind::text, text}});
+  }
+  return line;
+}
+
+Line swept_duration_fields(const RunRecord& record, const Row& row) {
+  const Setting any_duration{.kind = SettingKind::duration, .maximum = 0x1p62};
+  Line line;
+  for (std::size_t axis = 0; axis < record.axes.size(); ++axis) {
+    const Coordinate& coordinate = row.coordinates[axis];
+    if (!coordinate.is_duration()) continue;
+    const SettingValue picoseconds =
+        any_duration.parse(axis_text(record, row.run.variant, axis, coordinate));
+    line.push_back(
+        real_field(record.axes[axis] + "_us", *number_of(picoseconds) / 1e6, csv_decimals));
   }
   return line;
 }
@@ -147,6 +163,7 @@ Table tabulate_rows(const Results& results) {
     for (const std::string& name : extra_names) {
       append_new_fields(line, {extra_field(name, row.outcome.measurement, csv_decimals)});
     }
+    append_new_fields(line, swept_duration_fields(results.record, row));
     table.push_back(std::move(line));
   }
   return table;

@@ -27,6 +27,10 @@ struct Column {
 [[nodiscard]] Line coordinate_fields(const RunRecord& record, std::size_t variant, Rank ranks,
                                      const std::vector<Coordinate>& coordinates);
 
+/// A swept duration's own column has text with a unit. These give each as a number, in KEY_us. They
+/// come last in a line, so that no other column moves.
+[[nodiscard]] Line swept_duration_fields(const RunRecord& record, const Row& row);
+
 /// Adds the fields whose names the line lacks: a swept "seed" already has its column.
 void append_new_fields(Line& line, const Line& more);
 

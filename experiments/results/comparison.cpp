@@ -72,24 +72,32 @@ void set_against_baseline(Cell& cell) {
     if (entry.status != JobStatus::ok) continue;
     if (entry.variant == 0) {
       entry.ratio = Ratio{};
-    } else if (usable) {
+    } else if (usable && entry.twin != std::size_t{0}) {
       entry.ratio = paired_ratio(entry.timings, baseline->timings);
     }
     entry.verdict = verdict_of(entry, baseline);
   }
 }
 
+/// The entry whose times decide where this one stands.
+const Entry& judged_as(const Cell& cell, const Entry& entry) {
+  const Entry* twin = entry.twin ? cell.find(*entry.twin) : nullptr;
+  return twin != nullptr && twin->can_win() ? *twin : entry;
+}
+
 void find_leaders(Cell& cell) {
+  if (cell.is_moot()) return;
   const Entry* best = nullptr;
   for (const Entry& entry : cell.entries) {
-    if (entry.can_win() && (best == nullptr || entry.mean.time_us < best->mean.time_us))
-      best = &entry;
+    const Entry& judged = judged_as(cell, entry);
+    if (entry.can_win() && (best == nullptr || judged.mean.time_us < best->mean.time_us))
+      best = &judged;
   }
   if (best == nullptr) return;
   cell.winner = best->variant;
   for (const Entry& entry : cell.entries) {
     if (!entry.can_win()) continue;
-    const std::optional<Ratio> behind = paired_ratio(entry.timings, best->timings);
+    const std::optional<Ratio> behind = paired_ratio(judged_as(cell, entry).timings, best->timings);
     if (!behind || !behind->clear || behind->value < 1) cell.leaders.push_back(entry.variant);
   }
 }
@@ -101,9 +109,15 @@ std::vector<Cell> make_cells(const Results& results) {
   std::vector<Cell> cells;
   for (const auto& by_cell : grouped) {
     Cell& cell = cells.emplace_back();
+    cell.number = by_cell.first;
     for (const auto& [variant, repetitions] : by_cell.second) {
       cell.coordinates = repetitions.front()->coordinates;
-      cell.entries.push_back(make_entry(repetitions, is_exact));
+      Entry& entry = cell.entries.emplace_back(make_entry(repetitions, is_exact));
+      entry.twin = results.record.variants.at(variant).twin_at(cell.number);
+      if (entry.twin && entry.note.empty()) {
+        entry.note = "differs from " + results.record.variants.at(*entry.twin).name +
+                     " only in keys that have no effect";
+      }
     }
     set_against_baseline(cell);
     find_leaders(cell);
@@ -117,7 +131,7 @@ Standing standing_of(std::size_t variant, const std::vector<Cell>& cells) {
   for (std::size_t at = 0; at < cells.size(); ++at) {
     const Cell& cell = cells[at];
     const Entry* entry = cell.find(variant);
-    if (entry == nullptr) continue;
+    if (entry == nullptr || cell.is_moot()) continue;
     standing.most_pinned_bytes =
         std::max(standing.most_pinned_bytes, entry->mean.footprint.pinned_bytes);
     if (!entry->can_win()) {
@@ -125,7 +139,7 @@ Standing standing_of(std::size_t variant, const std::vector<Cell>& cells) {
       continue;
     }
     const double best_us = cell.find(*cell.winner)->mean.time_us;
-    const double ratio = best_us > 0 ? entry->mean.time_us / best_us : 1;
+    const double ratio = best_us > 0 ? judged_as(cell, *entry).mean.time_us / best_us : 1;
     log_sum += std::log(ratio);
     ++standing.cells_counted;
     standing.cells_led +=
@@ -167,6 +181,12 @@ const Entry* Cell::find(std::size_t variant) const {
     return entry.variant == variant;
   });
   return found == entries.end() ? nullptr : &*found;
+}
+
+bool Cell::is_moot() const {
+  return entries.size() > 1 &&
+         std::all_of(entries.begin() + 1, entries.end(),
+                     [&](const Entry& entry) { return entry.twin == entries.front().variant; });
 }
 
 Comparison compare(const Results& results) {

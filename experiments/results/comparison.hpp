@@ -30,6 +30,9 @@ struct Entry {
   /// The mean over the repetitions that succeeded. The time's is geometric, and footprints are the
   /// largest.
   Measurement mean;
+  /// An earlier variant from which it differs only in keys that have no effect. The two get no
+  /// verdict against each other, and lead or trail together.
+  std::optional<std::size_t> twin;
   /// Its time over the first variant's.
   std::optional<Ratio> ratio;
   Verdict verdict = Verdict::not_compared;
@@ -39,6 +42,8 @@ struct Entry {
 
 /// One combination of the swept keys' values.
 struct Cell {
+  /// As `Run::cell`.
+  std::size_t number = 0;
   std::vector<Coordinate> coordinates;
   /// In the order of the variants. One that a rule left out is absent.
   std::vector<Entry> entries;
@@ -49,6 +54,8 @@ struct Cell {
 
   /// Null if the variant is absent.
   [[nodiscard]] const Entry* find(std::size_t variant) const;
+  /// Whether there are several variants, and all are twins. Nobody then wins or leads.
+  [[nodiscard]] bool is_moot() const;
 };
 
 /// Between two neighbouring sizes with clear verdicts, a variant and the baseline change places.
@@ -74,6 +81,8 @@ struct Lead {
   std::vector<std::size_t> close_behind;
   /// Rules left out every other variant.
   bool alone = false;
+  /// See `Cell::is_moot`.
+  bool moot = false;
 };
 
 /// The cells that differ only along the scale axis.

@@ -54,8 +54,12 @@ Table tabulate_entries(const RunRecord& record, const Comparison& comparison) {
   };
   Table table = tabulate_rows(means);
   for (std::size_t at = 0; at < table.size(); ++at) {
-    std::erase_if(table[at], belongs_to_one_run);
-    append_new_fields(table[at], compared[at]);
+    Line& line = table[at];
+    const Line durations = swept_duration_fields(record, means.rows[at]);
+    line.resize(line.size() - durations.size());
+    std::erase_if(line, belongs_to_one_run);
+    append_new_fields(line, compared[at]);
+    append_new_fields(line, durations);
   }
   return table;
 }

@@ -4,42 +4,65 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
+#include <set>
 
 #include "pollab/experiments/scenario/costs.hpp"
 
 namespace pollab {
 namespace {
 
+constexpr const char* no_verdict =
+    "the variants differ only in keys that have no effect, so there is no verdict.";
+
+/// What each variant is called at some point, or along a series.
+using Names = std::function<std::string(std::size_t variant)>;
+
 /// With any swept key that it sets, as in "small (held at ranks=2)".
-std::string describe_variant(const RunRecord& record, std::size_t variant) {
+std::string with_held_keys(const RunRecord& record, std::size_t variant, const std::string& label) {
   std::vector<std::string> held;
   for (const std::string& axis : record.axes) {
     if (const Assignment* own = variants_own(record, variant, axis))
       held.push_back(axis + "=" + plain_text(own->values.front()));
   }
-  const std::string name = record.variants[variant].shown();
-  return held.empty() ? name : fmt::format("{} (held at {})", name, fmt::join(held, ", "));
+  return held.empty() ? label : fmt::format("{} (held at {})", label, fmt::join(held, ", "));
 }
 
-std::string describe_leaders(const RunRecord& record, const std::vector<std::size_t>& leaders,
+Names names_at(const RunRecord& record, const Cell& cell) {
+  return [&](std::size_t variant) {
+    return with_held_keys(record, variant, record.variants[variant].shown_at(cell.number));
+  };
+}
+
+std::string list_variants(const Names& names, const std::vector<std::size_t>& variants) {
+  std::string text;
+  for (std::size_t at = 0; at < variants.size(); ++at) {
+    if (at > 0) text += at + 1 == variants.size() ? " and " : ", ";
+    text += names(variants[at]);
+  }
+  return text;
+}
+
+std::string describe_leaders(const Names& names, const std::vector<std::size_t>& leaders,
                              bool alone) {
   if (leaders.empty()) return "no variant can win.";
-  if (alone) return "only " + describe_variants(record, leaders) + " ran.";
-  return describe_variants(record, leaders) +
+  if (alone) return "only " + list_variants(names, leaders) + " ran.";
+  return list_variants(names, leaders) +
          (leaders.size() == 1 ? " is fastest." : " lead, with no clear difference.");
 }
 
-std::string describe_lead(const RunRecord& record, const Lead& lead, const std::string& axis) {
+std::string describe_lead(const Names& names, const Lead& lead, const std::string& axis) {
   const std::string stretch =
       lead.from.text == lead.to.text
           ? fmt::format("At {}={}", axis, lead.from.text)
           : fmt::format("From {}={} to {}", axis, lead.from.text, lead.to.text);
   const std::string sentence =
-      fmt::format("{}, {}", stretch, describe_leaders(record, lead.variants, lead.alone));
+      fmt::format("{}, {}", stretch,
+                  lead.moot ? no_verdict : describe_leaders(names, lead.variants, lead.alone));
   if (lead.close_behind.empty()) return sentence;
   return fmt::format("{} Within {:g}%: {}.", sentence, 100 * close_margin,
-                     describe_variants(record, lead.close_behind));
+                     list_variants(names, lead.close_behind));
 }
 
 /// To two digits, or as many more as keep it between the two sizes.
@@ -49,28 +72,32 @@ std::string describe_estimate(const Crossover& crossover) {
     rounded = std::stod(fmt::format("{:.{}g}", crossover.estimate, digits));
     if (rounded >= crossover.before.number && rounded <= crossover.after.number) break;
   }
-  const bool is_duration = crossover.after.text.find(' ') != std::string::npos;
-  if (is_duration)
+  if (crossover.after.is_duration())
     return Setting{.kind = SettingKind::duration}.show(std::int64_t{std::llround(rounded)});
   return fmt::format("{}", rounded);
 }
 
-std::string describe_series(const RunRecord& record, const Series& series,
-                            const std::string& axis) {
+std::string describe_series(const RunRecord& record, const Comparison& comparison,
+                            const Series& series) {
+  const std::string& axis = record.axes[*comparison.scale_axis];
+  const Names names = [&](std::size_t variant) {
+    return with_held_keys(record, variant, label_along(record, comparison, series, variant));
+  };
   std::string lines;
-  for (const Lead& lead : series.leads) lines += describe_lead(record, lead, axis) + '\n';
+  for (const Lead& lead : series.leads) lines += describe_lead(names, lead, axis) + '\n';
   for (const Crossover& crossover : series.crossovers) {
-    lines += fmt::format("Crossover: {} {} {} {}.\n", describe_variant(record, crossover.variant),
-                         crossover.starts_faster ? "falls behind" : "overtakes",
-                         describe_variant(record, 0), describe_place(crossover, axis));
+    lines += fmt::format("Crossover: {} {} {} {}.\n", names(crossover.variant),
+                         crossover.starts_faster ? "falls behind" : "overtakes", names(0),
+                         describe_place(crossover, axis));
   }
   return lines;
 }
 
 std::string describe_cell(const RunRecord& record, const Cell& cell) {
   const std::string place = describe_coordinates(record.axes, cell.coordinates);
+  if (cell.is_moot()) return (place.empty() ? "Here " : "At " + place + ", ") + no_verdict;
   return (place.empty() ? "Verdict: " : "At " + place + ", ") +
-         describe_leaders(record, cell.leaders, cell.entries.size() == 1);
+         describe_leaders(names_at(record, cell), cell.leaders, cell.entries.size() == 1);
 }
 
 std::vector<std::string> describe_cost(const RunRecord& record, const std::string& key) {
@@ -108,13 +135,19 @@ std::vector<std::string> crossover_keys(const RunRecord& record) {
 
 }  // namespace
 
-std::string describe_variants(const RunRecord& record, const std::vector<std::size_t>& variants) {
-  std::string text;
-  for (std::size_t at = 0; at < variants.size(); ++at) {
-    if (at > 0) text += at + 1 == variants.size() ? " and " : ", ";
-    text += describe_variant(record, variants[at]);
+std::string describe_leaders_of(const RunRecord& record, const Cell& cell) {
+  return list_variants(names_at(record, cell), cell.leaders);
+}
+
+std::string label_along(const RunRecord& record, const Comparison& comparison, const Series& series,
+                        std::size_t variant) {
+  const VariantLabel& label = record.variants[variant];
+  std::set<std::string> labels;
+  for (const std::size_t at : series.cells) {
+    const Cell& cell = comparison.cells[at];
+    if (cell.find(variant) != nullptr) labels.insert(label.shown_at(cell.number));
   }
-  return text;
+  return labels.size() == 1 ? *labels.begin() : label.shown();
 }
 
 std::vector<FindingGroup> findings_of(const RunRecord& record, const Comparison& comparison) {
@@ -123,10 +156,9 @@ std::vector<FindingGroup> findings_of(const RunRecord& record, const Comparison&
     return {{.sentences = "There is no verdict on part of a sweep.\n"}};
   std::vector<FindingGroup> groups;
   for (const Series& series : comparison.series) {
-    const std::string& axis = record.axes[*comparison.scale_axis];
     groups.push_back({.series = &series,
                       .heading = series.label.empty() ? "" : "With " + series.label + ":\n",
-                      .sentences = has_rivals ? describe_series(record, series, axis) : ""});
+                      .sentences = has_rivals ? describe_series(record, comparison, series) : ""});
   }
   if (!groups.empty() || !has_rivals) return groups;
   FindingGroup cells;

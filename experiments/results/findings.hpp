@@ -9,8 +9,11 @@
 namespace pollab {
 
 /// As in "full and targeted".
-[[nodiscard]] std::string describe_variants(const RunRecord& record,
-                                            const std::vector<std::size_t>& variants);
+[[nodiscard]] std::string describe_leaders_of(const RunRecord& record, const Cell& cell);
+
+/// The variant's name, marked as unsafe if it is so all along the series.
+[[nodiscard]] std::string label_along(const RunRecord& record, const Comparison& comparison,
+                                      const Series& series, std::size_t variant);
 
 /// Who is fastest along one series, and where each variant crosses the baseline.
 struct FindingGroup {

@@ -136,6 +136,27 @@ std::vector<std::string> notices_of_unused_device(const Results& results) {
       "platform.ranks_per_node = 1 uses the device."};
 }
 
+std::vector<std::string> notices_of_ignored_keys(const RunRecord& record) {
+  std::map<std::string, std::vector<std::string>> keys_by_place;
+  for (const auto& [key, where] : record.ignored_keys) keys_by_place[where].push_back(key);
+  std::vector<std::string> lines;
+  for (const auto& [where, keys] : keys_by_place) {
+    lines.push_back(fmt::format("{} {} no effect {}.", fmt::join(keys, ", "),
+                                keys.size() == 1 ? "has" : "have", where));
+  }
+  for (const VariantLabel& variant : record.variants) {
+    std::map<std::size_t, std::size_t> points_by_twin;
+    for (const auto& [cell, twin] : variant.twins) ++points_by_twin[twin];
+    for (const auto& [twin, points] : points_by_twin) {
+      lines.push_back(
+          fmt::format("at {} point{}, {} differs from {} only in keys that have no effect there, "
+                      "so neither is judged against the other.",
+                      points, points == 1 ? "" : "s", variant.name, record.variants.at(twin).name));
+    }
+  }
+  return lines;
+}
+
 std::vector<std::string> notices_of_lone_runs(const RunRecord& record) {
   if (!varies_by_chance(record.backend, record.settings) ||
       std::ranges::count(record.settings.at("repetitions"), SettingValue{std::int64_t{1}}) == 0)
@@ -147,11 +168,11 @@ std::vector<std::string> notices_of_lone_runs(const RunRecord& record) {
 std::vector<std::string> notices_about(const Results& results) {
   std::vector<std::string> all;
   for (const std::vector<std::string>& some :
-       {partial_sweep_notices(results), notices_of_unused_device(results),
-        crowding_notices(results), notices_of_infeasibility(results),
-        calibration_notices(results.record), held_axis_notices(results.record),
-        unearned_ring_notices(results), late_ring_notices(results),
-        stretched_loop_notices(results)}) {
+       {partial_sweep_notices(results), notices_of_ignored_keys(results.record),
+        notices_of_unused_device(results), crowding_notices(results),
+        notices_of_infeasibility(results), calibration_notices(results.record),
+        held_axis_notices(results.record), unearned_ring_notices(results),
+        late_ring_notices(results), stretched_loop_notices(results)}) {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;

@@ -14,6 +14,9 @@ namespace pollab {
 /// One for each point that went past a limit of a node.
 [[nodiscard]] std::vector<std::string> notices_of_infeasibility(const Results& results);
 
+/// On keys that were set and have no effect, and on variants that differ in no others.
+[[nodiscard]] std::vector<std::string> notices_of_ignored_keys(const RunRecord& record);
+
 /// One, if a sweep makes single runs that vary by chance. It does not apply to `exec`.
 [[nodiscard]] std::vector<std::string> notices_of_lone_runs(const RunRecord& record);
 

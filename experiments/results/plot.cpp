@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "pollab/experiments/results/findings.hpp"
+
 namespace pollab {
 namespace {
 
@@ -72,7 +74,8 @@ std::string plot_series(const RunRecord& record, const Comparison& comparison,
 
   std::string legend;
   for (std::size_t variant = 0; variant < record.variants.size(); ++variant) {
-    legend += fmt::format("  {} {}", letter_of(variant), record.variants[variant].shown());
+    legend += fmt::format("  {} {}", letter_of(variant),
+                          label_along(record, comparison, series, variant));
   }
   return fmt::format("{:>10} (logarithmic)\n{}{:>12}{}\n{:>12}{} {}\n{:>10}{}\n", "time_us",
                      draw_marks(marks, width), "+", std::string(width, '-'), "", sizes,

@@ -38,7 +38,8 @@ RunRecord make_record(const Plan& plan, Shard shard) {
           .settings = plan.settings(),
           .total_runs = plan.runs().size(),
           .shard_runs = runs_of_shard(plan, shard).size(),
-          .shard = shard};
+          .shard = shard,
+          .ignored_keys = plan.ignored_keys()};
 }
 
 Row make_row(const Plan& plan, const Run& run, RunOutcome outcome) {

@@ -59,6 +59,7 @@ struct RunRecord {
   std::size_t total_runs = 0;
   std::size_t shard_runs = 0;
   Shard shard;
+  std::vector<IgnoredKey> ignored_keys;
 };
 
 struct Results {

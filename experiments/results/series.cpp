@@ -48,7 +48,7 @@ void add_crossovers(Series& series, const std::vector<Cell>& cells, std::size_t 
 
 bool is_close_behind(const Cell& cell, std::size_t variant) {
   const Entry* entry = cell.find(variant);
-  if (entry == nullptr || !entry->can_win()) return false;
+  if (entry == nullptr || !entry->can_win() || !cell.winner) return false;
   return std::count(cell.leaders.begin(), cell.leaders.end(), variant) == 0 &&
          entry->mean.time_us <= (1 + close_margin) * cell.find(*cell.winner)->mean.time_us;
 }
@@ -57,9 +57,11 @@ void add_leads(Series& series, const std::vector<Cell>& cells, std::size_t axis)
   for (const std::size_t at : series.cells) {
     const Coordinate& size = cells[at].coordinates[axis];
     const bool alone = cells[at].entries.size() == 1;
+    const bool moot = cells[at].is_moot();
     if (series.leads.empty() || series.leads.back().variants != cells[at].leaders ||
-        series.leads.back().alone != alone) {
-      series.leads.push_back({.variants = cells[at].leaders, .from = size, .alone = alone});
+        series.leads.back().alone != alone || series.leads.back().moot != moot) {
+      series.leads.push_back(
+          {.variants = cells[at].leaders, .from = size, .alone = alone, .moot = moot});
       for (const Entry& entry : cells[at].entries)
         series.leads.back().close_behind.push_back(entry.variant);
     }

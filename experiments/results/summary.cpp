@@ -22,7 +22,7 @@ std::string format_entries(const RunRecord& record, const Comparison& comparison
   for (const Cell& cell : comparison.cells) {
     for (const Entry& entry : cell.entries) {
       Line line = coordinate_fields(record, entry.variant, entry.ranks, cell.coordinates);
-      line.push_back(text_field("variant", record.variants[entry.variant].shown()));
+      line.push_back(text_field("variant", record.variants[entry.variant].shown_at(cell.number)));
       for (Field& field : figures(entry)) {
         if (entry.status != JobStatus::ok && field.kind == Field::Kind::number) field.text.clear();
         line.push_back(std::move(field));
@@ -130,7 +130,7 @@ std::string format_costs(const RunRecord& record, const Comparison& comparison) 
 
 std::string format_standings(const RunRecord& record, const Comparison& comparison) {
   const bool one_kind_of_point = comparison.series.size() == 1 || comparison.cells.size() == 1;
-  if (one_kind_of_point || comparison.partial || record.variants.size() == 1) return "";
+  if (one_kind_of_point || comparison.standings.empty() || record.variants.size() == 1) return "";
   return "\nStandings, by distance from each point's best time (the mean is geometric):\n" +
          format_aligned(tabulate_standings(record, comparison));
 }

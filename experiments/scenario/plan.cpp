@@ -7,6 +7,7 @@
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/engine/polling/catalog.hpp"
+#include "pollab/experiments/scenario/effect_survey.hpp"
 
 namespace pollab {
 namespace {
@@ -88,9 +89,14 @@ Plan::Plan(Scenario scenario, Backend backend) : scenario_(std::move(scenario)),
   builder_ = std::make_unique<PointBuilder>(scenario_);
   for (const Rule& rule : scenario_.rules) check_rule(rule, scenario_, builder_->settings());
 
+  EffectSurvey survey{scenario_, *builder_, backend_};
   for (std::size_t cell = 0; cell < cells_; ++cell) {
-    for (std::size_t variant = 0; variant < variants_.size(); ++variant) add_runs(cell, variant);
+    for (std::size_t variant = 0; variant < variants_.size(); ++variant)
+      add_runs(cell, variant, survey);
+    for (const auto& [variant, first] : survey.end_cell()) variants_[variant].twins[cell] = first;
   }
+  ignored_keys_ = survey.ignored_keys();
+  label_unsafe_variants();
   if (runs_.empty()) throw InputError(scenario_.origin + ": the rules leave out every point");
   resolve_settings();
   check_points(check_workload_or_program);
@@ -106,7 +112,7 @@ void Plan::find_axes() {
   }
 }
 
-void Plan::add_runs(std::size_t cell, std::size_t variant) {
+void Plan::add_runs(std::size_t cell, std::size_t variant, EffectSurvey& survey) {
   const std::optional<Bindings> bindings = bind(cell, variant);
   if (!bindings) return;
   check_required_keys(*bindings, builder_->settings(), scenario_.origin);
@@ -116,7 +122,18 @@ void Plan::add_runs(std::size_t cell, std::size_t variant) {
     runs_.push_back({runs_.size(), cell, variant, repetition});
   }
   const EngineConfig& engine = point.job.engine;
-  variants_[variant].unsafe |= !engine.strategies->at(engine.polling).safe;
+  if (!engine.strategies->at(engine.polling).safe) variants_[variant].unsafe_cells.insert(cell);
+  survey.add_point(variant, *bindings);
+}
+
+void Plan::label_unsafe_variants() {
+  std::vector<std::size_t> points(variants_.size());
+  for (const Run& run : runs_) points[run.variant] += run.repetition == 1 ? 1 : 0;
+  for (std::size_t variant = 0; variant < variants_.size(); ++variant) {
+    VariantLabel& label = variants_[variant];
+    label.unsafe = points[variant] > 0 && label.unsafe_cells.size() == points[variant];
+    if (label.unsafe) label.unsafe_cells.clear();
+  }
 }
 
 void Plan::resolve_settings() {

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,9 @@ struct Coordinate {
   std::string text;
   /// Sizes are in bytes, and durations in picoseconds.
   std::optional<double> number;
+
+  /// No other number is written with a unit.
+  [[nodiscard]] bool is_duration() const { return number && text.find(' ') != std::string::npos; }
 };
 
 /// As in "ranks=64, workload.bytes=8".
@@ -40,14 +44,36 @@ struct Run {
 
 struct VariantLabel {
   std::string name;
-  /// Whether it polls with a strategy that is known to hang correct programs.
+  /// Whether all its points poll with a strategy that is known to hang correct programs.
   bool unsafe = false;
+  /// If only some of them do, their cells.
+  std::set<std::size_t> unsafe_cells;
+  /// By cell: an earlier variant from which it differs there only in keys that have no effect.
+  std::map<std::size_t, std::size_t> twins;
 
   [[nodiscard]] std::string shown() const { return unsafe ? name + " (unsafe)" : name; }
+  [[nodiscard]] std::string shown_at(std::size_t cell) const {
+    return unsafe_cells.contains(cell) ? name + " (unsafe)" : shown();
+  }
+  [[nodiscard]] std::optional<std::size_t> twin_at(std::size_t cell) const {
+    const auto found = twins.find(cell);
+    return found == twins.end() ? std::nullopt : std::optional{found->second};
+  }
+};
+
+/// A key that was set in vain.
+struct IgnoredKey {
+  std::string key;
+  /// As in "on the backend sim".
+  std::string where;
+
+  friend auto operator<=>(const IgnoredKey&, const IgnoredKey&) = default;
 };
 
 /// For every key, each value that it has anywhere in the sweep, as a scenario would write it.
 using ResolvedSettings = std::map<std::string, std::vector<SettingValue>>;
+
+class EffectSurvey;
 
 class Plan {
  public:
@@ -62,6 +88,7 @@ class Plan {
   [[nodiscard]] const std::vector<VariantLabel>& variants() const { return variants_; }
   [[nodiscard]] const ResolvedSettings& settings() const { return settings_; }
   [[nodiscard]] const std::vector<Run>& runs() const { return runs_; }
+  [[nodiscard]] const std::vector<IgnoredKey>& ignored_keys() const { return ignored_keys_; }
 
   [[nodiscard]] std::vector<Coordinate> coordinates(std::size_t cell) const;
   /// The point borrows this plan's strategies.
@@ -72,7 +99,8 @@ class Plan {
 
  private:
   void find_axes();
-  void add_runs(std::size_t cell, std::size_t variant);
+  void add_runs(std::size_t cell, std::size_t variant, EffectSurvey& survey);
+  void label_unsafe_variants();
   void resolve_settings();
   [[nodiscard]] Bindings bind_cell(std::size_t cell) const;
   /// Nothing if a rule leaves the point out.
@@ -87,6 +115,7 @@ class Plan {
   std::vector<VariantLabel> variants_;
   ResolvedSettings settings_;
   std::vector<Run> runs_;
+  std::vector<IgnoredKey> ignored_keys_;
 };
 
 }  // namespace pollab

@@ -41,6 +41,7 @@ class PointBuilder {
 
   /// They read the point that was built last.
   [[nodiscard]] const SettingList& settings() const { return settings_; }
+  [[nodiscard]] const StrategyCatalog& strategies() const { return *strategies_; }
 
  private:
   void check_assignment(Assignment& assignment, Scenario& scenario);

@@ -41,6 +41,14 @@ void spread_samples_over_region(Measurement& measurement) {
   }
 }
 
+/// The clocks of CPU time are not read at the very moments that bound the region.
+void hold_cpu_time_to_region(Measurement& measurement, const EngineConfig& engine) {
+  const std::uint64_t threads = engine.progress_thread == ProgressThread::off ? 1 : 2;
+  if (measurement.counters.cpu_busy_ps <= threads * measurement.rank_time_ps) return;
+  measurement.counters.cpu_busy_ps = threads * measurement.rank_time_ps;
+  measurement.cpu_busy_fraction = static_cast<double>(threads);
+}
+
 }  // namespace
 
 void check_point(const Point& point, Backend backend) {
@@ -64,14 +72,16 @@ std::uint64_t estimate_point_bytes(const Point& point, Backend backend) {
          backend->estimate_bytes(point, estimate_peers_per_rank(point.workload, point.job));
 }
 
-JobResult run_on_backend(const Point& point, Backend backend, const RankMain& rank_main) {
+JobResult run_on_backend(const JobSetup& setup, Backend backend, const RankMain& rank_main) {
   require_backend(backend);
-  return backend->run_job(point, rank_main);
+  return backend->run_job(setup, rank_main);
 }
 
 RunOutcome run_point(const Point& point, Backend backend) {
   if (point.runs_program()) return run_program(point, backend, ProgramOutput::to_stderr).outcome;
-  const JobResult job = run_on_backend(point, backend, make_rank_main(point.workload, point.job));
+  JobSetup setup = point;
+  setup.loops_only_wait = true;
+  const JobResult job = run_on_backend(setup, backend, make_rank_main(point.workload, point.job));
   const bool ok = job.status == JobStatus::ok;
   return outcome_of(point, backend, job,
                     ok ? summarize(point.workload, point.job, job) : Measurement{});
@@ -86,7 +96,10 @@ RunOutcome outcome_of(const Point& point, Backend backend, const JobResult& job,
                      .device = job.device};
   if (job.status != JobStatus::ok) return outcome;
   outcome.exceeded_limit = exceeded_limit(point.platform, measurement.node_footprint);
-  if (backend->capabilities.samples_time_split) spread_samples_over_region(measurement);
+  if (backend->capabilities.samples_time_split) {
+    spread_samples_over_region(measurement);
+    hold_cpu_time_to_region(measurement, point.job.engine);
+  }
   outcome.measurement = std::move(measurement);
   return outcome;
 }

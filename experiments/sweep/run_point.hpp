@@ -13,8 +13,8 @@ void check_point(const Point& point, Backend backend);
 /// The memory that a run takes on this machine.
 [[nodiscard]] std::uint64_t estimate_point_bytes(const Point& point, Backend backend);
 
-/// Runs the point's job with this program in place of its workload.
-[[nodiscard]] JobResult run_on_backend(const Point& point, Backend backend,
+/// Runs the job with this program on every rank.
+[[nodiscard]] JobResult run_on_backend(const JobSetup& setup, Backend backend,
                                        const RankMain& rank_main);
 
 /// Throws InputError if the job cannot be set up. Whatever goes wrong later is in the outcome.

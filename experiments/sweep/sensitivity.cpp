@@ -45,7 +45,7 @@ std::vector<std::string> find_upsets(const RunRecord& record, const Comparison& 
     if (survives || former == present) continue;
     const std::string place = describe_coordinates(record.axes, after.cells[at].coordinates);
     upsets.push_back(place + (place.empty() ? "" : ": ") +
-                     (present.empty() ? "nobody" : describe_variants(record, present)));
+                     (present.empty() ? "nobody" : describe_leaders_of(record, after.cells[at])));
   }
   return upsets;
 }

@@ -58,7 +58,8 @@ class Sweep {
     std::set<std::size_t> done;
     for (const Row& row : results_.rows) done.insert(row.run.index);
     std::vector<Run> runs = runs_of_shard(plan_, options_.shard);
-    std::erase_if(runs, [&](const Run& run) { return done.contains(run.index); });
+    if (!options_.repeats_saved_runs)
+      std::erase_if(runs, [&](const Run& run) { return done.contains(run.index); });
 
     const auto point_at = [&](std::size_t position) {
       Point point = plan_.point(runs[position]);
@@ -67,7 +68,7 @@ class Sweep {
     };
     run_points(runs.size(), point_at, plan_.backend(), options_.resources,
                [&](std::size_t position, RunOutcome outcome) {
-                 keep(runs[position], std::move(outcome));
+                 if (!done.contains(runs[position].index)) keep(runs[position], std::move(outcome));
                });
   }
 

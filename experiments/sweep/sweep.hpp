@@ -15,6 +15,9 @@ struct SweepOptions {
   /// Where each row is saved as it ends. Empty to save nothing.
   std::string folder;
   IfPresent if_present = IfPresent::refuse;
+  /// Whether runs that the folder already holds are made again, for what they write beside their
+  /// rows. The saved rows stay.
+  bool repeats_saved_runs = false;
   /// If set, it may change each point before it runs.
   std::function<void(const Run&, Point&)> adjust;
   /// If set, it hears of each new row, which is then the last of `so_far`.

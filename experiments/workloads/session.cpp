@@ -92,6 +92,33 @@ void Session::end_region() {
   // A real backend samples these, so they can fall short of the pauses.
   for (std::uint64_t* time_ps : {&counters.computing_ps, &counters.cpu_busy_ps})
     *time_ps -= std::min(*time_ps, static_cast<std::uint64_t>(paused_.count()));
+  if (paused_ > Picoseconds{0} && endpoint.config().progress_thread == ProgressThread::polling)
+    leave_out_polling_in_pauses();
+}
+
+// A polling thread spins through the pauses, if it has a core. Reading the counters round each one
+// would take the lock and disturb the next ping, so one more pause, after the region, shows how
+// much of such a time the two threads run at once.
+void Session::leave_out_polling_in_pauses() {
+  constexpr Picoseconds trial = std::chrono::milliseconds{2};
+  const auto cpu_time = [this] { return Picoseconds{endpoint.counters().cpu_busy_ps}; };
+  const Picoseconds cpu_before = cpu_time();
+  const Picoseconds start = endpoint.now();
+  endpoint.compute(trial);
+  const Picoseconds busy = cpu_time() - cpu_before;
+  const Picoseconds overlap = std::clamp(busy - (endpoint.now() - start), {}, trial);
+  const double share = to_microseconds(overlap) / to_microseconds(trial);
+
+  Counters& spent = report_.totals.counters;
+  const std::uint64_t own_ps = spent.polling_ps + spent.matching_ps + spent.copying_ps +
+                               spent.posting_ps + spent.computing_ps;
+  const std::uint64_t thread_ps = spent.cpu_busy_ps - std::min(own_ps, spent.cpu_busy_ps);
+  const auto in_pauses_ps =
+      static_cast<std::uint64_t>(share * static_cast<double>(paused_.count()));
+  const std::uint64_t in_region_ps =
+      std::min(thread_ps - std::min(thread_ps, in_pauses_ps),
+               static_cast<std::uint64_t>(report_.totals.elapsed.count()));
+  spent.cpu_busy_ps -= thread_ps - in_region_ps;
 }
 
 void Session::pause(Picoseconds duration, Picoseconds period) {

@@ -98,6 +98,8 @@ class Session {
   [[nodiscard]] std::string finish();
 
  private:
+  void leave_out_polling_in_pauses();
+
   std::shared_ptr<collectives::NodeMap> nodes_;
   std::vector<std::vector<std::byte>> buffers_;
   Report report_;

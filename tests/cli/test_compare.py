@@ -50,6 +50,33 @@ class Comparing(CliTest):
         self.assert_refused([*arguments, "0.05"], "5%")
         self.assert_refused([*arguments, "5%", "--variant", "full"], "second")
 
+    def test_the_gate_fails_a_variant_that_is_infeasible_or_hangs(self):
+        gate = ["compare", self.write(PINGPONG + TWO_VARIANTS), "--fail-if-slower", "1000%"]
+        done = self.pollab(*gate, *settings(ranks=4, platform__max_queue_pairs=2), status=1)
+        self.assertIn("full at ranks=4 fails the gate, since it is infeasible", done.stderr)
+        self.pollab(*gate, *settings(platform__node_memory="1KiB"), status=1)
+
+        self.write(PINGPONG + TWO_VARIANTS + 'engine.polling = "waited"\n')
+        done = self.pollab(*gate, *settings(ranks=3, workload__pattern="wrong-wait"), status=1)
+        self.assertIn("full at ranks=3 fails the gate, with the status hang", done.stderr)
+
+    def test_a_gate_with_nothing_to_judge_is_refused(self):
+        path = self.write(PINGPONG + TWO_VARIANTS + "[[rule]]\nwhen.variant = 'full'\nskip = true")
+        self.assert_refused(["compare", path, "--fail-if-slower", "5%"], "nothing to judge")
+
+    def test_only_the_points_of_an_unsafe_strategy_are_labelled(self):
+        done = self.pollab("compare", self.write(PINGPONG + TWO_VARIANTS), "--out", "out",
+                           *settings(engine__polling="[targeted, waited]", ranks=[2, 4]))
+        lines = re.findall(r"^ +\d+ +(targeted|waited) +full( \(unsafe\))?", done.stdout, re.M)
+        self.assertEqual(sorted(lines), 2 * [("targeted", "")] + 2 * [("waited", " (unsafe)")])
+        _, safe, unsafe = re.split(r"With engine.polling=\w+:", done.stdout.split("Standings")[0])
+        self.assertNotIn("unsafe", safe)
+        self.assertIn("full (unsafe) is fastest", unsafe)
+
+        self.pollab("report", "out", "--out", "report.html")
+        page = (self.folder / "report.html").read_text()
+        self.assertEqual(page.count('"label":"full (unsafe)"'), 2)
+
     def test_an_infeasible_point_never_wins(self):
         path = self.write(PINGPONG + TWO_VARIANTS + 'engine.polling = "targeted"\n')
         shape = settings(ranks=32, platform__ranks_per_node=16)

@@ -17,7 +17,7 @@ constexpr std::string_view winner_too_close = "too close to call";
 constexpr std::string_view winner_differs = "disagrees";
 
 std::string_view verdict_on_winner(const Cell& real, const Cell& simulated) {
-  if (real.entries.size() < 2) return "";
+  if (real.entries.size() < 2 || real.is_moot() || simulated.is_moot()) return "";
   if (real.winner == simulated.winner) return winner_agrees;
   const bool could_be_right =
       simulated.winner && std::ranges::count(real.leaders, *simulated.winner) > 0;

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "pollab/experiments/results/comparison_tables.hpp"
+#include "pollab/experiments/results/gate.hpp"
 #include "pollab/experiments/results/summary.hpp"
 #include "pollab/experiments/sweep/sensitivity.hpp"
 #include "pollab/tools/cli/notes.hpp"
@@ -22,54 +23,27 @@ double parse_margin(const std::string& text) {
   return std::get<double>(parse_option("--fail-if-slower", percent, text)) / 100;
 }
 
-void check_gate_can_fail(const Plan& plan) {
-  if (plan.variants().size() == 1) {
-    throw InputError("--fail-if-slower needs a second [[variant]] to set against the first");
-  }
-  if (!varies_by_chance(plan.backend(), plan.settings())) return;
-  plan.check_points([](const Point& point) {
-    if (point.repetitions > 1) return;
-    throw InputError(
-        "repetitions: --fail-if-slower needs at least 2 on a real backend, with noise, or where a "
-        "program's computation is measured");
-  });
-}
-
-/// Says on standard error which variants are clearly slower than the first, by more than `margin`.
+/// Says on standard error why not.
 bool passes_gate(const RunRecord& record, const Comparison& comparison, double margin) {
-  bool passed = true;
-  for (const Cell& cell : comparison.cells) {
-    for (const Entry& entry : cell.entries) {
-      const Row row{
-          .run = {.variant = entry.variant}, .ranks = entry.ranks, .coordinates = cell.coordinates};
-      if (const Entry* baseline = cell.find(0); baseline == nullptr || !baseline->can_win()) {
-        if (entry.variant == 0) continue;
-        show_notes({fmt::format("the gate passes over {}, since {} has no usable run there.",
-                                describe_row(record, row), record.variants.front().name)});
-        continue;
-      }
-      if (!entry.ratio || !entry.ratio->clear || entry.ratio->value <= 1 + margin) continue;
-      fmt::print(stderr, "pollab: {} is {:.1f}% slower than {}, and the limit is {:g}%\n",
-                 describe_row(record, row), 100 * (entry.ratio->value - 1),
-                 record.variants.front().name, 100 * margin);
-      passed = false;
-    }
-  }
-  return passed;
+  const GateVerdict verdict = judge_gate(record, comparison, margin);
+  show_notes(verdict.notes);
+  for (const std::string& failure : verdict.failures) fmt::print(stderr, "pollab: {}\n", failure);
+  return verdict.failures.empty();
 }
 
 class CompareCommand final : public SweepCommand {
   void declare(OptionList& options) override {
     SweepCommand::declare(options);
-    options.insert(
-        options.end(),
-        {{"--explain", &explain_,
-          "Also show where the time went, and why messages left the fast path"},
-         {"--fail-if-slower", &gate_,
-          "Exit with 1 if a variant is clearly slower than the first by more than this", "PERCENT"},
-         {"--sensitivity", &sensitivity_,
-          "Simulate again with each assumed or fitted cost halved, then doubled"},
-         {"--cost", &costs_, "Limit --sensitivity to this key; repeatable", "KEY"}});
+    options.insert(options.end(),
+                   {{"--explain", &explain_,
+                     "Also show where the time went, and why messages left the fast path"},
+                    {"--fail-if-slower", &gate_,
+                     "Exit with 1 if a variant is infeasible, or clearly slower than the first by "
+                     "more than this",
+                     "PERCENT"},
+                    {"--sensitivity", &sensitivity_,
+                     "Simulate again with each assumed or fitted cost halved, then doubled"},
+                    {"--cost", &costs_, "Limit --sensitivity to this key; repeatable", "KEY"}});
   }
 
   Plan make_plan(LoadedScenario loaded) override {

@@ -125,6 +125,7 @@ class ExecCommand final : public Command {
     if (gives_results) {
       show_notes(caveats_of(results));
     } else {
+      show_notes(notices_of_ignored_keys(results.record));
       show_notes(notices_of_unused_device(results));
       show_notes(notices_of_infeasibility(results));
     }

@@ -95,6 +95,7 @@ Table list_columns(const StrategyCatalog&) {
   for (const ExtraColumn& extra : extra_columns()) {
     add(extra.name, fmt::format("Only for {}. {}", extra.pattern, extra.help));
   }
+  add("KEY_us", "Last, for each swept duration: the value of the column KEY, as a number.");
   return table;
 }
 

@@ -36,7 +36,9 @@ class SubmitCommand final : public Command {
     require_backend(plan.backend());
     const Submission submission = make_submission(plan);
     if (!plan.backend()->capabilities.joins_launcher) check_points_here(plan);
-    show_notes(notices_of_lone_runs(make_record(plan)));
+    const RunRecord record = make_record(plan);
+    show_notes(notices_of_ignored_keys(record));
+    show_notes(notices_of_lone_runs(record));
     if (dry_run_) {
       print(array_job(submission, plan));
       print(merge_job(submission, "ARRAY_JOB_ID"));

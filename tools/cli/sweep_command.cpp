@@ -77,6 +77,7 @@ SweepOptions SweepCommand::sweep_options(const LoadedScenario& loaded) const {
     options.resources.memory_bytes = static_cast<std::uint64_t>(
         parse_integer_option("--memory", SettingKind::bytes, {0x1p20, 0x1p50}, memory_));
   }
+  options.repeats_saved_runs = resume_ && trace_options_.is_on();
   options.adjust = [this](const Run& run, Point& point) { trace_options_.apply(run, point); };
   if (!quiet_ && Copies{loaded.backend}.is_lead()) options.progress = show_progress;
   return options;
@@ -97,6 +98,10 @@ int SweepCommand::run() {
     plan.emplace(make_plan(std::move(loaded)));
     check_sweep(*plan);
     trace_options_.prepare(*plan, options.shard);
+    if (options.repeats_saved_runs)
+      show_notes(
+          {"runs that are already saved are simulated again for their traces, and keep their "
+           "rows."});
   } catch (const InputError& error) {
     fault = error.what();
   }

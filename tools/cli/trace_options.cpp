@@ -42,7 +42,7 @@ void TraceOptions::declare(OptionList& options) {
 }
 
 void TraceOptions::prepare(const Plan& plan, Shard shard) {
-  if (trace_.path.empty()) {
+  if (!is_on()) {
     if (ranks_.empty() && limit_.empty()) return;
     throw InputError("--trace-ranks and --trace-limit need --trace FILE");
   }
@@ -69,7 +69,7 @@ void TraceOptions::prepare(const Plan& plan, Shard shard) {
 }
 
 void TraceOptions::apply(const Run& run, Point& point) const {
-  if (trace_.path.empty()) return;
+  if (!is_on()) return;
   point.platform.trace = trace_;
   point.platform.trace.path = path_of(run);
 }

@@ -15,6 +15,7 @@ class TraceOptions {
   /// Throws InputError if the options are malformed or do not suit the plan. If there are several
   /// runs, it tells standard error which file each one gets.
   void prepare(const Plan& plan, Shard shard = {});
+  [[nodiscard]] bool is_on() const { return !trace_.path.empty(); }
   void apply(const Run& run, Point& point) const;
 
  private:

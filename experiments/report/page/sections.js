@@ -114,7 +114,7 @@ function addCharts(page, runs, points) {
     "while a packet is on the wire is polling. Real runs too short to sample are left out."));
   addChart(page, points, (canvas, {members}) => drawTimeSplit(canvas,
     members.flatMap(({run, item}) => item.entries
-      .map((entry) => ({name: nameIn(run, entry.variant), parts: entry.figures?.split_us}))
+      .map((entry) => ({name: nameIn(run, entry.label), parts: entry.figures?.split_us}))
       .filter((bar) => bar.parts))), points.length - 1);
 
   page.append(element("h2", {}, "Pinned memory"));
@@ -132,7 +132,7 @@ function addFigures(page, run) {
     const figures = entry.figures ?? {};
     return {
       leads: entry.leads,
-      values: [label, entry.variant, figures.time_us, entry.ratio,
+      values: [label, entry.label, figures.time_us, entry.ratio,
                showInterval(entry.ratio_interval), entry.verdict, figures.pinned_mib,
                figures.empty_ring_probes, figures.fallback_no_ring, figures.fallback_ring_full,
                figures.fallback_too_big, entry.note],

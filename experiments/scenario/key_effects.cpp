@@ -1,0 +1,169 @@
+#include "pollab/experiments/scenario/key_effects.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+#include <stdexcept>
+
+#include "pollab/engine/polling/catalog.hpp"
+
+namespace pollab {
+namespace {
+
+struct DeclaredNeed {
+  std::string_view keys;
+  std::string_view conditions;
+};
+
+// Keys have an effect only if each line that names them has a condition that holds. A condition on
+// a key that has no effect itself never holds. A key that is not named here always counts as read,
+// so a missing line loses a note, whereas a wrong one would withhold a verdict.
+//
+// What a backend reads is in its entry, and a strategy's keys are in its StrategyInfo.
+constexpr DeclaredNeed declared_needs[] = {
+    {"workload.command workload.shared_globals", "workload.pattern=program"},
+    {"workload.iterations workload.warmup", "workload.pattern!=program"},
+    {"workload.bytes", "workload.pattern!=barrier,program"},
+    {"workload.partner", "workload.pattern=pingpong,late-sender workload.transfer=message"},
+    {"workload.early_peers workload.unexpected", "workload.pattern=pingpong"},
+    {"workload.receive", "workload.pattern=pingpong,pingpong-all"},
+    {"workload.pause_passes", "workload.pattern=pingpong,pingpong-all,late-sender"},
+    {"workload.delay", "workload.pattern=late-sender"},
+    {"workload.window", "workload.pattern=bandwidth workload.replies=true"},
+    {"workload.pairs", "workload.pattern=bandwidth"},
+    {"workload.compute workload.transfer", "workload.pattern=overlap"},
+    {"workload.neighbours workload.phase_iterations", "workload.pattern=phases"},
+    {"workload.probe workload.work workload.replies", "workload.pattern=probe-loop"},
+    {"workload.backlog", "workload.replies=false"},
+
+    {"engine.ring_slots engine.ring_batch engine.ring_full engine.ring_layout engine.idle_rings "
+     "engine.scan_start",
+     "engine.fast_path!=off"},
+    {"engine.ring_slot_bytes", "engine.fast_path!=off engine.signal=priority"},
+    {"engine.ring_limit", "engine.fast_path=adaptive"},
+    {"engine.ring_limit", "engine.polling!=auto"},
+    {"engine.ring_threshold", "engine.fast_path=adaptive workload.early_peers!=0"},
+    {"engine.ring_threshold",
+     "engine.polling!=auto workload.early_peers!=0 workload.pattern=wrong-wait"},
+    {"engine.sleep_interval", "engine.wait=sleep"},
+    {"engine.spin_time", "engine.wait=spin-then-block"},
+    {"engine.signal", "engine.progress_thread=interrupt"},
+    {"engine.signal", "engine.wait!=block,spin-then-block"},
+    {"engine.probe_progress", "workload.pattern=probe-loop,program workload.receive=probe"},
+    {"engine.wildcard_order",
+     "workload.pattern=incast,probe-loop,program workload.receive=any-source"},
+    {"engine.allreduce", "workload.pattern=allreduce,overlap,program"},
+    {"engine.broadcast", "workload.pattern=bcast,incast,program workload.replies=false"},
+    {"engine.barrier", "workload.pattern=barrier,bcast,program"},
+    {"engine.collective_levels",
+     "workload.pattern=allreduce,barrier,bcast,incast,overlap,program workload.replies=false"},
+    {"engine.alltoall", "workload.pattern=alltoall,program workload.transfer=alltoall"},
+    {"engine.alltoall_window", "engine.alltoall=auto,pairwise workload.pattern=program"},
+
+    {"platform.switch_ports", "platform.topology=fat-tree,dragonfly"},
+    {"platform.oversubscription", "platform.topology=fat-tree"},
+    {"platform.noise_period", "platform.noise_duration!=0"},
+    {"platform.compute_scale platform.literal_tests", "workload.pattern=program"},
+    {"platform.aligned_probe_curve", "engine.ring_layout=aligned"},
+    {"platform.staggered_probe_curve", "engine.ring_layout=staggered"},
+    {"platform.doorbell_probe_curve", "engine.fast_path!=off"},
+    {"platform.lock_cost", "engine.progress_thread!=off"},
+    {"platform.shm_latency platform.shm_post_cost platform.shm_poll_cost platform.shm_fetch_cost "
+     "platform.shm_transfer_cost platform.shm_doorbell_cost platform.shm_bandwidth",
+     "platform.ranks_per_node!=0,1"},
+};
+
+std::vector<std::string> split_at(char separator, std::string_view text) {
+  std::istringstream stream{std::string{text}};
+  std::vector<std::string> words;
+  for (std::string word; std::getline(stream, word, separator);) words.push_back(word);
+  return words;
+}
+
+bool is_among(std::string_view patterns, std::string_view key) {
+  return std::ranges::any_of(split_at(' ', patterns), [key](std::string_view pattern) {
+    return pattern.ends_with('*') ? key.starts_with(pattern.substr(0, pattern.size() - 1))
+                                  : key == pattern;
+  });
+}
+
+}  // namespace
+
+KeyEffects::KeyEffects(const SettingList& settings, const StrategyCatalog& strategies,
+                       Backend backend)
+    : settings_(settings), backend_(backend) {
+  BackendSettings unused;
+  SettingList backends_own;
+  declare_settings(backends_own, unused);
+  for (const Setting& each : settings.all()) {
+    const bool is_for_backends =
+        each.key.starts_with("platform.") || backends_own.find(each.key) != nullptr;
+    if ((is_for_backends && !is_among(backend->reads_keys, each.key)) ||
+        is_among(backend->ignores_keys, each.key))
+      unread_by_backend_.push_back(&each);
+  }
+  for (const auto& [keys, conditions] : declared_needs) add_need(keys, conditions);
+  add_strategy_needs(strategies);
+}
+
+void KeyEffects::add_need(std::string_view keys, std::string_view conditions) {
+  Need need;
+  for (const std::string& text : split_at(' ', conditions)) {
+    const std::size_t equals = text.find('=');
+    const bool negated = text[equals - 1] == '!';
+    const Setting& key = setting(text.substr(0, negated ? equals - 1 : equals));
+    need.push_back({&key, split_at(',', text.substr(equals + 1)), negated});
+  }
+  for (const std::string& key : split_at(' ', keys)) needs_.emplace(&setting(key), need);
+}
+
+void KeyEffects::add_strategy_needs(const StrategyCatalog& strategies) {
+  const Setting* polling = &setting("engine.polling");
+  std::map<const Setting*, std::vector<std::string>> readers;
+  for (const StrategyInfo& strategy : strategies.all()) {
+    for (const StrategyKey& key : strategy.keys)
+      readers[&setting("engine." + key.name)].push_back(strategy.name);
+  }
+  for (const auto& [key, names] : readers) needs_.emplace(key, Need{{polling, names}});
+
+  // Without rings the built-in strategies all do the same. What a plug-in does is not known.
+  const Condition has_rings{
+      .key = &setting("engine.fast_path"), .values = {"off"}, .negated = true};
+  Condition is_plugin{.key = polling, .negated = true};
+  for (const StrategyInfo& strategy : builtin_strategies().all())
+    is_plugin.values.push_back(strategy.name);
+  needs_.emplace(polling, Need{has_rings, is_plugin});
+}
+
+const Setting& KeyEffects::setting(std::string_view key) const {
+  if (const Setting* found = settings_.find(key)) return *found;
+  throw std::logic_error(fmt::format("the table of keys' effects names {}, which is no key", key));
+}
+
+std::string KeyEffects::where_ignored(const Setting& key) const {
+  if (std::ranges::count(unread_by_backend_, &key) > 0)
+    return "on the backend " + backend_name(backend_);
+  for (auto [need, end] = needs_.equal_range(&key); need != end; ++need) {
+    if (std::string where = where_unmet(need->second, key); !where.empty()) return where;
+  }
+  return "";
+}
+
+std::string KeyEffects::where_unmet(const Need& need, const Setting& key) const {
+  std::vector<std::string> unmet;
+  std::string inherited;
+  for (const Condition& condition : need) {
+    const bool is_own = condition.key == &key;
+    if (std::string where = is_own ? "" : where_ignored(*condition.key); !where.empty()) {
+      inherited = std::move(where);
+      continue;
+    }
+    const std::string value = plain_text(condition.key->get());
+    if ((std::ranges::count(condition.values, value) > 0) != condition.negated) return "";
+    if (!is_own) unmet.push_back(condition.key->key + "=" + value);
+  }
+  return unmet.empty() ? inherited : fmt::format("under {}", fmt::join(unmet, " and "));
+}
+
+}  // namespace pollab

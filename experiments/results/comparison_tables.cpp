@@ -41,8 +41,10 @@ Line compared_fields(const Cell& cell, const Entry& entry) {
 Table tabulate_entries(const RunRecord& record, const Comparison& comparison) {
   Results means{.record = record};
   Table compared;
+  std::vector<const Entry*> entries;
   for (const Cell& cell : comparison.cells) {
     for (const Entry& entry : cell.entries) {
+      entries.push_back(&entry);
       means.rows.push_back(mean_row(cell, entry));
       compared.push_back(compared_fields(cell, entry));
     }
@@ -58,6 +60,7 @@ Table tabulate_entries(const RunRecord& record, const Comparison& comparison) {
     const Line durations = swept_duration_fields(record, means.rows[at]);
     line.resize(line.size() - durations.size());
     std::erase_if(line, belongs_to_one_run);
+    if (entries[at]->twin) std::ranges::find(line, "note", &Field::name)->text = entries[at]->note;
     append_new_fields(line, compared[at]);
     append_new_fields(line, durations);
   }

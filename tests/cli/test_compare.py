@@ -73,8 +73,8 @@ class Comparing(CliTest):
         self.assertNotIn("unsafe", safe)
         self.assertIn("full (unsafe) is fastest", unsafe)
 
-        self.pollab("report", "out", "--out", "report.html")
-        page = (self.folder / "report.html").read_text()
+        self.pollab("report", "out")
+        page = (self.folder / "out/report.html").read_text()
         self.assertEqual(page.count('"label":"full (unsafe)"'), 2)
 
     def test_an_infeasible_point_never_wins(self):

@@ -22,6 +22,12 @@ class EndingTest(MpiTest):
                         self.assertIn("rank 1", done.stderr)
                         self.assertEqual(done.stdout, "started\n")
 
+    def test_a_key_that_has_no_effect_is_named(self):
+        done = self.execute(2, build(PROGRAMS.parent / "install" / "ring.c"), options=(
+            "--set", "workload.bytes=64", "--set", "verbs.port=1"))
+        self.assertIn("verbs.port has no effect on the backend sim.", done.stderr)
+        self.assertIn("workload.bytes has no effect under workload.pattern=program.", done.stderr)
+
     def test_a_simulated_crash_names_its_rank(self):
         self.assertIn("rank 1", self.behave(3, "crash", status=1).stderr)
         self.assertRegex(self.behave(3, "overflow", status=1).stderr, "rank 1.*stack")

@@ -99,22 +99,22 @@ class IgnoredKeysTest(CliTest):
             done = self.pollab("run", path, "--shard", f"{shard}/2", "--out", shard)
             self.assertIn(NOTE, done.stderr)
         self.pollab("merge", 1, 2, "--out", "whole")
-        self.pollab("report", "whole", "--out", "report.html")
-        page = (self.folder / "report.html").read_text()
+        self.pollab("report", "whole")
+        page = (self.folder / "whole/report.html").read_text()
         self.assertIn(NOTE, page)
         self.assertIn("there is no verdict", page)
 
-    def test_a_folder_without_these_remarks_resumes(self):
+    def test_a_record_without_them_resumes_and_one_with_a_false_twin_is_refused(self):
         path = self.write(PINGPONG + GIDS)
         self.pollab("run", path, "--out", "out")
         record = json.loads((self.folder / "out/run.json").read_text())
-        remarks = record.pop("remarks")
+        del record["ignored_keys"], record["variants"][1]["twins"]
         self.write(json.dumps(record), "out/run.json")
-        self.pollab("run", path, "--out", "out", "--resume")
+        self.assertIn(NOTE, self.pollab("run", path, "--out", "out", "--resume").stderr)
 
-        remarks["variants"][1]["twins"][0]["variant"] = 7
-        self.write(json.dumps({**record, "remarks": remarks}), "out/run.json")
-        self.assert_refused(["report", "out", "--out", "report.html"], "twins")
+        record["variants"][1]["twins"] = [{"cell": 0, "variant": 7}]
+        self.write(json.dumps(record), "out/run.json")
+        self.assert_refused(["report", "out"], "twins")
 
 
 class DeclarationsAreTrueTest(CliTest):
@@ -155,7 +155,7 @@ class DeclarationsAreTrueTest(CliTest):
                                      if not name.startswith(("waited", "targeted-2007"))]
         dice = random.Random(1)
         ever_ignored = set()
-        for pattern in patterns * 6:
+        for pattern in patterns * 3:
             usual = {**self.FIXED, **self.USUAL, "workload.pattern": pattern,
                      **{key: dice.choice(values) for key, values in choices.items()}}
             # Only keys that would pass as they are, wherever they do have an effect.

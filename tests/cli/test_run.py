@@ -73,8 +73,39 @@ class Rows(CliTest):
         self.assertNotEqual(first, second)
         self.assertEqual(done.stdout, self.pollab("run", "study.toml").stdout)
 
+    def test_a_resumed_sweep_traces_every_run_and_keeps_its_rows(self):
+        path = self.write(PINGPONG + TWO_VARIANTS)
+        whole = self.pollab("run", path, "--trace", "whole.json", "--out", "out")
+        saved = (self.folder / "out/results.csv").read_bytes()
+        resumed = self.pollab("run", path, "--trace", "t.json", "--out", "out", "--resume")
+        self.assertEqual(resumed.stdout, whole.stdout)
+        self.assertEqual((self.folder / "out/results.csv").read_bytes(), saved)
+        for ending in (".json", ".2.json"):
+            self.assertEqual((self.folder / f"t{ending}").read_bytes(),
+                             (self.folder / f"whole{ending}").read_bytes())
+
 
 class Failures(CliTest):
+    def test_a_loop_of_probes_that_cannot_end_is_a_hang_without_a_timeout(self):
+        path = self.write(PINGPONG.replace("pingpong", "probe-loop"))
+        # So long a timeout would never come.
+        rows = self.rows(path, *settings(
+            ranks=[2, 9], engine__fast_path="always", engine__polling="targeted-2007",
+            engine__stall_timeout="100000s", engine__progress_thread="[off, polling, interrupt]",
+            workload__replies="[false, true]", workload__backlog=0), status=1)
+        self.assertEqual(column(rows, "status"), 12 * ["hang"])
+        self.assertNotIn("timeout", "".join(column(rows, "note")))
+
+    def test_a_long_loop_of_probes_that_will_end_is_no_hang(self):
+        path = self.write(PINGPONG.replace("pingpong", "probe-loop"))
+        for options in (settings(workload__replies="true", workload__work="1ms",
+                                 workload__window=1, workload__iterations=3),
+                        settings(workload__bytes=0, workload__iterations=3000)):
+            rows = self.rows(path, *options, *settings(
+                ranks=5, engine__fast_path="always", engine__polling="[full, targeted]",
+                workload__probe="[any-source, each-source]", workload__warmup=0))
+            self.assertEqual(column(rows, "status"), 4 * ["ok"])
+
     def test_a_hang_is_a_row_and_the_sweep_goes_on(self):
         done = self.pollab("run", self.write(PINGPONG), "--format", "csv", *settings(
             ranks=3, workload__pattern="wrong-wait", engine__fast_path="always",

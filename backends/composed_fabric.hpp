@@ -15,7 +15,7 @@ namespace pollab {
 
 // clang-format off
 
-/// It may also have `node_of` and `resume_application`, which the fabric then has too.
+/// It may also have `node_of`, `resume_application` and `charge_queue_search`, which the fabric then has too.
 template <class H>
 concept FabricHost = FabricClock<H> && FabricEvents<H> && FabricThreads<H> &&
     requires(H host, Counters& counters) {
@@ -93,6 +93,10 @@ class ComposedFabric {
   Rank node_of(Rank peer) requires FabricWithNodes<Host> { return host_.node_of(peer); }
   Picoseconds now() { return host_.now(); }
   void charge(Work work, std::size_t units) { host_.charge(work, units); }
+  void charge_queue_search([[maybe_unused]] std::size_t entries) {
+    if constexpr (requires { host_.charge_queue_search(entries); })
+      host_.charge_queue_search(entries);
+  }
   void compute(Picoseconds cpu_time) { host_.compute(cpu_time); }
   void sleep(Picoseconds duration) { host_.sleep(duration); }
   void resume_application() {

@@ -26,6 +26,21 @@ function(pollab_library name)
   target_link_libraries(pollab_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+# pollab_embed_files(OUTPUT GLOB)
+#
+# Writes each matching file's stem and text as a C++ initializer, into this folder's build folder.
+function(pollab_embed_files output pattern)
+  file(GLOB files CONFIGURE_DEPENDS ${pattern})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(entries "")
+  foreach(path IN LISTS files)
+    get_filename_component(stem "${path}" NAME_WE)
+    file(READ "${path}" text)
+    string(APPEND entries "{\"${stem}\", R\"file(${text})file\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} CONTENT "@entries@" @ONLY)
+endfunction()
+
 # pollab_compile_engine_apart(FILE)
 #
 # Keeps the file that instantiates the engine out of an optimised unity build. There, the engine's

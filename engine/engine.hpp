@@ -89,6 +89,14 @@ class Engine final : public Endpoint, private StrategyHost {
     if constexpr (requires { fabric_.resume_application(); }) fabric_.resume_application();
   }
 
+  /// A fabric may model a library that searches lists, where this engine hashes.
+  template <class Queue, class Entry>
+  void charge_search(const Queue& queue, const Entry* found) {
+    fabric_.charge(Work::match, 1);
+    if constexpr (requires { fabric_.charge_queue_search(std::size_t{0}); })
+      fabric_.charge_queue_search(queue.entries_before(found));
+  }
+
   // protocol/strategy_host.hpp
   [[nodiscard]] const PeerSet& rings() const override { return rings_; }
   [[nodiscard]] std::int64_t setting(std::string_view name) const override;

@@ -49,6 +49,7 @@ void PostedReceives::count_wildcard(Envelope pattern, std::ptrdiff_t change) {
 }
 
 void PostedReceives::remove(RequestState& receive) {
+  --size_;
   if (has_wildcard(receive.envelope)) count_wildcard(receive.envelope, -1);
   unlink(queues_, receive.envelope, receive, links_of);
 }
@@ -74,6 +75,7 @@ void UnexpectedMessages::add(Rank source, const Packet& packet) {
   message.header = packet.header;
   message.payload.assign(packet.payload.begin(), packet.payload.end());
   message.arrival_order = next_order_++;
+  ++size_;
   for (std::size_t pattern = 0; pattern < pattern_count; ++pattern) {
     if (indexed_[pattern]) index(message, pattern);
   }
@@ -87,6 +89,7 @@ UnexpectedMessage* UnexpectedMessages::find_sent(Envelope exact, std::uint32_t s
 }
 
 void UnexpectedMessages::claim(UnexpectedMessage& message) {
+  --size_;
   for (std::size_t pattern = 0; pattern < pattern_count; ++pattern) {
     if (!indexed_[pattern]) continue;
     const Envelope key = as_pattern(message.envelope(), pattern);

@@ -105,9 +105,15 @@ class QueuesByEnvelope {
   tsl::robin_map<Envelope, QueueEnds<T>, EnvelopeHash> others_;
 };
 
+/// Of a queue's `others`, those that must be older than an entry that had `later` added after it.
+inline std::size_t surely_older(std::size_t others, std::uint64_t later) {
+  return others > later ? others - later : 0;
+}
+
 class PostedReceives {
  public:
   void add(RequestState& receive) {
+    ++size_;
     receive.posting_order = next_order_++;
     if (has_wildcard(receive.envelope)) count_wildcard(receive.envelope, 1);
     queues_[receive.envelope].append(receive, links_of);
@@ -117,10 +123,15 @@ class PostedReceives {
   RequestState* take_match(Envelope message) {
     QueueEnds<RequestState>* queue = wildcard_receives_ == 0 ? queues_.at_hand(message) : nullptr;
     if (queue == nullptr) return search(message);
+    --size_;
     RequestState* const receive = queue->first;
     queue->first = links_of(*receive).next;
     (queue->first != nullptr ? links_of(*queue->first).previous : queue->last) = nullptr;
     return receive;
+  }
+  /// What a search of one list would have passed over, to reach what `take_match` has just given.
+  [[nodiscard]] std::size_t entries_before(const RequestState* taken) const {
+    return taken == nullptr ? size_ : surely_older(size_, next_order_ - taken->posting_order - 1);
   }
 
  private:
@@ -136,6 +147,7 @@ class PostedReceives {
   /// The first, for receives without a wildcard, is not kept.
   std::array<std::ptrdiff_t, pattern_count> posted_by_pattern_{};
   std::uint64_t next_order_ = 0;
+  std::size_t size_ = 0;
 };
 
 class UnexpectedMessages {
@@ -150,6 +162,11 @@ class UnexpectedMessages {
   void claim(UnexpectedMessage& message);
   void free(UnexpectedMessage& message) { pool_.give_back(message); }
 
+  /// What a search of one list would have passed over, to reach what `find` has just given.
+  [[nodiscard]] std::size_t entries_before(const UnexpectedMessage* found) const {
+    return found == nullptr ? size_
+                            : surely_older(size_ - 1, next_order_ - found->arrival_order - 1);
+  }
   /// Changes whenever a message is added.
   [[nodiscard]] std::uint64_t arrivals() const { return next_order_; }
 
@@ -165,6 +182,7 @@ class UnexpectedMessages {
   /// A program that never uses a kind of wildcard does not pay for its queues.
   std::array<bool, pattern_count> indexed_{true};
   std::uint64_t next_order_ = 0;
+  std::size_t size_ = 0;
 
   // Only for the orders that go by rank.
   std::set<std::tuple<Context, Tag, Rank>> sources_with_messages_;

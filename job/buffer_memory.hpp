@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "pollab/engine/packet.hpp"
 #include "pollab/job/job.hpp"
 
 namespace pollab {
@@ -10,6 +11,12 @@ namespace pollab {
 [[nodiscard]] std::uint64_t ring_bytes(const EngineConfig& engine);
 /// A send or receive buffer, which has room for any packet with its header.
 [[nodiscard]] std::uint64_t packet_bytes(const EngineConfig& engine);
+/// What an adapter writes into a ring for one packet.
+[[nodiscard]] constexpr std::size_t framed_bytes(std::size_t payload_bytes) {
+  constexpr std::size_t word_bytes = 8;
+  return ring_frame_bytes + sizeof(PacketHeader) +
+         (payload_bytes + word_bytes - 1) / word_bytes * word_bytes;
+}
 
 /// The idle rings that a rank holds.
 [[nodiscard]] std::uint64_t idle_ring_count(const EngineConfig& engine);

@@ -26,6 +26,28 @@ void declare_curve(SettingList& list, std::string key, ProbeCurve& curve, std::s
                 }});
 }
 
+void declare_node(SettingList& list, Hardware& hardware) {
+  list.count("platform.sockets_per_node", hardware.sockets_per_node, {1, 64},
+             "Sockets, among which a node's cores are shared out evenly.");
+  list.count("platform.cores_per_cache", hardware.cores_per_cache, {0, 1 << 20},
+             "Neighbouring cores that share their last cache; 0 for all of a socket's.");
+  list.count("platform.adapters_per_node", hardware.adapters_per_node, {1, 64},
+             "Adapters, spread over the sockets. Each has its own link, and each rank uses one.");
+  list.real("platform.memory_bandwidth", hardware.memory_bandwidth, {0, 1e5}, "GB/s",
+            "How fast all of a socket's ranks together can copy or combine; 0 for no limit.");
+}
+
+void declare_library(SettingList& list, Hardware& hardware) {
+  list.duration(
+      "platform.library_cost", hardware.library_cost, cost_range,
+      "CPU time that a whole MPI library adds to each send or receive, beyond the engine's.");
+  list.duration("platform.match_entry_cost", hardware.match_entry_cost, cost_range,
+                "CPU time for each entry of a matching queue that a search has to pass.");
+  list.duration(
+      "platform.peer_change_cost", hardware.peer_change_cost, cost_range,
+      "Extra CPU time of a post to another peer than the last, whose state is not at hand.");
+}
+
 void declare_processor(SettingList& list, Hardware& hardware) {
   list.duration("platform.request_cost", hardware.request_cost, cost_range,
                 "CPU time to start one send or receive.");
@@ -86,6 +108,15 @@ void declare_adapter(SettingList& list, Hardware& hardware) {
                 "Extra time for the adapter to fetch data that is not inline.");
   list.duration("platform.receive_latency", hardware.receive_latency, cost_range,
                 "Extra time for the adapter to take a receive entry and write its completion.");
+  list.duration("platform.immediate_latency", hardware.immediate_latency, cost_range,
+                "How much later than a send's the completion of a write with immediate comes.");
+  list.duration("platform.far_adapter_latency", hardware.far_adapter_latency, cost_range,
+                "Extra time between a rank and an adapter that is attached to another socket.");
+  list.duration(
+      "platform.connection_cost", hardware.connection_cost, cost_range,
+      "Time for which a rank's first post to a peer on another node waits for a queue pair.");
+  list.real("platform.checksum_bandwidth", hardware.checksum_bandwidth, bandwidth_range, "GB/s",
+            "How fast a core hashes a frame, under verbs.ring_framing = checksum.");
   list.duration("platform.transfer_latency", hardware.transfer_latency, cost_range,
                 "Extra time to start an RDMA transfer of user memory.");
   list.duration("platform.transfer_gap", hardware.transfer_gap, cost_range,
@@ -96,7 +127,8 @@ void declare_adapter(SettingList& list, Hardware& hardware) {
   list.bytes("platform.chunk_bytes", hardware.chunk_bytes, {256, 1 << 20},
              "Longer messages are pipelined, and share links, in pieces of this size.");
   list.duration("platform.retry_delay", hardware.retry_delay, latency_range,
-                "Time between attempts to deliver to a full receive queue.");
+                "The pause after a receiver-not-ready answer. On verbs it is rounded up to the "
+                "next one that InfiniBand has, from 10 us to 655 ms.");
   list.duration("platform.registration_cost", hardware.registration_cost, cost_range,
                 "CPU time to register memory, apart from its size.");
   list.real("platform.registration_bandwidth", hardware.registration_bandwidth, bandwidth_range,
@@ -109,13 +141,19 @@ void declare_adapter(SettingList& list, Hardware& hardware) {
                 "Time that an adapter stalls to fetch the state of any other queue pair.");
 }
 
-void declare_paths(SettingList& list, Hardware& hardware) {
+void declare_wires(SettingList& list, Hardware& hardware) {
   list.duration("platform.link_latency", hardware.link_latency, cost_range,
-                "Wire latency of each link, with its share of a switch. One switch is two links.");
+                "Wire latency of each link. One switch is two links.");
+  list.duration("platform.switch_latency", hardware.switch_latency, cost_range,
+                "Time through each switch of a built-in topology, beyond its links.");
   list.real("platform.link_bandwidth", hardware.link_bandwidth, bandwidth_range, "GB/s",
             "Data rate of each link, in each direction.");
+}
+
+void declare_shared_memory(SettingList& list, Hardware& hardware) {
+  constexpr Range<double> slowdown_range{0.01, 1000};
   list.duration("platform.shm_latency", hardware.shm_latency, latency_range,
-                "Time until a rank can see what another on its node has written.");
+                "Time until a rank can see what another that shares its cache has written.");
   list.duration("platform.shm_post_cost", hardware.shm_post_cost, cost_range,
                 "CPU time to send one packet within a node, or to take one from its queue.");
   list.duration("platform.shm_poll_cost", hardware.shm_poll_cost, {Picoseconds{1}, 1s},
@@ -128,6 +166,16 @@ void declare_paths(SettingList& list, Hardware& hardware) {
                 "Extra CPU time to answer a doorbell from the same node.");
   list.real("platform.shm_bandwidth", hardware.shm_bandwidth, bandwidth_range, "GB/s",
             "How fast a core copies to or from another rank's memory.");
+  list.real("platform.shm_transfer_slowdown", hardware.shm_transfer_slowdown, slowdown_range, "",
+            "Divides shm_bandwidth for the single copy of a rendezvous.");
+  list.duration("platform.cross_cache_latency", hardware.cross_cache_latency, cost_range,
+                "Added to shm_latency between the caches of one socket.");
+  list.duration("platform.cross_socket_latency", hardware.cross_socket_latency, cost_range,
+                "Added to shm_latency between sockets.");
+  list.real("platform.cross_cache_slowdown", hardware.cross_cache_slowdown, slowdown_range, "",
+            "Divides shm_bandwidth for a packet between the caches of one socket.");
+  list.real("platform.cross_socket_slowdown", hardware.cross_socket_slowdown, slowdown_range, "",
+            "Divides shm_bandwidth for a packet between sockets.");
 }
 
 void declare_operating_system(SettingList& list, Hardware& hardware) {
@@ -169,11 +217,14 @@ void declare_topology(SettingList& list, PlatformConfig& config) {
 }  // namespace
 
 void declare_settings(SettingList& list, Hardware& hardware) {
+  declare_node(list, hardware);
+  declare_library(list, hardware);
   declare_processor(list, hardware);
   declare_polling(list, hardware);
   declare_cold_caches(list, hardware);
   declare_adapter(list, hardware);
-  declare_paths(list, hardware);
+  declare_wires(list, hardware);
+  declare_shared_memory(list, hardware);
   declare_operating_system(list, hardware);
 }
 
@@ -183,6 +234,13 @@ void declare_settings(SettingList& list, PlatformConfig& config) {
   declare_topology(list, config);
   list.count("platform.send_queue_entries", config.send_queue_entries, {2, 1 << 20},
              "Packets that a rank may have posted and not yet had acknowledged.");
+  list.choice(
+      "platform.placement", config.placement,
+      {{"block", "Fill each node in turn, and in it each socket."},
+       {"cyclic", "Deal ranks out over the nodes, and in each over its sockets."},
+       {"block:cyclic", "Fill each node in turn, dealing its ranks out over its sockets."},
+       {"cyclic:block", "Deal ranks out over the nodes, and in each fill a socket at a time."}},
+      "Where consecutive ranks sit.");
   list.count("platform.cores_per_node", config.cores_per_node, {0, 1 << 20},
              "Cores that a node's ranks and threads share; 0 gives each its own.");
   list.duration("platform.noise_period", config.noise_period, {1us, 100s},

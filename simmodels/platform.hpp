@@ -6,14 +6,30 @@
 #include <vector>
 
 #include "pollab/engine/types.hpp"
+#include "pollab/job/queue_config.hpp"
 #include "pollab/simmodels/probe_curve.hpp"
 
 namespace pollab {
 
 class SettingList;
 
-/// What a profile gives. Each member is the key of the same name. Bandwidths are in GB/s.
+/// Between two cores of a node.
+enum class Distance : std::uint8_t { same_cache, other_cache, other_socket };
+
+/// What a profile gives. Each member is the key of the same name. Bandwidths are in GB/s. Where a
+/// profile may leave a member out, its initial value changes nothing.
 struct Hardware {
+  // The node.
+  Rank sockets_per_node = 1;
+  Rank cores_per_cache = 0;
+  Rank adapters_per_node = 1;
+  double memory_bandwidth = 0;
+
+  // A whole MPI library, beyond the engine.
+  Picoseconds library_cost{};
+  Picoseconds match_entry_cost{};
+  Picoseconds peer_change_cost{};
+
   // The processor.
   Picoseconds request_cost{};
   Picoseconds match_cost{};
@@ -45,6 +61,10 @@ struct Hardware {
   std::uint32_t inline_limit = 0;
   Picoseconds fetch_latency{};
   Picoseconds receive_latency{};
+  Picoseconds immediate_latency{};
+  Picoseconds far_adapter_latency{};
+  Picoseconds connection_cost{};
+  double checksum_bandwidth = 1e5;
   Picoseconds transfer_latency{};
   Picoseconds transfer_gap{};
   Picoseconds message_gap{};
@@ -58,6 +78,7 @@ struct Hardware {
 
   // The wires.
   Picoseconds link_latency{};
+  Picoseconds switch_latency{};
   double link_bandwidth = 1;
 
   // Shared memory, between the ranks of a node.
@@ -68,6 +89,11 @@ struct Hardware {
   Picoseconds shm_transfer_cost{};
   Picoseconds shm_doorbell_cost{};
   double shm_bandwidth = 1;
+  double shm_transfer_slowdown = 1;
+  Picoseconds cross_cache_latency{};
+  Picoseconds cross_socket_latency{};
+  double cross_cache_slowdown = 1;
+  double cross_socket_slowdown = 1;
 
   // The operating system.
   Picoseconds system_call_cost{};
@@ -76,12 +102,20 @@ struct Hardware {
   Picoseconds context_switch_cost{};
   Picoseconds time_slice{};
   Picoseconds lock_cost{};
+
+  [[nodiscard]] Picoseconds shm_latency_at(Distance distance) const {
+    if (distance == Distance::same_cache) return shm_latency;
+    return shm_latency +
+           (distance == Distance::other_cache ? cross_cache_latency : cross_socket_latency);
+  }
 };
 
 /// The default profile's values.
 [[nodiscard]] const Hardware& default_hardware();
 
 enum class NetworkModel : std::uint8_t { packet, flow };
+/// Over nodes, and then over a node's sockets.
+enum class RankPlacement : std::uint8_t { block, cyclic, block_cyclic, cyclic_block };
 
 struct PlatformConfig {
   /// Only a name: `apply_profile` (profile.hpp) is what fills `hardware`.
@@ -94,7 +128,10 @@ struct PlatformConfig {
   double oversubscription = 1;
   NetworkModel network = NetworkModel::packet;
   std::uint32_t send_queue_entries = 256;
+  /// Not "platform." keys: the backend's entry fills it.
+  QueueConfig queues;
 
+  RankPlacement placement = RankPlacement::block;
   /// Zero means one for each rank and thread.
   std::uint32_t cores_per_node = 0;
   Picoseconds noise_period = std::chrono::milliseconds{1};

@@ -17,13 +17,12 @@
 namespace pollab {
 namespace {
 
-constexpr std::int64_t profile_version = 1;
+constexpr std::int64_t profile_version = 2;
 constexpr std::string_view key_prefix = "platform.";
 constexpr std::array<std::string_view, 3> origin_names{"measured", "fitted", "assumed"};
-/// A profile that was saved without these was fitted without them, so there they cost nothing.
-constexpr std::array<std::string_view, 7> optional_costs{
-    "block_cost",      "shm_fetch_cost",  "shm_transfer_cost", "shm_doorbell_cost",
-    "touch_bandwidth", "cold_call_curve", "cold_probe_curve"};
+/// Older than the others that a profile of version 1 may lack, so its built-in ones have them.
+constexpr std::array<std::string_view, 4> optional_costs{"block_cost", "shm_fetch_cost",
+                                                         "shm_transfer_cost", "shm_doorbell_cost"};
 
 struct BuiltinProfile {
   std::string_view name;
@@ -34,11 +33,23 @@ constexpr BuiltinProfile builtin_profiles[] = {
 #include "builtin_profiles.inc"
 };
 
-const BuiltinProfile* find_builtin(std::string_view name) {
-  for (const BuiltinProfile& builtin : builtin_profiles) {
+/// What `base` means in a file of version 1, whose own costs were set against these.
+constexpr BuiltinProfile version_1_profiles[] = {
+#include "version_1_profiles.inc"
+};
+
+const BuiltinProfile* find_builtin(std::string_view name,
+                                   std::span<const BuiltinProfile> among = builtin_profiles) {
+  for (const BuiltinProfile& builtin : among) {
     if (boost::iequals(builtin.name, name)) return &builtin;
   }
   return nullptr;
+}
+
+bool version_1_may_lack(const std::string& name) {
+  const std::string_view complete = version_1_profiles[0].text;
+  return std::ranges::count(optional_costs, name) > 0 ||
+         complete.find("\n" + name + " = ") == std::string_view::npos;
 }
 
 class ProfileReader {
@@ -48,8 +59,10 @@ class ProfileReader {
   }
 
   Profile read(const toml::table& file) {
-    if (file["version"].value<std::int64_t>() != profile_version) {
-      fail(file, "version", fmt::format("a profile must say version = {}", profile_version));
+    version_ = file["version"].value_or<std::int64_t>(0);
+    if (version_ < 1 || version_ > profile_version) {
+      fail(file, "version",
+           fmt::format("a profile must say version = {}, or 1 if it is that old", profile_version));
     }
     allow_only(file, {"version", "name", "description", "base", "calibrated_ranks",
                       "calibrated_bytes", "parameters"});
@@ -75,9 +88,9 @@ class ProfileReader {
         profile.parameters.push_back(read_parameter(*entry, name, setting));
       } else if (!base.parameters.empty()) {
         profile.parameters.push_back(base.at(setting.key));
-      } else if (std::ranges::count(optional_costs, name) > 0) {
+      } else if (version_ == 1 && version_1_may_lack(name)) {
         profile.parameters.push_back(
-            {setting.key, setting.get(), Origin::assumed, "the profile leaves it out"});
+            {setting.key, setting.get(), Origin::assumed, std::string{left_out_source}});
       } else {
         fail(*given, name, "it is missing; add it, or take it from a built-in with base = \"edr\"");
       }
@@ -111,6 +124,8 @@ class ProfileReader {
   [[nodiscard]] Profile read_base(const toml::table& file) const {
     if (!file.contains("base")) return {};
     const auto name = field<std::string>(file, "base", "");
+    const BuiltinProfile* old = version_ == 1 ? find_builtin(name, version_1_profiles) : nullptr;
+    if (old != nullptr) return parse_profile(old->text, std::string(old->name));
     if (find_builtin(name) != nullptr) return load_profile(name);
     fail(*file.get("base"), "base",
          fmt::format("name a built-in profile: {}", fmt::join(builtin_profile_names(), ", ")));
@@ -122,16 +137,33 @@ class ProfileReader {
     if (table == nullptr || !table->contains("value")) {
       fail(entry, name, R"(write { value = ..., origin = "assumed", source = "..." })");
     }
-    allow_only(*table, {"value", "unit", "origin", "source"});
+    allow_only(*table, {"value", "unit", "origin", "source", "range"});
     if (field<std::string>(*table, "unit", setting.unit) != setting.unit) {
       fail(entry, name,
            setting.unit.empty() ? "leave out `unit`; a time or a size has it inside its value"
                                 : fmt::format("the unit must be \"{}\"", setting.unit));
     }
+    const SettingValue value = read_value(*table->get("value"), name, setting);
     return {.key = setting.key,
-            .value = read_value(*table->get("value"), name, setting),
+            .value = value,
             .origin = read_origin(*table, name),
-            .source = field<std::string>(*table, "source", "")};
+            .source = field<std::string>(*table, "source", ""),
+            .range = read_range(table->get("range"), name, setting, value)};
+  }
+
+  [[nodiscard]] std::optional<Range<SettingValue>> read_range(const toml::node* node,
+                                                              const std::string& name,
+                                                              const Setting& setting,
+                                                              const SettingValue& value) const {
+    if (node == nullptr) return std::nullopt;
+    if (setting.kind == SettingKind::text) fail(*node, name, "a curve has no range; leave it out");
+    const toml::array* ends = node->as_array();
+    if (ends == nullptr || ends->size() != 2) fail(*node, name, "write range = [LEAST, MOST]");
+    Range<SettingValue> range{read_value((*ends)[0], name, setting),
+                              read_value((*ends)[1], name, setting)};
+    if (value < range.minimum || range.maximum < value)
+      fail(*node, name, "the value lies outside its range; widen the range, or leave it out");
+    return range;
   }
 
   [[nodiscard]] SettingValue read_value(const toml::node& node, const std::string& name,
@@ -163,6 +195,7 @@ class ProfileReader {
   }
 
   std::string file_name_;
+  std::int64_t version_ = 0;
   Hardware scratch_;
   SettingList settings_;
 };
@@ -177,8 +210,18 @@ std::string toml_text(std::string_view text) {
 std::string toml_value(const Setting& setting, const SettingValue& value) {
   if (setting.kind == SettingKind::count) return std::to_string(std::get<std::int64_t>(value));
   if (setting.kind != SettingKind::real) return toml_text(setting.show(value));
-  const std::string number = fmt::format("{}", std::get<double>(value));
-  return setting.unit.empty() ? number : number + ", unit = " + toml_text(setting.unit);
+  return fmt::format("{}", std::get<double>(value));
+}
+
+std::string toml_entry(const Setting& setting, const ProfileParameter& parameter) {
+  std::string text = "value = " + toml_value(setting, parameter.value);
+  if (!setting.unit.empty()) text += ", unit = " + toml_text(setting.unit);
+  if (parameter.range) {
+    text += fmt::format(", range = [{}, {}]", toml_value(setting, parameter.range->minimum),
+                        toml_value(setting, parameter.range->maximum));
+  }
+  return fmt::format("{{ {}, origin = \"{}\", source = {} }}", text, origin_name(parameter.origin),
+                     toml_text(parameter.source));
 }
 
 Hardware hardware_of(const Profile& profile) {
@@ -204,6 +247,14 @@ const ProfileParameter& Profile::at(std::string_view key) const {
 
 ProfileParameter& Profile::at(std::string_view key) {
   return const_cast<ProfileParameter&>(std::as_const(*this).at(key));
+}
+
+std::vector<std::string> Profile::left_out() const {
+  std::vector<std::string> keys;
+  for (const ProfileParameter& parameter : parameters) {
+    if (parameter.source == left_out_source) keys.push_back(parameter.key);
+  }
+  return keys;
 }
 
 std::vector<std::string> builtin_profile_names() {
@@ -244,10 +295,8 @@ std::string format_profile(const Profile& profile) {
       profile_version, toml_text(profile.name), toml_text(profile.description),
       profile.calibrated_ranks, profile.calibrated_bytes);
   for (const Setting& setting : settings.all()) {
-    const ProfileParameter& parameter = profile.at(setting.key);
-    text += fmt::format("{} = {{ value = {}, origin = \"{}\", source = {} }}\n",
-                        setting.key.substr(key_prefix.size()), toml_value(setting, parameter.value),
-                        origin_name(parameter.origin), toml_text(parameter.source));
+    text += fmt::format("{} = {}\n", setting.key.substr(key_prefix.size()),
+                        toml_entry(setting, profile.at(setting.key)));
   }
   return text;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,7 +21,12 @@ struct ProfileParameter {
   SettingValue value;  ///< As Setting::parse returns it, ready for Setting::store.
   Origin origin = Origin::assumed;
   std::string source;
+  /// Where sources differ, the least and the most that they give.
+  std::optional<Range<SettingValue>> range;
 };
+
+/// The source of a parameter that a profile was made without. Its value then changes nothing.
+inline constexpr std::string_view left_out_source = "the profile leaves it out";
 
 struct Profile {
   std::string name;
@@ -34,6 +40,8 @@ struct Profile {
   /// Throws std::out_of_range if a profile has no such key.
   [[nodiscard]] const ProfileParameter& at(std::string_view key) const;
   [[nodiscard]] ProfileParameter& at(std::string_view key);
+  /// The keys of those that it was made without.
+  [[nodiscard]] std::vector<std::string> left_out() const;
 };
 
 [[nodiscard]] std::vector<std::string> builtin_profile_names();

@@ -1,21 +1,51 @@
 #include "pollab/backends/sim/adapter.hpp"
 
+#include "pollab/backends/sim/reception.hpp"
 #include "pollab/engine/registration_cache.hpp"
 #include "pollab/job/buffer_memory.hpp"
 
 namespace pollab::sim {
 
-void SimAdapter::connect(Rank peer, const PacketHeader& header) {
-  if (header.sequence > 0) return;  // The first packet has done it.
-  if (host_.cluster.spec.engine.fast_path != FastPath::always) connected_.insert(peer);
+SimAdapter::SimAdapter(const RankSetup& setup, SimHost& host, const SimSharedMemory& /*local*/)
+    : SimTransport(setup, host),
+      inline_bytes_(std::min(setup.cluster.costs.hardware.inline_limit,
+                             setup.cluster.platform.queues.inline_bytes)),
+      detour_(setup.cluster.network.detour_of(setup.rank)),
+      reception_(setup.reception) {}
+
+std::uint64_t SimAdapter::wire_bytes(Verb verb, std::size_t payload_bytes) {
+  return verb == Verb::send ? sizeof(PacketHeader) + payload_bytes : framed_bytes(payload_bytes);
+}
+
+// The rank waits while it and the peer's helper thread each make a queue pair.
+void SimAdapter::connect_for(WorkRequest& request, Rank peer) {
+  if (request.header.sequence > 0 || posted_to_.contains(peer)) return;
+  posted_to_.insert(peer);
+  connected_.insert(peer);
+  request.opens_queue_pair = true;
+  host_.thread().spend(Activity::posting, host_.cluster.costs.hardware.connection_cost);
+}
+
+void SimAdapter::pay_for_checksum(const WorkRequest& request) {
+  const Cluster& cluster = host_.cluster;
+  if (request.verb == Verb::send || cluster.platform.queues.ring_framing != RingFraming::checksum)
+    return;
+  host_.thread().spend(Activity::copying,
+                       cluster.costs.checksumming.time_for(framed_bytes(request.payload_bytes)));
+}
+
+void SimAdapter::pay_for_reading(const WorkRequest& request) {
+  if (request.opens_queue_pair) connected_.insert(request.from);
+  pay_for_checksum(request);
 }
 
 void SimAdapter::post_packet(WorkRequest& request, Rank peer) {
   const Costs& costs = host_.cluster.costs;
   Thread& self = host_.thread();
-  if (request.verb == Verb::send) connect(peer, request.header);
-  self.spend(Activity::copying, costs.copying.time_for(request.payload_bytes));
-  const bool is_fetched = request.bytes > costs.hardware.inline_limit;
+  connect_for(request, peer);
+  host_.cluster.memory.stream(self, Activity::copying, request.payload_bytes, costs.copying);
+  pay_for_checksum(request);
+  const bool is_fetched = request.bytes > inline_bytes_;
   if (is_fetched) self.spend(Activity::posting, costs.hardware.buffer_cost);
   post(request, peer, is_fetched ? costs.hardware.fetch_latency : Picoseconds{0});
 }
@@ -34,7 +64,7 @@ PostResult SimAdapter::post_transfer(Verb verb, Rank peer, const Transfer& trans
 void SimAdapter::post(WorkRequest& request, Rank peer, Picoseconds adapter_delay) {
   outbox_.prepare(request, peer, host_.cluster.costs.hardware.post_cost);
   // An inline packet does not overtake one whose data is still being fetched.
-  last_departure_ = std::max(last_departure_, host_.now() + adapter_delay);
+  last_departure_ = std::max(last_departure_, host_.now() + detour_ + adapter_delay);
   outbox_.send(request, last_departure_);
 }
 
@@ -49,14 +79,12 @@ std::optional<RemoteAddress> SimAdapter::open_ring(Rank /*peer*/) {
 }
 
 void SimAdapter::pay_for_registering(std::size_t bytes) {
-  const Costs& costs = host_.cluster.costs;
-  host_.thread().spend(Activity::posting,
-                       costs.hardware.registration_cost + costs.registering.time_for(bytes));
+  host_.thread().spend(Activity::posting, host_.cluster.costs.registration(bytes));
 }
 
 MemoryKey SimAdapter::register_memory(ConstBytes memory) {
   // A job on one node has no adapter to register with.
-  if (host_.size() > host_.cluster.spec.ranks_per_node) pay_for_registering(memory.size());
+  if (host_.cluster.layout.nodes() > 1) pay_for_registering(memory.size());
   registered_bytes_ += memory.size();
   most_registered_bytes_ = std::max(most_registered_bytes_, registered_bytes_);
   const MemoryKey key = host_.cluster.memory_keys.add(host_.rank(), memory);
@@ -84,7 +112,9 @@ Footprint SimAdapter::footprint() const {
       registered_rings_ + idle_ring_count(engine) + initial_ring_count(engine, peers);
   const std::uint64_t queue_pairs =
       engine.fast_path == FastPath::always ? peers : connected_.size();
-  const std::uint64_t buffers = engine.receive_queue_entries + cluster.platform.send_queue_entries;
+  const std::uint64_t buffers =
+      reception_.receive_buffers.entries() +
+      std::min(cluster.platform.send_queue_entries, cluster.platform.queues.send_buffers);
   return {.pinned_bytes = rings * ring_bytes(engine) + buffers * packet_bytes(engine) +
                           queue_pairs * cluster.costs.hardware.queue_pair_bytes +
                           most_registered_bytes_,

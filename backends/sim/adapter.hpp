@@ -12,8 +12,7 @@ class SimSharedMemory;
 
 class SimAdapter : public SimTransport<SimAdapter> {
  public:
-  SimAdapter(const RankSetup& setup, SimHost& host, const SimSharedMemory& /*local*/)
-      : SimTransport(setup, host) {}
+  SimAdapter(const RankSetup& setup, SimHost& host, const SimSharedMemory& local);
 
   std::optional<RemoteAddress> open_ring(Rank peer);
   void close_ring(Rank /*peer*/) { ++spare_rings_; }
@@ -26,18 +25,30 @@ class SimAdapter : public SimTransport<SimAdapter> {
   static bool may_cache(ConstBytes /*memory*/) { return true; }
   static std::optional<AddressRange> take_unmapped() { return std::nullopt; }
 
+  static std::uint64_t wire_bytes(Verb verb, std::size_t payload_bytes);
+  [[nodiscard]] Outbox::Claim claim_of(std::uint64_t wire_bytes) const {
+    return wire_bytes > inline_bytes_ ? Outbox::Claim::entry_and_buffer
+                                      : Outbox::Claim::queue_entry;
+  }
   void post_packet(WorkRequest& request, Rank peer);
   void post_doorbell(WorkRequest& request, Rank peer) { post(request, peer, Picoseconds{0}); }
   PostResult post_transfer(Verb verb, Rank peer, const Transfer& transfer);
-  /// For each packet that is sent to the peer or received from it.
-  void connect(Rank peer, const PacketHeader& header);
+  /// The rank reads a packet from another node.
+  void pay_for_reading(const WorkRequest& request);
 
  private:
+  void connect_for(WorkRequest& request, Rank peer);
+  void pay_for_checksum(const WorkRequest& request);
   void post(WorkRequest& request, Rank peer, Picoseconds adapter_delay);
   void pay_for_registering(std::size_t bytes);
 
   Picoseconds last_departure_{0};
-  PeerSet connected_;  ///< Not kept if all are connected from the start.
+  std::uint32_t inline_bytes_;
+  /// Paid on the way to an adapter that is attached to another socket.
+  Picoseconds detour_;
+  const Reception& reception_;
+  PeerSet posted_to_;
+  PeerSet connected_;  ///< Those, and the peers that have posted to this rank.
   /// Rings are registered one by one, and reused once closed.
   std::uint32_t registered_rings_ = 0;
   std::uint32_t spare_rings_ = 0;

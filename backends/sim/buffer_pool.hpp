@@ -1,7 +1,6 @@
-// A count of send or receive buffers, which come back at dates that may lie in the future.
+// A count of receive buffers, which come back at dates that may lie in the future.
 #pragma once
 
-#include <algorithm>
 #include <boost/container/small_vector.hpp>
 #include <cassert>
 
@@ -15,10 +14,10 @@ class BufferPool {
 
   /// Dates never go back, here or in `give_back`.
   bool try_take(Picoseconds now) {
-    if (!returns_.empty() && (free_ == 0 || returns_[returns_.size() / 2] <= now)) {
+    if (!returns_.empty() && (free_ == 0 || returns_[returns_.size() / 2].date <= now)) {
       // Waiting until half are due keeps the cost of the erasure constant for each.
-      const auto pending = std::upper_bound(returns_.begin(), returns_.end(), now);
-      free_ += static_cast<std::uint32_t>(pending - returns_.begin());
+      auto pending = returns_.begin();
+      for (; pending != returns_.end() && pending->date <= now; ++pending) free_ += pending->count;
       returns_.erase(returns_.begin(), pending);
     }
     if (free_ == 0) return false;
@@ -26,16 +25,19 @@ class BufferPool {
     return true;
   }
 
-  void give_back(Picoseconds date) {
-    assert(returns_.empty() || returns_.back() <= date);
-    returns_.push_back(date);
+  void give_back(Picoseconds date, std::uint32_t count = 1) {
+    assert(returns_.empty() || returns_.back().date <= date);
+    returns_.push_back({date, count});
   }
-  /// After a refusal: when a buffer comes back, or `never` if that is not known yet.
-  [[nodiscard]] Picoseconds next_return() const { return returns_.empty() ? never : returns_[0]; }
 
  private:
+  struct Return {
+    Picoseconds date;
+    std::uint32_t count;
+  };
+
   std::uint32_t free_;
-  boost::container::small_vector<Picoseconds, 8> returns_;
+  boost::container::small_vector<Return, 2> returns_;
 };
 
 }  // namespace pollab::sim

@@ -15,10 +15,12 @@ namespace pollab::sim {
 Cluster::Cluster(const JobSpec& job, const PlatformConfig& config, ChildReport& report)
     : spec(job),
       platform(config),
-      costs(config.hardware, job.engine.ring_layout, job.ranks, job.ranks_per_node),
-      simgrid(config, static_cast<Node>((job.ranks - 1) / job.ranks_per_node + 1)),
+      layout(config, job.ranks, job.ranks_per_node),
+      costs(config.hardware, job.engine.ring_layout, layout),
+      simgrid(config, layout.adapters()),
       kernel(simgrid, config, report.vitals().running_rank),
-      network(kernel, simgrid.topology(), config, job.ranks, job.ranks_per_node, *this),
+      network(kernel, simgrid.topology(), config, layout, *this),
+      memory(kernel, layout, config.hardware),
       report_(report),
       reports_(static_cast<std::size_t>(job.ranks)) {
   if (!config.trace.path.empty()) trace = std::make_unique<Trace>(config.trace, job.ranks);
@@ -26,21 +28,16 @@ Cluster::Cluster(const JobSpec& job, const PlatformConfig& config, ChildReport& 
 
 Cluster::~Cluster() = default;
 
-Rank Cluster::ranks_beside(Rank rank) const {
-  return std::min(spec.ranks_per_node, spec.ranks - (rank - rank % spec.ranks_per_node)) - 1;
-}
-
 // A node's ranks take its cores in turn, and then its progress threads do.
 Thread::Placement Cluster::place(Rank rank, bool is_progress_thread) {
-  const Rank first_rank = rank - rank % spec.ranks_per_node;
   const auto ranks_here = static_cast<std::uint32_t>(ranks_beside(rank) + 1);
   const std::uint32_t threads =
       spec.engine.progress_thread == ProgressThread::off ? ranks_here : 2 * ranks_here;
   const std::uint32_t cores = platform.cores_per_node > 0 ? platform.cores_per_node : threads;
   const std::uint32_t core =
-      (static_cast<std::uint32_t>(rank - first_rank) + (is_progress_thread ? ranks_here : 0)) %
+      (static_cast<std::uint32_t>(layout.slot_of(rank)) + (is_progress_thread ? ranks_here : 0)) %
       cores;
-  const std::uint64_t core_id = std::uint64_t{network.node_of(rank)} << 32 | core;
+  const std::uint64_t core_id = static_cast<std::uint64_t>(layout.node_of(rank)) << 32 | core;
 
   Thread::Placement placement{
       .track = {rank, is_progress_thread},

@@ -11,6 +11,7 @@
 #include "pollab/backends/sim/work_request.hpp"
 #include "pollab/job/job.hpp"
 #include "pollab/simmodels/cluster/network.hpp"
+#include "pollab/simmodels/cluster/socket_memory.hpp"
 #include "pollab/simmodels/cluster/thread.hpp"
 #include "pollab/simmodels/simgrid/simgrid_platform.hpp"
 
@@ -21,7 +22,6 @@ class SimRank;
 /// A process makes one, and ends when its job does.
 class Cluster final : private Recipient {
  public:
-  /// `job.ranks_per_node` is from 1 to the job's size.
   Cluster(const JobSpec& job, const PlatformConfig& config, ChildReport& report);
   ~Cluster();
 
@@ -32,7 +32,9 @@ class Cluster final : private Recipient {
     return *ranks_[static_cast<std::size_t>(number)];
   }
   /// How many other ranks share its node.
-  [[nodiscard]] Rank ranks_beside(Rank rank) const;
+  [[nodiscard]] Rank ranks_beside(Rank rank) const {
+    return layout.ranks_on(layout.node_of(rank)) - 1;
+  }
   [[nodiscard]] Thread::Placement place(Rank rank, bool is_progress_thread);
 
   /// Called by a loop that could go on for ever without draining the event queue.
@@ -48,10 +50,12 @@ class Cluster final : private Recipient {
 
   const JobSpec spec;
   const PlatformConfig& platform;
+  const NodeLayout layout;
   const Costs costs;
   SimgridPlatform simgrid;
   Kernel kernel;
   Network network;
+  SocketMemory memory;
   MemoryKeys memory_keys;
   WorkRequestPool requests;
   std::unique_ptr<Trace> trace;

@@ -1,18 +1,26 @@
 // What the CPU work of a simulated rank costs.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "pollab/engine/config.hpp"
 #include "pollab/engine/schedule.hpp"
-#include "pollab/simmodels/cluster/rate.hpp"
-#include "pollab/simmodels/platform.hpp"
+#include "pollab/simmodels/cluster/node_layout.hpp"
 
 namespace pollab::sim {
 
 class Costs {
  public:
-  Costs(const Hardware& hardware, RingLayout layout, Rank ranks, Rank ranks_per_node);
+  /// Between two ranks of a node.
+  struct NodePath {
+    Rate copying;
+    Picoseconds line_latency{};
+    Picoseconds fetch_cost{};
+    Picoseconds doorbell_cost{};
+  };
+
+  Costs(const Hardware& hardware, RingLayout layout, const NodeLayout& nodes);
 
   /// One probe in a set of this size. It is rounded once, so that many cost an exact multiple.
   [[nodiscard]] Picoseconds probe(Source source, std::size_t members) const {
@@ -24,13 +32,21 @@ class Costs {
     return hardware.pass_cost + schedule.overhead * hardware.bookkeeping_cost;
   }
 
+  [[nodiscard]] Picoseconds registration(std::uint64_t bytes) const {
+    return hardware.registration_cost + registering.time_for(bytes);
+  }
+  [[nodiscard]] const NodePath& node_path(Distance distance) const {
+    return node_paths_[static_cast<std::size_t>(distance)];
+  }
+
   const Hardware& hardware;
   /// A rank polls the adapter's queue if there are other nodes, and its node's if it has company.
   const Picoseconds completion_poll;
   const Rate copying;
   const Rate reducing;
   const Rate registering;
-  const Rate copying_between_ranks;
+  const Rate checksumming;
+  const Rate transferring;  ///< A rendezvous within a node.
 
  private:
   struct Table {
@@ -40,6 +56,7 @@ class Costs {
 
   void extend(Table& table, std::size_t members) const;
 
+  std::array<NodePath, 3> node_paths_;
   mutable Table ring_probes_;
   mutable Table doorbell_probes_;
 };

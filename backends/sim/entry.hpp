@@ -7,6 +7,13 @@
 
 namespace pollab::sim {
 
+/// The simulated ranks use their adapters as real ones would.
+inline PlatformConfig platform_of(const JobSetup& setup) {
+  PlatformConfig platform = setup.platform;
+  platform.queues = setup.backend_settings.as<QueueConfig>();
+  return platform;
+}
+
 inline void check_setup(const JobSetup& setup) {
   check_job(setup.job, setup.platform);
 }
@@ -17,7 +24,7 @@ inline std::uint64_t estimate_setup(const JobSetup& setup, std::optional<std::ui
 }
 
 inline JobResult run_setup(const JobSetup& setup, const RankMain& rank_main) {
-  return run_job(setup.job, setup.platform, [&](Endpoint& endpoint) {
+  return run_job(setup.job, platform_of(setup), [&](Endpoint& endpoint) {
     if (setup.loops_only_wait) trust_loops_to_wait();
     return rank_main(endpoint);
   });
@@ -37,7 +44,9 @@ inline constexpr BackendEntry entry{
                      .traces = true,
                      .shares_machine = true,
                      .needs = MachineNeeds::one_core},
-    .reads_keys = "platform.*",
+    .reads_keys =
+        "platform.* verbs.ring_framing verbs.inline_bytes verbs.send_queue_entries "
+        "verbs.send_buffers verbs.receive_queue_limit",
     .check_job = is_built ? check_setup : nullptr,
     .estimate_bytes = is_built ? estimate_setup : nullptr,
     .run_job = is_built ? run_setup : nullptr,

@@ -17,11 +17,14 @@ class SimHost {
   // The clock and the CPU, in host.cpp.
   [[nodiscard]] Rank rank() const { return rank_; }
   [[nodiscard]] Rank size() const { return cluster.spec.ranks; }
-  [[nodiscard]] Rank node_of(Rank peer) const {
-    return static_cast<Rank>(cluster.network.node_of(peer));
-  }
+  [[nodiscard]] Rank node_of(Rank peer) const { return cluster.layout.node_of(peer); }
   [[nodiscard]] Picoseconds now() { return thread().now(); }
   void charge(Work work, std::size_t units);
+  void charge_queue_search(std::size_t entries) {
+    if (entries == 0) return;
+    thread().spend(Activity::matching,
+                   static_cast<std::int64_t>(entries) * cluster.costs.hardware.match_entry_cost);
+  }
   void compute(Picoseconds cpu_time);
   void sleep(Picoseconds duration);
   void read_counters(Counters& counters) const;
@@ -106,7 +109,8 @@ inline void SimHost::charge(Work work, std::size_t units) {
   switch (work) {
     case Work::request:
       ++requests_started;
-      return thread().spend(Activity::matching, count * costs.hardware.request_cost);
+      return thread().spend(Activity::matching,
+                            count * (costs.hardware.request_cost + costs.hardware.library_cost));
     case Work::match:
       return thread().spend(Activity::matching, count * costs.hardware.match_cost);
     case Work::packet:
@@ -114,11 +118,11 @@ inline void SimHost::charge(Work work, std::size_t units) {
     case Work::bookkeeping:
       return thread().spend(Activity::polling, count * costs.hardware.bookkeeping_cost);
     case Work::copy:
-      return thread().spend(Activity::copying, costs.copying.time_for(units));
+      return cluster.memory.stream(thread(), Activity::copying, units, costs.copying);
     case Work::block:
       return thread().spend(Activity::copying, count * costs.hardware.block_cost);
     case Work::reduce:
-      return thread().spend(Activity::computing, costs.reducing.time_for(units));
+      return cluster.memory.stream(thread(), Activity::computing, units, costs.reducing);
   }
 }
 

@@ -1,5 +1,7 @@
 #include "pollab/backends/sim/outbox.hpp"
 
+#include <algorithm>
+#include <cassert>
 #include <utility>
 
 #include "pollab/backends/sim/arrows.hpp"
@@ -10,29 +12,56 @@ namespace pollab::sim {
 
 Outbox::Outbox(SimHost& host, Reception& reception, TestWatch& tests)
     : cluster_(host.cluster),
-      buffers_(cluster_.platform.send_queue_entries),
+      safe_posts_(std::min({cluster_.platform.send_queue_entries,
+                            cluster_.platform.queues.send_queue_entries,
+                            cluster_.platform.queues.send_buffers, std::uint32_t{usual_posts}})),
       host_(host),
       reception_(reception),
       tests_(tests) {}
 
-bool Outbox::take_buffer() {
+bool Outbox::take_room(Rank peer, Claim claim) {
   Thread& self = host_.thread();
-  if (buffers_.try_take(self.now())) return true;
+  if (try_take(peer, claim, self.now())) return true;
   host_.await_arrivals(self);
-  if (buffers_.try_take(self.now())) return true;
+  if (try_take(peer, claim, self.now())) return true;
 
-  const Picoseconds next_return = buffers_.next_return();
-  owes_room_ = next_return == never;
-  if (!owes_room_) announce_room(next_return);
+  const Picoseconds next = std::ranges::min(posted_, {}, &Posted::acknowledged_at).acknowledged_at;
+  owes_room_ = next == never;
+  if (!owes_room_) announce_room(next);
   return false;
 }
 
-// The way back is taken to be free of queues and as short as a message's can be. So buffers return
-// in the order of these calls, and the first return that is known is the earliest.
-void Outbox::on_acknowledgement(Picoseconds now) {
-  const Picoseconds returned_at = now + 2 * cluster_.network.lookahead();
-  buffers_.give_back(returned_at);
-  if (std::exchange(owes_room_, false)) announce_room(returned_at);
+bool Outbox::try_take(Rank peer, Claim claim, Picoseconds now) {
+  if (posted_.size() >= safe_posts_) {
+    const auto is_over = [now](const Posted& one) { return one.acknowledged_at <= now; };
+    posted_.erase(std::remove_if(posted_.begin(), posted_.end(), is_over), posted_.end());
+    if (!fits(peer, claim)) return false;
+  }
+  posted_.push_back({.peer = peer, .claim = claim});
+  return true;
+}
+
+bool Outbox::fits(Rank peer, Claim claim) const {
+  const PlatformConfig& platform = cluster_.platform;
+  const auto is_below = [this](std::uint32_t limit, auto counts) {
+    return posted_.size() < limit || std::count_if(posted_.begin(), posted_.end(), counts) < limit;
+  };
+  const auto is_for_peer = [peer](const Posted& one) { return one.peer == peer; };
+  const auto has_buffer = [](const Posted& one) { return one.claim == Claim::entry_and_buffer; };
+  return posted_.size() < platform.send_queue_entries &&
+         (claim == Claim::nothing || is_below(platform.queues.send_queue_entries, is_for_peer)) &&
+         (claim != Claim::entry_and_buffer || is_below(platform.queues.send_buffers, has_buffer));
+}
+
+// The way back is taken to be free of queues and as short as a message's can be. So
+// acknowledgements come in the order of these calls, and the first that is known is the earliest.
+void Outbox::on_acknowledgement(Rank peer, Picoseconds now) {
+  const auto oldest = std::find_if(posted_.begin(), posted_.end(), [peer](const Posted& one) {
+    return one.peer == peer && one.acknowledged_at == never;
+  });
+  assert(oldest != posted_.end());
+  oldest->acknowledged_at = now + 2 * cluster_.network.lookahead();
+  if (std::exchange(owes_room_, false)) announce_room(oldest->acknowledged_at);
 }
 
 void Outbox::announce_room(Picoseconds time) {
@@ -47,6 +76,8 @@ void Outbox::prepare(WorkRequest& request, Rank peer, Picoseconds post_cost) {
   request.to = peer;
   request.order = Parcel::order_of(request.from, posts_++);
   if (cluster_.trace != nullptr) draw_arrow(*cluster_.trace, self, request, Trace::ArrowEnd::start);
+  if (std::exchange(last_peer_, peer) != peer)
+    post_cost += cluster_.costs.hardware.peer_change_cost;
   self.spend(Activity::posting, post_cost);
 }
 

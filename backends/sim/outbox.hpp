@@ -1,30 +1,47 @@
-// A rank's send buffers, and the step from a post into the network. Both transports use it.
+// A rank's send queues, and the step from a post into the network. Both transports use it.
 #pragma once
 
-#include "pollab/backends/sim/buffer_pool.hpp"
+#include <boost/container/small_vector.hpp>
+
 #include "pollab/backends/sim/host.hpp"
 
 namespace pollab::sim {
 
 class Outbox {
  public:
+  /// What a packet holds until it is acknowledged, beside one of platform.send_queue_entries.
+  enum class Claim : std::uint8_t { nothing, queue_entry, entry_and_buffer };
+
   Outbox(SimHost& host, Reception& reception, TestWatch& tests);
 
-  /// If there is none, the rank is owed a `room` completion.
-  bool take_buffer();
-  /// A packet has been accepted at the other end.
-  void on_acknowledgement(Picoseconds now);
+  /// If there is no room, the rank is owed a `room` completion.
+  bool take_room(Rank peer, Claim claim);
+  /// The oldest packet to the peer has been accepted there.
+  void on_acknowledgement(Rank peer, Picoseconds now);
 
+  [[nodiscard]] Rank last_peer() const { return last_peer_; }
   /// Addresses the request, and pays for its post.
   void prepare(WorkRequest& request, Rank peer, Picoseconds post_cost);
   void send(WorkRequest& request, Picoseconds departure);
 
  private:
+  struct Posted {
+    Picoseconds acknowledged_at = never;  ///< It may lie in the rank's future.
+    Rank peer = 0;
+    Claim claim = Claim::nothing;
+  };
+  static constexpr std::size_t usual_posts = 8;
+
+  bool try_take(Rank peer, Claim claim, Picoseconds now);
+  [[nodiscard]] bool fits(Rank peer, Claim claim) const;
   void announce_room(Picoseconds time);
 
   Cluster& cluster_;
-  BufferPool buffers_;
-  bool owes_room_ = false;  ///< A post was refused, and no buffer's return is known yet.
+  boost::container::small_vector<Posted, usual_posts> posted_;
+  /// With fewer than this many, no limit can have been reached.
+  std::uint32_t safe_posts_;
+  Rank last_peer_ = any_source;
+  bool owes_room_ = false;  ///< A post was refused, and no acknowledgement is known yet.
   std::uint64_t posts_ = 0;
   Picoseconds room_at_{0};
   SimHost& host_;

@@ -9,8 +9,8 @@ Packet SimPoller::read_packet(WorkRequest& request) {
     draw_arrow(*cluster_.trace, host_.thread(), request, Trace::ArrowEnd::finish);
   if (shared_memory_.reaches(request.from)) {
     shared_memory_.pay_for_fetching(request);
-  } else if (request.verb == WorkRequest::Verb::send) {
-    adapter_.connect(request.from, request.header);
+  } else {
+    adapter_.pay_for_reading(request);
   }
   return request.packet();
 }
@@ -21,7 +21,7 @@ Packet SimPoller::ring_front(Rank peer) {
 
 void SimPoller::clear_doorbell(Rank peer) {
   Thread& self = host_.thread();
-  if (shared_memory_.reaches(peer)) shared_memory_.pay_for_clearing_doorbell();
+  if (shared_memory_.reaches(peer)) shared_memory_.pay_for_clearing_doorbell(peer);
   host_.await_arrivals(self);
   RingIndex& doorbells = reception_.inbox.doorbells;
   while (doorbells.visible_at(peer) <= self.now()) cluster_.requests.give_back(doorbells.pop(peer));
@@ -50,7 +50,7 @@ const Completion* SimPoller::completion_front() {
 void SimPoller::completion_pop() {
   const Completion::Kind kind = lent_completion_.kind;
   if (kind == Completion::Kind::packet || kind == Completion::Kind::ring_written) {
-    reception_.give_back_receive_buffer(host_.now());
+    reception_.give_back_buffer_of(lent_completion_.peer);
   }
   CompletionQueue& completions = reception_.inbox.completions;
   if (WorkRequest* request = completions.front()->request) cluster_.requests.give_back(*request);

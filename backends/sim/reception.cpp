@@ -3,16 +3,19 @@
 #include <cassert>
 
 #include "pollab/backends/sim/rank.hpp"
+#include "pollab/job/buffer_memory.hpp"
 
 namespace pollab::sim {
 
 using Verb = WorkRequest::Verb;
 
 Reception::Reception(SimHost& host, TestWatch& tests)
-    : cluster_(host.cluster),
+    : receive_buffers(host.cluster.spec.engine.receive_queue_entries,
+                      host.cluster.platform.queues.receive_queue_limit),
+      cluster_(host.cluster),
       host_(host),
       tests_(tests),
-      receive_buffers_(cluster_.spec.engine.receive_queue_entries) {}
+      shared_buffers_(cluster_.spec.engine.receive_queue_entries) {}
 
 // A queue pair stays in order, so everything waits behind a request that found no receive buffer.
 void Reception::on_arrival(WorkRequest& request, Picoseconds now) {
@@ -34,14 +37,38 @@ void Reception::on_arrival(WorkRequest& request, Picoseconds now) {
   refused_.erase(found);
 }
 
+// No adapter stands between neighbours: the sender looks again and again. Its looks are spaced out
+// here, so that a long wait does not cost the host one event for each.
 void Reception::refuse(WorkRequest& request, Picoseconds now) {
-  if (!cluster_.network.share_node(request.from, request.to)) ++request.refusals;
-  cluster_.network.offer_again(request, now + cluster_.costs.hardware.retry_delay);
+  constexpr std::uint32_t most_doublings = 6;
+  const Hardware& hardware = cluster_.costs.hardware;
+  const Picoseconds delay =
+      is_local(request.from)
+          ? hardware.shm_latency * (1 << std::min(request.refusals, most_doublings))
+          : hardware.retry_delay;
+  ++request.refusals;
+  cluster_.network.offer_again(request, now + delay);
 }
 
 /// Takes a receive buffer if the request needs one. A finished rank refuses nothing.
 bool Reception::claim_room_for(const WorkRequest& request, Picoseconds now) {
-  return !request.needs_receive_buffer() || now >= finished_at || receive_buffers_.try_take(now);
+  if (!request.needs_receive_buffer() || now >= finished_at) return true;
+  return is_local(request.from) ? shared_buffers_.try_take(now) : receive_buffers.try_take(now);
+}
+
+void Reception::give_back_buffer_of(Rank sender) {
+  Thread& self = host_.thread();
+  if (is_local(sender)) return shared_buffers_.give_back(self.now());
+  if (!receive_buffers.give_back(self.now()) || !receive_buffers.may_grow()) return;
+
+  host_.await_arrivals(self);
+  const std::uint32_t growth =
+      receive_buffers.growth_due(self.now() - cluster_.network.lookahead());
+  if (growth == 0) return;
+  self.spend(Activity::posting,
+             cluster_.costs.registration(growth * packet_bytes(cluster_.spec.engine)));
+  self.catch_up();
+  receive_buffers.grow(growth, self.now());
 }
 
 void Reception::accept(WorkRequest& request, Picoseconds now) {
@@ -55,7 +82,8 @@ void Reception::accept(WorkRequest& request, Picoseconds now) {
   if (request.verb == Verb::write || request.verb == Verb::read)
     return accept_transfer(request, now);
 
-  if (request.verb != Verb::doorbell) cluster_.rank(request.from).outbox.on_acknowledgement(now);
+  if (request.verb != Verb::doorbell)
+    cluster_.rank(request.from).outbox.on_acknowledgement(request.to, now);
   if (now >= finished_at) return cluster_.requests.give_back(request);
   accept_packet(request);
 }
@@ -64,14 +92,16 @@ void Reception::accept_packet(WorkRequest& request) {
   const bool is_send = request.verb == Verb::send;
   latest_arrival = &request;
   if (request.needs_receive_buffer()) {
-    const Picoseconds latency = cluster_.network.share_node(request.from, request.to)
-                                    ? Picoseconds{0}
-                                    : cluster_.costs.hardware.receive_latency;
+    const Hardware& hardware = cluster_.costs.hardware;
+    const bool local = is_local(request.from);
+    const Picoseconds latency =
+        local ? Picoseconds{0}
+              : hardware.receive_latency + (is_send ? Picoseconds{0} : hardware.immediate_latency);
     complete({.visible_at = request.visible_at + latency,
               .kind = is_send ? Completion::Kind::packet : Completion::Kind::ring_written,
               .raises_event = request.solicited,
               .peer = request.from,
-              .refusals = request.refusals,
+              .refusals = local ? 0 : request.refusals,
               .request = is_send ? &request : nullptr});
   }
   if (is_send) return;

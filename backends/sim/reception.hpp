@@ -7,6 +7,7 @@
 #include "pollab/backends/sim/buffer_pool.hpp"
 #include "pollab/backends/sim/host.hpp"
 #include "pollab/backends/sim/inbox.hpp"
+#include "pollab/backends/sim/receive_buffers.hpp"
 #include "pollab/backends/sim/skipped_poll.hpp"
 
 namespace pollab::sim {
@@ -18,7 +19,8 @@ class Reception {
   /// A request has reached this rank, for the first time or as a retry.
   void on_arrival(WorkRequest& request, Picoseconds now);
   void complete(const CompletionQueue::Entry& entry);
-  void give_back_receive_buffer(Picoseconds date) { receive_buffers_.give_back(date); }
+  /// The engine has read a completion that held a receive buffer.
+  void give_back_buffer_of(Rank sender);
 
   /// From then on, the rank takes no more packets.
   Picoseconds finished_at = never;
@@ -26,6 +28,7 @@ class Reception {
   /// Here and not on the thread's stack, which an arrival then need not touch.
   std::optional<SkippedPoll> parked_poll;
   const WorkRequest* latest_arrival = nullptr;  ///< Only to prefetch.
+  ReceiveBuffers receive_buffers;
 
  private:
   bool claim_room_for(const WorkRequest& request, Picoseconds now);
@@ -33,13 +36,17 @@ class Reception {
   void accept_packet(WorkRequest& request);
   void accept_transfer(WorkRequest& request, Picoseconds now);
   void refuse(WorkRequest& request, Picoseconds now);
+  [[nodiscard]] bool is_local(Rank peer) const {
+    return cluster_.layout.share_node(host_.rank(), peer);
+  }
 
   Cluster& cluster_;
   SimHost& host_;
   TestWatch& tests_;
-  BufferPool receive_buffers_;
   /// By sender: a request that found no receive buffer, and all that came behind it.
   std::map<Rank, ParcelQueue> refused_;
+  /// For the sends of its own node, which have a queue of their own.
+  BufferPool shared_buffers_;
 };
 
 }  // namespace pollab::sim

@@ -26,10 +26,6 @@ constexpr double bytes_per_gibibyte = 1 << 30;
 Cluster* running_cluster = nullptr;
 ChildReport::Vitals* running_vitals = nullptr;
 
-Rank ranks_per_node(const JobSpec& spec) {
-  return std::clamp(spec.ranks_per_node, 1, spec.ranks);
-}
-
 std::uint64_t thread_count(const JobSpec& spec) {
   return static_cast<std::uint64_t>(spec.ranks) *
          (spec.engine.progress_thread == ProgressThread::off ? 1 : 2);
@@ -145,12 +141,10 @@ JobResult run_in_child(const JobSpec& spec, const PlatformConfig& platform,
 
 JobResult run_job(const JobSpec& spec, const PlatformConfig& platform, const RankMain& rank_main) {
   check_job(spec, platform);
-  JobSpec placed = spec;
-  placed.ranks_per_node = ranks_per_node(spec);
   const std::optional<std::string> lack = lack_of_memory(spec, platform);
   JobResult result = lack ? JobResult{.status = JobStatus::error, .diagnosis = *lack}
-                          : run_in_child(placed, platform, rank_main);
-  result.ranks_per_node = placed.ranks_per_node;
+                          : run_in_child(spec, platform, rank_main);
+  result.ranks_per_node = NodeLayout(platform, spec.ranks, spec.ranks_per_node).ranks_on(0);
   return result;
 }
 
@@ -161,9 +155,14 @@ void check_job(const JobSpec& spec, const PlatformConfig& platform) {
   if (platform.noise_duration * 2 > platform.noise_period) {
     throw InputError("platform.noise_duration: make it at most half of platform.noise_period");
   }
+  if (platform.topology_is_file() && platform.hardware.adapters_per_node > 1) {
+    throw InputError(
+        "platform.adapters_per_node: a host of a platform file has one adapter; set it to 1, or "
+        "use a built-in topology");
+  }
   if (!platform.topology_is_file()) {
     std::ignore = make_builtin_topology(
-        platform, static_cast<Node>((spec.ranks - 1) / ranks_per_node(spec) + 1));
+        platform, NodeLayout(platform, spec.ranks, spec.ranks_per_node).adapters());
   } else if (!std::ifstream(platform.topology) ||
              std::filesystem::is_directory(platform.topology)) {
     throw InputError(fmt::format(

@@ -20,8 +20,12 @@ Footprint SimSharedMemory::footprint() const {
 
 // The packet is written straight into its receiver's memory.
 void SimSharedMemory::post_packet(WorkRequest& request, Rank peer) {
-  host_.thread().spend(Activity::copying,
-                       host_.cluster.costs.copying_between_ranks.time_for(request.payload_bytes));
+  host_.cluster.memory.stream(host_.thread(), Activity::copying, request.payload_bytes,
+                              path_to(peer).copying);
+  // All senders share the end of a receiver's queue. Only one that stays with a peer finds that
+  // line still in its own cache.
+  if (request.needs_receive_buffer() && outbox_.last_peer() != peer)
+    host_.thread().spend(Activity::posting, path_to(peer).line_latency);
   post_doorbell(request, peer);
 }
 
@@ -34,8 +38,8 @@ void SimSharedMemory::post_doorbell(WorkRequest& request, Rank peer) {
 PostResult SimSharedMemory::post_transfer(Verb verb, Rank peer, const Transfer& transfer) {
   const Costs& costs = host_.cluster.costs;
   Thread& self = host_.thread();
-  self.spend(Activity::copying, costs.hardware.system_call_cost + costs.hardware.shm_transfer_cost +
-                                    costs.copying_between_ranks.time_for(transfer.bytes));
+  self.spend(Activity::copying, costs.hardware.system_call_cost + costs.hardware.shm_transfer_cost);
+  host_.cluster.memory.stream(self, Activity::copying, transfer.bytes, costs.transferring);
   host_.meet_other_thread(self);
   host_.cluster.memory_keys.move_data(host_.rank(), peer, transfer, verb == Verb::read);
   reception_.complete({.visible_at = self.now(),
@@ -51,16 +55,16 @@ void SimSharedMemory::pay_for_fetching(const WorkRequest& request) {
   constexpr std::size_t cache_line_bytes = 64;
   if (sizeof(PacketHeader) + request.payload_bytes <= cache_line_bytes) return;
   const Costs& costs = host_.cluster.costs;
+  const Costs::NodePath& path = path_to(request.from);
   // The engine pays for its copy as if the bytes were in this core's own cache.
-  const Picoseconds slowdown = costs.copying_between_ranks.time_for(request.payload_bytes) -
-                               costs.copying.time_for(request.payload_bytes);
-  host_.thread().spend(Activity::copying,
-                       costs.hardware.shm_fetch_cost + std::max(slowdown, Picoseconds{0}));
+  const Picoseconds slowdown =
+      path.copying.time_for(request.payload_bytes) - costs.copying.time_for(request.payload_bytes);
+  host_.thread().spend(Activity::copying, path.fetch_cost + std::max(slowdown, Picoseconds{0}));
 }
 
 // Clearing takes the line from the writer's cache, and only then is the ring's line asked for.
-void SimSharedMemory::pay_for_clearing_doorbell() {
-  host_.thread().spend(Activity::polling, host_.cluster.costs.hardware.shm_doorbell_cost);
+void SimSharedMemory::pay_for_clearing_doorbell(Rank peer) {
+  host_.thread().spend(Activity::polling, path_to(peer).doorbell_cost);
 }
 
 }  // namespace pollab::sim

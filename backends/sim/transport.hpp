@@ -5,7 +5,8 @@
 
 namespace pollab::sim {
 
-/// `Path` says what they cost, with `post_packet`, `post_doorbell` and `post_transfer`.
+/// `Path` says what they take, with `wire_bytes` and `claim_of`, and what they cost, with
+/// `post_packet`, `post_doorbell` and `post_transfer`.
 template <class Path>
 class SimTransport {
  public:
@@ -49,11 +50,12 @@ class SimTransport {
   Path& path() { return static_cast<Path&>(*this); }
 
   PostResult post(Verb verb, Rank peer, const Packet& packet, bool solicited) {
-    if (!outbox_.take_buffer()) return PostResult::queue_full;
+    const std::uint64_t bytes = path().wire_bytes(verb, packet.payload.size());
+    if (!outbox_.take_room(peer, path().claim_of(bytes))) return PostResult::queue_full;
     WorkRequest& request = host_.cluster.requests.take(verb, packet.payload);
     request.header = packet.header;
     request.solicited = solicited;
-    request.bytes = sizeof(PacketHeader) + packet.payload.size();
+    request.bytes = bytes;
     path().post_packet(request, peer);
     return PostResult::posted;
   }

@@ -18,7 +18,7 @@ Adapter::Adapter(const FabricSetup& setup, launch::Host& host, shm::Transport& n
       channel_(make_channel(device_)),
       send_completions_(
           device_.make_completion_queue(SendQueues::completion_entries(device_), channel_.get())),
-      receive_queue_(device_, engine_, channel_.get()),
+      receive_queue_(device_, engine_, config_.receive_queue_limit, channel_.get()),
       pair_factory_(device_, config_, send_completions_.get(), receive_queue_.completions(),
                     receive_queue_.queue()),
       send_queues_(device_, engine_, config_, pair_factory_, send_completions_.get()),

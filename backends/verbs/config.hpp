@@ -4,13 +4,11 @@
 #include <cstdint>
 #include <string>
 
-#include "pollab/engine/settings.hpp"
+#include "pollab/job/queue_config.hpp"
 
 namespace pollab {
 
-enum class RingFraming : std::uint8_t { automatic, flags, checksum };
-
-struct VerbsConfig {
+struct VerbsConfig : QueueConfig {
   static constexpr std::int32_t any_gid = -1;
   static constexpr std::int32_t any_partition = -1;
 
@@ -20,11 +18,9 @@ struct VerbsConfig {
   std::int32_t pkey_index = any_partition;
   std::uint32_t service_level = 0;
   std::uint32_t traffic_class = 0;
-  RingFraming ring_framing = RingFraming::automatic;
-  std::uint32_t inline_bytes = 188;
-  std::uint32_t send_queue_entries = 64;
-  std::uint32_t send_buffers = 128;
   std::uint32_t ack_timeout = 16;
+  /// Its key is platform.retry_delay, which the simulator reads too.
+  Picoseconds retry_delay = std::chrono::microseconds{640};
 };
 
 /// Declares the "verbs." keys. It is inline so that a build without verbs still reads them.
@@ -41,19 +37,7 @@ inline void declare_settings(SettingList& list, VerbsConfig& config) {
              "The service level (on RoCE, the priority) of all traffic.");
   list.count("verbs.traffic_class", config.traffic_class, {0, 255},
              "The traffic class of packets addressed by GID: four times a lossless class's DSCP.");
-  list.choice("verbs.ring_framing", config.ring_framing,
-              {{"auto", "Flags where the receiving device promises ordered placement."},
-               {"flags", "Head and tail flags: you assert that bytes land in address order."},
-               {"checksum", "A checksum over every packet, which is safe on any device."}},
-              "How a receiver knows that a packet in a ring is whole.");
-  list.bytes("verbs.inline_bytes", config.inline_bytes, {0, 1024},
-             "The longest request, headers included, that is copied into the send queue itself. "
-             "The device may allow less.");
-  list.count("verbs.send_queue_entries", config.send_queue_entries, {8, 16384},
-             "Requests that may be under way to one peer. Every quarter of them asks for a "
-             "completion.");
-  list.count("verbs.send_buffers", config.send_buffers, {2, 65536},
-             "Pinned buffers, shared by all peers, for packets that are too long to go inline.");
+  declare_settings(list, static_cast<QueueConfig&>(config));
   list.count("verbs.ack_timeout", config.ack_timeout, {8, 24},
              "A request is repeated after 4.096 us times 2 to this power, and fails at the "
              "seventh try.");

@@ -14,13 +14,16 @@ inline void declare_keys(SettingList& list, BackendSettings& settings) {
 }
 
 inline VerbsConfig config_of(const JobSetup& setup) {
-  return setup.backend_settings.as<VerbsConfig>();
+  auto config = setup.backend_settings.as<VerbsConfig>();
+  config.retry_delay = setup.platform.hardware.retry_delay;
+  return config;
 }
 
 /// What travels to each rank of a program.
 inline SettingList rank_keys(VerbsConfig& config) {
   SettingList keys;
   declare_settings(keys, config);
+  keys.duration("platform.retry_delay", config.retry_delay, {Picoseconds{0}, never / 2}, "");
   return keys;
 }
 
@@ -78,7 +81,9 @@ inline constexpr BackendEntry entry{
                      .needs = MachineNeeds::many_nodes},
     .calibration_paths = {.within_node = "shm", .between_nodes = "verbs"},
     .declare_keys = declare_keys,
-    .reads_keys = "verbs.* platform.ranks_per_node platform.max_queue_pairs platform.node_memory",
+    .reads_keys =
+        "verbs.* platform.ranks_per_node platform.max_queue_pairs platform.node_memory "
+        "platform.retry_delay platform.profile",
     .ignores_keys = "workload.shared_globals",
     .check_job = is_built ? check_setup : nullptr,
     .estimate_bytes = is_built ? shm::estimate_setup : nullptr,

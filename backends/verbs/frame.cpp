@@ -32,9 +32,9 @@ void write_frame(Bytes frame, const Packet& packet, std::uint32_t number, FrameC
 std::optional<Packet> read_frame(ConstBytes slot, std::uint32_t number) {
   const Tail tail = load_tail(slot.data() + slot.size());
   const std::size_t payload_bytes = tail.payload_bytes_low | tail.payload_bytes_high << 16;
-  if (tail.number != number || frame_bytes(payload_bytes) > slot.size()) return std::nullopt;
+  if (tail.number != number || framed_bytes(payload_bytes) > slot.size()) return std::nullopt;
 
-  const ConstBytes frame = slot.last(frame_bytes(payload_bytes));
+  const ConstBytes frame = slot.last(framed_bytes(payload_bytes));
   std::uint64_t head = 0;
   std::memcpy(&head, frame.data(), flag_bytes);
   if (head != head_for(frame, tail)) return std::nullopt;

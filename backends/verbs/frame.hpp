@@ -15,6 +15,7 @@
 
 #include "pollab/backends/shm/ring.hpp"
 #include "pollab/engine/packet.hpp"
+#include "pollab/job/buffer_memory.hpp"
 
 namespace pollab::verbs {
 
@@ -34,10 +35,6 @@ struct Tail {
 [[nodiscard]] inline Tail load_tail(const std::byte* slot_end) {
   const auto* word = reinterpret_cast<const std::uint64_t*>(slot_end) - 1;
   return std::bit_cast<Tail>(__atomic_load_n(word, __ATOMIC_ACQUIRE));
-}
-
-[[nodiscard]] constexpr std::size_t frame_bytes(std::size_t payload_bytes) {
-  return ring_frame_bytes + sizeof(PacketHeader) + shm::round_up(payload_bytes, sizeof(Tail));
 }
 
 /// Where the next frame goes. Numbers start at one, since a new ring is all zeros.
@@ -67,7 +64,7 @@ inline void write_packet(std::byte* to, const Packet& packet) {
   return packet;
 }
 
-/// Fills `frame`, which is `frame_bytes` long.
+/// Fills `frame`, which is `framed_bytes` long.
 void write_frame(Bytes frame, const Packet& packet, std::uint32_t number, FrameCheck frame_check);
 
 /// The packet in `slot`, if all of frame `number` has landed. The slot ends on a multiple of 8.

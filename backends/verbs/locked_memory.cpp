@@ -18,7 +18,7 @@ constexpr const char* smaller_settings =
 }  // namespace
 
 std::size_t packet_buffer_bytes(const EngineConfig& engine) {
-  return shm::round_up(frame_bytes(engine.send_payload_bytes()), shm::line_bytes);
+  return shm::round_up(framed_bytes(engine.send_payload_bytes()), shm::line_bytes);
 }
 
 std::uint64_t locked_bytes_needed(const EngineConfig& engine, const VerbsConfig& config,
@@ -27,7 +27,8 @@ std::uint64_t locked_bytes_needed(const EngineConfig& engine, const VerbsConfig&
   constexpr std::uint64_t shared_queues_bytes = 1 << 20;
   constexpr std::uint64_t send_queue_entry_bytes = 512;
 
-  const std::uint64_t buffers = engine.receive_queue_entries + config.send_buffers;
+  const std::uint64_t buffers =
+      std::max(engine.receive_queue_entries, config.receive_queue_limit) + config.send_buffers;
   return shared_queues_bytes + buffers * packet_buffer_bytes(engine) +
          peers * config.send_queue_entries * send_queue_entry_bytes +
          initial_ring_count(engine, peers) * RingShape{engine}.stride;

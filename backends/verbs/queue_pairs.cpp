@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <random>
 
+#include "pollab/backends/verbs/not_ready_timer.hpp"
+
 namespace pollab::verbs {
 namespace {
 
@@ -105,7 +107,6 @@ Owned<ibv_qp> PairFactory::make() const {
 
 void PairFactory::connect(ibv_qp* pair, const PortAddress& own, const PortAddress& peer,
                           std::uint32_t peer_number) const {
-  constexpr std::uint8_t not_ready_pause_640_us = 12;
   // A receiver that is computing may leave its queue dry for any length of time.
   constexpr std::uint8_t retry_for_ever = 7;
   // Soft-RoCE would take 7 to mean for ever here too.
@@ -118,7 +119,7 @@ void PairFactory::connect(ibv_qp* pair, const PortAddress& own, const PortAddres
           .dest_qp_num = peer_number,
           .ah_attr = path_to(peer, device_, config_),
           .max_dest_rd_atomic = static_cast<std::uint8_t>(own.reads_served),
-          .min_rnr_timer = not_ready_pause_640_us},
+          .min_rnr_timer = not_ready_timer_code(config_.retry_delay)},
          IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC |
              IBV_QP_MIN_RNR_TIMER,
          "ibv_modify_qp to RTR");

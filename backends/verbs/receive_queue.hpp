@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <vector>
 
 #include "pollab/backends/verbs/device.hpp"
@@ -11,11 +12,12 @@ namespace pollab::verbs {
 
 class ReceiveQueue {
  public:
-  ReceiveQueue(const Device& device, const EngineConfig& config, ibv_comp_channel* channel);
+  ReceiveQueue(const Device& device, const EngineConfig& config, std::uint32_t entry_limit,
+               ibv_comp_channel* channel);
 
   [[nodiscard]] ibv_srq* queue() const { return queue_.get(); }
   [[nodiscard]] ibv_cq* completions() const { return completions_.get(); }
-  [[nodiscard]] std::uint64_t pinned_bytes() const { return buffers_.size(); }
+  [[nodiscard]] std::uint64_t pinned_bytes() const;
 
   /// Fetches a batch, once the last is used up.
   bool poll();
@@ -26,13 +28,16 @@ class ReceiveQueue {
   void note_ran_dry() { ran_dry_.store(true, std::memory_order_relaxed); }
 
  private:
+  void add_buffers(std::uint32_t count);
   void give_back(std::uint64_t buffer);
   void refill();
   void watch_for_running_dry();
 
-  std::uint32_t entries_;
+  const Device& device_;
+  std::uint32_t most_entries_;
   std::size_t buffer_bytes_;
-  PinnedMemory buffers_;
+  std::deque<PinnedMemory> blocks_;
+  std::vector<ibv_sge> buffers_;  ///< By a request's identity.
   Owned<ibv_cq> completions_;
   Owned<ibv_srq> queue_;
 
@@ -43,7 +48,6 @@ class ReceiveQueue {
 
   // Buffers go back to the device several at a time.
   std::vector<ibv_recv_wr> refill_requests_;
-  std::vector<ibv_sge> refill_pieces_;
   std::size_t held_back_ = 0;
   std::atomic<bool> ran_dry_ = false;
 };

@@ -43,7 +43,7 @@ PostResult Sender::post_ring_write(Rank peer, const Packet& packet, Announce ann
                                    bool solicited) {
   Connection& to = connection(peer);
   const bool rings_doorbell = announce == Announce::doorbell;
-  const std::size_t bytes = frame_bytes(packet.payload.size());
+  const std::size_t bytes = framed_bytes(packet.payload.size());
   assert(to.ring.key != 0 && bytes <= shape_.slot_bytes);
   if (!admit(to, rings_doorbell ? 2 : 1, bytes)) return PostResult::queue_full;
 

@@ -39,8 +39,9 @@ Status Engine<F>::probe(Envelope from, Message* claim) {
 
 template <Fabric F>
 UnexpectedMessage* Engine<F>::search_unexpected(Envelope from) {
-  fabric_.charge(Work::match, 1);
-  return unexpected_.find(from);
+  UnexpectedMessage* const message = unexpected_.find(from);
+  charge_search(unexpected_, message);
+  return message;
 }
 
 template <Fabric F>

@@ -46,9 +46,10 @@ void Engine<F>::receive_unexpected(RequestState& receive, UnexpectedMessage& mes
 
 template <Fabric F>
 void Engine<F>::match_arrival(Peer& peer, const Packet& message) {
-  fabric_.charge(Work::match, 1);
-  if (RequestState* receive =
-          posted_.take_match({peer.rank, message.header.tag, message.header.context})) [[likely]] {
+  RequestState* const receive =
+      posted_.take_match({peer.rank, message.header.tag, message.header.context});
+  charge_search(posted_, receive);
+  if (receive != nullptr) [[likely]] {
     settle_for(*receive);
     fulfil(*receive, peer, message);
     return;

@@ -34,6 +34,20 @@ std::vector<std::string> calibration_notices(const RunRecord& record) {
   return lines;
 }
 
+std::vector<std::string> old_profile_notices(const RunRecord& record) {
+  std::vector<std::string> lines;
+  for (const Profile* profile : profiles_in_use(record)) {
+    if (profile->at("platform.memory_bandwidth").source != left_out_source) continue;
+    lines.push_back(fmt::format(
+        "the profile {} is older than the model, and lacks {} of its costs, such as those of "
+        "sockets, shared memory bandwidth and connections. They count as nothing, which keeps its "
+        "two-rank times but makes full nodes too fast; calibrate again, or start from a built-in "
+        "profile with version = 2.",
+        profile->name, profile->left_out().size()));
+  }
+  return lines;
+}
+
 std::vector<std::string> held_axis_notices(const RunRecord& record) {
   std::vector<std::string> lines;
   for (const Variant& variant : record.scenario.variants) {
@@ -171,8 +185,9 @@ std::vector<std::string> notices_about(const Results& results) {
        {partial_sweep_notices(results), notices_of_ignored_keys(results.record),
         notices_of_unused_device(results), crowding_notices(results),
         notices_of_infeasibility(results), calibration_notices(results.record),
-        held_axis_notices(results.record), unearned_ring_notices(results),
-        late_ring_notices(results), stretched_loop_notices(results)}) {
+        old_profile_notices(results.record), held_axis_notices(results.record),
+        unearned_ring_notices(results), late_ring_notices(results),
+        stretched_loop_notices(results)}) {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;

@@ -68,9 +68,15 @@ constexpr DeclaredNeed declared_needs[] = {
     {"platform.aligned_probe_curve", "engine.ring_layout=aligned"},
     {"platform.staggered_probe_curve", "engine.ring_layout=staggered"},
     {"platform.doorbell_probe_curve", "engine.fast_path!=off"},
+    {"verbs.ring_framing", "engine.fast_path!=off"},
+    {"platform.checksum_bandwidth", "verbs.ring_framing=checksum"},
     {"platform.lock_cost", "engine.progress_thread!=off"},
     {"platform.shm_latency platform.shm_post_cost platform.shm_poll_cost platform.shm_fetch_cost "
-     "platform.shm_transfer_cost platform.shm_doorbell_cost platform.shm_bandwidth",
+     "platform.shm_transfer_cost platform.shm_doorbell_cost platform.shm_bandwidth "
+     "platform.shm_transfer_slowdown platform.placement platform.sockets_per_node "
+     "platform.cores_per_cache "
+     "platform.memory_bandwidth platform.cross_cache_latency platform.cross_cache_slowdown "
+     "platform.cross_socket_latency platform.cross_socket_slowdown platform.far_adapter_latency",
      "platform.ranks_per_node!=0,1"},
 };
 

@@ -34,7 +34,7 @@ void declare_settings(SettingList& list, Point& point) {
   declare_workload_or_program(list, point);
   declare_settings(list, point.job.engine);
   list.count("platform.ranks_per_node", point.job.ranks_per_node, {0, max_ranks},
-             "Consecutive ranks that share a node. 0 is one to a node or, under a launcher, the "
+             "Ranks that share a node. 0 is one to a node or, under a launcher, the "
              "real placement.");
   declare_settings(list, point.platform);
   declare_settings(list, point.backend_settings);

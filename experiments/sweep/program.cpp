@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "pollab/experiments/sweep/command.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
@@ -20,7 +21,7 @@ mpi::ProgramResult run_ranks(const Point& point, Backend backend, const mpi::Pro
   require_backend(backend);
   if constexpr (POLLAB_RANKS_CAN_SHARE_PROCESS) {
     if (ranks_share_process(backend))
-      return mpi::run_simulated(point.job, point.platform, program, point.program.shared_globals);
+      return mpi::run_simulated(point, program, point.program.shared_globals);
   }
   return mpi::run_processes(*backend, point, point.program.plugins, program);
 }
@@ -37,11 +38,9 @@ Measurement measure_program(const JobResult& job) {
   }
 
   Measurement result;
-  Footprint node;
-  for (std::size_t rank = 0; rank < reports.size(); ++rank) {
-    const mpi::RankReport& report = reports[rank];
-    if (rank % static_cast<std::size_t>(job.ranks_per_node) == 0) node = {};
-    result.add_footprint(report.footprint, node);
+  std::map<Rank, Footprint> nodes;
+  for (const mpi::RankReport& report : reports) {
+    result.add_footprint(report.footprint, nodes[report.node]);
     if (any_marked && !report.marked) continue;
     result.counters += report.counters;
     result.rank_time_ps += static_cast<std::uint64_t>(report.time.count());

@@ -18,6 +18,7 @@ struct RankReport {
   Picoseconds time{0};
   Counters counters;
   Footprint footprint;
+  Rank node = 0;
 
   [[nodiscard]] std::string encode() const {
     return {reinterpret_cast<const char*>(this), sizeof *this};

@@ -56,6 +56,7 @@ void Process::close_endpoint() {
   conclude_orphans();
   RankReport report = region.total();
   report.footprint = endpoint->footprint();
+  report.node = endpoint->node_of(endpoint->rank());
   endpoint = nullptr;
   host.finish(report.encode());
 }

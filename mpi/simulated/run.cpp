@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "pollab/backends/sim/run.hpp"
+#include "pollab/backends/sim/entry.hpp"
 #include "pollab/engine/errors.hpp"
 #include "pollab/mpi/simulated/rank_host.hpp"
 #include "pollab/mpi/simulated/stand_ins.hpp"
@@ -91,8 +91,9 @@ void check_simulated(const Executable& executable) {
   Image::check(executable);
 }
 
-ProgramResult run_simulated(const JobSpec& spec, const PlatformConfig& platform,
-                            const Program& program, bool shared_globals) {
+ProgramResult run_simulated(const JobSetup& setup, const Program& program, bool shared_globals) {
+  const JobSpec& spec = setup.job;
+  const PlatformConfig platform = sim::platform_of(setup);
   const Executable executable{program};
   Image::check(executable);
   const std::shared_ptr<Verdict> verdict = make_shared_verdict();

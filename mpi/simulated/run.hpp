@@ -1,8 +1,8 @@
 // Runs a user's MPI program on the simulated cluster.
 #pragma once
 
+#include "pollab/backends/entry/entry.hpp"
 #include "pollab/mpi/run/program.hpp"
-#include "pollab/simmodels/platform.hpp"
 
 namespace pollab::mpi {
 
@@ -10,7 +10,7 @@ namespace pollab::mpi {
 void check_simulated(const Executable& executable);
 
 /// With `shared_globals`, all ranks run one copy of the program.
-[[nodiscard]] ProgramResult run_simulated(const JobSpec& spec, const PlatformConfig& platform,
-                                          const Program& program, bool shared_globals);
+[[nodiscard]] ProgramResult run_simulated(const JobSetup& setup, const Program& program,
+                                          bool shared_globals);
 
 }  // namespace pollab::mpi

@@ -27,29 +27,27 @@ void Parcel::prefetch() const {
   network->prefetch_for(*this);
 }
 
-Network::Network(Kernel& kernel, Topology& topology, const PlatformConfig& config, Rank ranks,
-                 Rank ranks_per_node, Recipient& recipient)
+Network::Network(Kernel& kernel, Topology& topology, const PlatformConfig& config,
+                 const NodeLayout& layout, Recipient& recipient)
     : kernel_(kernel),
       topology_(topology),
       recipient_(recipient),
       hardware_(config.hardware),
-      ranks_per_node_(ranks_per_node),
+      layout_(layout),
       uses_flows_(config.network == NetworkModel::flow),
       pcie_rate_(uses_flows_ ? Rate{} : Rate::gigabytes_per_second(hardware_.pcie_bandwidth)),
       lookahead_(2 * hardware_.pcie_latency),
-      adapters_(node_of(ranks - 1) + 1),
+      adapters_(layout.adapters()),
       link_free_at_(topology.link_count()) {
-  if (ranks_per_node > 1) lookahead_ = std::min(lookahead_, hardware_.shm_latency);
-  if (hardware_.queue_pair_cache > 0) {
-    caches_.resize(adapters_.size(), QueuePairCache{hardware_.queue_pair_cache});
-  }
+  if (layout.has_shared_nodes()) lookahead_ = std::min(lookahead_, hardware_.shm_latency);
 }
 
 void Network::send(Parcel& parcel, Picoseconds time) {
   parcel.network = this;
   parcel.tail = time;
-  if (!share_node(parcel.from, parcel.to)) bytes_on_wires_ += parcel.bytes;
-  schedule(parcel, share_node(parcel.from, parcel.to) ? Stage::arrive : Stage::join_lane, time);
+  if (layout_.share_node(parcel.from, parcel.to)) return schedule(parcel, Stage::arrive, time);
+  bytes_on_wires_ += parcel.bytes;
+  schedule(parcel, Stage::join_lane, time);
 }
 
 void Network::schedule(Parcel& parcel, Stage stage, Picoseconds time) {
@@ -70,7 +68,7 @@ void Network::step(Parcel& parcel, Picoseconds now) {
     }
     case Stage::start_flow:
       parcel.stage = Stage::end_flow;
-      return kernel_.start_flow(node_of(parcel.from), node_of(parcel.to), parcel.bytes,
+      return kernel_.start_flow(adapter_of(parcel.from), adapter_of(parcel.to), parcel.bytes,
                                 {.order = parcel.order, .target = &parcel});
     case Stage::end_flow:
       return end_flow(parcel, now);
@@ -83,20 +81,20 @@ void Network::step(Parcel& parcel, Picoseconds now) {
 
 void Network::prefetch_for(const Parcel& parcel) const {
   if (parcel.stage == Stage::join_lane || parcel.stage == Stage::depart) {
-    const Node from = node_of(parcel.from);
+    const Node from = adapter_of(parcel.from);
     prefetch_bytes(&adapters_[from], sizeof(Adapter));
     return prefetch_line(&link_free_at_[Topology::egress_link(from)]);
   }
   if (parcel.stage == Stage::hop) {
     prefetch_line(&link_free_at_[parcel.link]);
     if (parcel.hop + 1 < parcel.hops) return;
-    prefetch_line(&adapters_[node_of(parcel.to)].ingress_free_at);
+    prefetch_line(&adapters_[adapter_of(parcel.to)].ingress_free_at);
   }
   if (!parcel.is_leading_chunk) recipient_.prefetch_for(parcel);
 }
 
 void Network::join_lane(Parcel& parcel, Picoseconds now) {
-  if (adapters_[node_of(parcel.from)].held_lanes > 0) {
+  if (adapters_[adapter_of(parcel.from)].held_lanes > 0) {
     if (const auto lane = held_lanes_.find(lane_of(parcel)); lane != held_lanes_.end()) {
       return lane.value().push(parcel);
     }
@@ -108,7 +106,7 @@ void Network::hold_lane(Parcel& parcel) {
   if (parcel.holds_lane) return;
   parcel.holds_lane = true;
   held_lanes_.try_emplace(lane_of(parcel));
-  ++adapters_[node_of(parcel.from)].held_lanes;
+  ++adapters_[adapter_of(parcel.from)].held_lanes;
 }
 
 void Network::pass_lane_on(Parcel& parcel, Picoseconds time) {
@@ -117,7 +115,7 @@ void Network::pass_lane_on(Parcel& parcel, Picoseconds time) {
   const auto lane = held_lanes_.find(lane_of(parcel));
   if (lane->second.empty()) {
     held_lanes_.erase(lane);
-    --adapters_[node_of(parcel.from)].held_lanes;
+    --adapters_[adapter_of(parcel.from)].held_lanes;
     return;
   }
   Parcel& next = lane.value().pop();
@@ -153,8 +151,8 @@ Parcel& Network::cut_chunk(Parcel& parcel) {
 /// Returns when to start on another chunk, to keep the first link busy. Only this adapter feeds
 /// that link, so it needs no event of its own.
 Picoseconds Network::transmit(Parcel& parcel, Picoseconds now) {
-  const Node from = node_of(parcel.from);
-  const Node to = node_of(parcel.to);
+  const Node from = adapter_of(parcel.from);
+  const Node to = adapter_of(parcel.to);
   parcel.hop = 0;
   parcel.link = Topology::egress_link(from);
   parcel.hops = static_cast<std::uint16_t>(topology_.route_length(from, to));
@@ -164,7 +162,7 @@ Picoseconds Network::transmit(Parcel& parcel, Picoseconds now) {
 }
 
 Picoseconds Network::leave_adapter(Parcel& parcel, Picoseconds now) {
-  Picoseconds& free_at = adapters_[node_of(parcel.from)].egress_free_at;
+  Picoseconds& free_at = adapters_[adapter_of(parcel.from)].egress_free_at;
   parcel.tail = pass_adapter(parcel, free_at, parcel.from, now);
   if (parcel.is_user_memory && !parcel.is_leading_chunk) free_at += hardware_.transfer_gap;
   return parcel.tail;
@@ -179,7 +177,7 @@ Picoseconds Network::cross_link(Parcel& parcel, Picoseconds head) {
   parcel.tail = std::max(parcel.tail, head + duration) + link.latency;
   if (++parcel.hop < parcel.hops) {
     parcel.link =
-        topology_.link_at(node_of(parcel.from), node_of(parcel.to), parcel.hop, parcel.hops);
+        topology_.link_at(adapter_of(parcel.from), adapter_of(parcel.to), parcel.hop, parcel.hops);
   }
   return head + link.latency;
 }
@@ -193,7 +191,7 @@ void Network::end_flow(Parcel& parcel, Picoseconds now) {
 void Network::land(Parcel& parcel, Picoseconds now) {
   assert(bytes_on_wires_ >= parcel.bytes);
   bytes_on_wires_ -= parcel.bytes;
-  Adapter& adapter = adapters_[node_of(parcel.to)];
+  Adapter& adapter = adapters_[adapter_of(parcel.to)];
   parcel.tail = pass_adapter(parcel, adapter.ingress_free_at, parcel.to, parcel.tail);
   if (parcel.is_leading_chunk) return spare_chunks_.push_back(&parcel);
 
@@ -204,15 +202,22 @@ void Network::land(Parcel& parcel, Picoseconds now) {
   recipient_.on_arrival(parcel, now);
 }
 
+bool Network::misses_cache(const Parcel& parcel, Rank owner) {
+  const std::uint32_t capacity = hardware_.queue_pair_cache;
+  const Node adapter = adapter_of(owner);
+  std::uint32_t& opened_pairs = adapters_[adapter].opened_pairs;
+  if (parcel.opens_queue_pair && !parcel.is_leading_chunk) ++opened_pairs;
+  if (capacity == 0 || opened_pairs <= capacity) return false;
+  const Rank peer = owner == parcel.from ? parcel.to : parcel.from;
+  return caches_.try_emplace(adapter, capacity).first->second.evicts_for(pair_of(owner, peer));
+}
+
 /// An adapter has a whole chunk before it passes it on. This takes a turn on one direction of
 /// `owner`'s PCIe link, and returns when that is over.
 Picoseconds Network::pass_adapter(const Parcel& parcel, Picoseconds& free_at, Rank owner,
                                   Picoseconds ready) {
   Picoseconds start = std::max(ready, free_at);
-  const Rank peer = owner == parcel.from ? parcel.to : parcel.from;
-  if (!caches_.empty() && !caches_[node_of(owner)].use(pair_of(owner, peer))) {
-    start += hardware_.queue_pair_miss_latency;
-  }
+  if (misses_cache(parcel, owner)) start += hardware_.queue_pair_miss_latency;
   const Picoseconds duration = std::max(instant, pcie_rate_.time_for(parcel.bytes));
   free_at = start + std::max(duration, hardware_.message_gap);
   return start + duration;

@@ -8,9 +8,11 @@
 #include <tsl/robin_map.h>
 
 #include <deque>
+#include <unordered_map>
 #include <vector>
 
 #include "pollab/simmodels/cluster/kernel.hpp"
+#include "pollab/simmodels/cluster/node_layout.hpp"
 #include "pollab/simmodels/cluster/parcel.hpp"
 #include "pollab/simmodels/cluster/queue_pair_cache.hpp"
 
@@ -29,22 +31,24 @@ class Recipient {
 
 class Network {
  public:
-  Network(Kernel& kernel, Topology& topology, const PlatformConfig& config, Rank ranks,
-          Rank ranks_per_node, Recipient& recipient);
+  Network(Kernel& kernel, Topology& topology, const PlatformConfig& config,
+          const NodeLayout& layout, Recipient& recipient);
 
-  [[nodiscard]] Node node_of(Rank rank) const { return static_cast<Node>(rank / ranks_per_node_); }
-  [[nodiscard]] bool share_node(Rank one, Rank other) const {
-    return ranks_per_node_ > 1 && node_of(one) == node_of(other);
-  }
   [[nodiscard]] Picoseconds lookahead() const { return lookahead_; }
   /// When the memory of a parcel that is accepted now can be read.
   [[nodiscard]] Picoseconds visible_at(const Parcel& parcel, Picoseconds now) const {
-    return std::max(now, parcel.tail) + (share_node(parcel.from, parcel.to)
-                                             ? hardware_.shm_latency
-                                             : 2 * hardware_.pcie_latency);
+    return std::max(now, parcel.tail) +
+           (layout_.share_node(parcel.from, parcel.to)
+                ? hardware_.shm_latency_at(layout_.distance(parcel.from, parcel.to))
+                : 2 * hardware_.pcie_latency + detour_of(parcel.to));
+  }
+  /// The extra time between a rank and its adapter, in each direction.
+  [[nodiscard]] Picoseconds detour_of(Rank rank) const {
+    const bool is_far = layout_.has_shared_nodes() && layout_.is_far_from_adapter(rank);
+    return is_far ? hardware_.far_adapter_latency : Picoseconds{0};
   }
   [[nodiscard]] Picoseconds wire_latency(Rank from, Rank to) {
-    return topology_.route_latency(node_of(from), node_of(to));
+    return topology_.route_latency(adapter_of(from), adapter_of(to));
   }
 
   /// What has been sent to another node and has not landed, however it was cut into chunks.
@@ -62,12 +66,14 @@ class Network {
     Picoseconds egress_free_at{0};
     Picoseconds ingress_free_at{0};
     std::uint32_t held_lanes = 0;
+    std::uint32_t opened_pairs = 0;  ///< Each direction counts, so there may be half as many.
   };
   struct alignas(host_line_bytes) Chunk final : Parcel {};
   struct LaneHash {
     std::size_t operator()(std::uint64_t lane) const { return lane * 0x9e3779b97f4a7c15U >> 32; }
   };
 
+  [[nodiscard]] Node adapter_of(Rank rank) const { return layout_.adapter_of(rank); }
   void schedule(Parcel& parcel, Stage stage, Picoseconds time);
   void step(Parcel& parcel, Picoseconds now);
   void prefetch_for(const Parcel& parcel) const;
@@ -85,20 +91,22 @@ class Network {
 
   Picoseconds pass_adapter(const Parcel& parcel, Picoseconds& free_at, Rank owner,
                            Picoseconds ready);
+  bool misses_cache(const Parcel& parcel, Rank owner);
   Parcel& cut_chunk(Parcel& parcel);
 
   Kernel& kernel_;
   Topology& topology_;
   Recipient& recipient_;
   const Hardware& hardware_;
-  Rank ranks_per_node_;
+  const NodeLayout layout_;
   bool uses_flows_;
   Rate pcie_rate_;
   Picoseconds lookahead_;
   std::uint64_t bytes_on_wires_ = 0;
 
   std::vector<Adapter> adapters_;
-  std::vector<QueuePairCache> caches_;  ///< Empty if every queue pair is at hand.
+  /// Only for the adapters that have more queue pairs than they can keep at hand.
+  std::unordered_map<Node, QueuePairCache> caches_;
   std::vector<Picoseconds> link_free_at_;
   /// A lane is one direction of a queue pair. It is here only while a parcel takes several events
   /// to leave by it, and lists those that wait behind.

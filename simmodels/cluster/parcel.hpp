@@ -31,6 +31,7 @@ struct Parcel : EventTarget {
   /// The data of an RDMA read, which is not ordered with what its source posts.
   bool is_response = false;
   bool is_user_memory = false;  ///< The data of an RDMA write or read.
+  bool opens_queue_pair = false;
 
   // The network's.
   bool is_leading_chunk = false;  ///< It only occupies links. The last chunk is the parcel itself.

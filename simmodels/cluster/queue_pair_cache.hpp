@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <iterator>
 #include <list>
 #include <unordered_map>
 
@@ -11,19 +12,22 @@ class QueuePairCache {
  public:
   explicit QueuePairCache(std::size_t capacity) : capacity_(capacity) {}
 
-  /// Says whether the pair was at hand. Afterwards it is.
-  bool use(std::uint64_t pair) {
+  /// Says whether another pair had to make way for this one, which is then at hand.
+  bool evicts_for(std::uint64_t pair) {
     if (const auto place = places_.find(pair); place != places_.end()) {
       recent_first_.splice(recent_first_.begin(), recent_first_, place->second);
-      return true;
+      return false;
     }
-    if (places_.size() == capacity_) {
+    const bool is_full = places_.size() == capacity_;
+    if (is_full) {
       places_.erase(recent_first_.back());
-      recent_first_.pop_back();
+      recent_first_.splice(recent_first_.begin(), recent_first_, std::prev(recent_first_.end()));
+      recent_first_.front() = pair;
+    } else {
+      recent_first_.push_front(pair);
     }
-    recent_first_.push_front(pair);
     places_[pair] = recent_first_.begin();
-    return false;
+    return is_full;
   }
 
  private:

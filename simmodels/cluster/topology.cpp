@@ -18,22 +18,31 @@ std::uint32_t divide_up(std::uint32_t count, std::uint32_t size) {
 
 class UniformTopology : public Topology {
  public:
-  [[nodiscard]] const Link& link(LinkId /*id*/) const final { return link_; }
+  [[nodiscard]] const Link& link(LinkId id) const final {
+    const bool reaches_node = id <= last_ingress_link_ && id % 2 == 1;
+    return reaches_node ? to_node_ : to_switch_;
+  }
 
  protected:
-  explicit UniformTopology(const Hardware& hardware)
-      : link_{.latency = hardware.link_latency,
-              .rate = Rate::gigabytes_per_second(hardware.link_bandwidth)} {}
+  UniformTopology(const Hardware& hardware, Node nodes)
+      : to_node_{.latency = hardware.link_latency,
+                 .rate = Rate::gigabytes_per_second(hardware.link_bandwidth)},
+        to_switch_(to_node_),
+        last_ingress_link_(ingress_link(nodes - 1)) {
+    to_switch_.latency += hardware.switch_latency;
+  }
 
  private:
-  Link link_;
+  Link to_node_;
+  Link to_switch_;
+  LinkId last_ingress_link_;
 };
 
 /// A route climbs until its subtree holds the destination, whose number chooses among the uplinks
 /// ("D-mod-k"). With only its lowest tier, this is one switch.
 class FatTree final : public UniformTopology {
  public:
-  FatTree(const PlatformConfig& config, Node nodes) : UniformTopology(config.hardware) {
+  FatTree(const PlatformConfig& config, Node nodes) : UniformTopology(config.hardware, nodes) {
     add_tier(nodes, 1, 1);
     if (config.topology == "switch") return;
 
@@ -91,7 +100,7 @@ class FatTree final : public UniformTopology {
 class Dragonfly final : public UniformTopology {
  public:
   Dragonfly(const PlatformConfig& config, Node nodes)
-      : UniformTopology(config.hardware),
+      : UniformTopology(config.hardware, nodes),
         nodes_(nodes),
         router_nodes_((config.switch_ports + 1) / 4),
         group_routers_(config.switch_ports + 1 - 2 * router_nodes_),

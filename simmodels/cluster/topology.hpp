@@ -10,6 +10,7 @@
 
 namespace pollab::sim {
 
+/// An end point of the network: a node, or each of its adapters if it has several.
 using Node = std::uint32_t;
 /// One direction of a cable.
 using LinkId = std::uint32_t;

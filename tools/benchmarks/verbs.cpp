@@ -10,7 +10,7 @@ namespace {
 /// Frames a packet, checks that it is whole, and copies it out.
 void frame_send_receive(benchmark::State& state, FrameCheck frame_check) {
   std::vector<std::byte> buffer(state.range(0));
-  std::vector<std::byte> slot(frame_bytes(buffer.size()));
+  std::vector<std::byte> slot(framed_bytes(buffer.size()));
   std::uint32_t number = 0;
   for ([[maybe_unused]] auto iteration : state) {
     write_frame(slot, {.payload = buffer}, ++number, frame_check);

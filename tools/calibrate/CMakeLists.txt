@@ -3,7 +3,10 @@ pollab_library(calibrate PUBLIC pollab::sweep PRIVATE headers::boost headers::fm
 set(published "${CMAKE_CURRENT_SOURCE_DIR}/published/measurements.csv")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${published}")
 file(READ "${published}" text)
+# The sources stay in the file, which keeps the text under the limit of a string literal.
+string(REGEX REPLACE "(,[0-9.]+),[A-Za-z][^\n]*\n" "\\1\n" text "${text}")
 file(CONFIGURE OUTPUT published_measurements.inc CONTENT "R\"csv(@text@)csv\"\n" @ONLY)
+pollab_embed_files(published_starts.inc published/*.toml)
 target_include_directories(pollab_calibrate PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 # Fitting runs the simulator, so a build that only measures needs no optimiser.

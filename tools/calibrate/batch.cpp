@@ -5,6 +5,7 @@
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
+#include "pollab/tools/calibrate/field_programs.hpp"
 
 namespace pollab::calibration {
 namespace {
@@ -34,6 +35,13 @@ std::vector<JobResult> split_reports(const JobResult& joined, std::size_t progra
   return results;
 }
 
+Repetition repetition_of(const Observation& observation, const Point& point) {
+  if (observation.benchmark >= Benchmark::alltoall) return field_program(observation);
+  return {make_rank_main(point.workload, point.job), [observation, point](const JobResult& result) {
+            return figure_of(observation, summarize(point.workload, point.job, result));
+          }};
+}
+
 }  // namespace
 
 JobResult run_or_throw(const Point& point, Backend backend, const RankMain& program) {
@@ -53,23 +61,21 @@ std::vector<double> repeat_observations(const Observations& observations, Backen
   std::vector<double> figures(observations.size());
   for (const Setup& setup : setups) {
     std::vector<std::size_t> members;
-    std::vector<Point> points;
+    std::vector<Repetition> repetitions;
     std::vector<RankMain> programs;
+    Point point;
     for (std::size_t index = 0; index < observations.size(); ++index) {
       if (observations[index].setup != setup) continue;
-      Point& point = points.emplace_back(point_of(observations[index]));
+      point = point_of(observations[index]);
       finish(observations[index], point);
-      programs.push_back(make_rank_main(point.workload, point.job));
+      programs.push_back(
+          repetitions.emplace_back(repetition_of(observations[index], point)).program);
       members.push_back(index);
     }
-    const std::vector<JobResult> results =
-        split_reports(run_or_throw(points.front(), backend, one_after_another(std::move(programs))),
-                      members.size());
-    for (std::size_t next = 0; next < members.size(); ++next) {
-      const Measurement measurement =
-          summarize(points[next].workload, points[next].job, results[next]);
-      figures[members[next]] = figure_of(observations[members[next]], measurement);
-    }
+    const std::vector<JobResult> results = split_reports(
+        run_or_throw(point, backend, one_after_another(std::move(programs))), members.size());
+    for (std::size_t next = 0; next < members.size(); ++next)
+      figures[members[next]] = repetitions[next].figure(results[next]);
   }
   return figures;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,7 +11,17 @@
 
 namespace pollab::calibration {
 
-enum class Benchmark : std::uint8_t { latency, bandwidth, alltoall };
+enum class Benchmark : std::uint8_t {
+  latency,
+  bandwidth,
+  // Those below have programs of their own, in field_programs.hpp.
+  alltoall,
+  allreduce,
+  barrier,
+  bcast,
+  dissemination,  ///< A barrier's rounds, with messages of any size.
+  pair_rate,      ///< Each rank of the job's first half sends to each of the second.
+};
 
 enum class Use : std::uint8_t {
   fitted,
@@ -29,6 +40,15 @@ struct Setup {
   double oversubscription = 1;
   std::uint32_t eager_limit = EngineConfig{}.eager_limit;
   AlltoallAlgorithm alltoall = AlltoallAlgorithm::automatic;
+  bool immediates = false;  ///< Ring writes carry immediate data.
+  /// Collectives are flat, with Open MPI's recursive doubling, binomial tree and pairwise exchange.
+  bool fixed_algorithms = false;
+  bool times_slowest_rank = false;           ///< And not the mean of all.
+  Distance distance = Distance::same_cache;  ///< Between the two ranks of a job on one node.
+  // What the source says of its system. Zero leaves it to the profile.
+  Rank cores_per_cache = 0;
+  Rank adapters_per_node = 0;
+  double link_gb_s = 0;
 
   [[nodiscard]] bool one_node() const { return ranks <= ranks_per_node; }
   /// The rings that each rank polls.
@@ -38,6 +58,12 @@ struct Setup {
   friend bool operator==(const Setup&, const Setup&) = default;
 };
 
+/// The same benchmark on the same nodes, with one thing changed.
+struct Reference {
+  Setup setup;
+  double measured = 0;
+};
+
 struct Observation {
   std::string series;  ///< As in "alaska osu_bw".
   Benchmark benchmark = Benchmark::latency;
@@ -45,11 +71,18 @@ struct Observation {
   std::uint64_t bytes = 0;
   /// Of a bandwidth test, in which each rank of the job's first half sends to one of the second.
   std::uint32_t window = 64;
-  /// MB/s for bandwidth, and otherwise microseconds.
+  /// In the benchmark's `unit_of`.
   double measured = 0;
   Use use = Use::fitted;
   /// As in "osu.out:6", if it was read from a user's file.
   std::string place;
+  std::string system;  ///< If it was published.
+  /// If there is one, only the difference from it is predicted.
+  std::optional<Reference> reference;
+
+  [[nodiscard]] bool is_collective() const {
+    return benchmark >= Benchmark::alltoall && benchmark != Benchmark::pair_rate;
+  }
 };
 
 using Observations = std::vector<Observation>;
@@ -59,6 +92,8 @@ using Observations = std::vector<Observation>;
 
 /// The run that repeats an observation, apart from its hardware and its number of iterations.
 [[nodiscard]] Point point_of(const Observation& observation);
+/// Overrides a profile's description of a usual node with what is known of this one.
+void describe_system(const Setup& setup, PlatformConfig& platform);
 /// The figure of such a run that corresponds to `Observation::measured`.
 [[nodiscard]] double figure_of(const Observation& observation, const Measurement& measurement);
 

@@ -14,6 +14,13 @@ std::string key_of(std::string_view name) {
   return fmt::format("platform.{}", name);
 }
 
+SettingValue rounded_value(const std::string& key, double value) {
+  const Setting& setting = *hardware_settings().find(key);
+  value = std::clamp(four_digits(value), setting.minimum, setting.maximum);
+  return setting.kind == SettingKind::real ? SettingValue{value}
+                                           : SettingValue{std::int64_t{std::llround(value)}};
+}
+
 }  // namespace
 
 ProfileParameter& parameter_named(Profile& profile, std::string_view name) {
@@ -38,11 +45,18 @@ void set_magnitude(Profile& profile, std::string_view name, double value) {
     parameter.value = curve.text();
     return;
   }
-  const Setting& setting = *hardware_settings().find(parameter.key);
-  value = std::clamp(four_digits(value), setting.minimum, setting.maximum);
-  parameter.value = setting.kind == SettingKind::real
-                        ? SettingValue{value}
-                        : SettingValue{std::int64_t{std::llround(value)}};
+  parameter.value = rounded_value(parameter.key, value);
+  parameter.range.reset();
+}
+
+void widen_range(Profile& profile, std::string_view name, double value) {
+  ProfileParameter& parameter = parameter_named(profile, name);
+  if (std::holds_alternative<std::string>(parameter.value)) return;
+  const SettingValue end = rounded_value(parameter.key, value);
+  const auto [least, most] =
+      parameter.range.value_or(Range<SettingValue>{parameter.value, parameter.value});
+  if (least <= end && end <= most) return;
+  parameter.range = {std::min(least, end), std::max(most, end)};
 }
 
 void set_origin(Profile& profile, std::string_view name, Origin origin, std::string source) {

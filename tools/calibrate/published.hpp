@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "pollab/simmodels/profile.hpp"
 #include "pollab/tools/calibrate/observation.hpp"
 
 namespace pollab::calibration {
@@ -13,7 +14,12 @@ namespace pollab::calibration {
 /// The profiles that have measurements, from the oldest hardware to the newest.
 [[nodiscard]] std::vector<std::string> published_profiles();
 
-/// Those of one profile's generation, each marked with its use. Empty for any other name.
+/// Those that bear on one profile, each marked with its use. Empty for any other name.
 [[nodiscard]] Observations published_observations(std::string_view profile);
+/// Whether the observation is among another profile's too, where it is better judged.
+[[nodiscard]] bool is_borrowed(const Observation& observation, std::string_view profile);
+
+/// That profile, with an assumed value in the place of each that is fitted: published/NAME.toml.
+[[nodiscard]] Profile published_start(std::string_view profile);
 
 }  // namespace pollab::calibration

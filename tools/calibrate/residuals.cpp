@@ -4,8 +4,53 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace pollab::calibration {
+
+namespace {
+
+std::string_view kind_of(const Observation& observation) {
+  if (observation.is_collective()) return "collectives";
+  if (observation.reference) return "differences";
+  return observation.setup.one_node() ? "within a node" : "between nodes";
+}
+
+Line factors_line(std::string_view system, std::string_view kind, const Residuals& residuals) {
+  std::vector<double> factors;
+  std::vector<double> errors;
+  std::uint64_t too_fast = 0;
+  for (const Residual& residual : residuals) {
+    factors.push_back(residual.error_factor());
+    errors.push_back(std::abs(residual.error_percent()));
+    const bool is_time = unit_of(residual.observation.benchmark) == "us";
+    too_fast += (residual.error_percent() < 0) == is_time ? 1 : 0;
+  }
+  return {text_field("system", system),
+          text_field("kind", kind),
+          count_field("points", residuals.size()),
+          real_field("median_factor", median(factors), 2),
+          real_field("worst_factor", std::ranges::max(factors), 2),
+          real_field("median_error_percent", median(errors), 1),
+          count_field("too_fast", too_fast),
+          count_field("too_slow", residuals.size() - too_fast)};
+}
+
+}  // namespace
+
+Table summary_by_system(const Residuals& residuals) {
+  std::map<std::pair<std::string_view, std::string_view>, Residuals> groups;
+  Residuals collectives;
+  for (const Residual& residual : residuals) {
+    groups[{kind_of(residual.observation), residual.observation.system}].push_back(residual);
+    if (residual.observation.is_collective()) collectives.push_back(residual);
+  }
+  Table table;
+  for (const auto& [key, group] : groups)
+    table.push_back(factors_line(key.second, key.first, group));
+  if (!collectives.empty()) table.push_back(factors_line("all", "collectives", collectives));
+  return table;
+}
 
 Table residual_table(const Residuals& residuals) {
   Table table;
@@ -63,14 +108,11 @@ std::vector<std::string> describe_misses(const Residuals& residuals) {
   std::vector<std::string> notes{fmt::format("the profile misses {} of {} points by more than {}%",
                                              missed.size(), residuals.size(), missed_percent)};
 
-  const auto factor = [](const Residual& residual) {
-    const double ratio = residual.predicted / residual.observation.measured;
-    return std::max(ratio, 1 / ratio);
-  };
-  std::ranges::stable_sort(missed, std::greater{}, factor);
+  std::ranges::stable_sort(missed, std::greater{}, &Residual::error_factor);
   for (const Residual& residual : missed) {
     const Observation& seen = residual.observation;
-    if (seen.place.empty() || factor(residual) < outlying_factor || notes.size() > most_named)
+    if (seen.place.empty() || residual.error_factor() < outlying_factor ||
+        notes.size() > most_named)
       continue;
     notes.push_back(fmt::format(
         "{}: an outlier, or something that the model lacks: {} {} at {} bytes, where the profile "

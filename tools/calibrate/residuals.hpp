@@ -1,6 +1,7 @@
 // Predictions set against what was measured.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,10 @@ struct Residual {
   [[nodiscard]] double error_percent() const {
     return 100 * (predicted / observation.measured - 1);
   }
+  /// At least 1, whichever is the larger.
+  [[nodiscard]] double error_factor() const {
+    return std::max(predicted / observation.measured, observation.measured / predicted);
+  }
 };
 
 using Residuals = std::vector<Residual>;
@@ -25,6 +30,9 @@ using Residuals = std::vector<Residual>;
 [[nodiscard]] Table residual_table(const Residuals& residuals);
 /// The median and the worst absolute error, for each series and use.
 [[nodiscard]] Table residual_summary(const Residuals& residuals);
+/// For each system and kind of benchmark, and for all collectives together: the median and worst
+/// factor of error, and how many predictions lie on each side.
+[[nodiscard]] Table summary_by_system(const Residuals& residuals);
 /// Notes that count the points that are missed, and name the lines of those that are far off.
 [[nodiscard]] std::vector<std::string> describe_misses(const Residuals& residuals);
 

@@ -258,7 +258,9 @@ class CalibrateCommand final : public Command {
     replace_file(out_, format_profile(profile_));
 
     Observations judged = observations;
-    std::erase_if(judged, [](const Observation& seen) { return seen.use == Use::unfitted; });
+    std::erase_if(judged, [](const Observation& seen) {
+      return seen.use == Use::unfitted || (seen.is_collective() && seen.use != Use::fitted);
+    });
     const Residuals residuals = predict(profile_, judged);
     fmt::print(prose(), "{}\n", format_aligned(changed_parameters(base_profile_, profile_)));
     format_.print(residual_table(residuals));

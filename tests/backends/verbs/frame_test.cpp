@@ -17,7 +17,7 @@ constexpr std::size_t longest_payload = test_slot_bytes - ring_frame_bytes - siz
 
 struct TestFrame {
   TestFrame(std::vector<std::byte> contents, std::uint32_t frame_number, FrameCheck frame_check)
-      : payload(std::move(contents)), number(frame_number), bytes(frame_bytes(payload.size())) {
+      : payload(std::move(contents)), number(frame_number), bytes(framed_bytes(payload.size())) {
     write_frame(bytes, {{.sequence = number}, payload}, number, frame_check);
   }
 
@@ -91,7 +91,7 @@ TEST(Frame, APayloadThatHoldsTheNextFrameIsJustBytes) {
 
 TEST(Frame, TheLargestSlotsLengthSurvives) {
   constexpr std::size_t slot_bytes = 1 << 20;
-  const TestFrame frame{std::vector(slot_bytes - frame_bytes(0), std::byte{7}), 1,
+  const TestFrame frame{std::vector(slot_bytes - framed_bytes(0), std::byte{7}), 1,
                         FrameCheck::checksum};
   EXPECT_TRUE(frame.is(read_frame(frame.bytes, 1).value()));
 }
@@ -99,9 +99,9 @@ TEST(Frame, TheLargestSlotsLengthSurvives) {
 TEST(Frame, WhatTheEngineSaysFitsASlotDoes) {
   for (EngineConfig config{.ring_slot_bytes = 64}; config.ring_slot_bytes < 200;
        ++config.ring_slot_bytes) {
-    const std::size_t payload = config.ring_slot_bytes - frame_bytes(0);
+    const std::size_t payload = config.ring_slot_bytes - framed_bytes(0);
     ASSERT_TRUE(fits_slot(payload, config.ring_slot_bytes));
-    EXPECT_LE(frame_bytes(payload), RingShape{config}.slot_bytes);
+    EXPECT_LE(framed_bytes(payload), RingShape{config}.slot_bytes);
   }
 }
 

@@ -37,7 +37,7 @@ void place_inline_limit(Profile& profile, const Observations& observations) {
 void guess_bandwidths(Profile& profile, const Observations& observations) {
   double peak_gb_s = 0;
   for (const Observation& seen : observations) {
-    if (!is_plain_pair(seen) || seen.bytes < 64 << 10) continue;
+    if (!is_plain_pair(seen) || !shows_full_rate(seen)) continue;
     const double mb_s = seen.benchmark == Benchmark::bandwidth
                             ? seen.measured
                             : static_cast<double>(seen.bytes) / seen.measured;

@@ -20,11 +20,16 @@ struct Knob {
   double most = 0;
   /// It is fitted only if each of these holds for some observation.
   std::vector<ObservationTest> evidence;
+
+  [[nodiscard]] bool is_decided_by(const Observations& covered) const;
 };
 
 struct Stage {
   ObservationTest covers;
   std::vector<Knob> knobs;
+  /// Moving a parameter by a factor of e costs as much as this relative error at one point. That
+  /// holds in place whatever the data leaves undecided.
+  double pull_to_base = 0.02;
 };
 
 /// Each builds on those before it.
@@ -32,5 +37,7 @@ struct Stage {
 
 /// Whether the observation is of one pair of spinning ranks on different nodes.
 [[nodiscard]] bool is_plain_pair(const Observation& observation);
+/// Whether its messages are long, and its link as fast as the generation's.
+[[nodiscard]] bool shows_full_rate(const Observation& observation);
 
 }  // namespace pollab::calibration

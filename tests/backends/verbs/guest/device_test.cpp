@@ -94,7 +94,7 @@ void flood(const EngineConfig& engine, const VerbsConfig& config) {
 }
 
 constexpr auto smallest_queues = [] {
-  return VerbsConfig{.inline_bytes = 0, .send_queue_entries = 8, .send_buffers = 2};
+  return VerbsConfig{{.inline_bytes = 0, .send_queue_entries = 8, .send_buffers = 2}};
 };
 
 TEST(FullQueues, HoldBackASleepingSenderAndLoseNothing) {

@@ -1,1 +1,1 @@
-pollab_library(files PUBLIC pollab::engine PRIVATE headers::fmt)
+pollab_library(files PUBLIC pollab::engine)

@@ -1,7 +1,6 @@
 #include "pollab/files/input.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,14 +44,15 @@ class InputFile {
   }
 
  private:
-  [[noreturn]] void fail(std::string_view cause) const {
-    throw InputError(fmt::format("cannot read the {} {}: {}", kind_.name, path_.string(), cause));
+  [[noreturn]] void fail(const std::string& cause) const {
+    throw InputError("cannot read the " + std::string{kind_.name} + ' ' + path_.string() + ": " +
+                     cause);
   }
 
   void check_size(std::size_t bytes) const {
     if (bytes <= kind_.max_mib << 20) return;
-    fail(fmt::format("it is larger than {} MiB, which is the limit; is this the right file?",
-                     kind_.max_mib));
+    fail("it is larger than " + std::to_string(kind_.max_mib) +
+         " MiB, which is the limit; is this the right file?");
   }
 
   [[nodiscard]] std::string read_to_end(std::size_t expected_bytes) const {

@@ -1,7 +1,5 @@
 #include "pollab/files/shape.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <vector>
 
@@ -33,18 +31,18 @@ class ShapeCounter {
   /// Returns the limit that this mark breaks, if any.
   std::optional<std::string> count(char mark) {
     if (mark == '.' && ++dots_ >= max_nesting)
-      return fmt::format("a key may have at most {} dotted parts", max_nesting);
+      return "a key may have at most " + std::to_string(max_nesting) + " dotted parts";
     if (mark == '\n' || mark == '=' || mark == ',') dots_ = 0;
 
     if (mark == '[' || mark == '{') members_.push_back(0);
     if ((mark == ']' || mark == '}') && members_.size() > 1) members_.pop_back();
     if (members_.size() > 1 + max_nesting)
-      return fmt::format("brackets may be nested at most {} deep", max_nesting);
+      return "brackets may be nested at most " + std::to_string(max_nesting) + " deep";
 
     if (mark == '=' && ++keys_ > max_members)
-      return fmt::format("a file may have at most {} keys", max_members);
+      return "a file may have at most " + std::to_string(max_members) + " keys";
     if (mark == ':' && members_.size() > 1 && ++members_.back() > max_members)
-      return fmt::format("an object may have at most {} members", max_members);
+      return "an object may have at most " + std::to_string(max_members) + " members";
     return std::nullopt;
   }
 
@@ -74,8 +72,8 @@ std::optional<ShapeFault> find_shape_fault(std::string_view text) {
 
 void check_shape(std::string_view text, const std::string& file_name) {
   if (const std::optional<ShapeFault> fault = find_shape_fault(text)) {
-    throw InputError(
-        fmt::format("{}:{}: {}; is this the right file?", file_name, fault->line, fault->cause));
+    throw InputError(file_name + ':' + std::to_string(fault->line) + ": " + fault->cause +
+                     "; is this the right file?");
   }
 }
 

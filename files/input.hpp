@@ -23,7 +23,8 @@ inline constexpr InputKind readings_input{"readings", 16, true};
 inline constexpr InputKind platform_input{"platform file", 64};
 inline constexpr InputKind record_input{"record", 64};
 inline constexpr InputKind journal_input{"rows", 1024};
-inline constexpr InputKind binary_input{"program or plug-in", 2048};
+/// What a results folder keeps a copy of, such as a program or a plug-in.
+inline constexpr InputKind saved_input{"input", 2048};
 
 /// The most brackets or elements inside one another, and the most parts of a dotted key.
 inline constexpr std::size_t max_nesting = 32;

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -10,6 +11,8 @@
 
 namespace pollab {
 namespace {
+
+std::atomic<int> oversized_write_count = 0;
 
 rlim_t file_size_limit_bytes() {
   rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
@@ -21,24 +24,26 @@ rlim_t file_size_limit_bytes() {
 
 void survive_file_size_limit() {
   // A handler ends at exec, whereas an ignored signal would stay ignored.
-  if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGXFSZ, [](int) { ++oversized_write_count; });
 }
 
-std::string describe_file_size_limit() {
-  return "`ulimit -f` allows " + std::to_string(file_size_limit_bytes()) + " bytes in a file";
+int oversized_writes() {
+  return oversized_write_count;
+}
+
+std::string mention_file_size_limit() {
+  if (file_size_limit_bytes() == RLIM_INFINITY) return "";
+  return " (`ulimit -f` allows " + std::to_string(file_size_limit_bytes()) + " bytes in a file)";
 }
 
 std::string describe_write_error(int error) {
-  const std::string meaning = std::strerror(error);
-  if (error != EFBIG || file_size_limit_bytes() == RLIM_INFINITY) return meaning;
-  return meaning + " (" + describe_file_size_limit() + ')';
+  return std::strerror(error) + (error == EFBIG ? mention_file_size_limit() : "");
 }
 
 void check_memory_file_size(std::uint64_t bytes, const std::string& purpose) {
   if (bytes <= file_size_limit_bytes()) return;
-  throw InputError("pollab needs " + std::to_string(bytes) + " bytes for " + purpose +
-                   ", in a file in memory, and " + describe_file_size_limit() +
-                   "; raise that limit");
+  throw InputError("cannot make a file in memory of " + std::to_string(bytes) + " bytes for " +
+                   purpose + mention_file_size_limit() + "; raise that limit");
 }
 
 }  // namespace pollab

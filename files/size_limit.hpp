@@ -10,8 +10,11 @@ namespace pollab {
 /// that it starts is not affected.
 void survive_file_size_limit();
 
-/// As in "`ulimit -f` allows 8192 bytes in a file".
-[[nodiscard]] std::string describe_file_size_limit();
+/// How many writes have failed in that way, in this process and before it was forked.
+[[nodiscard]] int oversized_writes();
+
+/// As in " (`ulimit -f` allows 8192 bytes in a file)". Empty if there is no limit.
+[[nodiscard]] std::string mention_file_size_limit();
 
 /// The meaning of an errno from a write, with the limit if that is the cause.
 [[nodiscard]] std::string describe_write_error(int error);

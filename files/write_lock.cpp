@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 
@@ -51,6 +52,10 @@ void WriteLock::confirm() const {
                      " has been moved, deleted or taken over by another writer since this command "
                      "began, so nothing more is written there");
   }
+}
+
+bool WriteLock::is_held() const {
+  return failure_.empty() && std::ranges::all_of(held_, &Claim::is_held, &Held::claim);
 }
 
 void WriteLock::take(const std::filesystem::path& place, HolderWatch& watch) {

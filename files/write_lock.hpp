@@ -29,6 +29,8 @@ class WriteLock {
   /// Call it before each write. Throws InputError unless this process holds every place: one that
   /// was cut off from the file server for too long has been taken for dead.
   void confirm() const;
+  /// Whether `confirm` would return.
+  [[nodiscard]] bool is_held() const;
 
  private:
   struct Held {

@@ -1,7 +1,10 @@
 #include "pollab/job/plugins.hpp"
 
 #include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 
 #include "pollab/engine/errors.hpp"
@@ -29,9 +32,13 @@ void add_from_library(StrategyCatalog& catalog, const std::string& path) {
     throw InputError("the plug-in " + path +
                      " was built against another version of pollab, or with another layout of the "
                      "standard library (such as _GLIBCXX_DEBUG); build it again against this "
-                     "installation");
+                     "installation, and name it with --plugin");
   }
-  reinterpret_cast<decltype(&pollab_add_strategies)>(entry)(catalog);
+  try {
+    reinterpret_cast<decltype(&pollab_add_strategies)>(entry)(catalog);
+  } catch (const InputError& error) {
+    throw InputError("the plug-in " + path + ": " + error.what());
+  }
 }
 
 }  // namespace
@@ -41,6 +48,23 @@ std::shared_ptr<const StrategyCatalog> load_strategies(
   auto catalog = std::make_shared<StrategyCatalog>(builtin_strategies());
   for (const std::string& path : library_paths) add_from_library(*catalog, path);
   return catalog;
+}
+
+bool can_load_together(const std::vector<std::string>& library_paths) {
+  // If it were ignored, the kernel would discard the child's exit status.
+  std::signal(SIGCHLD, SIG_DFL);
+  const pid_t child = fork();
+  if (child < 0) throw InputError("cannot start a process to try a plug-in; raise `ulimit -u`");
+  if (child == 0) {
+    try {
+      _exit(load_strategies(library_paths) == nullptr);
+    } catch (...) {
+      _exit(1);
+    }
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status == 0;
 }
 
 }  // namespace pollab

@@ -14,4 +14,8 @@ namespace pollab {
 [[nodiscard]] std::shared_ptr<const StrategyCatalog> load_strategies(
     const std::vector<std::string>& library_paths);
 
+/// Whether `load_strategies` would succeed. It tries in another process, since two builds of one
+/// library share some of their static data once both have been loaded.
+[[nodiscard]] bool can_load_together(const std::vector<std::string>& library_paths);
+
 }  // namespace pollab

@@ -1,1 +1,1 @@
-pollab_library(shm PUBLIC pollab::launch)
+pollab_library(shm PUBLIC pollab::launch PRIVATE pollab::files)

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/files/size_limit.hpp"
 
 namespace pollab::shm {
 
@@ -35,11 +36,12 @@ Mapping::~Mapping() {
 }
 
 launch::Descriptor create_memory_file(std::size_t bytes) {
+  check_memory_file_size(bytes, "the rings and queues of a node");
   launch::Descriptor file{memfd_create("pollab", MFD_CLOEXEC)};
   if (!file.is_open() || ftruncate(file.number(), static_cast<off_t>(bytes)) != 0) {
     throw InputError{launch::with_errno("cannot create " + std::to_string(bytes >> 20) +
                                         " MiB of shared memory") +
-                     "; check `ulimit -f` and `ulimit -n`"};
+                     "; check `ulimit -n`"};
   }
   return file;
 }

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/files/size_limit.hpp"
 
 namespace pollab::sim {
 namespace {
@@ -38,6 +39,7 @@ ChildReport::ChildReport() : file_(fdopen(memfd_create("pollab-child-report", MF
     throw std::system_error(errno, std::generic_category(), "cannot start a simulation");
   }
   vitals_ = new (page) Vitals;
+  oversized_before_ = oversized_writes();
 }
 
 ChildReport::~ChildReport() {
@@ -62,10 +64,16 @@ void ChildReport::write_and_exit(char verdict, const JobResult& result) {
   // run.
   std::cout.flush();
   std::fflush(nullptr);
+  vitals_->has_lost_a_write = oversized_writes() > oversized_before_;
   _exit(0);
 }
 
 std::optional<JobResult> ChildReport::collect() {
+  if (vitals_->has_lost_a_write) {
+    throw InputError(
+        "the simulation's output, its trace or one of its files in memory is too large" +
+        mention_file_size_limit() + "; raise that limit");
+  }
   if (!vitals_->is_delivered) return std::nullopt;
   std::rewind(file_);
   const int verdict = std::fgetc(file_);

@@ -18,6 +18,8 @@ class ChildReport {
     bool has_platform = false;
     bool stack_overflowed = false;
     bool is_delivered = false;
+    /// To `ulimit -f`.
+    bool has_lost_a_write = false;
   };
 
   ChildReport();
@@ -39,6 +41,7 @@ class ChildReport {
 
   Vitals* vitals_;
   std::FILE* file_;
+  int oversized_before_ = 0;
 };
 
 }  // namespace pollab::sim

@@ -4,12 +4,11 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <fstream>
 #include <iterator>
-#include <sstream>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/files/size_limit.hpp"
 
 namespace pollab {
 namespace {
@@ -25,19 +24,11 @@ std::error_code write_stream(const fs::path& path, std::string_view content,
 }
 
 [[noreturn]] void fail_to_write(const fs::path& path, const std::error_code& error) {
-  throw InputError(fmt::format("cannot write {}: {}", path.string(), error.message()));
+  throw InputError(
+      fmt::format("cannot write {}: {}", path.string(), describe_write_error(error.value())));
 }
 
 }  // namespace
-
-std::string read_file(const fs::path& path) {
-  const std::ifstream file{path, std::ios::binary};
-  if (!file)
-    throw InputError(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
-  std::ostringstream content;
-  content << file.rdbuf();
-  return content.str();
-}
 
 bool same_content(const fs::path& left, const fs::path& right) {
   using Cursor = std::istreambuf_iterator<char>;
@@ -63,6 +54,12 @@ void replace_file(const fs::path& path, std::string_view content, FileKind kind)
   std::error_code already_failing;
   fs::remove(draft, already_failing);
   fail_to_write(path, error);
+}
+
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  if (!path.empty()) fs::create_directories(path, error);
+  if (error) fail_to_write(path, error);
 }
 
 void append_to_file(const fs::path& path, std::string_view content) {

@@ -1,4 +1,4 @@
-// Whole files, read and written. Failure is an InputError that names the file and the cause.
+// Whole files, compared and written. Failure is an InputError that names the file and the cause.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +7,6 @@
 #include <string_view>
 
 namespace pollab {
-
-[[nodiscard]] std::string read_file(const std::filesystem::path& path);
 
 /// False if either cannot be read.
 [[nodiscard]] bool same_content(const std::filesystem::path& left,
@@ -20,6 +18,9 @@ enum class FileKind : std::uint8_t { data, program };
 /// Missing folders are made.
 void replace_file(const std::filesystem::path& path, std::string_view content,
                   FileKind kind = FileKind::data);
+
+/// With the folders that it lies in. It may be there already.
+void make_folder(const std::filesystem::path& path);
 
 void append_to_file(const std::filesystem::path& path, std::string_view content);
 

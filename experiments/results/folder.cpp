@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <sstream>
+#include <algorithm>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/experiments/results/journal.hpp"
+#include "pollab/experiments/results/other_model.hpp"
 #include "pollab/experiments/results/record_json.hpp"
-#include "pollab/experiments/results/row_json.hpp"
+#include "pollab/files/input.hpp"
 
 namespace pollab {
 namespace {
@@ -28,7 +30,18 @@ std::vector<Input> inputs_of(Scenario& scenario) {
   return inputs;
 }
 
+std::string read_saved_input(const std::string& path) {
+  return read_input(path, saved_input);
+}
+
+/// The order in which plug-ins were named does not matter.
+void sort_by_content(std::vector<std::string>& paths) {
+  std::ranges::sort(paths, {}, read_saved_input);
+}
+
 std::string mismatch_of_inputs(Scenario left, Scenario right) {
+  sort_by_content(left.plugins);
+  sort_by_content(right.plugins);
   // A folder that was saved without its programs has nothing to hold them against.
   if (left.recorded_programs.empty() || right.recorded_programs.empty())
     left.recorded_programs = right.recorded_programs = {};
@@ -36,42 +49,29 @@ std::string mismatch_of_inputs(Scenario left, Scenario right) {
   const std::vector<Input> theirs = inputs_of(right);
   if (ours.size() != theirs.size()) return "they differ in their plug-ins or programs";
   for (std::size_t at = 0; at < ours.size(); ++at) {
-    if (read_file(*ours[at].path) == read_file(*theirs[at].path)) continue;
+    if (read_saved_input(*ours[at].path) == read_saved_input(*theirs[at].path)) continue;
     return fmt::format("{} differs from {}", *theirs[at].path, *ours[at].path);
   }
   return "";
 }
 
-Row parse_journal_line(const std::string& line, const RunRecord& record) {
-  Row row = row_from_json(line);
-  if (row.run.index >= record.total_runs || row.run.variant >= record.variants.size() ||
-      row.coordinates.size() != record.axes.size()) {
-    throw InputError("this row belongs to another sweep");
-  }
-  return row;
+fs::path record_file(const fs::path& path) {
+  fs::path file = path.filename() == record_name ? path : path / record_name;
+  if (std::error_code unreadable; !fs::exists(file, unreadable) && !unreadable)
+    throw InputError(fmt::format("there is no {}; name a folder that --out wrote", file.string()));
+  return file;
 }
 
-std::vector<Row> read_journal(const fs::path& path, const RunRecord& record) {
-  if (!fs::exists(path)) return {};
-  std::string journal = read_file(path);
-  // A last line without its end was cut short by a kill or a full disk.
-  journal.erase(journal.rfind('\n') + 1);
-
-  std::map<std::size_t, Row> by_index;
-  std::istringstream lines{journal};
-  std::string line;
-  for (int number = 1; std::getline(lines, line); ++number) {
-    try {
-      const Row row = parse_journal_line(line, record);
-      by_index[row.run.index] = row;
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}:{}: {}; delete that line, and run again with --resume",
-                                   path.string(), number, error.what()));
+RunRecord parse_record(const std::string& text, const fs::path& file) {
+  try {
+    RunRecord record = record_from_json(text, file.string());
+    for (const Input& input : inputs_of(record.scenario)) {
+      *input.path = fs::absolute(file).parent_path() / *input.path;
     }
+    return record;
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
   }
-  std::vector<Row> rows;
-  for (auto& entry : by_index) rows.push_back(std::move(entry.second));
-  return rows;
 }
 
 }  // namespace
@@ -92,38 +92,49 @@ bool names_recorded_run(const fs::path& path) {
 }
 
 RunRecord load_record(const fs::path& path) {
-  const fs::path file = path.filename() == record_name ? path : path / record_name;
-  if (!fs::exists(file)) {
-    throw InputError(fmt::format("there is no {}; name a folder that --out wrote", file.string()));
-  }
-  try {
-    RunRecord record = record_from_json(read_file(file), file.string());
-    for (const Input& input : inputs_of(record.scenario)) {
-      *input.path = fs::absolute(file).parent_path() / *input.path;
-    }
-    return record;
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
-  }
+  const fs::path file = record_file(path);
+  return parse_record(read_input(file, record_input), file);
 }
 
 Results load_results(const fs::path& folder) {
-  if (folder.filename() == record_name) return load_results(fs::absolute(folder).parent_path());
-  Results results{.record = load_record(folder)};
-  results.rows = read_journal(folder / journal_name, results.record);
+  const fs::path file = record_file(folder);
+  const std::string text = read_input(file, record_input);
+  Results results{.record = parse_record(text, file)};
+  results.rows = read_journal(file.parent_path() / journal_name, results.record);
+  // Readers take no lock, so --force may have put another sweep's rows there meanwhile.
+  if (read_input(file, record_input) != text)
+    throw InputError(folder.string() + " was replaced while it was being read; try again");
+  return results;
+}
+
+std::optional<Results> load_finished_by_other_pollab(const fs::path& folder) {
+  const RunRecord record = load_record(folder);
+  if (record.pollab_version == POLLAB_VERSION && record.model == model_version) return std::nullopt;
+  Results results = load_results(folder);
+  const bool may_retry = record.pollab_version == POLLAB_VERSION && !is_of_other_model(record) &&
+                         std::ranges::any_of(results.rows, ended_in_error);
+  if (!results.complete() || may_retry) return std::nullopt;
   return results;
 }
 
 std::string mismatch_between(const RunRecord& left, const RunRecord& right) {
+  if (left.backend == right.backend && left.backend->capabilities.simulates &&
+      left.model != right.model) {
+    return fmt::format("they are of versions {} and {} of the simulator's model", left.model,
+                       right.model);
+  }
   const std::string place = first_difference(left, right);
   if (!place.empty()) return "they differ in " + place;
   return mismatch_of_inputs(left.scenario, right.scenario);
 }
 
 RecordFiles::RecordFiles(RunRecord record) {
+  const std::vector<std::string>& plugins = record.scenario.plugins;
+  std::vector<std::string>& originals = record.scenario.plugin_originals;
+  while (originals.size() < plugins.size()) originals.push_back(plugins[originals.size()]);
   for (const Input& input : inputs_of(record.scenario)) {
     const fs::path name = input_folder(files_.size() + 1) / fs::path(*input.path).filename();
-    files_.push_back({name, read_file(*input.path), input.kind});
+    files_.push_back({name, read_saved_input(*input.path), input.kind});
     *input.path = name;
   }
   // Last, so that a folder with a record has its inputs.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,10 @@ inline constexpr const char* report_name = "report.html";
 
 /// The rows saved so far; see `Results::complete`. Throws InputError if the folder is damaged.
 [[nodiscard]] Results load_results(const std::filesystem::path& folder);
+
+/// The results of a finished folder that this pollab could not resume, since another wrote it.
+[[nodiscard]] std::optional<Results> load_finished_by_other_pollab(
+    const std::filesystem::path& folder);
 
 /// Why two records cannot share their rows. Empty if they can.
 [[nodiscard]] std::string mismatch_between(const RunRecord& left, const RunRecord& right);

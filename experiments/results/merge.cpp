@@ -21,21 +21,40 @@ class ShardCollector {
   }
 
   Results finish() {
-    const std::size_t count = folders_.empty() ? 0 : merged_.record.shard.count;
-    for (std::size_t number = 1; number <= count; ++number) {
-      if (!folders_.contains(number))
-        problems_.push_back(fmt::format("shard {}/{} is missing", number, count));
-    }
+    if (!folders_.empty()) note_missing_shards();
     if (!problems_.empty())
       throw InputError(fmt::format("cannot merge:\n  {}", fmt::join(problems_, "\n  ")));
     std::sort(merged_.rows.begin(), merged_.rows.end(),
               [](const Row& left, const Row& right) { return left.run.index < right.run.index; });
+    check_each_run_is_there_once();
     merged_.record.shard = {};
     merged_.record.shard_runs = merged_.record.total_runs;
     return merged_;
   }
 
  private:
+  void note_missing_shards() {
+    constexpr std::size_t most_named = 20;
+    const std::size_t count = merged_.record.shard.count;
+    std::size_t missing = 0;
+    for (std::size_t number = 1; number <= count; ++number) {
+      if (!folders_.contains(number) && ++missing <= most_named)
+        problems_.push_back(fmt::format("shard {}/{} is missing", number, count));
+    }
+    if (missing > most_named)
+      problems_.push_back(fmt::format("{} more shards are missing", missing - most_named));
+  }
+
+  void check_each_run_is_there_once() const {
+    const std::vector<Row>& rows = merged_.rows;
+    std::size_t index = 0;
+    while (index < rows.size() && rows[index].run.index == index) ++index;
+    if (index == rows.size() && index == merged_.record.total_runs) return;
+    throw InputError(
+        "cannot merge: the shards do not hold each run once, so a shard's run.json or rows.jsonl "
+        "has been changed; run that shard again with --force");
+  }
+
   void accept(const std::string& folder, const Results& part) {
     if (folders_.empty()) {
       merged_.record = part.record;
@@ -48,8 +67,9 @@ class ShardCollector {
                              merged_.record.shard.count);
     }
     if (!mismatch.empty()) {
-      throw InputError(
-          fmt::format("{} is mismatched with {}: {}", folder, first_folder_, mismatch));
+      throw InputError(fmt::format(
+          "{} is mismatched with {}: {}; run every shard with one pollab and the same inputs",
+          folder, first_folder_, mismatch));
     }
     if (!folders_.emplace(shard.number, folder).second) {
       throw InputError(fmt::format("shard {}/{} is doubled, in {} and {}", shard.number,

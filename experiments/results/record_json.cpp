@@ -1,3 +1,4 @@
+// The writing half of the header; record_reader.cpp has the other.
 #include "pollab/experiments/results/record_json.hpp"
 
 #include "pollab/experiments/results/json_support.hpp"
@@ -12,21 +13,8 @@ Json write_value(const SettingValue& value) {
   return std::visit([](const auto& held) { return Json(held); }, value);
 }
 
-SettingValue read_value(const Json& json) {
-  if (json.is_boolean()) return json.get<bool>();
-  if (json.is_number_integer()) return json.get<std::int64_t>();
-  if (json.is_number()) return json.get<double>();
-  return json.get<std::string>();
-}
-
 Json write_values(const std::vector<SettingValue>& values, bool as_list) {
   return as_list ? write_each(values, write_value) : write_value(values.at(0));
-}
-
-/// Iterating over a lone value visits that value.
-std::vector<SettingValue> read_values(const Json& json) {
-  if (json.empty()) throw InputError("it is damaged (a key has no value)");
-  return read_each(json, read_value);
 }
 
 Json write_assignments(const Assignments& assignments) {
@@ -53,29 +41,6 @@ Json write_scenario(const Scenario& scenario) {
           {"rules", write_each(scenario.rules, write_rule)}};
 }
 
-void read_scenario_into(Scenario& scenario, const Json& json) {
-  const auto assignments = [&](const Json& object) {
-    Assignments list;
-    for (const auto& [key, values] : object.items()) {
-      list.push_back(
-          {key, read_values(values), values.is_array(), scenario.origin, scenario.folder});
-    }
-    return list;
-  };
-  scenario.settings = assignments(json.at("settings"));
-  scenario.variants = read_each(json.at("variants"), [&](const Json& variant) {
-    return Variant{variant.at("name"), assignments(variant.at("settings"))};
-  });
-  scenario.rules = read_each(json.at("rules"), [&](const Json& rule) {
-    return Rule{rule.at("variants"),
-                assignments(rule.at("when")),
-                assignments(rule.at("above")),
-                assignments(rule.at("below")),
-                rule.at("skip"),
-                assignments(rule.at("settings"))};
-  });
-}
-
 // Profiles.
 
 Json write_profile(const Profile& profile) {
@@ -84,6 +49,10 @@ Json write_profile(const Profile& profile) {
     parameters[parameter.key] = {{"value", shown_value(parameter)},
                                  {"origin", origin_name(parameter.origin)},
                                  {"source", parameter.source}};
+    if (!parameter.range) continue;
+    parameters[parameter.key]["range"] = {
+        {"least", shown_value({parameter.key, parameter.range->minimum})},
+        {"most", shown_value({parameter.key, parameter.range->maximum})}};
   }
   return {{"name", profile.name},
           {"description", profile.description},
@@ -92,25 +61,14 @@ Json write_profile(const Profile& profile) {
           {"parameters", parameters}};
 }
 
-Profile read_profile(const Json& json) {
-  Profile profile{json.at("name"), json.at("description"), json.at("calibrated_ranks"),
-                  json.at("calibrated_bytes")};
-  for (const Setting& setting : hardware_settings().all()) {
-    if (!json.at("parameters").contains(setting.key)) {
-      profile.parameters.push_back(
-          {setting.key, setting.get(), Origin::assumed, "not modelled when this run was saved"});
-      continue;
-    }
-    const Json& parameter = json.at("parameters").at(setting.key);
-    profile.parameters.push_back(
-        {setting.key, setting.parse(read_value(parameter.at("value"))),
-         read_enumerator(parameter.at("origin"), origin_name, Origin::assumed),
-         parameter.at("source")});
-  }
-  return profile;
-}
-
 // Records.
+
+Json write_twins(const VariantLabel& label) {
+  Json twins = Json::array();
+  for (const auto& [cell, variant] : label.twins)
+    twins.push_back({{"cell", cell}, {"variant", variant}});
+  return twins;
+}
 
 Json write_record(const RunRecord& record) {
   const Scenario& scenario = record.scenario;
@@ -124,16 +82,24 @@ Json write_record(const RunRecord& record) {
   for (const auto& [word, program] : scenario.recorded_programs)
     programs[word] = {{"original", program.original}, {"copy", program.copy}};
   const auto write_label = [](const VariantLabel& label) -> Json {
-    return {{"name", label.name}, {"unsafe", label.unsafe}};
+    return {{"name", label.name},
+            {"unsafe", label.unsafe},
+            {"unsafe_cells", label.unsafe_cells},
+            {"twins", write_twins(label)}};
+  };
+  const auto write_ignored = [](const IgnoredKey& ignored) -> Json {
+    return {{"key", ignored.key}, {"where", ignored.where}};
   };
   return {{"format_version", results_format_version},
           {"pollab_version", record.pollab_version},
+          {"model_version", record.model},
           {"name", scenario.name},
           {"backend", backend_name(record.backend)},
           {"seed", settings.value("seed", Json())},
           {"scenario", write_scenario(scenario)},
           {"axes", record.axes},
           {"variants", write_each(record.variants, write_label)},
+          {"ignored_keys", write_each(record.ignored_keys, write_ignored)},
           {"runs", record.total_runs},
           {"shard",
            {{"number", record.shard.number},
@@ -142,50 +108,24 @@ Json write_record(const RunRecord& record) {
           {"inputs",
            {{"folder", scenario.folder},
             {"plugins", scenario.plugins},
+            {"plugin_originals", scenario.plugin_originals},
             {"platform_files", scenario.recorded_platform_files},
             {"programs", programs}}},
           {"profiles", profiles},
           {"settings", settings}};
 }
 
-RunRecord read_record(const Json& json, const std::string& origin) {
-  if (json.at("format_version") != results_format_version) {
-    throw InputError(
-        fmt::format("it has format version {}, and this pollab reads version {}; use "
-                    "the pollab that wrote it",
-                    dump(json.at("format_version")), results_format_version));
-  }
-  const Json& shard = json.at("shard");
-  const Json& inputs = json.at("inputs");
-  RunRecord record{
-      .pollab_version = json.at("pollab_version"),
-      .backend = backend_named(json.at("backend").get<std::string>()),
-      .scenario = {.name = json.at("name"),
-                   .origin = origin,
-                   .folder = inputs.at("folder"),
-                   .plugins = inputs.at("plugins"),
-                   .recorded_platform_files = inputs.at("platform_files")},
-      .axes = json.at("axes"),
-      .variants = read_each(json.at("variants"),
-                            [](const Json& label) {
-                              return VariantLabel{label.at("name"), label.at("unsafe")};
-                            }),
-      .total_runs = json.at("runs"),
-      .shard_runs = shard.at("runs"),
-      .shard = {shard.at("number"), shard.at("count")}};
-  if (record.shard.number < 1 || record.shard.number > record.shard.count) {
-    throw InputError("it is damaged (there is no such shard)");
-  }
-  read_scenario_into(record.scenario, json.at("scenario"));
-  for (const auto& [name, profile] : json.at("profiles").items()) {
-    record.scenario.recorded_profiles[name] = read_profile(profile);
-  }
-  const Json programs = inputs.value("programs", Json::object());
-  for (const auto& [word, program] : programs.items())
-    record.scenario.recorded_programs[word] = {program.at("original"), program.at("copy")};
-  for (const auto& [key, values] : json.at("settings").items())
-    record.settings[key] = read_values(values);
-  return record;
+/// Without what two parts of one sweep may differ in.
+Json write_sweep(const RunRecord& record) {
+  Json json = write_record(record);
+  for (const char* name : {"shard", "inputs", "model_version"}) json.erase(name);
+  // These follow from the rest, and older records lack some of them.
+  for (const char* name : {"variants", "ignored_keys"}) json.erase(name);
+  if (record.backend->capabilities.simulates) return json;
+  // A profile that has been fitted again means nothing to a real run.
+  json.erase("profiles");
+  for (const Setting& setting : hardware_settings().all()) json["settings"].erase(setting.key);
+  return json;
 }
 
 }  // namespace
@@ -194,16 +134,9 @@ std::string record_to_json(const RunRecord& record) {
   return dump(write_record(record), 2) + '\n';
 }
 
-RunRecord record_from_json(std::string_view text, const std::string& origin) {
-  return parse_with(text, [&](const Json& json) { return read_record(json, origin); });
-}
-
 std::string first_difference(const RunRecord& left, const RunRecord& right) {
-  for (const Json& change : Json::diff(write_record(left), write_record(right))) {
-    const std::string path = change.at("path");
-    if (!path.starts_with("/shard/") && !path.starts_with("/inputs/")) return path.substr(1);
-  }
-  return "";
+  const Json changes = Json::diff(write_sweep(left), write_sweep(right));
+  return changes.empty() ? "" : changes.front().at("path").get<std::string>().substr(1);
 }
 
 }  // namespace pollab

@@ -1,4 +1,5 @@
-// run.json. Parsing throws InputError with the cause; the caller adds the file.
+// run.json. Parsing throws InputError with the member, the cause and the remedy; the caller adds
+// the file.
 #pragma once
 
 #include <string>
@@ -16,7 +17,7 @@ inline constexpr int results_format_version = 1;
 [[nodiscard]] RunRecord record_from_json(std::string_view text, const std::string& origin);
 
 /// The first place where two records describe different sweeps, as in "settings/seed". Empty if
-/// they differ only in their shard, or in where their inputs were read from.
+/// they differ only in their shard, their model, or where their inputs were read from.
 [[nodiscard]] std::string first_difference(const RunRecord& left, const RunRecord& right);
 
 }  // namespace pollab

@@ -9,6 +9,7 @@
 #include "pollab/experiments/measurement.hpp"
 #include "pollab/experiments/scenario/plan.hpp"
 #include "pollab/job/job.hpp"
+#include "pollab/simmodels/model_version.hpp"
 
 namespace pollab {
 
@@ -60,6 +61,8 @@ struct RunRecord {
   std::size_t shard_runs = 0;
   Shard shard;
   std::vector<IgnoredKey> ignored_keys;
+  /// The version of the simulator's model in the pollab that made it, whatever the backend.
+  int model = model_version;
 };
 
 struct Results {

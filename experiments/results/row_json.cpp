@@ -1,5 +1,6 @@
 #include "pollab/experiments/results/row_json.hpp"
 
+#include "pollab/experiments/results/json_member.hpp"
 #include "pollab/experiments/results/json_support.hpp"
 
 namespace pollab {
@@ -9,21 +10,27 @@ Json write_optional(const std::optional<double>& number) {
   return number ? Json(*number) : Json();
 }
 
-std::optional<double> read_optional(const Json& json) {
-  return json.is_null() ? std::nullopt : std::optional<double>{json.get<double>()};
+std::optional<double> read_optional(const JsonMember& json) {
+  return json.is_null() ? std::nullopt : std::optional{json.real()};
 }
 
 /// JSON has only null for a number that is not finite.
-double read_real(const Json& json) {
+double read_real(const JsonMember& json) {
   return read_optional(json).value_or(std::numeric_limits<double>::quiet_NaN());
+}
+
+double read_amount(const JsonMember& json) {
+  json.expect(json.is_null() || json.real() >= 0, "a number that is not negative");
+  return read_real(json);
 }
 
 Json write_footprint(const Footprint& footprint) {
   return {{"pinned_bytes", footprint.pinned_bytes}, {"queue_pairs", footprint.queue_pairs}};
 }
 
-Footprint read_footprint(const Json& json) {
-  return {json.at("pinned_bytes"), json.at("queue_pairs")};
+Footprint read_footprint(const JsonMember& json) {
+  return {json.at("pinned_bytes").count<decltype(Footprint::pinned_bytes)>(),
+          json.at("queue_pairs").count<decltype(Footprint::queue_pairs)>()};
 }
 
 Json write_measurement(const Measurement& measurement) {
@@ -43,21 +50,22 @@ Json write_measurement(const Measurement& measurement) {
           {"extras", measurement.extras}};
 }
 
-Measurement read_measurement(const Json& json) {
-  Measurement measurement{.time_us = read_real(json.at("time_us")),
-                          .p99_us = read_real(json.at("p99_us")),
+Measurement read_measurement(const JsonMember& json) {
+  Measurement measurement{.time_us = read_amount(json.at("time_us")),
+                          .p99_us = read_amount(json.at("p99_us")),
                           .standard_error_us = read_optional(json.at("standard_error_us")),
-                          .bandwidth_mb_s = read_real(json.at("bandwidth_mb_s")),
-                          .cpu_busy_fraction = read_real(json.at("cpu_busy_fraction")),
-                          .rank_time_ps = json.at("rank_time_ps"),
+                          .bandwidth_mb_s = read_amount(json.at("bandwidth_mb_s")),
+                          .cpu_busy_fraction = read_amount(json.at("cpu_busy_fraction")),
+                          .rank_time_ps = json.at("rank_time_ps").count(),
                           .footprint = read_footprint(json.at("footprint")),
                           .node_footprint = read_footprint(json.at("node_footprint"))};
-  // A row may be older than a counter.
+  const JsonMember counters = json.at("counters");
   for (const CounterField& field : counter_fields()) {
-    measurement.counters.*field.member =
-        json.at("counters").value(std::string(field.name), std::uint64_t{0});
+    // A row may be older than a counter.
+    if (const std::optional<JsonMember> counter = counters.find(std::string(field.name)))
+      measurement.counters.*field.member = counter->count();
   }
-  for (const auto& [name, value] : json.at("extras").items())
+  for (const auto& [name, value] : json.at("extras").members())
     measurement.extras[name] = read_real(value);
   return measurement;
 }
@@ -72,25 +80,29 @@ Json write_outcome(const RunOutcome& outcome) {
           {"device", outcome.device}};
 }
 
-RunOutcome read_outcome(const Json& json) {
-  return {read_enumerator(json.at("status"), status_name, JobStatus::error),
-          json.at("diagnosis"),
+RunOutcome read_outcome(const JsonMember& json) {
+  const std::optional<JsonMember> crowded = json.find("crowded");
+  const std::optional<JsonMember> device = json.find("device");
+  return {json.at("status").enumerator(status_name, JobStatus::error),
+          json.at("diagnosis").text(),
           read_measurement(json.at("measurement")),
-          json.at("ranks_per_node"),
-          json.at("exceeded_limit"),
-          json.value("crowded", false),
-          json.value("device", "")};
+          json.at("ranks_per_node").count<Rank>(),
+          json.at("exceeded_limit").text(),
+          crowded && crowded->flag(),
+          device ? device->text() : ""};
 }
 
-Row read_row(const Json& json) {
-  const auto read_coordinate = [](const Json& at) {
-    return Coordinate{at.at("text"), read_optional(at.at("number"))};
-  };
-  return {{json.at("index"), json.at("cell"), json.at("variant"), json.at("repetition")},
-          json.at("ranks"),
-          read_each(json.at("coordinates"), read_coordinate),
-          json.at("seed"),
-          json.at("iterations"),
+Coordinate read_coordinate(const JsonMember& json) {
+  return {json.at("text").text(), read_optional(json.at("number"))};
+}
+
+Row read_row(const JsonMember& json) {
+  return {{json.at("index").count(0, max_runs - 1), json.at("cell").count(0, max_runs - 1),
+           json.at("variant").count(), json.at("repetition").count<std::uint32_t>(1)},
+          json.at("ranks").count<Rank>(1, max_ranks),
+          json.at("coordinates").each(read_coordinate),
+          json.at("seed").count(),
+          json.at("iterations").count<std::uint32_t>(),
           read_outcome(json.at("outcome"))};
 }
 
@@ -118,7 +130,7 @@ std::string rows_to_json(const std::vector<Row>& rows) {
 }
 
 Row row_from_json(std::string_view text) {
-  return parse_with(text, read_row);
+  return read_row(JsonMember::parse(text));
 }
 
 std::string outcome_to_json(const RunOutcome& outcome) {
@@ -126,7 +138,7 @@ std::string outcome_to_json(const RunOutcome& outcome) {
 }
 
 RunOutcome outcome_from_json(std::string_view text) {
-  return parse_with(text, read_outcome);
+  return read_outcome(JsonMember::parse(text));
 }
 
 }  // namespace pollab

@@ -8,12 +8,14 @@
 #include <vector>
 
 #include "pollab/experiments/results/folder.hpp"
+#include "pollab/files/write_lock.hpp"
 
 namespace pollab {
 
 /// What to do if the folder already holds results.
 enum class IfPresent : std::uint8_t { refuse, replace, resume };
 
+/// It is the folder's only writer for as long as it lives.
 /// Its functions throw InputError, with the remedy, if the folder cannot be used or written.
 class ResultsWriter {
  public:
@@ -32,10 +34,13 @@ class ResultsWriter {
 
  private:
   void write_with_remedy(const std::function<void()>& write) const;
+  void update_file(const char* name, const std::string& content) const;
+  void remove(const std::filesystem::path& path) const;
   void replace_old_results();
   void take_up(const RunRecord& record);
 
   std::filesystem::path folder_;
+  WriteLock lock_;
   std::vector<Row> kept_rows_;
   bool was_vacant_ = false;
   bool resumable_ = false;

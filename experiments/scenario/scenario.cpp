@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <filesystem>
 
 #include "pollab/engine/errors.hpp"
@@ -15,10 +16,17 @@ bool is_file_here(const std::string& name) {
   return std::filesystem::is_regular_file(name, absent);
 }
 
-/// Whoever names a file on the command line means it as it is now, not as it was recorded.
+void forget_builtin_profile(Scenario& scenario, const std::string& name) {
+  for (const std::string& builtin : builtin_profile_names()) {
+    if (boost::iequals(builtin, name)) scenario.recorded_profiles.erase(builtin);
+  }
+}
+
+/// Whoever names an input on the command line means it as it is now, not as it was recorded.
 void forget_recorded_files(Scenario& scenario, const Assignment& assignment) {
   for (const SettingValue& value : assignment.values) {
     const std::string name = plain_text(value);
+    if (assignment.key == "platform.profile") forget_builtin_profile(scenario, name);
     if (!is_file_here(name)) continue;
     if (assignment.key == "platform.profile") scenario.recorded_profiles.erase(name);
     if (assignment.key == "platform.topology") scenario.recorded_platform_files.erase(name);

@@ -62,6 +62,8 @@ struct Scenario {
   std::map<std::string, Profile> recorded_profiles;
   std::map<std::string, std::string> recorded_platform_files;
   RecordedPrograms recorded_programs;
+  /// The first of `plugins` are saved copies of these files. One is empty if that is not known.
+  std::vector<std::string> plugin_originals;
 };
 
 /// Null if the key is not there.

@@ -79,6 +79,10 @@ std::filesystem::path Submission::plan_folder() const {
   return folder / plan_path;
 }
 
+std::filesystem::path Submission::shards_folder() const {
+  return folder / shards_path;
+}
+
 std::vector<std::filesystem::path> submitted_paths() {
   return {plan_path, array_script_path, merge_script_path, shards_path};
 }
@@ -102,7 +106,7 @@ BatchJob array_job(const Submission& submission, const Plan& plan) {
   const std::string command = fmt::format(
       R"({}{} --shard "$SLURM_ARRAY_TASK_ID/{}" --out {}/"$SLURM_ARRAY_TASK_ID" --resume)",
       launcher, shell_line({submission.program, "run", submission.plan_folder()}),
-      submission.shards, shell_word(submission.folder / shards_path));
+      submission.shards, shell_word(submission.shards_folder()));
   const std::filesystem::path path = submission.folder / array_script_path;
   return {path, batch_script(submission, directives, command),
           sbatch_command(submission, {}, path, "shard-%a.log")};
@@ -110,7 +114,7 @@ BatchJob array_job(const Submission& submission, const Plan& plan) {
 
 std::string merge_command_line(const Submission& submission) {
   return fmt::format("{} merge {}/* --out {} --force", shell_word(submission.program),
-                     shell_word(submission.folder / shards_path), shell_word(submission.folder));
+                     shell_word(submission.shards_folder()), shell_word(submission.folder));
 }
 
 BatchJob merge_job(const Submission& submission, const std::string& array_id) {

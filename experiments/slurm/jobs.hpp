@@ -22,6 +22,7 @@ struct Submission {
 
   /// Holds the scenario as it was submitted, so that later edits do not reach queued jobs.
   [[nodiscard]] std::filesystem::path plan_folder() const;
+  [[nodiscard]] std::filesystem::path shards_folder() const;
 };
 
 /// What a submission leaves beside the merged results, relative to its folder.

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/experiments/results/changed_inputs.hpp"
 #include "pollab/experiments/results/row_json.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
@@ -19,7 +20,8 @@ class Sweep {
       : plan_(plan),
         options_(options),
         copies_(plan.backend()),
-        results_{.record = make_record(plan, options.shard)} {}
+        results_{.record = make_record(plan, options.shard)},
+        inputs_(plan.scenario()) {}
 
   SweepEnd run() {
     std::string refusal;
@@ -73,6 +75,12 @@ class Sweep {
   }
 
   void keep(const Run& run, RunOutcome outcome) {
+    if (!copies_.one_has_gone()) {
+      copies_.lead_does([&] {
+        inputs_.check();
+        return std::string{};
+      });
+    }
     results_.rows.push_back(make_row(plan_, run, std::move(outcome)));
     if (!options_.folder.empty() && !copies_.one_has_gone()) {
       copies_.lead_does([&] {
@@ -87,6 +95,7 @@ class Sweep {
   const SweepOptions& options_;
   Copies copies_;
   Results results_;
+  InputWatch inputs_;
   /// Only the lead has one.
   std::optional<ResultsWriter> writer_;
 };

@@ -6,17 +6,16 @@
 #include <nlohmann/json.hpp>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/experiments/results/json_member.hpp"
 #include "pollab/tools/calibrate/parameters.hpp"
 
 namespace pollab::calibration {
 
-// An unknown name reads as the first of the list, which `check_readings` refuses.
+// These are used for writing. Reading checks each member.
 NLOHMANN_JSON_SERIALIZE_ENUM(Benchmark, {{Benchmark::alltoall, "alltoall"},
                                          {Benchmark::latency, "latency"},
                                          {Benchmark::bandwidth, "bandwidth"}})
-// Version 1 has no `doorbells`.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Setup, ranks_per_node, rings, idle_rings, doorbells,
-                                                blocking)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, ranks_per_node, rings, idle_rings, doorbells, blocking)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation, series, benchmark, setup, bytes, measured)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProbeReading, members, warm_ns, after_computation_ns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Readings, machine, pollers, empty_pass_ns, system_call_ns,
@@ -26,6 +25,8 @@ namespace {
 
 constexpr int readings_version = 2;
 constexpr double ps_per_ns = 1000;
+/// The fit simulates each one many times over.
+constexpr std::size_t max_observations = 1000;
 
 ProbeCurve curve_from(const std::vector<ProbeReading>& points, CacheState state) {
   ProbeCurve curve{.points = {}};
@@ -47,28 +48,61 @@ std::vector<std::string> costs_of_empty_pass(const Readings& readings) {
   return names;
 }
 
-void check_readings(const Readings& readings) {
-  if (std::min({readings.empty_pass_ns, readings.system_call_ns, readings.copy_gb_s,
-                readings.reduce_gb_s}) <= 0 ||
-      readings.block_ns < 0) {
-    throw InputError("a time or a bandwidth is not above zero");
-  }
-  for (const auto& [name, points] : readings.probe_curves) {
-    if (name != "aligned_probe_curve" && name != "staggered_probe_curve" &&
-        name != "doorbell_probe_curve") {
-      throw InputError(fmt::format("there is no curve \"{}\"", name));
-    }
+double read_above_zero(const JsonMember& json) {
+  json.expect(json.real() > 0, "a number above zero");
+  return json.real();
+}
+
+std::vector<ProbeReading> read_probe_curve(const JsonMember& json) {
+  std::vector<ProbeReading> points = json.each([](const JsonMember& point) {
+    return ProbeReading{point.at("members").count<std::uint32_t>(), point.at("warm_ns").real(),
+                        point.at("after_computation_ns").real()};
+  });
+  try {
     curve_from(points, CacheState::warm);
     curve_from(points, CacheState::after_computation);
+  } catch (const InputError& error) {
+    json.fail(error.what());
   }
-  for (const Observation& seen : readings.observations) {
-    const Setup& setup = seen.setup;
-    const bool known = seen.benchmark != Benchmark::alltoall && setup.ranks_per_node >= 1 &&
-                       setup.ranks_per_node <= 2 && setup.idle_rings <= 1 << 16;
-    if (!known || seen.measured <= 0 || seen.bytes > 1 << 20) {
-      throw InputError(fmt::format("an observation of \"{}\" is out of range", seen.series));
+  return points;
+}
+
+Observation read_observation(const JsonMember& json) {
+  const JsonMember setup = json.at("setup");
+  // Version 1 has none.
+  const std::optional<JsonMember> doorbells = setup.find("doorbells");
+  const bool is_latency = json.at("benchmark").one_of({"latency", "bandwidth"}) == 0;
+  return {.series = json.at("series").text(),
+          .benchmark = is_latency ? Benchmark::latency : Benchmark::bandwidth,
+          .setup = {.ranks_per_node = setup.at("ranks_per_node").count<Rank>(1, 2),
+                    .rings = setup.at("rings").flag(),
+                    .idle_rings = setup.at("idle_rings").count<std::uint32_t>(0, 1 << 16),
+                    .doorbells = doorbells && doorbells->flag(),
+                    .blocking = setup.at("blocking").flag()},
+          .bytes = json.at("bytes").count(0, 1 << 20),
+          .measured = read_above_zero(json.at("measured"))};
+}
+
+Readings read_readings(const JsonMember& json) {
+  Readings readings{.machine = json.at("machine").text(),
+                    .pollers = json.at("pollers").count<Rank>(),
+                    .empty_pass_ns = read_above_zero(json.at("empty_pass_ns")),
+                    .system_call_ns = read_above_zero(json.at("system_call_ns")),
+                    .copy_gb_s = read_above_zero(json.at("copy_gb_s")),
+                    .reduce_gb_s = read_above_zero(json.at("reduce_gb_s")),
+                    .observations = json.at("observations").each(read_observation)};
+  if (readings.observations.empty() || readings.observations.size() > max_observations)
+    json.at("observations").fail(fmt::format("there must be 1 to {}", max_observations));
+  if (const std::optional<JsonMember> block = json.find("block_ns"); block && block->real() != 0)
+    readings.block_ns = read_above_zero(*block);
+  for (const auto& [name, curve] : json.at("probe_curves").members()) {
+    if (name != "aligned_probe_curve" && name != "staggered_probe_curve" &&
+        name != "doorbell_probe_curve") {
+      curve.fail("there is no such curve");
     }
+    readings.probe_curves[name] = read_probe_curve(curve);
   }
+  return readings;
 }
 
 }  // namespace
@@ -81,24 +115,16 @@ std::string format_readings(const Readings& readings) {
 }
 
 Readings parse_readings(std::string_view text, const std::string& path) {
-  const auto refuse = [&](const std::exception& cause) {
-    return InputError(fmt::format("{}: {}; give a file that `pollab calibrate --backend` saved",
-                                  path, cause.what()));
-  };
   try {
-    const nlohmann::json file = nlohmann::json::parse(text);
-    if (file.at("version") != 1 && file.at("version") != readings_version) {
-      throw InputError(fmt::format("its version is {}, and this pollab reads 1 and {}",
-                                   file.at("version").dump(), readings_version));
+    const JsonMember json = JsonMember::parse(text);
+    if (const int version = json.at("version").count<int>(1); version > readings_version) {
+      throw InputError(fmt::format("its version is {}, and this pollab reads 1 to {}", version,
+                                   readings_version));
     }
-    auto readings = file.get<Readings>();
-    readings.block_ns = file.value("block_ns", 0.0);
-    check_readings(readings);
-    return readings;
-  } catch (const nlohmann::json::exception& error) {
-    throw refuse(error);
+    return read_readings(json);
   } catch (const InputError& error) {
-    throw refuse(error);
+    throw InputError(fmt::format("{}: {}; give a file that `pollab calibrate --backend` saved",
+                                 path, error.what()));
   }
 }
 

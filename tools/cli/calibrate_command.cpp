@@ -11,6 +11,8 @@
 #include "pollab/experiments/sweep/copies.hpp"
 #include "pollab/experiments/sweep/machine.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
+#include "pollab/files/input.hpp"
+#include "pollab/files/write_lock.hpp"
 #include "pollab/tools/calibrate/fit/fit.hpp"
 #include "pollab/tools/calibrate/measure.hpp"
 #include "pollab/tools/calibrate/osu.hpp"
@@ -26,16 +28,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace calibration;
-
-constexpr std::uintmax_t max_calibration_input_bytes = 16 << 20;
-
-std::string read_calibration_input(const std::string& path) {
-  std::error_code unknown;
-  if (fs::file_size(path, unknown) > max_calibration_input_bytes && !unknown) {
-    throw InputError(path + ": the file is larger than 16 MiB; keep only the benchmark's output");
-  }
-  return read_file(path);
-}
 
 Table changed_parameters(const Profile& base, const Profile& profile) {
   Table table;
@@ -112,8 +104,9 @@ class CalibrateCommand final : public Command {
     if (!backend_.empty()) return measure_and_fit();
 
     require_backend(reference_simulator());
+    lock_destination({out_});
     if (!readings_.empty()) {
-      fit_readings(parse_readings(read_calibration_input(readings_), readings_));
+      fit_readings(parse_readings(read_input(readings_, readings_input), readings_));
     } else if (!published_.empty()) {
       fit_and_report(published_observations(published_), {});
     } else {
@@ -153,16 +146,27 @@ class CalibrateCommand final : public Command {
       throw InputError("--out: name a file, such as my.toml");
     if (!fs::is_regular_file(out_, absent) || fs::is_empty(out_, absent)) return;
     try {
-      std::ignore = parse_profile(read_calibration_input(out_), out_);
+      std::ignore = parse_profile(read_input(out_, profile_input), out_);
     } catch (const InputError&) {
       throw InputError("--out: " + out_ + " exists and is not a profile; name another file");
     }
   }
 
+  /// Before the work, which takes minutes.
+  void lock_destination(const std::vector<fs::path>& files) {
+    make_folder(fs::path(out_).parent_path());
+    lock_.emplace(files).confirm();
+  }
+
+  void save(const std::string& path, const std::string& content) const {
+    lock_->confirm();
+    replace_file(path, content);
+  }
+
   void fit_osu() {
     Observations observations;
     const auto import = [&](const std::string& path, OsuBenchmark benchmark) {
-      const OsuImport read = parse_osu(read_calibration_input(path), benchmark, path);
+      const OsuImport read = parse_osu(read_input(path, osu_log_input), benchmark, path);
       show_notes(read.notes);
       observations.insert(observations.end(), read.observations.begin(), read.observations.end());
     };
@@ -203,6 +207,11 @@ class CalibrateCommand final : public Command {
     const Copies copies{backend};
     const Rank ranks = copies.count() > 1 ? copies.count() : static_cast<Rank>(usable_cores());
     if (ranks < 2) throw InputError("measuring needs two cores, and this process may use only one");
+    const std::string path = fs::path(out_).replace_extension(".readings.json");
+    copies.lead_does([&] {
+      lock_destination({out_, path});
+      return std::string{};
+    });
     const int rounds = static_cast<int>(rounds_.value_or(MeasuringPlan{}.rounds));
     const auto [readings, disturbance] = measure_machine(
         {.backend = backend,
@@ -216,15 +225,14 @@ class CalibrateCommand final : public Command {
     if (!copies.is_lead()) return exit_success;
     if (disturbance) show_notes({*disturbance});
 
-    const std::string path = fs::path(out_).replace_extension(".readings.json");
-    replace_file(path, format_readings(readings));
+    save(path, format_readings(readings));
     fmt::print(stderr, "saved the readings in {}\n", path);
     if constexpr (POLLAB_CAN_FIT) {
       fit_readings(readings);
     } else {
       take_readings(readings);
       profile_.description += ", with its latencies not yet fitted";
-      replace_file(out_, format_profile(profile_));
+      save(out_, format_profile(profile_));
       show_notes({fmt::format(
           "this pollab has no simulator, so {0} holds only what was measured directly. Where there "
           "is one, run: pollab calibrate --readings {1} --base {2} --out {0}",
@@ -255,7 +263,7 @@ class CalibrateCommand final : public Command {
     profile_ = fit.profile;
     show_notes(fit.notes);
 #endif
-    replace_file(out_, format_profile(profile_));
+    save(out_, format_profile(profile_));
 
     Observations judged = observations;
     std::erase_if(judged, [](const Observation& seen) {
@@ -295,6 +303,8 @@ class CalibrateCommand final : public Command {
   TableFormat format_;
   Profile base_profile_;
   Profile profile_;
+  /// Under a launcher, only the lead has one.
+  std::optional<WriteLock> lock_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "pollab/experiments/results/comparison_tables.hpp"
 #include "pollab/experiments/results/gate.hpp"
+#include "pollab/experiments/results/notices.hpp"
 #include "pollab/experiments/results/summary.hpp"
 #include "pollab/experiments/sweep/sensitivity.hpp"
 #include "pollab/tools/cli/notes.hpp"
@@ -66,6 +67,15 @@ class CompareCommand final : public SweepCommand {
     return plan;
   }
 
+  bool prepare_to_show(const RunRecord& saved) override {
+    if (sensitivity_ || !costs_.empty()) return false;
+    if (gate_.empty()) return true;
+    margin_ = parse_margin(gate_);
+    // Where the gate could not fail, making the plan says why.
+    return saved.shard.count == 1 && saved.variants.size() > 1 &&
+           notices_of_lone_runs(saved).empty();
+  }
+
   void check_sensitivity_options(const LoadedScenario& loaded) const {
     for (const std::string& key : costs_) check_is_cost(key);
     if (!sensitivity_ && !costs_.empty()) throw InputError("--cost needs --sensitivity");
@@ -76,7 +86,7 @@ class CompareCommand final : public SweepCommand {
     }
   }
 
-  bool present(const Plan& plan, const Results& results, const Resources& resources) override {
+  bool present(const Plan* plan, const Results& results, const Resources& resources) override {
     const RunRecord& record = results.record;
     const Comparison comparison = compare(results);
     const bool with_trials = sensitivity_ && results.complete();
@@ -84,16 +94,16 @@ class CompareCommand final : public SweepCommand {
       std::cout << format_comparison_summary(record, comparison);
       if (explain_) std::cout << format_explanation(record, comparison);
       std::cout.flush();
-      if (with_trials) std::cout << format_trials(run_trials(plan, results, resources));
+      if (with_trials) std::cout << format_trials(run_trials(*plan, results, resources));
     } else if (format_ == "csv") {
-      std::cout << format_csv(with_trials ? tabulate_trials(run_trials(plan, results, resources))
+      std::cout << format_csv(with_trials ? tabulate_trials(run_trials(*plan, results, resources))
                                           : tabulate_entries(record, comparison));
     } else {
       std::vector<NamedTable> tables = {{"rows", tabulate_entries(record, comparison)},
                                         {"crossovers", tabulate_crossovers(record, comparison)},
                                         {"standings", tabulate_standings(record, comparison)}};
       if (with_trials)
-        tables.push_back({"sensitivity", tabulate_trials(run_trials(plan, results, resources))});
+        tables.push_back({"sensitivity", tabulate_trials(run_trials(*plan, results, resources))});
       std::cout << format_json(tables);
     }
     std::cout.flush();

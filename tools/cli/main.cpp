@@ -6,6 +6,7 @@
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/engine/settings.hpp"
+#include "pollab/files/size_limit.hpp"
 #include "pollab/tools/cli/command.hpp"
 
 namespace pollab {
@@ -81,21 +82,39 @@ int run_command_line(int argc, char** argv) {
   return exit_bad_input;
 }
 
+std::string output_failure() {
+  return "cannot write to standard output; is the disk full?" + mention_file_size_limit();
+}
+
+/// Returns the exit status.
+int report_unexpected(const std::exception& error) {
+  if (std::ferror(stdout) != 0) {
+    std::cerr << "pollab: " << output_failure() << '\n';
+    return exit_bad_input;
+  }
+  std::cerr << "pollab: " << error.what()
+            << (oversized_writes() > 0 ? mention_file_size_limit() : "") << '\n';
+  return exit_run_failed;
+}
+
+void flush_output() {
+  if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw InputError(output_failure());
+}
+
 }  // namespace
 }  // namespace pollab
 
 int main(int argc, char** argv) {
+  pollab::survive_file_size_limit();
   try {
     const int status = pollab::run_command_line(argc, argv);
-    if (!std::cout.flush() || std::fflush(stdout) != 0) {
-      throw pollab::InputError("cannot write to standard output; is the disk full?");
-    }
+    pollab::flush_output();
     return status;
   } catch (const pollab::InputError& error) {
     std::cerr << "pollab: " << error.what() << '\n';
     return pollab::exit_bad_input;
   } catch (const std::exception& error) {
-    std::cerr << "pollab: " << error.what() << '\n';
-    return pollab::exit_run_failed;
+    return pollab::report_unexpected(error);
   }
 }

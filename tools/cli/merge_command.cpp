@@ -4,6 +4,7 @@
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/results/merge.hpp"
+#include "pollab/experiments/results/other_model.hpp"
 #include "pollab/experiments/results/writer.hpp"
 #include "pollab/tools/cli/command.hpp"
 #include "pollab/tools/cli/notes.hpp"
@@ -30,6 +31,7 @@ class MergeCommand final : public Command {
         merged);
     fmt::print(stderr, "merged {} runs of {} shards into {}\n", merged.rows.size(), shards_.size(),
                folder_);
+    show_notes(notices_of_other_model(merged.record));
     report_failures(merged);
     note_results_set_aside(folder_);
     return merged.all_ok() ? exit_success : exit_run_failed;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "pollab/experiments/results/changed_inputs.hpp"
 #include "pollab/experiments/results/notices.hpp"
 #include "pollab/experiments/results/set_aside.hpp"
 #include "pollab/experiments/sweep/command.hpp"
@@ -18,6 +19,7 @@ std::vector<std::string> caveats_of(const Results& results) {
   std::vector<std::string> caveats = notices_about(results);
   std::ranges::move(notices_of_copies(results.record.scenario.recorded_programs),
                     std::back_inserter(caveats));
+  std::ranges::move(notices_of_changed_inputs(results.record), std::back_inserter(caveats));
   return caveats;
 }
 

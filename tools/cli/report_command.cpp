@@ -4,6 +4,7 @@
 #include "pollab/experiments/report/report.hpp"
 #include "pollab/experiments/results/files.hpp"
 #include "pollab/experiments/results/folder.hpp"
+#include "pollab/files/write_lock.hpp"
 #include "pollab/tools/cli/command.hpp"
 
 namespace pollab {
@@ -17,11 +18,14 @@ class ReportCommand final : public Command {
   }
 
   int run() override {
+    std::filesystem::path page = folder_;
+    if (page.filename() == record_name) page.remove_filename();
+    page /= report_name;
+    // Taken first, so that the page is never of results that have since been replaced.
+    const WriteLock lock{{absolute(page).parent_path()}};
     std::vector<ReportedRun> runs = {load(folder_)};
     if (!other_.empty()) runs.push_back(load(other_));
-    std::filesystem::path page = folder_;
-    if (!is_directory(page)) page.remove_filename();  // It named run.json.
-    page /= report_name;
+    lock.confirm();
     replace_file(page, format_report(runs));
     fmt::print("{}\n", page.string());
     return exit_success;

@@ -10,7 +10,7 @@ namespace {
 class RunCommand final : public SweepCommand {
   Plan make_plan(LoadedScenario loaded) override { return plan_of(std::move(loaded)); }
 
-  bool present(const Plan&, const Results& results, const Resources&) override {
+  bool present(const Plan*, const Results& results, const Resources&) override {
     if (format_ == "csv") {
       std::cout << format_csv(tabulate_rows(results));
     } else if (format_ == "json") {

@@ -2,23 +2,29 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <filesystem>
-
 #include "pollab/experiments/results/folder.hpp"
+#include "pollab/experiments/results/other_model.hpp"
 #include "pollab/experiments/scenario/mv2.hpp"
+#include "pollab/experiments/scenario/named_plugins.hpp"
 #include "pollab/experiments/scenario/overrides.hpp"
 #include "pollab/experiments/scenario/reader.hpp"
 #include "pollab/experiments/sweep/command.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
+#include "pollab/tools/cli/notes.hpp"
 
 namespace pollab {
 namespace {
+
+/// Every copy under a launcher loads the scenario.
+void show_notes_once(const std::vector<std::string>& notes, Backend backend) {
+  if (!notes.empty() && Copies{backend}.is_lead()) show_notes(notes);
+}
 
 LoadedScenario read_source(const std::string& path) {
   if (path.empty()) return {};
   if (!names_recorded_run(path)) return {.scenario = read_scenario(path)};
   RunRecord record = load_record(path);
+  show_notes(notices_of_other_model(record));
   return {std::move(record.scenario), record.backend, true, record.shard};
 }
 
@@ -67,12 +73,7 @@ LoadedScenario ScenarioOptions::load(const std::string& path) const {
   LoadedScenario loaded = read_source(path);
   if (!backend_.empty()) loaded.backend = backend();
   Scenario& scenario = loaded.scenario;
-  for (const std::string& plugin : plugins_) {
-    const std::string library = std::filesystem::absolute(plugin).lexically_normal();
-    if (std::count(scenario.plugins.begin(), scenario.plugins.end(), library) == 0) {
-      scenario.plugins.push_back(library);
-    }
-  }
+  show_notes_once(add_named_plugins(scenario, plugins_), loaded.backend);
   select_variants(scenario, variants_);
   if (mv2_env_) apply_environment(loaded);
   for (const std::string& text : overrides_) apply_override(scenario, text);

@@ -31,6 +31,11 @@ class ScenarioOptions {
     return backend_.empty() ? Backend{} : backend_named(backend_);
   }
 
+  [[nodiscard]] bool are_absent() const {
+    return backend_.empty() && overrides_.empty() && plugins_.empty() && variants_.empty() &&
+           !mv2_env_;
+  }
+
   /// `path` is a scenario file, a results folder, or empty for no keys but those of the options.
   /// With --mv2-env it tells standard error what became of each variable.
   [[nodiscard]] LoadedScenario load(const std::string& path) const;

@@ -1,14 +1,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/results/folder.hpp"
 #include "pollab/experiments/results/notices.hpp"
+#include "pollab/experiments/results/other_model.hpp"
 #include "pollab/experiments/results/set_aside.hpp"
 #include "pollab/experiments/slurm/jobs.hpp"
 #include "pollab/experiments/slurm/shell.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
+#include "pollab/files/write_lock.hpp"
 #include "pollab/tools/cli/notes.hpp"
 #include "pollab/tools/cli/option_values.hpp"
 #include "pollab/tools/cli/scenario_options.hpp"
@@ -83,6 +86,10 @@ class SubmitCommand final : public Command {
   }
 
   void submit(const Submission& submission, const Plan& plan) const {
+    make_folder(submission.folder);
+    std::optional<WriteLock> lock{std::in_place, std::vector{submission.folder}};
+    lock->confirm();
+    check_no_shard_runs(submission);
     const bool submitted_before = holds_results(submission.plan_folder());
     const bool resumes = resume_ && submitted_before;
     if ((submitted_before || holds_results(submission.folder)) && !force_ && !resumes) {
@@ -99,16 +106,27 @@ class SubmitCommand final : public Command {
     fmt::print("job {} runs the {} shards\n", array_id, submission.shards);
     note_results_set_aside(folder_);
     try {
-      fmt::print("job {} then merges them into {}\n",
-                 save_and_submit(merge_job(submission, array_id)), folder_);
+      const BatchJob merge = merge_job(submission, array_id);
+      replace_file(merge.script_path, merge.script);
+      lock.reset();  // The merge may start at once, and writes the folder itself.
+      fmt::print("job {} then merges them into {}\n", submit_job(merge), folder_);
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}. The shards are queued all the same; after them, run: {}",
                                    error.what(), merge_command_line(submission)));
     }
   }
 
+  /// Each lock is given up at once, for the tasks that are about to take it.
+  static void check_no_shard_runs(const Submission& submission) {
+    std::error_code absent;
+    for (const auto& shard :
+         std::filesystem::directory_iterator{submission.shards_folder(), absent})
+      std::ignore = WriteLock{{shard.path()}};
+  }
+
   void check_same_sweep(const Submission& submission, const RunRecord& record) const {
     const RunRecord earlier = load_record(submission.plan_folder());
+    check_model_can_resume(earlier, folder_);
     std::string mismatch = mismatch_between(earlier, record);
     if (mismatch.empty() && earlier.shard != record.shard)
       mismatch = fmt::format("it has {} shards", earlier.shard.count);

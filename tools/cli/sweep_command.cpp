@@ -83,7 +83,24 @@ SweepOptions SweepCommand::sweep_options(const LoadedScenario& loaded) const {
   return options;
 }
 
+std::optional<Results> SweepCommand::results_to_show() {
+  const std::filesystem::path source = path_;
+  std::error_code absent;
+  const bool resumes_itself =
+      resume_ && (equivalent(source, folder_, absent) ||
+                  equivalent(source, std::filesystem::path{folder_} / record_name, absent));
+  if (!resumes_itself || force_ || !scenario_options_.are_absent() || !shard_.empty() ||
+      trace_options_.is_on())
+    return std::nullopt;
+  std::optional<Results> saved = load_finished_by_other_pollab(folder_);
+  return saved && prepare_to_show(saved->record) ? saved : std::nullopt;
+}
+
 int SweepCommand::run() {
+  if (std::optional<Results> saved = results_to_show()) {
+    if (!Copies{saved->record.backend}.is_lead()) return exit_success;
+    return conclude(nullptr, {std::move(*saved), ""}, {});
+  }
   Backend backend = scenario_options_.backend();
   // A launcher that cannot be joined is every copy's own fault to report.
   const Copies joined{backend};
@@ -115,7 +132,7 @@ int SweepCommand::run() {
   if (!fault.empty()) return report_fault(fault);
 
   const SweepEnd end = run_sweep(*plan, options);
-  const auto conclusion = [&] { return conclude(*plan, end, options.resources); };
+  const auto conclusion = [&] { return conclude(&*plan, end, options.resources); };
   if (!copies.one_has_gone()) return as_lead(conclusion);
   if (copies.is_lead()) {
     conclusion();
@@ -125,7 +142,7 @@ int SweepCommand::run() {
   return exit_run_failed;
 }
 
-int SweepCommand::conclude(const Plan& plan, const SweepEnd& end, const Resources& resources) {
+int SweepCommand::conclude(const Plan* plan, const SweepEnd& end, const Resources& resources) {
   const Results& results = end.results;
   bool passed = results.all_ok();
   if (!results.rows.empty()) {

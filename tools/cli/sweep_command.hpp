@@ -1,6 +1,7 @@
 // What `run` and `compare` share: both run a sweep, and differ in what they make of its rows.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "pollab/experiments/sweep/sweep.hpp"
@@ -17,8 +18,11 @@ class SweepCommand : public Command {
  protected:
   /// Throws InputError if the command's own options do not suit the scenario.
   [[nodiscard]] virtual Plan make_plan(LoadedScenario loaded) = 0;
+  /// Takes the place of `make_plan` for saved results. False if the options need a plan after all.
+  [[nodiscard]] virtual bool prepare_to_show(const RunRecord& /*saved*/) { return true; }
   /// Prints at least one row's results. Returns false if they fail a test that the user asked for.
-  virtual bool present(const Plan& plan, const Results& results, const Resources& resources) = 0;
+  /// `plan` is null after `prepare_to_show`.
+  virtual bool present(const Plan* plan, const Results& results, const Resources& resources) = 0;
 
   std::string format_ = "table";
   bool quiet_ = false;
@@ -26,8 +30,11 @@ class SweepCommand : public Command {
 
  private:
   [[nodiscard]] SweepOptions sweep_options(const LoadedScenario& loaded) const;
+  /// What an older pollab finished, if the command only asks to see it. Its plug-ins may no longer
+  /// load, so no plan is made of it.
+  [[nodiscard]] std::optional<Results> results_to_show();
   /// Prints everything, and returns the exit status.
-  int conclude(const Plan& plan, const SweepEnd& end, const Resources& resources);
+  int conclude(const Plan* plan, const SweepEnd& end, const Resources& resources);
 
   std::string path_;
   ScenarioOptions scenario_options_;

@@ -60,6 +60,9 @@ void TraceOptions::prepare(const Plan& plan, Shard shard) {
     trace_.limit_bytes = static_cast<std::uint64_t>(
         parse_integer_option("--trace-limit", SettingKind::bytes, {1024, 0x1p40}, limit_));
   }
+  std::vector<std::filesystem::path> files;
+  for (const Run& run : runs) files.emplace_back(path_of(run));
+  lock_.emplace(files);
   if (plan.runs().size() == 1) return;
   const RunRecord record = make_record(plan);
   for (const Run& run : runs) {

@@ -1,1 +1,1 @@
-pollab_test(results LINK pollab::results)
+pollab_test(results LINK pollab::report)

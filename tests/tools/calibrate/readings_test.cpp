@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include "files/mutations.hpp"
 #include "pollab/engine/errors.hpp"
+#include "pollab/files/input.hpp"
 
 namespace pollab::calibration {
 namespace {
@@ -63,6 +65,27 @@ TEST(MachineReadings, OfVersionOneStillOpen) {
                                                    "idle_rings": 3, "blocking": false}}]})",
                                        "old.json");
   EXPECT_EQ(read.observations.at(0).setup, some_readings().observations.at(0).setup);
+}
+
+std::string released_readings() {
+  return read_input("tests/fixtures/release-0.1/readings.json", readings_input);
+}
+
+TEST(MachineReadings, OfTheFirstReleaseOpenWhole) {
+  const Readings read = parse_readings(released_readings(), "old.json");
+  EXPECT_EQ(read.machine, "shm on node7");
+  EXPECT_EQ(read.probe_curves.size(), 3U);
+  EXPECT_EQ(read.observations.size(), 26U);
+}
+
+TEST(MachineReadings, AreUsedOrRefusedWhateverIsDoneToThem) {
+  const Profile base = load_profile("sdr");
+  try_mutations(released_readings(), 200, [&](const std::string& text) {
+    const Readings read = parse_readings(text, "my.json");
+    Profile profile = base;
+    apply_readings(read, CacheState::warm, profile);
+    std::ignore = probe_table(read);
+  });
 }
 
 TEST(MachineReadings, AreRefusedIfDamaged) {

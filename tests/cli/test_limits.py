@@ -1,0 +1,131 @@
+"""Input past a limit, stored files that were edited, and `ulimit -f`."""
+import json
+import os
+import resource
+import subprocess
+
+from mpi_support import build
+from support import PINGPONG, POLLAB, ROOT, TWO_VARIANTS, CliTest, column, parse_csv, settings
+
+DEEP_KEY = ".".join(["a"] * 40_000)
+BARRIERS = ROOT / "tests/cli/numbered_barriers.c"
+
+
+class Input(CliTest):
+    def test_deep_text_is_refused_by_every_reader(self):
+        self.write(PINGPONG)
+        for text in f"{DEEP_KEY} = 1", f"[{DEEP_KEY}]", "a = " + "[" * 40_000:
+            self.write("# deep\n" + text, "deep.toml")
+            self.assert_refused(["run", "deep.toml"], "deep.toml:2: ", "at most 32")
+            self.assert_refused(["run", "study.toml", *settings(platform__profile="deep.toml")],
+                                "deep.toml:2: ", "at most 32")
+        for value in f"{{{DEEP_KEY}=1}}", f"2\n{DEEP_KEY}=1", "[" * 40_000 + "]" * 40_000, "2\nb=1":
+            self.assert_refused(["run", "study.toml", *settings(ranks=value)], "--set: ranks")
+
+        self.pollab("run", "study.toml", "--out", "out")
+        for name in "rows.jsonl", "run.json":
+            path = self.write('{"a":' * 100_000 + "\n", "out/" + name)
+            self.assert_refused(["report", "out"], path, "at most 32")
+        self.assert_refused(["calibrate", "--readings", path, "--out", "new.toml"], "at most 32")
+
+    def test_what_never_ends_is_refused_by_every_reader(self):
+        self.pollab("run", self.write(PINGPONG), "--out", "out")
+        for command in (["run", "/dev/zero"],
+                        ["run", "study.toml", *settings(platform__profile="/dev/zero")],
+                        ["calibrate", "--out", "new.toml", "--readings", "/dev/zero"],
+                        ["calibrate", "--out", "new.toml", "--osu-latency", "/dev/zero",
+                         "--osu-bw", "/dev/zero"]):
+            self.assert_refused(command, "/dev/zero", "MiB, which is the limit")
+        for name in "rows.jsonl", "run.json":
+            path = self.folder / "out" / name
+            os.truncate(path, 4 << 30)
+            self.assert_refused(["report", "out"], name, "MiB, which is the limit")
+            path.unlink()
+            os.mkfifo(path)
+            self.assert_refused(["report", "out"], name, "a pipe")
+
+    def test_a_scenario_may_come_through_a_pipe(self):
+        self.assertEqual(self.rows("/dev/stdin", input=PINGPONG), self.rows(self.write(PINGPONG)))
+
+
+class EditedFolder(CliTest):
+    def setUp(self):
+        super().setUp()
+        self.saved = self.rows(self.write(PINGPONG + "bytes = [8, 64]\n" + TWO_VARIANTS),
+                               "--out", "out")
+
+    def test_the_member_of_run_json_is_named(self):
+        path = self.folder / "out/run.json"
+        sound = path.read_text()
+        for place, value, phrase in (
+                (["shard", "count"], -1, "shard.count: expected a whole number from 1 to"),
+                (["shard", "runs"], 3, "shard.runs: expected 4, not 3"),
+                (["runs"], 2.5, "runs: expected a whole number"),
+                (["backend"], "gpu", "backend: expected one of sim"),
+                (["profiles"], {}, "profiles.edr: it is missing"),
+                (["settings", "workload.pattern"], None, "settings.workload.pattern"),
+                (["settings", "platform.noise_duration"], "soon", "platform.noise_duration"),
+                (["scenario", "variants"], [], "variants does not match"),
+                (["axes"], ["ranks"], "axes is not the list"),
+                (["scenario", "settings", "workload.bytes"], [8, 99], "rows.jsonl:3: this row")):
+            record = parent = json.loads(sound)
+            for name in place[:-1]:
+                parent = parent[name]
+            parent[place[-1]] = value
+            path.write_text(json.dumps(record))
+            for command in ["merge", "out", "--out", "merged"], ["report", "out"]:
+                self.assert_refused(command, "run.json", phrase)
+
+    def test_the_line_and_member_of_a_row_are_named(self):
+        path = self.folder / "out/rows.jsonl"
+        lines = path.read_text().splitlines(keepends=True)
+        lines[1] = lines[1].replace('"time_us":', '"time_us":-')
+        path.write_text("".join(lines))
+        self.assert_refused(["report", "out"], "rows.jsonl:2: ", "outcome.measurement.time_us",
+                            "--resume")
+
+    def test_files_as_an_editor_saves_them_still_open(self):
+        for name in "run.json", "rows.jsonl":
+            path = self.folder / "out" / name
+            text = "\ufeff" + path.read_text().replace("\n", "\r\n\r\n").rstrip()
+            path.write_bytes(text.encode())
+        self.pollab("merge", "out", "--out", "merged")
+        self.assertEqual(parse_csv((self.folder / "merged/results.csv").read_text()), self.saved)
+
+
+def file_size_limit(size):
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+
+
+class FileSizeLimit(CliTest):
+    def assert_limit_is_blamed(self, *arguments, size=4096, **options):
+        done = subprocess.run([POLLAB, *map(str, arguments)], cwd=self.folder, text=True,
+                              stderr=subprocess.PIPE, **{"stdout": subprocess.PIPE, **options},
+                              **file_size_limit(size))
+        self.assertIn(done.returncode, (1, 2), done.stderr)
+        self.assertIn(f"`ulimit -f` allows {size} bytes", done.stderr)
+        self.assertNotIn("signal", done.stderr)
+
+    def test_each_file_that_pollab_writes_names_the_limit(self):
+        self.pollab("run", self.write(PINGPONG), "--out", "saved")
+        self.assert_limit_is_blamed("run", "study.toml", "--out", "out")
+        self.assert_limit_is_blamed("run", "study.toml", "--trace", "trace.json")
+        self.assert_limit_is_blamed("report", "saved")
+        self.assert_limit_is_blamed("merge", "saved", "--out", "merged")
+        for command in ["list"], ["run", "saved", "--out", "saved", "--resume"]:
+            with open(self.folder / "printed", "w") as printed:
+                self.assert_limit_is_blamed(*command, size=100, stdout=printed)
+        self.assertEqual(column(self.rows("study.toml", "--out", "out"), "status"), ["ok"])
+
+    def test_so_does_each_file_in_memory(self):
+        self.write(PINGPONG)
+        self.assert_limit_is_blamed("run", "study.toml", size=0)
+        self.assert_limit_is_blamed("run", "study.toml", "--backend", "shm")
+        for backend in "sim", "shm":
+            self.assert_limit_is_blamed("exec", "-n", 2, "--backend", backend,
+                                        build(BARRIERS, "-DVERSION=1"))
+
+    def test_a_full_disk_is_named(self):
+        self.assertIn("No space left on device",
+                      self.pollab("run", self.write(PINGPONG), "--trace", "/dev/full",
+                                  status=1).stderr)

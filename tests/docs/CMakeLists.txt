@@ -7,6 +7,7 @@ function(manual_test name)
                        ENVIRONMENT "POLLAB_BUILD=${PROJECT_BINARY_DIR};CMAKE=${CMAKE_COMMAND}")
 endfunction()
 
+manual_test(layers)
 manual_test(links)
 if(POLLAB_SIM AND NOT POLLAB_SANITIZE)
   manual_test(evidence)

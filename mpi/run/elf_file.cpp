@@ -76,15 +76,24 @@ std::vector<std::string> ElfFile::dynamic_strings(std::int64_t tag) const {
   return values;
 }
 
-std::optional<std::uint64_t> ElfFile::symbol(std::string_view name) const {
-  for (const Elf64_Shdr& table : sections()) {
-    if (table.sh_type != SHT_DYNSYM && table.sh_type != SHT_SYMTAB) continue;
-    for (const Elf64_Sym& entry : contents<Elf64_Sym>(table)) {
-      if (entry.st_shndx != SHN_UNDEF && text(table.sh_link, entry.st_name) == name)
-        return entry.st_value;
-    }
+std::optional<std::uint64_t> ElfFile::symbol_in(std::string_view table_name,
+                                                std::string_view name) const {
+  const Elf64_Shdr* table = section(table_name);
+  if (table == nullptr) return std::nullopt;
+  for (const Elf64_Sym& entry : contents<Elf64_Sym>(*table)) {
+    if (entry.st_shndx != SHN_UNDEF && text(table->sh_link, entry.st_name) == name)
+      return entry.st_value;
   }
   return std::nullopt;
+}
+
+std::optional<std::uint64_t> ElfFile::exported(std::string_view name) const {
+  return symbol_in(".dynsym", name);
+}
+
+std::optional<std::uint64_t> ElfFile::symbol(std::string_view name) const {
+  const std::optional<std::uint64_t> address = exported(name);
+  return address ? address : symbol_in(".symtab", name);
 }
 
 std::vector<ElfFile::Relocation> ElfFile::relocations() const {

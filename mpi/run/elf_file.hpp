@@ -34,6 +34,8 @@ class ElfFile {
   [[nodiscard]] std::vector<std::string> dynamic_strings(std::int64_t tag) const;
   /// The address of a symbol that the file defines, from the address that it is loaded at.
   [[nodiscard]] std::optional<std::uint64_t> symbol(std::string_view name) const;
+  /// The same for one that other files can link to.
+  [[nodiscard]] std::optional<std::uint64_t> exported(std::string_view name) const;
   /// Those that the dynamic loader applies.
   [[nodiscard]] std::vector<Relocation> relocations() const;
 
@@ -47,6 +49,8 @@ class ElfFile {
   [[nodiscard]] const Elf64_Ehdr& header() const;
   [[nodiscard]] std::span<const Elf64_Shdr> sections() const;
   [[nodiscard]] std::string_view text(std::size_t section_index, std::uint64_t offset) const;
+  [[nodiscard]] std::optional<std::uint64_t> symbol_in(std::string_view table_name,
+                                                       std::string_view name) const;
   void check(bool is_sound) const;
 
   std::string path_;

@@ -82,7 +82,11 @@ bool Executable::links_mpi() const {
 }
 
 bool Executable::built_for_pollab() const {
-  return file && file->symbol("pollab_image");
+  if (!file) return false;
+  // Build systems may drop the flags that define the mark. The library has main exported anyway.
+  return file->symbol("pollab_image") ||
+         (file->exported("main") &&
+          std::ranges::count(file->dynamic_strings(DT_NEEDED), "libmpich.so.12") == 0);
 }
 
 ProgramResult run_processes(const BackendEntry& backend, const JobSetup& setup,
@@ -90,10 +94,12 @@ ProgramResult run_processes(const BackendEntry& backend, const JobSetup& setup,
   const Executable executable{program};
   const fs::path library = library_path();
   std::vector<std::string> environment{prepended("LD_LIBRARY_PATH", library.parent_path())};
-  // The loader searches DT_RPATH before LD_LIBRARY_PATH, and would find the original MPI there.
-  if (executable.links_mpi() && !executable.built_for_pollab() &&
-      !executable.file->dynamic_strings(DT_RPATH).empty())
-    environment.push_back(prepended("LD_PRELOAD", library));
+  // That is enough for a program that names the library itself, and has no DT_RPATH. An audit slows
+  // the calls between libraries under older loaders, so only the others get one.
+  if (!executable.links_mpi() || !executable.file->dynamic_strings(DT_RPATH).empty()) {
+    environment.push_back(prepended("LD_AUDIT", library.parent_path() / "loader_audit.so"));
+    environment.push_back("POLLAB_MPI_LIBRARY=" + library.string());
+  }
 
   const RankProcesses& processes = backend.processes;
   RankSettings settings{

@@ -34,7 +34,7 @@ struct Executable {
 
   /// Whether it names a library that has the MPICH ABI.
   [[nodiscard]] bool links_mpi() const;
-  /// Whether it was linked with the compiler wrappers' flags.
+  /// Whether it was linked with pollab's library, and not with MPICH's.
   [[nodiscard]] bool built_for_pollab() const;
 };
 

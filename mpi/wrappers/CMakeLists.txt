@@ -25,3 +25,17 @@ endfunction()
 
 pollab_wrapper(pollab-mpicc POLLAB_CC "${CMAKE_C_COMPILER}")
 pollab_wrapper(pollab-mpicxx POLLAB_CXX "${CMAKE_CXX_COMPILER}")
+
+# Under the names that builds ask pkg-config for. Meson asks for Open MPI's.
+foreach(name pollab-mpi mpi mpi-c mpi-cxx mpich ompi ompi-c ompi-cxx)
+  configure_file(mpi.pc.in "${built_home}/pkgconfig/${name}.pc" @ONLY)
+endforeach()
+install(DIRECTORY "${built_home}/pkgconfig" DESTINATION ${home})
+
+# It is loaded into every process of a rank's script, so no sanitizer may come with it.
+add_custom_command(OUTPUT "${built_home}/loader_audit.so" DEPENDS loader_audit.c VERBATIM
+                   COMMAND "${CMAKE_C_COMPILER}" -O2 -fPIC -shared
+                           "${CMAKE_CURRENT_SOURCE_DIR}/loader_audit.c"
+                           -o "${built_home}/loader_audit.so")
+target_sources(mpi_wrappers PRIVATE "${built_home}/loader_audit.so")
+install(FILES "${built_home}/loader_audit.so" DESTINATION ${home})

@@ -123,11 +123,11 @@ bool Cluster::looks_hung() const {
 }
 
 void Cluster::warn(const std::string& text) {
-  if (warning_.empty()) warning_ = text;
+  warning_ += (warning_.empty() ? "" : "\n") + text;
 }
 
 void Cluster::count_empty_test() {
-  constexpr std::uint64_t many_tests = 40'000'000;
+  constexpr std::uint64_t many_tests = 100'000'000;
   if (std::exchange(deliveries_before_them_, deliveries) != deliveries) empty_tests_ = 0;
   if (++empty_tests_ != many_tests || std::exchange(has_shown_waits_, true)) return;
   fmt::print(

@@ -44,7 +44,7 @@ class Cluster final : private Recipient {
   void count_empty_test();
   /// Nothing is in flight, and each rank is stuck or in a loop of tests that looks endless.
   [[nodiscard]] bool looks_hung() const;
-  /// The job's end will show this, unless there has been an earlier warning.
+  /// The job's end will show this.
   void warn(const std::string& text);
   [[noreturn]] void end_as_timeout(Rank stalled);
 

@@ -32,10 +32,12 @@ class Host {
   [[nodiscard]] virtual double read_clock() = 0;
 
   // A host that shares its process with other ranks hears whenever control changes hands.
-  virtual void enter_library() {}
+  /// `function` is the PMPI_ name of what the program has called.
+  virtual void enter_library(const char* /*function*/) {}
   virtual void leave_library() {}
-  /// The library is about to run a function of the program's, which may call it back.
-  virtual void select() {}
+  // Around a function of the program's that the library runs, which may call the library again.
+  virtual void enter_callback() {}
+  virtual void leave_callback() {}
 
   const bool shares_process;
   std::unique_ptr<LibraryState> library;
@@ -46,6 +48,6 @@ class Host {
 
 }  // namespace pollab::mpi
 
-/// Where the library looks for the host of the running rank. If nobody has put one there by the
-/// first call, the process is a rank of its own.
+/// Where the library looks for the host of the rank that the calling thread runs. If nobody has put
+/// one there by the thread's first call, the process is a rank of its own.
 extern "C" pollab::mpi::Host** pollab_mpi_running_host();

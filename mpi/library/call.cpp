@@ -38,6 +38,11 @@ int handle_failure(Process& process, MPI_Comm comm, const char* name) {
   return error.code;
 }
 
+Host& CallScope::adopt_process_host() {
+  static Host* const host = make_process_host();
+  return *(running_host = host);
+}
+
 void CallScope::make_process() {
   host_.library = std::make_unique<Process>(host_);
 }

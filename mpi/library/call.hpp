@@ -6,14 +6,17 @@
 
 namespace pollab::mpi {
 
-[[gnu::visibility("hidden")]] inline Host* running_host = nullptr;
+/// A simulated rank's threads run at the same time as other ranks. With this model, reading it
+/// costs no more than reading a global.
+[[gnu::visibility("hidden"),
+  gnu::tls_model("initial-exec")]] inline constinit thread_local Host* running_host = nullptr;
 
 /// One call's stay in the library.
 class CallScope {
  public:
-  CallScope()
-      : host_(running_host != nullptr ? *running_host : *(running_host = make_process_host())) {
-    if (host_.shares_process) host_.enter_library();
+  explicit CallScope(const char* function)
+      : host_(running_host != nullptr ? *running_host : adopt_process_host()) {
+    if (host_.shares_process) host_.enter_library(function);
     if (!host_.library) [[unlikely]]
       make_process();
   }
@@ -26,6 +29,7 @@ class CallScope {
   [[nodiscard]] Process& process() const { return static_cast<Process&>(*host_.library); }
 
  private:
+  [[gnu::noinline]] static Host& adopt_process_host();
   [[gnu::noinline]] void make_process();
 
   Host& host_;
@@ -38,7 +42,7 @@ class CallScope {
 /// What `call` does, for the few functions whose speed is worth a copy of it.
 template <class Function>
 int run_body(MPI_Comm comm, const Function& body, const char* name, bool needs_endpoint = true) {
-  const CallScope scope;
+  const CallScope scope{name};
   Process& process = scope.process();
   try {
     if (needs_endpoint && process.endpoint == nullptr) {

@@ -112,7 +112,9 @@ struct Process final : LibraryState {
   /// Runs a function of the program's.
   template <class Function, class... Arguments>
   auto call_back(Function* function, Arguments... arguments) {
-    host.select();
+    host.enter_callback();
+    const auto leave = [](Host* entered) { entered->leave_callback(); };
+    const std::unique_ptr<Host, decltype(leave)> until_return{&host};
     return function(arguments...);
   }
 

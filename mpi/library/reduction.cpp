@@ -176,7 +176,15 @@ collectives::Reduction make_reduction(Process& process, MPI_Op op, MPI_Datatype 
       fail(MPI_ERR_OP, "this reduction is not defined for {}",
            element != nullptr ? element->name : "a mixture of types");
     }
-    return {.combine = found, .element_bytes = element->layout->size(), .commutes = true};
+    collectives::Reduction reduction{
+        .combine = found, .element_bytes = element->layout->size(), .commutes = true};
+    // It has to follow the program's rounding mode, which is not in force in the simulator.
+    if (process.host.shares_process) {
+      reduction.combine = [&process, found](ConstBytes left, Bytes right) {
+        process.call_back(found, left, right);
+      };
+    }
+    return reduction;
   }
 
   const auto combine = [&process, function = process.operations.at(op).function, layout, type](

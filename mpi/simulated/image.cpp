@@ -6,12 +6,16 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cstring>
-#include <map>
+#include <fstream>
+#include <sstream>
 #include <system_error>
 #include <utility>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/mpi/simulated/fixed_thread_locals.hpp"
+#include "pollab/mpi/simulated/process_state.hpp"
 
 extern "C" void __register_frame(void* unwind_table);
 
@@ -99,26 +103,52 @@ void* load_original(const Executable& executable) {
                    "; check that ldd finds its libraries"};
 }
 
-/// Only then can each rank be given its own.
-bool looks_up_thread_locals(const ElfFile& file) {
+/// An ordinary executable, and not a shared object that can also start.
+bool is_executable(const ElfFile& file) {
+  return std::ranges::any_of(file.dynamic(), [](const Elf64_Dyn& entry) {
+    return entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE) != 0;
+  });
+}
+
+bool can_separate_thread_locals(const ElfFile& file, const Elf64_Phdr& segment) {
+  if (is_executable(file)) return !fixed_thread_locals(segment).empty();
   const auto fixes_them = [](const Elf64_Dyn& entry) {
-    return (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE) != 0) ||
-           (entry.d_tag == DT_FLAGS && (entry.d_un.d_val & DF_STATIC_TLS) != 0);
+    return entry.d_tag == DT_FLAGS && (entry.d_un.d_val & DF_STATIC_TLS) != 0;
   };
   return std::ranges::none_of(file.dynamic(), fixes_them) &&
          std::ranges::count(file.relocations(), "__tls_get_addr", &ElfFile::Relocation::symbol) > 0;
 }
 
-using Libraries = std::map<std::string, std::uintptr_t>;
+bool is_libtool_script(const std::string& path) {
+  std::string start(256, '\0');
+  std::ifstream{path}.read(start.data(), std::ssize(start));
+  return start.find("temporary wrapper script") != start.npos;
+}
 
-Libraries loaded_libraries() {
-  Libraries libraries;
-  const auto note = [](dl_phdr_info* library, std::size_t /*bytes*/, void* list) {
-    static_cast<Libraries*>(list)->emplace(library->dlpi_name, library->dlpi_addr);
-    return 0;
+void* find_in(const StandInTable& table, std::string_view symbol) {
+  const auto found = table.find(symbol);
+  return found != table.end() ? found->second : nullptr;
+}
+
+/// Where the loader would find a library for the program, if its own search path says.
+std::string locate_library(const ElfFile& program, const fs::path& folder,
+                           const std::string& name) {
+  const auto expanded = [&](std::string path) {
+    for (const char* origin : {"$ORIGIN", "${ORIGIN}"})
+      boost::replace_all(path, origin, folder.string());
+    return path;
   };
-  dl_iterate_phdr(note, &libraries);
-  return libraries;
+  if (name.find('/') != name.npos) return expanded(name);
+  for (const std::int64_t tag : {DT_RUNPATH, DT_RPATH}) {
+    for (const std::string& list : program.dynamic_strings(tag)) {
+      std::istringstream folders{list};
+      for (std::string one; std::getline(folders, one, ':');) {
+        const std::string path = expanded(one) + "/" + name;
+        if (!one.empty() && access(path.c_str(), F_OK) == 0) return path;
+      }
+    }
+  }
+  return name;
 }
 
 /// A sanitizer would object to reading the gaps that it keeps between variables.
@@ -136,6 +166,10 @@ void Image::check(const Executable& executable) {
                      "with pollab-mpicc or pollab-mpicxx" +
                      (executable.links_mpi() ? ", or add --backend shm" : "")};
   };
+  if (!executable.file && is_libtool_script(executable.path)) {
+    throw InputError{executable.path + " is a script of libtool's, so the simulator cannot load " +
+                     "it; install the program, or run: libtool --mode=execute pollab exec ..."};
+  }
   if (!executable.file) refuse("is not a compiled program");
   const ElfFile& file = *executable.file;
   if (!executable.built_for_pollab())
@@ -147,22 +181,32 @@ void Image::check(const Executable& executable) {
                      "if it has one, build it without -fvisibility=hidden, or do not strip it"};
   }
   if (file.section(".relr.dyn") != nullptr) refuse("was linked with -z pack-relative-relocs");
-  if (file.segment(PT_TLS) != nullptr && !looks_up_thread_locals(file))
+  if (const Elf64_Phdr* segment = file.segment(PT_TLS);
+      segment != nullptr && !can_separate_thread_locals(file, *segment))
     refuse("has thread-local variables at fixed addresses");
 }
 
-Image::Image(const Executable& executable, Redirect redirect)
-    : path_(executable.path), redirect_(redirect) {
-  const Libraries ours = loaded_libraries();
+Image::Image(const Executable& executable, StandIns stand_ins)
+    : path_(executable.path),
+      file_(*executable.file),
+      folder_(fs::canonical(path_).parent_path()),
+      stand_ins_(std::move(stand_ins)) {
+  for (const SharedLibrary& library : SharedLibrary::loaded()) {
+    known_libraries_.insert(library.base);
+    const auto redirect_with = [&](const StandInTable& table) {
+      library.redirect([&](std::string_view symbol) { return find_in(table, symbol); });
+    };
+    if (library.is_named("libstdc++.")) redirect_with(stand_ins_.for_cxx_library);
+    if (!stand_ins_.for_every_library.empty()) redirect_with(stand_ins_.for_every_library);
+  }
   const fs::path folder = fs::current_path();
   handle_ = load_original(executable);
   link_map* loaded = nullptr;
   dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded));
   dlinfo(handle_, RTLD_DI_TLS_MODID, &thread_local_module_);
   original_ = loaded->l_addr;
-  for (const auto& [path, base] : loaded_libraries()) {
-    if (!ours.contains(path) && base != original_) redirect_library(path, base);
-  }
+  known_libraries_.insert(original_);
+  adopt_new_libraries();
   fs::current_path(folder);
 
   const ElfFile& file = *executable.file;
@@ -175,29 +219,55 @@ Image::Image(const Executable& executable, Redirect redirect)
   destructors_ = extent_of(".fini_array");
   unwind_table_ = extent_of(".eh_frame");
   if (const Elf64_Phdr* segment = file.segment(PT_TLS)) thread_locals_ = *segment;
+  has_fixed_thread_locals_ = thread_locals_.p_memsz > 0 && is_executable(file);
+  if (has_fixed_thread_locals_) ProcessState::watch(fixed_thread_locals(thread_locals_));
   take_snapshot(file, reinterpret_cast<const std::byte*>(original_));
 }
 
-void* Image::replacement(std::string_view symbol) const {
-  if (!symbol.starts_with("MPI_") && !symbol.starts_with("PMPI_")) return redirect_(symbol);
+void* Image::replacement(const StandInTable& table, std::string_view symbol) {
+  imports_.emplace(symbol);
+  if (!symbol.starts_with("MPI_") && !symbol.starts_with("PMPI_")) return find_in(table, symbol);
   // SimGrid's library has these names too, and the loader looks there first.
   const std::string name{symbol};
   if (void* own = dlsym(handle_, name.c_str())) return own;
   throw InputError{path_ + " needs " + name + ", which pollab does not implement"};
 }
 
-void Image::redirect_library(const std::string& path, std::uintptr_t base) const {
-  const auto page_bytes = static_cast<std::uintptr_t>(getpagesize());
-  const ElfFile library = ElfFile::read(path).value();
-  for (const ElfFile::Relocation& relocation : library.relocations()) {
-    const void* function = replacement(relocation.symbol);
-    if (function == nullptr) continue;
-    const std::uintptr_t slot = base + relocation.offset;
-    check_call(mprotect(reinterpret_cast<void*>(slot - slot % page_bytes), page_bytes,
-                        PROT_READ | PROT_WRITE) == 0,
-               "mprotect");
-    write_word(reinterpret_cast<std::byte*>(slot), reinterpret_cast<std::uintptr_t>(function));
+void Image::adopt_new_libraries() {
+  for (const SharedLibrary& library : SharedLibrary::loaded()) {
+    if (!known_libraries_.insert(library.base).second) continue;
+    if (library.is_named("libmpich.so") || library.is_named("libmpi.so")) {
+      throw InputError{path_ + " loads " + library.path + ", so the simulator cannot run it; " +
+                       "build its libraries with pollab-mpicc or pollab-mpicxx"};
+    }
+    library.redirect(
+        [&](std::string_view symbol) { return replacement(stand_ins_.for_its_libraries, symbol); });
+    // Among them is the OpenMP library's record of the team that a thread is in.
+    if (library.thread_local_bytes > 0) ProcessState::watch(library.thread_locals());
+    library_globals.add(library);
   }
+}
+
+void* Image::find_import(const std::string& symbol) const {
+  if (symbol.starts_with("MPI_")) return dlsym(handle_, ("P" + symbol).c_str());
+  if (symbol.starts_with("PMPI_")) return dlsym(handle_, symbol.c_str());
+  // Those would lead back to the program's own allocator.
+  if (!stand_ins_.for_every_library.contains(symbol)) {
+    if (void* stand_in = find_in(stand_ins_.for_program, symbol)) return stand_in;
+  }
+  return dlsym(dlsym(RTLD_DEFAULT, symbol.c_str()) != nullptr || file_.exported(symbol)
+                   ? RTLD_DEFAULT
+                   : handle_,
+               symbol.c_str());
+}
+
+void* Image::open_library(const std::string& name, int flags) {
+  const std::string path = locate_library(file_, folder_, name);
+  // It stays, since its variables are watched. Binding late would look like a write to them.
+  void* library = dlopen(path.c_str(), (flags & ~RTLD_LAZY) | RTLD_NOW | RTLD_NODELETE);
+  if (library == nullptr) library = dlopen(path.c_str(), flags | RTLD_NODELETE);
+  if (library != nullptr) adopt_new_libraries();
+  return library;
 }
 
 void Image::take_snapshot(const ElfFile& file, const std::byte* original) {
@@ -228,7 +298,8 @@ void Image::relocate(const ElfFile::Relocation& relocation, std::byte* snapshot)
   if (option < option_names.size() && relocation.copied_bytes > 0) {
     option_variables_[option] = relocation.offset;
   } else if (relocation.copied_bytes > 0) {
-    // An ordinary executable keeps its own copy of stdout, std::cout and the like.
+    imports_.emplace(relocation.symbol);
+    copied_variables_.emplace(relocation.symbol, relocation.offset);
     const std::string name{relocation.symbol};
     const void* variable = dlsym(RTLD_DEFAULT, name.c_str());
     if (variable == nullptr) {
@@ -238,7 +309,7 @@ void Image::relocate(const ElfFile::Relocation& relocation, std::byte* snapshot)
     std::memcpy(place, variable, relocation.copied_bytes);
   } else {
     if (option < option_names.size()) write_word(place, original_ + option_variables_[option]);
-    if (const void* function = replacement(relocation.symbol))
+    if (const void* function = replacement(stand_ins_.for_program, relocation.symbol))
       write_word(place, reinterpret_cast<std::uintptr_t>(function));
     if (read_word(place) - original_ <= bytes_) inner_pointers_.push_back(relocation.offset);
   }
@@ -276,12 +347,30 @@ OptionVariables Image::Copy::option_variables() const {
           &value_at<int>(base_, offsets[2]), &value_at<int>(base_, offsets[3])};
 }
 
+void* Image::Copy::exported(std::string_view symbol) const {
+  const std::optional<std::uint64_t> offset = image_->file_.exported(symbol);
+  return offset ? base_ + *offset : nullptr;
+}
+
+void* Image::Copy::copied_variable(std::string_view symbol) const {
+  const auto found = image_->copied_variables_.find(symbol);
+  return found != image_->copied_variables_.end() ? base_ + found->second : nullptr;
+}
+
 std::byte* Image::Copy::make_thread_locals() const {
   const Elf64_Phdr& segment = image_->thread_locals_;
-  auto* block = new (std::align_val_t{std::max(segment.p_align, alignof(std::max_align_t))})
-      std::byte[segment.p_memsz]();
-  std::memcpy(block, base_ + segment.p_vaddr, segment.p_filesz);
-  return block;
+  void* block = nullptr;
+  if (posix_memalign(&block, std::max(segment.p_align, alignof(std::max_align_t)),
+                     segment.p_memsz) != 0)
+    throw std::bad_alloc{};
+  std::memset(block, 0, segment.p_memsz);
+  return static_cast<std::byte*>(std::memcpy(block, base_ + segment.p_vaddr, segment.p_filesz));
+}
+
+void Image::Copy::reset_fixed_thread_locals() const {
+  if (!image_->has_fixed_thread_locals_) return;
+  const Elf64_Phdr& segment = image_->thread_locals_;
+  std::memcpy(fixed_thread_locals(segment).data(), base_ + segment.p_vaddr, segment.p_filesz);
 }
 
 }  // namespace pollab::mpi

@@ -1,16 +1,19 @@
 #include "pollab/mpi/simulated/run.hpp"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <deque>
 
 #include "pollab/backends/sim/entry.hpp"
 #include "pollab/engine/errors.hpp"
 #include "pollab/mpi/simulated/rank_host.hpp"
-#include "pollab/mpi/simulated/stand_ins.hpp"
+#include "pollab/mpi/simulated/stand_ins/stand_ins.hpp"
+#include "pollab/mpi/simulated/warnings.hpp"
 
 namespace pollab::mpi {
 namespace {
@@ -22,26 +25,57 @@ std::shared_ptr<Verdict> make_shared_verdict() {
   return {new (memory) Verdict, [](Verdict* verdict) { munmap(verdict, sizeof *verdict); }};
 }
 
+/// All ranks draw on one process's descriptors.
+void allow_most_descriptors() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/// Each rank has a team of its own, and one thread for each of the host's cores would be far too
+/// many.
+Image load_with_one_openmp_thread(const Executable& executable) {
+  constexpr const char* variable = "OMP_NUM_THREADS";
+  const char* threads = std::getenv(variable);
+  const bool is_chosen = threads != nullptr && *threads != '\0';
+  if (!is_chosen) setenv(variable, "1", 1);
+  Image image{executable, stand_ins_for(*executable.file)};
+  if (is_chosen) return image;
+  if (image.find_import("omp_get_num_threads") == nullptr) {
+    unsetenv(variable);
+  } else {
+    std::fputs("note: OMP_NUM_THREADS is not set, so each simulated rank has one OpenMP thread.\n",
+               stderr);
+  }
+  return image;
+}
+
 /// The program, in the simulator's process. The first rank to start makes it.
 class LoadedProgram {
  public:
-  LoadedProgram(const Executable& executable, SimulatedJob job)
-      : job_(job), image_(load(executable)) {}
+  LoadedProgram(const Executable& executable, SimulatedJob job, Picoseconds stall_timeout)
+      : job_(std::move(job)), image_(load(executable)), watchdog_(stall_timeout) {
+    job_.image = &image_;
+    job_.watchdog = &watchdog_;
+    watch_environment();
+    watch_streams(image_);
+  }
 
   std::string run_rank(Endpoint& endpoint) {
-    if (!job_.shares_globals) {
-      Globals own{copy_for(endpoint.rank())};
-      return RankHost{job_, endpoint, own}.run();
-    }
-    if (!shared_) shared_ = {copy_for(endpoint.rank()), endpoint.size()};
-    return RankHost{job_, endpoint, *shared_}.run();
+    if (globals_.empty() || !job_.shares_globals)
+      globals_.push_back({copy_for(endpoint.rank()), job_.shares_globals ? endpoint.size() : 1});
+    return ranks_.emplace_back(job_, endpoint, globals_.back()).run();
   }
 
  private:
   Image load(const Executable& executable) const {
     try {
+      allow_most_descriptors();
+      prepare_warnings();
+      withhold_input();
       RankHost::load_library();
-      return {executable, find_stand_in};
+      return load_with_one_openmp_thread(executable);
     } catch (const InputError& error) {
       refuse(error.what());
     }
@@ -62,7 +96,10 @@ class LoadedProgram {
 
   SimulatedJob job_;
   Image image_;
-  std::optional<Globals> shared_;
+  Watchdog watchdog_;
+  // These stay after a rank has ended, since threads that it started may go on.
+  std::deque<Globals> globals_;
+  std::deque<RankHost> ranks_;
 };
 
 void prepare_output(const Program& program) {
@@ -79,6 +116,7 @@ ProgramResult conclude(JobResult job, const Verdict& verdict) {
     const bool joined = !ok || std::ranges::none_of(job.reports, &std::string::empty);
     return {std::move(job), ok ? 0 : 1, joined};
   }
+  if (verdict.is_whole_story) job.diagnosis.clear();
   if (!job.diagnosis.starts_with(verdict.text))
     job.diagnosis = verdict.text + (job.diagnosis.empty() ? "" : "\n" + job.diagnosis);
   job.status = JobStatus::error;
@@ -101,18 +139,14 @@ ProgramResult run_simulated(const JobSetup& setup, const Program& program, bool 
   const auto rank_main = [&](Endpoint& endpoint) {
     if (!loaded) {
       prepare_output(program);
-      loaded.emplace(executable, SimulatedJob{program.command, *verdict, shared_globals,
-                                              platform.compute_scale});
+      loaded.emplace(executable,
+                     SimulatedJob{program.command, *verdict, shared_globals, platform.compute_scale,
+                                  platform.stack_bytes},
+                     spec.engine.stall_timeout);
     }
     return loaded->run_rank(endpoint);
   };
-  JobResult job = sim::run_job(spec, platform, rank_main);
-  if (job.status == JobStatus::error && executable.file->symbol("_Znwm")) {
-    job.diagnosis +=
-        "\nThe program replaces operator new, which the simulator's C++ library cannot use; if it "
-        "crashed, build it without that.";
-  }
-  return conclude(std::move(job), *verdict);
+  return conclude(sim::run_job(spec, platform, rank_main), *verdict);
 }
 
 }  // namespace pollab::mpi

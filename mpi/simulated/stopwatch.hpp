@@ -23,11 +23,12 @@ class Stopwatch {
     compare_clocks(started_, cpu);
   }
 
-  [[nodiscard]] Nanoseconds stop() {
+  /// A thread that waits for others that work for it cannot tell that from losing its core.
+  [[nodiscard]] Nanoseconds stop(bool counts_waits) {
     static const Nanoseconds overhead = reading_cost();
     const Nanoseconds stopped = read(CLOCK_MONOTONIC);
     Nanoseconds elapsed = stopped - started_;
-    if (elapsed >= long_gap)
+    if (elapsed >= long_gap && !counts_waits)
       elapsed -= std::max(compare_clocks(stopped, read(CLOCK_THREAD_CPUTIME_ID)), Nanoseconds{0});
     return std::max(elapsed - overhead, Nanoseconds{0});
   }

@@ -2,11 +2,22 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+
+#include "pollab/engine/types.hpp"
 
 namespace pollab::mpi {
 
-/// Lets a call in the running rank's long loops of tests stand for many. The caller counts the
-/// program's looks at the time in `clock_readings`. All ranks share `looping_ranks`.
-void allow_stretched_tests(const std::uint64_t& clock_readings, std::uint64_t& looping_ranks);
+class TestLoops;
+
+/// The ways in which a program can notice that time passes.
+struct ProgramClock {
+  std::uint64_t readings = 0;
+  Picoseconds alarm_due = never;
+};
+
+/// Lets a call in the running rank's long loops of tests stand for many. The caller keeps `clock`
+/// up to date. All ranks share `loops`, which the first one makes.
+void allow_stretched_tests(const ProgramClock& clock, std::shared_ptr<TestLoops>& loops);
 
 }  // namespace pollab::mpi

@@ -1,13 +1,11 @@
 #include "pollab/mpi/simulated/test_loop.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <limits>
 #include <utility>
 
 #include "pollab/backends/sim/run.hpp"
-#include "pollab/mpi/simulated/stretching.hpp"
+#include "pollab/mpi/simulated/test_loops.hpp"
 
 namespace pollab::mpi {
 namespace {
@@ -33,15 +31,16 @@ Integer in_proportion(Integer amount, std::int64_t numerator, std::int64_t denom
 
 }  // namespace
 
-TestLoop::TestLoop(sim::SimRank& rank, const std::uint64_t& clock_readings,
-                   std::uint64_t& looping_ranks)
+TestLoop::TestLoop(sim::SimRank& rank, const ProgramClock& clock, TestLoops& all)
     : rank_(rank),
       cluster_(rank.fabric.host().cluster),
       thread_(rank.fabric.host().application),
-      clock_readings_(clock_readings),
-      looping_ranks_(looping_ranks),
+      clock_(clock),
+      all_(all),
       is_alone_(thread_.placement().shared_core == nullptr &&
-                cluster_.spec.engine.progress_thread == ProgressThread::off) {}
+                cluster_.spec.engine.progress_thread == ProgressThread::off) {
+  all.add(*this);
+}
 
 Picoseconds TestLoop::on_empty_test(const Schedule& schedule, Picoseconds longest) {
   return count_empty_test() && !may_yet_find_data(schedule) ? stretch(longest) : Picoseconds{0};
@@ -57,14 +56,9 @@ bool TestLoop::may_yet_find_data(const Schedule& schedule) const {
          (!inbox.rings.rings().empty() && calls_ < calls_per_ring * rings);
 }
 
-void TestLoop::warn_of_stretching() {
-  if (std::exchange(has_warned_, true)) return;
-  cluster_.warn(fmt::format(
-      "warning: loops of tests or probes were stretched, first at rank {} after {} empty calls in "
-      "a row: one call stood for many. That keeps the time of a loop that only waits or watches "
-      "the clock, but not of one that counts its calls or works between them. To make every call, "
-      "set platform.literal_tests=0.",
-      thread_.rank, calls_));
+void TestLoop::confirm_hang(Picoseconds now) {
+  confirmed_at_call_ = calls_ + all_.calls_to_confirm_hang();
+  thread_.wake_by(std::max(now, thread_.now()));
 }
 
 Counters TestLoop::read_counters() const {
@@ -81,18 +75,22 @@ bool TestLoop::count_empty_test() {
   if (calls_++ == 0) begin();
   const bool ends_lap = calls_ % calls_per_lap == 0;
   if (ends_lap) end_lap();
-  if (!is_idle()) return false;
+  if (!is_idle() || calls_ < confirmed_at_call_.value_or(0)) return false;
 
   // One stretch for each reading, or several would add up between two of them.
-  if (watches_clock()) return is_alone_ && clock_readings_ != readings_at_stretch_;
+  if (watches_clock()) return is_alone_ && clock_.readings != readings_at_stretch_;
+  if (is_alone_) return ends_lap;
   // The other thread would get too much of the core, or none of the lock. That is harmless only on
   // the way to a timeout.
-  return ends_lap && (is_alone_ || cluster_.looks_hung());
+  if (!ends_lap || !cluster_.looks_hung()) return false;
+  if (confirmed_at_call_) return true;
+  confirmed_at_call_ = calls_ + all_.calls_to_confirm_hang();
+  return false;
 }
 
 void TestLoop::begin() {
   began_at_ = thread_.now();
-  readings_at_call_ = clock_readings_;
+  readings_at_call_ = clock_.readings;
   fewest_readings_ = std::numeric_limits<std::uint64_t>::max();
   longest_sleep_ = {};
 }
@@ -101,7 +99,7 @@ void TestLoop::begin() {
 // deadlines. A new deadline shows as more readings than one round of the loop makes.
 bool TestLoop::has_set_new_deadline() {
   const std::uint64_t readings =
-      clock_readings_ - std::exchange(readings_at_call_, clock_readings_);
+      clock_.readings - std::exchange(readings_at_call_, clock_.readings);
   if (readings > 0) fewest_readings_ = std::min(fewest_readings_, readings);
   return was_stretched_ && readings > fewest_readings_;
 }
@@ -109,20 +107,20 @@ bool TestLoop::has_set_new_deadline() {
 // The first half of a share lets the loop settle, as one that backs off has to. The second half
 // gives its pace, and so does each further one.
 void TestLoop::end_lap() {
-  if (calls_ == calls_per_lap) ++looping_ranks_;
+  if (calls_ == calls_per_lap) ++all_.looping_ranks;
   if (2 * (calls_ - (sample_ ? sample_->calls : 0)) >= share()) take_sample();
 }
 
 std::int64_t TestLoop::share() const {
   const Picoseconds call =
       pace_ ? pace_->time / pace_->calls : (thread_.now() - began_at_) / calls_;
-  const std::uint64_t divisor = looping_ranks_ * (call > slow_call ? slow_call_weight : 1);
+  const std::uint64_t divisor = all_.looping_ranks * (call > slow_call ? slow_call_weight : 1);
   return static_cast<std::int64_t>(cluster_.platform.literal_tests / divisor >> share_halvings_);
 }
 
 void TestLoop::take_sample() {
   const Sample latest{calls_, thread_.now() - skipped_time_, read_counters() - skipped_};
-  readings_before_pace_ = std::exchange(readings_at_sample_, clock_readings_);
+  readings_before_pace_ = std::exchange(readings_at_sample_, clock_.readings);
   const std::optional<Sample> earlier = std::exchange(sample_, latest);
   if (!earlier) return;
 
@@ -139,21 +137,25 @@ void TestLoop::take_sample() {
 
 Picoseconds TestLoop::stretch(Picoseconds longest) {
   const Picoseconds start = thread_.now();
-  readings_at_stretch_ = clock_readings_;
+  readings_at_stretch_ = clock_.readings;
   if (watches_clock()) longest = std::min(longest, (start - began_at_) / clock_resolution);
-  Stretch stretch = most_within(std::min(longest, sim::end_of_time / 2 - start));
+  Stretch stretch =
+      most_within(std::min({longest, clock_.alarm_due - start, sim::end_of_time / 2 - start}));
   if (stretch.calls <= 0) return Picoseconds{0};
-  warn_of_stretching();
+  const bool was_confirmed = confirmed_at_call_.has_value();
+  if (was_confirmed) all_.warn_of_counted_loop(thread_.rank, calls_);
   was_stretched_ = true;
 
   const Picoseconds end = start + stretch.duration;
   first_visible_at_ = never;
-  if (!is_alone_ || end >= cluster_.kernel.quiet_until() + cluster_.network.lookahead()) {
-    is_parked_ = true;
-    thread_.block_until(end);
-    is_parked_ = false;
-    woke_at_ = thread_.now();
+  if (!is_alone_ || end >= cluster_.kernel.quiet_until() + cluster_.network.lookahead())
+    park_until(end);
+  if (confirmed_at_call_ && !was_confirmed && first_visible_at_ == never) {
+    was_stretched_ = false;
+    thread_.set_clock(start);
+    return Picoseconds{0};
   }
+  if (!was_confirmed) all_.warn_of_stretching(thread_.rank, calls_);
   if (first_visible_at_ <= end) stretch = most_within(first_visible_at_ - Picoseconds{1} - start);
   charge(stretch);
   // After an arrival this goes back a little, and the calls that lead up to it are really made.
@@ -163,6 +165,14 @@ Picoseconds TestLoop::stretch(Picoseconds longest) {
 
   if (first_visible_at_ != never) restart();
   return stretch.duration;
+}
+
+void TestLoop::park_until(Picoseconds end) {
+  is_parked_ = true;
+  if (may_be_counting()) all_.look_out_for_hang(began_at_, std::max(thread_.now(), woke_at_));
+  thread_.block_until(end);
+  is_parked_ = false;
+  woke_at_ = thread_.now();
 }
 
 TestLoop::Stretch TestLoop::most_within(Picoseconds limit) const {
@@ -200,8 +210,10 @@ void TestLoop::on_arrival(Picoseconds visible_at) {
 
 void TestLoop::on_other_work() {
   // A loop that gives up just after its clock went back must not act in the others' past.
-  if (is_alone_ && thread_.now() < woke_at_)
+  if (is_alone_ && thread_.now() < woke_at_) {
+    all_.warn_of_stretching(thread_.rank, calls_);
     thread_.spend(sim::Activity::polling, woke_at_ - thread_.now());
+  }
   restart();
 }
 
@@ -213,19 +225,19 @@ void TestLoop::on_sleep(Picoseconds duration) {
 
 void TestLoop::restart() {
   if (std::exchange(calls_, 0) < calls_per_lap) return;
-  --looping_ranks_;
+  --all_.looping_ranks;
   sample_.reset();
   pace_.reset();
+  confirmed_at_call_.reset();
   was_stretched_ = false;
 }
 
-void allow_stretched_tests(const std::uint64_t& clock_readings, std::uint64_t& looping_ranks) {
+void allow_stretched_tests(const ProgramClock& clock, std::shared_ptr<TestLoops>& loops) {
   sim::SimRank& rank = sim::running_rank();
-  const PlatformConfig& platform = rank.fabric.host().cluster.platform;
-  if (platform.literal_tests == 0 || platform.literal_polling) return;
-  rank.tests.observe_with([&rank, &clock_readings, &looping_ranks] {
-    return std::make_unique<TestLoop>(rank, clock_readings, looping_ranks);
-  });
+  sim::Cluster& cluster = rank.fabric.host().cluster;
+  if (cluster.platform.literal_tests == 0 || cluster.platform.literal_polling) return;
+  if (!loops) loops = std::make_shared<TestLoops>(cluster);
+  rank.tests.observe_with([&] { return std::make_unique<TestLoop>(rank, clock, *loops); });
 }
 
 }  // namespace pollab::mpi

@@ -3,19 +3,19 @@
 // Nobody can tell whether such a loop only waits, or counts its calls and will give up. So its
 // calls are really made until it has used its share of platform.literal_tests. From then on, one
 // call stands for many more at the pace measured so far, and the run says that this happened.
+// If the job seems to hang, more calls are made first: see test_loops.hpp.
 #pragma once
 
 #include <optional>
 
 #include "pollab/backends/sim/rank.hpp"
+#include "pollab/mpi/simulated/stretching.hpp"
 
 namespace pollab::mpi {
 
 class TestLoop final : public sim::LoopObserver {
  public:
-  /// `clock_readings` counts the program's looks at the time. `looping_ranks` is the job's count of
-  /// those that share platform.literal_tests.
-  TestLoop(sim::SimRank& rank, const std::uint64_t& clock_readings, std::uint64_t& looping_ranks);
+  TestLoop(sim::SimRank& rank, const ProgramClock& clock, TestLoops& all);
 
   Picoseconds on_empty_test(const Schedule& schedule, Picoseconds longest) override;
   // Each of these two ends the loop.
@@ -26,7 +26,16 @@ class TestLoop final : public sim::LoopObserver {
 
   void amend(Counters& counters) const override;
   [[nodiscard]] bool looks_endless() const override { return is_idle() && !watches_clock(); }
-  [[nodiscard]] bool is_stuck() const override { return is_parked_ && looks_endless(); }
+  [[nodiscard]] bool is_stuck() const override {
+    return is_parked_ && looks_endless() && confirmed_at_call_ && clock_.alarm_due == never;
+  }
+
+  /// It is being stretched, and has not yet had its chance to give up.
+  [[nodiscard]] bool may_be_counting() const {
+    return is_parked_ && looks_endless() && !confirmed_at_call_;
+  }
+  /// Takes back the stretch, and makes more calls.
+  void confirm_hang(Picoseconds now);
 
  private:
   struct Stretch {
@@ -47,7 +56,7 @@ class TestLoop final : public sim::LoopObserver {
   /// Lets at most `longest` pass as if the loop had gone on, and says how long. The next call comes
   /// in time for whatever arrives meanwhile.
   Picoseconds stretch(Picoseconds longest);
-  void warn_of_stretching();
+  void park_until(Picoseconds end);
   [[nodiscard]] Counters read_counters() const;
   void begin();
   void restart();
@@ -56,15 +65,15 @@ class TestLoop final : public sim::LoopObserver {
   [[nodiscard]] std::int64_t share() const;
   void take_sample();
   [[nodiscard]] bool is_idle() const { return pace_ && !works_; }
-  [[nodiscard]] bool watches_clock() const { return clock_readings_ != readings_before_pace_; }
+  [[nodiscard]] bool watches_clock() const { return clock_.readings != readings_before_pace_; }
   [[nodiscard]] Stretch most_within(Picoseconds limit) const;
   void charge(const Stretch& stretch);
 
   sim::SimRank& rank_;
   sim::Cluster& cluster_;
   sim::Thread& thread_;
-  const std::uint64_t& clock_readings_;
-  std::uint64_t& looping_ranks_;
+  const ProgramClock& clock_;
+  TestLoops& all_;
   /// No other thread needs its core or its lock, so nothing else depends on when it calls.
   bool is_alone_;
 
@@ -82,7 +91,8 @@ class TestLoop final : public sim::LoopObserver {
 
   bool is_parked_ = false;
   bool was_stretched_ = false;
-  bool has_warned_ = false;
+  /// Set once the job has seemed to hang. Up to this one, every call is made.
+  std::optional<std::int64_t> confirmed_at_call_;
   Picoseconds first_visible_at_ = never;  ///< Of what has arrived during the stretch.
   Picoseconds woke_at_{0};
   int share_halvings_ = 0;

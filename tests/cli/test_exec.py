@@ -76,14 +76,6 @@ class ProcessTest(MpiTest):
         self.assertIn("MPI_Pcontrol(1)", self.behave(2, "only-stop").stderr)
         self.assertNotIn("MPI_Pcontrol(1)", self.behave(2, "region").stderr)
 
-    def test_a_crash_points_to_a_replaced_operator_new(self):
-        source = self.folder / self.write("""\
-            #include <mpi.h>
-            #include <cstdlib>
-            void* operator new(std::size_t bytes) { return std::malloc(bytes); }
-            int main() { MPI_Init(0, 0), std::abort(); }""", "own.cpp")
-        self.assertIn("replaces operator new", self.execute(1, build(source), status=1).stderr)
-
     def test_shared_globals_are_shared(self):
         source = self.folder / self.write("""\
             #include <mpi.h>

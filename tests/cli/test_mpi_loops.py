@@ -126,8 +126,22 @@ class BoundedLoopTest(LoopTest):
     def test_a_count_within_the_ranks_share_is_left_alone(self):
         self.assert_untouched(self.loop(f"iprobe count {SHARE}"), SHARE)
 
-    def test_a_count_beyond_it_gives_no_number_but_the_remedy(self):
-        self.assertIn(REMEDY, self.start(f"iprobe count {5 * SHARE}", status=1).stderr)
+    def test_a_count_that_would_look_like_a_hang_is_made_in_full(self):
+        arguments = f"iprobe count {3 * SHARE}"
+        for keys in ({}, {"engine__wait": "block"}, {"platform__network": "flow"}, *SHARED_THREADS):
+            with self.subTest(**keys):
+                run = self.loop(arguments, **keys)
+                self.assert_untouched(run, 3 * SHARE)
+                self.assertEqual(run, self.loop(arguments, platform__literal_tests=0, **keys))
+
+    def test_and_so_is_one_that_another_rank_comes_to_wait_for_later(self):
+        run = self.loop(f"iprobe unanswered 1 {3 * SHARE}")
+        self.assertEqual((run.steps, run.warned), ([3 * SHARE], True))
+        self.assertAlmostEqual(float(run.row["time_us"]), 1e6, delta=1.1e4)
+
+    def test_a_count_beyond_the_budget_gives_no_number_but_the_remedy(self):
+        self.assertRegex(self.start(f"iprobe count {5 * SHARE}", status=1).stderr,
+                         f"may be a counted loop.*{REMEDY}")
         for keys in ({"platform__literal_tests": 0}, {"platform__literal_polling": "true"}):
             self.assert_untouched(self.loop(f"iprobe count {5 * SHARE}", **keys), 5 * SHARE)
 

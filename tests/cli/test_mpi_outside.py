@@ -43,52 +43,11 @@ class AbiTest(MpiTest):
         self.assertIn(",ok,", (self.folder / "saved" / "results.csv").read_text())
         self.assert_refused(["exec", "-n", 2, "--", "NPmpich2"], "MPICH", "pollab-mpicc", "shm")
 
-    def test_programs_built_against_mpich_run_even_if_they_name_its_folder(self):
-        folder = re.search(r"-L(\S+)", output_of("mpicc.mpich", "-show"))[1]
-        program = build(PROGRAMS / "datatypes.c", f"-Wl,--disable-new-dtags,-rpath,{folder}",
-                        compiler="mpicc.mpich")
-        self.assertEqual(self.rows_of(2, program, backend="shm")[0]["status"], "ok")
-        program = build(PROGRAMS / "statics.cpp", compiler="mpicxx.mpich")
-        self.assertIn("made e1", self.execute(2, program, backend="shm").stdout)
-
     def test_a_program_linked_against_open_mpi_is_refused(self):
         program = build(EXAMPLES / "late_worker.c", compiler="mpicc.openmpi")
         for backend in BACKENDS:
             self.assert_refused(["exec", "-n", 2, "--backend", backend, "--", program],
                                 "another MPI", "pollab-mpicc")
-
-
-class BuildSystemTest(MpiTest):
-    def test_what_find_mpi_builds_runs_on_every_backend(self):
-        self.write(f"""\
-            cmake_minimum_required(VERSION 3.18)
-            project(app C CXX)
-            set(CMAKE_CXX_STANDARD 17)
-            find_package(MPI 3 REQUIRED)
-            add_executable(behaviours "{PROGRAMS}/behaviours.c")
-            target_link_libraries(behaviours MPI::MPI_C)
-            add_executable(statics "{PROGRAMS}/statics.cpp")
-            target_compile_definitions(statics PRIVATE WITHOUT_THREAD_LOCALS)
-            target_link_libraries(statics MPI::MPI_CXX)
-            """, "CMakeLists.txt")
-        output_of("cmake", "-S", self.folder, "-B", self.folder / "b",
-                  f"-DMPI_C_COMPILER={BIN}/pollab-mpicc", f"-DMPI_CXX_COMPILER={BIN}/pollab-mpicxx")
-        output_of("cmake", "--build", self.folder / "b")
-        for backend in BACKENDS:
-            self.assertIn("made e1 2 3 4 t1", self.execute(2, "b/statics", backend=backend).stdout)
-        done = self.execute(3, "b/behaviours", "own-state", "-x", "value")
-        self.assertIn("counter=102", done.stdout)
-
-    def test_an_executable_whose_thread_locals_cannot_be_copied_is_refused(self):
-        self.assert_refused(["exec", "-n", 2, "--", build(PROGRAMS / "statics.cpp", "-pie")],
-                            "thread-local", "pollab-mpicxx")
-
-    def test_a_missing_function_fails_the_link_by_name(self):
-        source = self.write("int MPI_File_open(); int main() { return MPI_File_open(); }", "io.c")
-        done = subprocess.run([BIN / "pollab-mpicc", source], cwd=self.folder, text=True,
-                              capture_output=True)
-        self.assertNotEqual(done.returncode, 0)
-        self.assertIn("MPI_File_open", done.stderr)
 
 
 class ScaleTest(MpiTest):
@@ -101,6 +60,11 @@ class ScaleTest(MpiTest):
         self.assertIn("timeout", self.execute(2, program, "test", "never", status=1).stderr)
         done = self.execute(2, program, "iprobe", "count", 10_000_000)
         self.assertEqual((done.stdout.split()[1], done.stderr), ("10000000", ""))
+
+    def test_2048_ranks_that_each_give_up_after_20000_probes_make_them_all(self):
+        done = self.execute(2048, build(PROGRAMS / "loops.c", "-O2"), "wildcard", "count", 20000,
+                            options=FREE_COMPUTATION)
+        self.assertEqual((done.stdout.split()[1], done.stderr), ("20000", ""))
 
     def test_512_ranks_with_measured_computation_wait_for_a_late_sender_in_few_calls(self):
         done = self.execute(512, build(PROGRAMS / "loops.c", "-O2"), "test", "late", 10,

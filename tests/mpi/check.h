@@ -34,7 +34,7 @@ static inline int count_of(const MPI_Status* status, MPI_Datatype type) {
 }
 
 static inline int* counting_from(int first, int count) {
-  int* values = malloc((size_t)count * sizeof *values + 1);
+  int* values = (int*)malloc((size_t)count * sizeof *values + 1);
   for (int i = 0; i < count; i++) values[i] = first + i;
   return values;
 }

@@ -7,6 +7,7 @@
  *   turns SECONDS...         rank 0 sleeps and then sends to the next rank, once for each
  *   count STEPS              the loop gives up after so many steps
  *   impatient SECONDS STEPS  both `late` and `count`
+ *   unanswered SECONDS STEPS like `impatient`, but rank 0 sends nothing after its sleep
  *   clock SECONDS N          the loop gives up by the clock, which it reads at every Nth step
  *   slices SECONDS N         N loops in a row, each of which gives up by the clock
  */
@@ -165,6 +166,8 @@ int main(int argc, char** argv) {
   if (rank > 0 && (strcmp(end, "never") == 0 || strcmp(end, "turns") == 0)) loop(step, -1, 0, 0);
   if (rank == 0 && strcmp(end, "impatient") == 0) send_after(argv[3]);
   if (rank > 0 && strcmp(end, "impatient") == 0) loop(step, atol(argv[4]), 0, 0);
+  if (rank == 0 && strcmp(end, "unanswered") == 0) sleep_for(argv[3]);
+  if (rank > 0 && strcmp(end, "unanswered") == 0) loop(step, atol(argv[4]), 0, 0);
   if (rank > 0 && strcmp(end, "count") == 0) loop(step, atol(argv[3]), 0, 0);
   if (rank > 0 && strcmp(end, "clock") == 0) loop(step, -1, atof(argv[3]), atol(argv[4]));
   if (rank > 0 && strcmp(end, "slices") == 0) loop_in_slices(step, atof(argv[3]), atol(argv[4]));

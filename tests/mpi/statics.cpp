@@ -8,10 +8,7 @@
 #include <thread>
 
 inline int inline_variable = 1;
-#ifndef WITHOUT_THREAD_LOCALS
-thread_local
-#endif
-    std::string per_thread = "t";
+thread_local std::string per_thread = "t";
 
 template <class T>
 struct Holder {

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <new>
 
-#include "pollab/mpi/simulated/stand_in_table.hpp"
+#include "pollab/mpi/simulated/stand_ins/table.hpp"
 
 namespace pollab::mpi {
 namespace {
@@ -83,7 +83,9 @@ int unmap(RankHost& rank, void* address, std::size_t bytes) {
 
 }  // namespace
 
-StandInTable heap_stand_ins() {
+// A program's own allocator has memory of each rank's own, and must see every call.
+StandInTable heap_stand_ins(const ElfFile& program) {
+  if (!replaced_allocator_stand_ins(program).empty()) return {};
   return {
       {"malloc", stand_in<::malloc, allocate<::malloc, ::free>>()},
       {"calloc", stand_in<::calloc, allocate_zeroed>()},

@@ -1,10 +1,29 @@
 // The C library's random numbers, in the sequences that a process would draw.
 #include <cstdlib>
+#include <mutex>
 
-#include "pollab/mpi/simulated/stand_in_table.hpp"
+#include "pollab/mpi/simulated/stand_ins/table.hpp"
 
 namespace pollab::mpi {
 namespace {
+
+/// A rank's threads share its sequence, and so have to take turns, as they do in the C library.
+template <auto Real, auto Simulated>
+struct InTurn;
+
+template <auto Real, class Result, class... Arguments, Result (*Simulated)(RankHost&, Arguments...)>
+struct InTurn<Real, Simulated> {
+  static Result call(RankHost& rank, Arguments... arguments) {
+    std::unique_lock held{rank.own.random_lock, std::defer_lock};
+    if (rank.has_started_threads) held.lock();
+    return Simulated(rank, arguments...);
+  }
+};
+
+template <auto Real, auto Simulated>
+void* in_turn() {
+  return stand_in<Real, InTurn<Real, Simulated>::call, Serves{.helpers = true, .children = true}>();
+}
 
 random_data* generator_of(RankHost& rank) {
   auto& random = rank.own.random;
@@ -65,18 +84,18 @@ void set_congruence(RankHost& rank, unsigned short* parameters) {
 
 StandInTable random_stand_ins() {
   return {
-      {"srand", stand_in<::srand, seed_random>()},
-      {"srandom", stand_in<::srandom, seed_random>()},
-      {"rand", stand_in<::rand, draw_random<int>>()},
-      {"random", stand_in<::random, draw_random<long>>()},
-      {"srand48", stand_in<::srand48, seed_random48>()},
-      {"drand48", stand_in<::drand48, draw_random48<double, drand48_r>>()},
-      {"lrand48", stand_in<::lrand48, draw_random48<long, lrand48_r>>()},
-      {"mrand48", stand_in<::mrand48, draw_random48<long, mrand48_r>>()},
-      {"initstate", stand_in<::initstate, begin_table>()},
-      {"setstate", stand_in<::setstate, resume_table>()},
-      {"seed48", stand_in<::seed48, set_all_48_bits>()},
-      {"lcong48", stand_in<::lcong48, set_congruence>()},
+      {"srand", in_turn<::srand, seed_random>()},
+      {"srandom", in_turn<::srandom, seed_random>()},
+      {"rand", in_turn<::rand, draw_random<int>>()},
+      {"random", in_turn<::random, draw_random<long>>()},
+      {"srand48", in_turn<::srand48, seed_random48>()},
+      {"drand48", in_turn<::drand48, draw_random48<double, drand48_r>>()},
+      {"lrand48", in_turn<::lrand48, draw_random48<long, lrand48_r>>()},
+      {"mrand48", in_turn<::mrand48, draw_random48<long, mrand48_r>>()},
+      {"initstate", in_turn<::initstate, begin_table>()},
+      {"setstate", in_turn<::setstate, resume_table>()},
+      {"seed48", in_turn<::seed48, set_all_48_bits>()},
+      {"lcong48", in_turn<::lcong48, set_congruence>()},
   };
 }
 

@@ -51,16 +51,18 @@ void call_once(Benchmark benchmark, Endpoint& endpoint, Bytes out, Bytes in) {
 }
 
 /// The first round makes the connections and registers the buffers, and the second is timed. Each
-/// follows a barrier.
+/// follows a barrier, which ranks leave unevenly if they came to it so. Real ranks never start
+/// together, so one is late here too.
 Picoseconds time_second_call(const Observation& observation, Endpoint& endpoint) {
   const auto blocks =
       static_cast<std::size_t>(observation.benchmark == Benchmark::alltoall ? endpoint.size() : 1);
   std::vector<std::byte> out(observation.bytes * blocks);
   std::vector<std::byte> in(out.size());
   Picoseconds time{0};
+  call_once(Benchmark::barrier, endpoint, {}, {});
+  if (endpoint.rank() == 0) endpoint.compute(std::chrono::milliseconds{1});
   for (int round = 0; round < 2; ++round) {
-    // Twice, because ranks leave a barrier unevenly if they came to it so.
-    for (int barrier = 0; barrier < 2; ++barrier) call_once(Benchmark::barrier, endpoint, {}, {});
+    call_once(Benchmark::barrier, endpoint, {}, {});
     const Picoseconds start = endpoint.now();
     call_once(observation.benchmark, endpoint, out, in);
     time = endpoint.now() - start;

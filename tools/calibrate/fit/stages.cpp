@@ -102,7 +102,7 @@ Stage past_one_cache_line() {
 
 Stage long_within_a_node() {
   return {[](const Observation& seen) { return is_spinning_neighbour(seen) && seen.bytes >= kib; },
-          {{{"shm_bandwidth"}, 0.05, 100, {}},
+          {{{"shm_bandwidth"}, 0.05, 200, {}},
            {{"shm_transfer_cost"},
             200 * ns,
             1 * ms,
@@ -110,11 +110,18 @@ Stage long_within_a_node() {
            {{"shm_transfer_slowdown"}, 0.1, 10, {is_long_eager, sizes(256 * kib, any_size)}}}};
 }
 
-Stage across(Distance distance, std::string_view latency, std::string_view slowdown) {
+Stage short_across(Distance distance, std::string_view latency) {
   return {[=](const Observation& seen) {
-            return is_spinning_pair(seen) && seen.setup.distance == distance;
+            return is_spinning_pair(seen) && seen.setup.distance == distance && seen.bytes <= 32;
           },
-          {{{latency}, 1 * ns, 100 * us, {sizes(0, 32)}}, {{slowdown}, 1, 100, {is_long_eager}}}};
+          {{{latency}, 1 * ns, 100 * us, {}}}};
+}
+
+Stage long_across(Distance distance, std::string_view slowdown) {
+  return {[=](const Observation& seen) {
+            return is_spinning_pair(seen) && seen.setup.distance == distance && is_long_eager(seen);
+          },
+          {{{slowdown}, 1, 100, {}}}};
 }
 
 // Systems differ by far more here than two ranks do, so the base holds its values more firmly.
@@ -177,8 +184,10 @@ std::vector<Stage> fit_stages() {
           short_within_a_node(),
           past_one_cache_line(),
           long_within_a_node(),
-          across(Distance::other_cache, "cross_cache_latency", "cross_cache_slowdown"),
-          across(Distance::other_socket, "cross_socket_latency", "cross_socket_slowdown"),
+          short_across(Distance::other_cache, "cross_cache_latency"),
+          short_across(Distance::other_socket, "cross_socket_latency"),
+          long_across(Distance::other_cache, "cross_cache_slowdown"),
+          long_across(Distance::other_socket, "cross_socket_slowdown"),
           collectives_of_many(),
           doorbells_within_a_node(),
           waking(true, "wakeup_cost"),

@@ -102,7 +102,7 @@ Stage past_one_cache_line() {
 
 Stage long_within_a_node() {
   return {[](const Observation& seen) { return is_spinning_neighbour(seen) && seen.bytes >= kib; },
-          {{{"shm_bandwidth"}, 0.05, 200, {}},
+          {{{"shm_bandwidth"}, 0.05, 100, {}},
            {{"shm_transfer_cost"},
             200 * ns,
             1 * ms,

@@ -163,7 +163,7 @@ class BoundedLoopTest(LoopTest):
         self.assertAlmostEqual(stretched.seconds[0] / literal.seconds[0], 1, delta=0.002)
 
     def test_a_loop_that_gives_up_as_its_message_arrives_still_ends(self):
-        [made] = self.loop("test late 0.002").steps
-        run = self.loop(f"test impatient 0.002 {made - 2}")
+        [made] = self.loop("test late 0.002", ranks=2).steps
+        run = self.loop(f"test impatient 0.002 {made - 2}", ranks=2)
         self.assertEqual(run.steps, [made - 2])
         self.assertGreater(float(run.row["time_us"]), 2000)

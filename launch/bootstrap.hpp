@@ -16,6 +16,7 @@
 #include "pollab/launch/placement.hpp"
 #include "pollab/launch/vitals.hpp"
 #include "pollab/launch/welcome.hpp"
+#include "pollab/launch/working_set.hpp"
 
 namespace pollab::launch {
 
@@ -42,6 +43,8 @@ class Bootstrap {
   /// Program::settings.
   [[nodiscard]] const std::string& settings() const;
   [[nodiscard]] Vitals& vitals();
+  /// What `Endpoint::compute` goes over. It is empty unless `run_job` has filled it.
+  [[nodiscard]] WorkingSet& working_set() { return working_set_; }
   /// Moves the calling thread to the core that was set aside for the progress thread, if one was.
   void pin_progress_thread() const;
 
@@ -73,6 +76,7 @@ class Bootstrap {
 
  private:
   Welcome welcome_;
+  WorkingSet working_set_;
   std::unique_ptr<Monitor> monitor_;
 };
 

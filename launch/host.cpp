@@ -19,8 +19,7 @@ void Host::compute(Picoseconds cpu_time) {
   // The thread's CPU clock takes a system call to read, which would swamp shorter work.
   constexpr Picoseconds shortest_metered = std::chrono::microseconds{50};
   const auto spin_for = [this](Picoseconds duration) {
-    for (const Picoseconds end = now() + duration; now() < end;) {
-    }
+    for (const Picoseconds end = now() + duration; now() < end;) bootstrap_.working_set().step();
   };
 
   if (cpu_time < shortest_metered) {

@@ -115,11 +115,13 @@ ProgramResult run_anywhere(const Job& job) {
   return std::move(ending.result);
 }
 
-[[noreturn]] void be_rank(int socket, const EndpointFactory& factory, const RankMain& rank_main) {
+[[noreturn]] void be_rank(int socket, const JobSpec& spec, const EndpointFactory& factory,
+                          const RankMain& rank_main) {
   Bootstrap bootstrap{socket};
   // Outside the block, so that a failure is reported without waiting for a progress thread to end.
   std::shared_ptr<Endpoint> endpoint;
   try {
+    bootstrap.working_set() = WorkingSet{spec.working_set_bytes};
     endpoint = factory(bootstrap);
     bootstrap.watch(*endpoint);
     std::string report = rank_main(*endpoint);
@@ -163,8 +165,10 @@ void check_placement(const JobSpec& spec, Nodes nodes) {
 
 JobResult run_job(const JobSpec& spec, Nodes nodes, const EndpointFactory& factory,
                   const RankMain& rank_main) {
-  return run_anywhere(
-             {spec, nodes, {}, [&](Rank, int socket) { be_rank(socket, factory, rank_main); }})
+  return run_anywhere({spec,
+                       nodes,
+                       {},
+                       [&](Rank, int socket) { be_rank(socket, spec, factory, rank_main); }})
       .job;
 }
 

@@ -13,6 +13,8 @@ SimHost::SimHost(const RankSetup& setup)
                   setup.working_set),
       reception_(setup.reception),
       tests_(setup.tests) {
+  if (cluster.spec.working_set_bytes > 0)
+    caches = std::make_unique<RankCaches>(cluster.costs.hardware, cluster.spec.working_set_bytes);
   if (cluster.spec.engine.progress_thread == ProgressThread::off) return;
   progress_.reset(new SecondThread{
       {cluster.kernel, cluster.costs.hardware, cluster.place(rank_, true), setup.working_set}});
@@ -27,7 +29,16 @@ void SimHost::check_duration(Picoseconds duration) {
 
 void SimHost::compute(Picoseconds cpu_time) {
   check_duration(cpu_time);
-  if (cpu_time > Picoseconds{0}) thread().spend(Activity::computing, cpu_time);
+  if (cpu_time <= Picoseconds{0}) return;
+  thread().spend(Activity::computing, cpu_time);
+  computed_since_poll += cpu_time;
+  if (caches != nullptr) caches->compute(cpu_time);
+}
+
+void SimHost::pay_for_cold_engine() {
+  if (&thread() != &application) return;
+  const Picoseconds cost = caches->use_engine();
+  if (cost > Picoseconds{0}) application.spend(Activity::matching, cost);
 }
 
 void SimHost::sleep(Picoseconds duration) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "pollab/backends/sim/caches.hpp"
 #include "pollab/backends/sim/setup.hpp"
 
 namespace pollab::sim {
@@ -28,6 +29,11 @@ class SimHost {
   void compute(Picoseconds cpu_time);
   void sleep(Picoseconds duration);
   void read_counters(Counters& counters) const;
+  /// Every call into the engine comes through here before it costs anything else.
+  void warm_engine() {
+    if (caches != nullptr) [[unlikely]]
+      pay_for_cold_engine();
+  }
 
   // Events and threads, in host_threads.cpp.
   EventTicket arm();
@@ -80,6 +86,7 @@ class SimHost {
   };
 
   void check_duration(Picoseconds duration);
+  void pay_for_cold_engine();
   [[nodiscard]] Watch& watch_of(const Thread& thread) {
     return &thread == &application ? watch_ : progress_->watch;
   }
@@ -95,6 +102,9 @@ class SimHost {
   std::uint64_t requests_started = 0;
   /// A parked poll that has to end when the other thread wants the lock.
   SkippedPoll* poll_holding_lock = nullptr;
+  /// Those of the application's thread. Null without a working set, when they are always warm.
+  std::unique_ptr<RankCaches> caches;
+  Picoseconds computed_since_poll{0};
 
  private:
   Watch watch_;
@@ -106,6 +116,7 @@ class SimHost {
 inline void SimHost::charge(Work work, std::size_t units) {
   const Costs& costs = cluster.costs;
   const auto count = static_cast<std::int64_t>(units);
+  warm_engine();
   switch (work) {
     case Work::request:
       ++requests_started;

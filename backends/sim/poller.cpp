@@ -1,6 +1,8 @@
 // Running a schedule, by skipping its empty passes or probe by probe. Both give the same result.
 #include "pollab/backends/sim/poller.hpp"
 
+#include <utility>
+
 #include "pollab/backends/sim/test_watch.hpp"
 
 namespace pollab::sim {
@@ -11,7 +13,7 @@ struct SimPoller::LiteralProber {
     const Picoseconds cost = poller.cluster_.costs.probe(segment.source, segment.member_count());
     const RingIndex& index = poller.reception_.inbox.index_of(segment.source);
     for (std::size_t empty = 0; empty < count; ++empty) {
-      pay(cost);
+      pay(cost + cold_cost(segment));
       if (index.visible_at((*segment.members)[first + empty]) <= self.now()) return empty;
     }
     return count;
@@ -20,6 +22,13 @@ struct SimPoller::LiteralProber {
     pay(poller.cluster_.costs.completion_poll);
     return poller.reception_.inbox.completions.visible_at() <= self.now();
   }
+  [[nodiscard]] Picoseconds cold_cost(const Segment& segment) const {
+    if (cold.empty()) return Picoseconds{0};
+    ColdProbes& probes = cold[static_cast<std::size_t>(&segment - segments)];
+    const Picoseconds cost = probes.cost_of(1);
+    ++probes.made;
+    return cost;
+  }
   void pay(Picoseconds cost) const {
     self.spend(Activity::polling, cost);
     poller.host_.await_arrivals(self);
@@ -27,6 +36,8 @@ struct SimPoller::LiteralProber {
 
   SimPoller& poller;
   Thread& self;
+  const Segment* segments = nullptr;
+  std::span<ColdProbes> cold;
 };
 
 SimPoller::SimPoller(const RankSetup& setup, SimHost& host, SimSharedMemory& shared_memory,
@@ -41,6 +52,14 @@ SimPoller::SimPoller(const RankSetup& setup, SimHost& host, SimSharedMemory& sha
 PollResult SimPoller::poll(Schedule& schedule, const PollLimit& limit) {
   Thread& self = host_.thread();
   if (limit.passes != 1 && &self == &host_.application) tests_.on_other_work();
+  const Picoseconds start = self.now();
+  const Picoseconds computed =
+      &self == &host_.application ? std::exchange(host_.computed_since_poll, {}) : Picoseconds{0};
+  std::span<ColdProbes> cold;
+  if (host_.caches != nullptr && &self == &host_.application) {
+    host_.warm_engine();
+    cold = host_.caches->begin_poll(schedule, limit);
+  }
   if (limit.passes == PollLimit::unlimited && limit.deadline == never) {
     endless_poll_ = {&self, &schedule, limit.until_lock_wanted};
   }
@@ -52,21 +71,24 @@ PollResult SimPoller::poll(Schedule& schedule, const PollLimit& limit) {
           ? !self.is_undisturbed()
           : limit.pause == PollLimit::Pause::yield && self.placement().shared_core != nullptr;
   const PollResult result = cluster_.platform.literal_polling || pauses_matter
-                                ? poll_pass_by_pass(self, schedule, limit)
-                                : poll_by_skipping(self, schedule, limit);
+                                ? poll_pass_by_pass(self, schedule, limit, cold)
+                                : poll_by_skipping(self, schedule, limit, cold);
   endless_poll_ = {};
+  if (!cold.empty()) host_.caches->end_poll(schedule);
 
   if (result.found && result.source == Source::completions) fetch_completions(self);
+  if (result.found && computed > Picoseconds{0}) fetch_waiting_line(result, start, computed);
   if (!result.found && limit.passes == 1 && &self == &host_.application)
     tests_.on_empty_test(schedule, limit.deadline);
   return result;
 }
 
-PollResult SimPoller::poll_by_skipping(Thread& self, Schedule& schedule, const PollLimit& limit) {
+PollResult SimPoller::poll_by_skipping(Thread& self, Schedule& schedule, const PollLimit& limit,
+                                       std::span<ColdProbes> cold) {
   // The other thread gives no notice of wanting the lock.
   const Picoseconds lookahead =
       limit.until_lock_wanted ? Picoseconds{0} : cluster_.network.lookahead();
-  SkippedPoll& poll = reception_.parked_poll.emplace(self, schedule, limit, cluster_.costs);
+  SkippedPoll& poll = reception_.parked_poll.emplace(self, schedule, limit, cluster_.costs, cold);
   if (limit.until_lock_wanted) host_.poll_holding_lock = &poll;
   for (;;) {
     self.take_core();
@@ -81,11 +103,12 @@ PollResult SimPoller::poll_by_skipping(Thread& self, Schedule& schedule, const P
   return result;
 }
 
-PollResult SimPoller::poll_pass_by_pass(Thread& self, Schedule& schedule, const PollLimit& limit) {
+PollResult SimPoller::poll_pass_by_pass(Thread& self, Schedule& schedule, const PollLimit& limit,
+                                        std::span<ColdProbes> cold) {
   for (std::uint64_t passes = 1;; ++passes) {
     const PollResult result = cluster_.platform.literal_polling
-                                  ? run_literal_pass(self, schedule)
-                                  : poll_by_skipping(self, schedule, {.passes = 1});
+                                  ? run_literal_pass(self, schedule, cold)
+                                  : poll_by_skipping(self, schedule, {.passes = 1}, cold);
     if (result.found || passes >= limit.passes || self.now() >= limit.deadline) return result;
     if (limit.until_lock_wanted) {
       self.catch_up();
@@ -98,9 +121,10 @@ PollResult SimPoller::poll_pass_by_pass(Thread& self, Schedule& schedule, const 
   }
 }
 
-PollResult SimPoller::run_literal_pass(Thread& self, Schedule& schedule) {
+PollResult SimPoller::run_literal_pass(Thread& self, Schedule& schedule,
+                                       std::span<ColdProbes> cold) {
   self.spend(Activity::polling, cluster_.costs.pass_overhead(schedule));
-  CountingProber<LiteralProber> prober{{*this, self}, counts_};
+  CountingProber<LiteralProber> prober{{*this, self, schedule.segments.data(), cold}, counts_};
   return run_pass(schedule, prober);
 }
 
@@ -117,6 +141,25 @@ bool SimPoller::poll_completions() {
   const bool found = CountingProber<LiteralProber>{{*this, self}, counts_}.poll_completions();
   if (found) fetch_completions(self);
   return found;
+}
+
+// A spinning reader asks for a neighbour's line the moment that it is written, which the latency
+// covers. One that was computing has yet to ask. Further packets are fetched behind the first.
+void SimPoller::fetch_waiting_line(const PollResult& hit, Picoseconds polled_at,
+                                   Picoseconds computed) {
+  Rank peer = hit.peer;
+  Picoseconds visible_at{0};
+  if (hit.source == Source::completions) {
+    const CompletionQueue::Entry& first = *reception_.inbox.completions.front();
+    if (first.request == nullptr) return;
+    peer = first.peer;
+    visible_at = first.visible_at;
+  } else {
+    visible_at = reception_.inbox.index_of(hit.source).visible_at(peer);
+  }
+  const Picoseconds waited = polled_at - visible_at;
+  if (waited > Picoseconds{0} && waited <= computed && shared_memory_.reaches(peer))
+    shared_memory_.pay_for_waiting_line(peer, waited);
 }
 
 void SimPoller::fetch_completions(const Thread& self) {

@@ -39,9 +39,13 @@ class SimPoller {
     bool until_lock_wanted = false;
   };
 
-  PollResult poll_by_skipping(Thread& self, Schedule& schedule, const PollLimit& limit);
-  PollResult poll_pass_by_pass(Thread& self, Schedule& schedule, const PollLimit& limit);
-  PollResult run_literal_pass(Thread& self, Schedule& schedule);
+  // `cold` has an entry for each segment, or is empty if the thread's caches are always warm.
+  PollResult poll_by_skipping(Thread& self, Schedule& schedule, const PollLimit& limit,
+                              std::span<ColdProbes> cold);
+  PollResult poll_pass_by_pass(Thread& self, Schedule& schedule, const PollLimit& limit,
+                               std::span<ColdProbes> cold);
+  PollResult run_literal_pass(Thread& self, Schedule& schedule, std::span<ColdProbes> cold);
+  void fetch_waiting_line(const PollResult& hit, Picoseconds polled_at, Picoseconds computed);
   void fetch_completions(const Thread& self);
   Packet read_packet(WorkRequest& request);
 

@@ -62,6 +62,10 @@ void SimSharedMemory::pay_for_fetching(const WorkRequest& request) {
   host_.thread().spend(Activity::copying, path.fetch_cost + std::max(slowdown, Picoseconds{0}));
 }
 
+void SimSharedMemory::pay_for_waiting_line(Rank peer, Picoseconds waited) {
+  host_.thread().spend(Activity::polling, std::min(waited, path_to(peer).line_latency));
+}
+
 // Clearing takes the line from the writer's cache, and only then is the ring's line asked for.
 void SimSharedMemory::pay_for_clearing_doorbell(Rank peer) {
   host_.thread().spend(Activity::polling, path_to(peer).doorbell_cost);

@@ -29,6 +29,8 @@ class SimSharedMemory : public SimTransport<SimSharedMemory> {
 
   // What the reader pays.
   void pay_for_fetching(const WorkRequest& request);
+  /// For a packet's first line, which has waited so long for a reader that was computing.
+  void pay_for_waiting_line(Rank peer, Picoseconds waited);
   void pay_for_clearing_doorbell(Rank peer);
 
  private:

@@ -31,13 +31,16 @@ struct ForetoldProber {
 }  // namespace
 
 SkippedPoll::SkippedPoll(Thread& thread, Schedule& schedule, const PollLimit& limit,
-                         const Costs& costs)
+                         const Costs& costs, std::span<ColdProbes> cold)
     : thread_(thread),
       noise_(thread.placement().noise),
       schedule_(schedule),
       limit_(limit),
       hardware_(costs.hardware),
-      timetable_(schedule, costs, pause_of(limit, costs.hardware)) {}
+      timetable_(schedule, costs, pause_of(limit, costs.hardware)),
+      cold_(cold) {
+  for (const ColdProbes& probes : cold) cold_total_ += probes.cost_of(probes.stale);
+}
 
 bool SkippedPoll::run_turn(const Inbox& inbox, Picoseconds deadline, Picoseconds lookahead) {
   origin_ = noise_.core_time(thread_.now()) - done_;
@@ -56,7 +59,7 @@ bool SkippedPoll::run_turn(const Inbox& inbox, Picoseconds deadline, Picoseconds
   thread_.work_until(stop_date(), Activity::polling, lookahead);
   in_turn_ = false;
   done_ = noise_.core_time(thread_.now()) - origin_;
-  return done_ == stop_.offset;
+  return done_ == work_to(stop_.offset);
 }
 
 // Walks the smaller of the two sets in the scan's own order, so the first visible write ends it.
@@ -119,15 +122,43 @@ void SkippedPoll::on_deadline(Picoseconds deadline) {
 /// The least offset, among those still to come, that is reached at or after the date.
 Picoseconds SkippedPoll::offset_seeing(Picoseconds date) const {
   const Picoseconds just_before = std::max(date - Picoseconds{1}, Picoseconds{0});
-  return std::max(noise_.core_time(just_before) - origin_, done_) + Picoseconds{1};
+  const Picoseconds work =
+      std::max(noise_.core_time(just_before) - origin_, done_) + Picoseconds{1};
+  return cold_total_ == Picoseconds{0} ? work : offset_after(work);
+}
+
+Picoseconds SkippedPoll::cold_cost_to(Picoseconds offset) const {
+  Picoseconds cost{0};
+  for (const Timetable::Scan& scan : timetable_.scans())
+    cost += cold_[scan.segment].cost_of(timetable_.probes_before(scan, offset + Picoseconds{1}));
+  return cost;
+}
+
+/// The least positive offset that takes at least so much work.
+Picoseconds SkippedPoll::offset_after(Picoseconds work) const {
+  Picoseconds least = std::max(work - cold_total_, Picoseconds{1});
+  if (work_to(least) >= work) return least;
+  for (Picoseconds most = work; least < most;) {
+    const Picoseconds middle = least + (most - least) / 2;
+    if (work_to(middle) >= work) {
+      most = middle;
+    } else {
+      least = middle + Picoseconds{1};
+    }
+  }
+  return least;
 }
 
 Picoseconds SkippedPoll::stop_date() const {
-  return stop_.offset == never ? never : noise_.wall_time(origin_ + stop_.offset);
+  return stop_.offset == never ? never : noise_.wall_time(origin_ + work_to(stop_.offset));
 }
 
 PollResult SkippedPoll::settle(FabricCounts& counts) {
-  Picoseconds polling = stop_.offset;
+  Picoseconds polling = done_;
+  if (!cold_.empty()) {
+    for (const Timetable::Scan& scan : timetable_.scans())
+      cold_[scan.segment].made += timetable_.probes_before(scan, stop_.offset + Picoseconds{1});
+  }
   if (limit_.pause == PollLimit::Pause::sleep) {
     const std::int64_t sleeps = stop_.empty_passes - (stop_.is_hit() ? 0 : 1);
     polling -= sleeps * pause_of(limit_, hardware_);

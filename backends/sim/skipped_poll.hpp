@@ -2,6 +2,7 @@
 // would hit. Host time does not depend on how many probes that skips.
 #pragma once
 
+#include "pollab/backends/sim/caches.hpp"
 #include "pollab/backends/sim/counting_prober.hpp"
 #include "pollab/backends/sim/inbox.hpp"
 #include "pollab/backends/sim/timetable.hpp"
@@ -11,7 +12,9 @@ namespace pollab::sim {
 
 class SkippedPoll {
  public:
-  SkippedPoll(Thread& thread, Schedule& schedule, const PollLimit& limit, const Costs& costs);
+  /// `cold` has an entry for each segment, or none.
+  SkippedPoll(Thread& thread, Schedule& schedule, const PollLimit& limit, const Costs& costs,
+              std::span<ColdProbes> cold);
 
   /// Works towards the earliest stop that the inbox, the limit or `deadline` gives. Returns false
   /// if the thread lost its core first, and then has to be called again.
@@ -34,17 +37,28 @@ class SkippedPoll {
   [[nodiscard]] Picoseconds stop_date() const;
   void skip_empty_passes(FabricCounts& counts);
 
+  // Cold probes put off all that follows them, and change the order of nothing. So the timetable
+  // stays that of warm caches, and these two convert between its offsets and the work done.
+  [[nodiscard]] Picoseconds work_to(Picoseconds offset) const {
+    return cold_total_ == Picoseconds{0} || offset == never ? offset
+                                                            : offset + cold_cost_to(offset);
+  }
+  [[nodiscard]] Picoseconds offset_after(Picoseconds work) const;
+  [[nodiscard]] Picoseconds cold_cost_to(Picoseconds offset) const;
+
   Thread& thread_;
   const Noise& noise_;
   Schedule& schedule_;
   const PollLimit& limit_;
   const Hardware& hardware_;
   Timetable timetable_;
+  std::span<ColdProbes> cold_;
+  Picoseconds cold_total_{0};  ///< What the cold probes cost, if the poll gets to them all.
 
   Stop stop_;
   bool in_turn_ = false;
-  Picoseconds done_{0};    ///< The offset reached in earlier turns on the core.
-  Picoseconds origin_{0};  ///< The core's time, less the offset, during this turn.
+  Picoseconds done_{0};    ///< The work of earlier turns on the core.
+  Picoseconds origin_{0};  ///< The core's time, less the work, during this turn.
 };
 
 }  // namespace pollab::sim

@@ -28,12 +28,22 @@ void TestWatch::consult_observer(const Schedule& schedule, Picoseconds deadline)
   const Picoseconds passed = observer_->on_empty_test(
       schedule,
       std::min(cluster.spec.engine.stall_timeout - stall_.duration, deadline - thread.now()));
+  if (passed > Picoseconds{0} && host_.caches != nullptr) age_caches(schedule);
   stall_.last_test = thread.now();
   if (std::exchange(stall_.deliveries, cluster.deliveries) == cluster.deliveries) {
     stall_.duration += passed;
   } else {
     stall_.duration = std::max(stall_.last_test - cluster.last_arrival_at, Picoseconds{0});
   }
+}
+
+// The calls that were left out would have computed too.
+void TestWatch::age_caches(const Schedule& schedule) {
+  Counters skipped;
+  observer_->amend(skipped);
+  const Picoseconds computing{skipped.computing_ps};
+  host_.caches->compute_between_polls(computing - std::exchange(skipped_computing_, computing),
+                                      schedule);
 }
 
 }  // namespace pollab::sim

@@ -73,11 +73,13 @@ class TestWatch {
   };
 
   void consult_observer(const Schedule& schedule, Picoseconds deadline);
+  void age_caches(const Schedule& schedule);
 
   Picoseconds all_visible_at_{0};  ///< Of everything that has arrived.
   std::unique_ptr<LoopObserver> observer_;
   SimHost& host_;
   Stall stall_;
+  Picoseconds skipped_computing_{0};
   std::function<std::unique_ptr<LoopObserver>()> make_observer_;
 };
 

@@ -45,17 +45,20 @@ std::int64_t Timetable::pass_before(Picoseconds offset) const {
   return skips_ + offset / round * period_ + into_round / passes_apart_;
 }
 
+std::int64_t Timetable::probes_before(const Scan& scan, Picoseconds offset) const {
+  const std::int64_t pass = pass_before(offset);
+  const Picoseconds into_scan = offset - Picoseconds{1} - start_of(scan, pass);
+  return pass * scan.probes_per_pass +
+         std::clamp<std::int64_t>(into_scan / scan.probe_cost, 0, scan.probes_per_pass);
+}
+
 Timetable::Stop Timetable::probe_of(const Scan& scan, std::size_t member,
                                     Picoseconds earliest) const {
   // A scan's probes are numbered through all passes. The cursor's member gets number 0.
   std::int64_t number = static_cast<std::int64_t>(member) - scan.cursor;
   if (number < 0) number += scan.size;
 
-  const std::int64_t current_pass = pass_before(earliest);
-  const Picoseconds into_scan = earliest - Picoseconds{1} - start_of(scan, current_pass);
-  const std::int64_t too_early =
-      current_pass * scan.probes_per_pass +
-      std::clamp<std::int64_t>(into_scan / scan.probe_cost, 0, scan.probes_per_pass);
+  const std::int64_t too_early = probes_before(scan, earliest);
   if (number < too_early) number += (too_early - number + scan.size - 1) / scan.size * scan.size;
 
   const std::int64_t pass = number / scan.probes_per_pass;

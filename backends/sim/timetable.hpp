@@ -1,6 +1,7 @@
 // When a polling loop would reach each of its probes, worked out instead of run.
 //
-// Times here are offsets from the start of the loop. A probe reads at the end of its cost.
+// Times here are offsets from the start of the loop, with warm caches. A probe reads at the end of
+// its cost.
 #pragma once
 
 #include <boost/container/small_vector.hpp>
@@ -53,6 +54,8 @@ class Timetable {
   [[nodiscard]] Stop after_passes(std::int64_t passes) const {
     return {.offset = start_of(passes) - pause_, .empty_passes = passes};
   }
+  /// How many of the scan's probes end before the offset, which is positive.
+  [[nodiscard]] std::int64_t probes_before(const Scan& scan, Picoseconds offset) const;
   /// How many of the first `passes` poll the completion queue.
   [[nodiscard]] std::int64_t completion_polls_in(std::int64_t passes) const {
     if (passes <= skips_) return 0;

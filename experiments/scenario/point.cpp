@@ -21,6 +21,9 @@ void declare_workload_or_program(SettingList& list, Point& point) {
     }
     list.add(std::move(setting));
   }
+  list.bytes("workload.working_set", point.job.working_set_bytes, {0, std::int64_t{1} << 40},
+             "The memory that a rank touches while it computes, which pushes the rings and the "
+             "engine out of its caches. 0 leaves them warm.");
   list.text("workload.command", point.program.command,
             "The MPI program and its arguments, under the pattern \"program\".");
   list.flag("workload.shared_globals", point.program.shared_globals,

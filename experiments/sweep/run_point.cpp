@@ -8,6 +8,7 @@
 #include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
 #include "pollab/experiments/sweep/program.hpp"
+#include "pollab/experiments/workloads/pattern.hpp"
 
 namespace pollab {
 namespace {
@@ -49,6 +50,10 @@ void hold_cpu_time_to_region(Measurement& measurement, const EngineConfig& engin
   measurement.cpu_busy_fraction = static_cast<double>(threads);
 }
 
+std::uint64_t working_set_of_workload(const Point& point) {
+  return workloads::pattern_of(point.workload).computes ? point.job.working_set_bytes : 0;
+}
+
 }  // namespace
 
 void check_point(const Point& point, Backend backend) {
@@ -68,7 +73,10 @@ std::uint64_t estimate_point_bytes(const Point& point, Backend backend) {
   if (Copies{backend}.count() > 1) return 0;  // The ranks are spread over other machines.
   // What a program itself allocates cannot be known beforehand.
   if (point.runs_program()) return backend->estimate_bytes(point, std::nullopt);
+  const std::uint64_t touching_ranks =
+      backend->capabilities.simulates ? 0 : static_cast<std::uint64_t>(point.job.ranks);
   return estimate_workload_bytes(point.workload, point.job) +
+         touching_ranks * working_set_of_workload(point) +
          backend->estimate_bytes(point, estimate_peers_per_rank(point.workload, point.job));
 }
 
@@ -81,7 +89,9 @@ RunOutcome run_point(const Point& point, Backend backend) {
   if (point.runs_program()) return run_program(point, backend, ProgramOutput::to_stderr).outcome;
   JobSetup setup = point;
   setup.loops_only_wait = true;
-  const JobResult job = run_on_backend(setup, backend, make_rank_main(point.workload, point.job));
+  // In a workload that does not compute, the untimed pauses must not cool the caches either.
+  setup.job.working_set_bytes = working_set_of_workload(point);
+  const JobResult job = run_on_backend(setup, backend, make_rank_main(point.workload, setup.job));
   const bool ok = job.status == JobStatus::ok;
   return outcome_of(point, backend, job,
                     ok ? summarize(point.workload, point.job, job) : Measurement{});

@@ -68,6 +68,7 @@ Pattern bandwidth_pattern() {
           .help = "The first rank sends windows of messages to the last.",
           .least_ranks = 2,
           .reports_message_rate = true,
+          .computes = false,
           .plan = plan_bandwidth,
           .demand = [](const WorkloadConfig& config, const JobSpec& /*spec*/) {
             const double messages = static_cast<double>(config.pairs) * config.window;

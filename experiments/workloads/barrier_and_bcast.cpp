@@ -13,7 +13,8 @@ void line_up(Session& session) {
 
 void run_barrier(Session& session) {
   line_up(session);
-  session.iterate([&](Iteration /*iteration*/) {
+  session.iterate([&](Iteration iteration) {
+    session.cool_caches_before(iteration);
     session.record(session.duration_of([&] { line_up(session); }), 0);
   });
 }
@@ -26,6 +27,7 @@ void run_bcast(Session& session) {
     const Payload payload = Payload::of(root, iteration);
     if (session.rank == root) payload.fill(data);
     line_up(session);
+    session.cool_caches_before(iteration);
     const Picoseconds time = session.duration_of([&] {
       collectives::run(session.endpoint, session.world(), collectives::broadcast, data, root);
     });

@@ -48,6 +48,7 @@ Pattern incast_pattern() {
           .help = "All other ranks send to rank 0 as fast as they can. It uses wildcard receives.",
           .least_ranks = 2,
           .reports_message_rate = true,
+          .computes = false,
           .plan = without_plan<run_incast>,
           .demand = [](const WorkloadConfig& config, const JobSpec& spec) {
             const double ranks = spec.ranks;

@@ -189,6 +189,7 @@ Pattern late_sender_pattern() {
           .help = "Rank 0's partner waits for a message that comes after workload.delay.",
           .least_ranks = 2,
           .paced = true,
+          .computes = false,
           .plan = plan_late_sender,
           .demand = [](const WorkloadConfig& /*config*/, const JobSpec& /*spec*/) {
             return Demand{.payloads = 2};

@@ -68,6 +68,7 @@ void run_phases(Session& session) {
   session.iterate([&](Iteration iteration) {
     if (iteration % phase_iterations == 0)
       draw_neighbours(session, iteration / phase_iterations, round);
+    session.cool_caches_before(iteration);
     session.record(round.play(iteration), round.payloads());
   });
 }

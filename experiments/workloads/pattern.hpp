@@ -24,6 +24,8 @@ struct Pattern {
   /// Whether a Pacer makes its samples independent, so that they have a standard error.
   bool paced = false;
   bool reports_message_rate = false;
+  /// Whether it has any computation for workload.working_set to apply to.
+  bool computes = true;
   /// Works out, once for the job, what all ranks share. Throws InputError, beginning with the key,
   /// if the settings do not fit the job.
   RankProgram (*plan)(const WorkloadConfig& config, const JobSpec& spec) = nullptr;
@@ -54,6 +56,7 @@ Pattern bcast_pattern();
 Pattern incast_pattern();
 Pattern wrong_wait_pattern();
 Pattern late_sender_pattern();
+Pattern late_receiver_pattern();
 Pattern overlap_pattern();
 Pattern probe_loop_pattern();
 Pattern phases_pattern();

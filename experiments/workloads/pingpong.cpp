@@ -113,6 +113,7 @@ void send_unexpected(Session& session) {
 void ping_partner(Session& session) {
   Player player{session};
   const auto ping = [&](Iteration iteration, Pacer* pacer) {
+    session.cool_caches_before(iteration);
     if (session.config.unexpected > 0) {
       session.tell(bystander(session, 0));
       session.hear(bystander(session, 0));
@@ -131,6 +132,7 @@ void answer_pings(Session& session) {
   const Bytes batch = session.allocate(session.config.unexpected);
   std::vector<Status> statuses(session.config.unexpected);
   const auto pong = [&](Iteration iteration) {
+    session.cool_caches_before(iteration);
     player.pong(iteration, [&] {
       for (std::size_t next = 0; next < statuses.size(); ++next)
         statuses[next] = session.endpoint.recv(session.slot(batch, next), {sender, unexpected_tag});
@@ -172,13 +174,17 @@ void run_pingpong_all(Session& session) {
   Player player{session};
   const Rank last = session.size - 1;
   if (session.rank != 0) {
-    const auto pong = [&](Iteration iteration) { player.pong(iteration, [] {}); };
+    const auto pong = [&](Iteration iteration) {
+      session.cool_caches_before(iteration);
+      player.pong(iteration, [] {});
+    };
     session.warm_up(pong);
     if (session.rank == last) player.send_period();
     session.measure(pong);
     return session.count_only_messages();
   }
   const auto ping_all = [&](Iteration iteration, Pacer* pacer) {
+    session.cool_caches_before(iteration);
     for (Rank peer = 1; peer <= last; ++peer) player.ping(peer, iteration, pacer);
   };
   session.warm_up([&](Iteration iteration) { ping_all(iteration, nullptr); });

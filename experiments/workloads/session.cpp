@@ -19,13 +19,20 @@ bool keeps_samples(Rank rank, Rank size, std::uint32_t iterations) {
 
 }  // namespace
 
+Picoseconds time_to_touch(std::uint64_t bytes) {
+  constexpr Picoseconds least = std::chrono::microseconds{200};
+  constexpr Picoseconds for_each_kib = Picoseconds{std::chrono::microseconds{500}} / 1024;
+  return least + for_each_kib * static_cast<std::int64_t>(bytes >> 10);
+}
+
 Session::Session(Endpoint& own_endpoint, const WorkloadConfig& workload, std::uint64_t job_seed,
-                 std::shared_ptr<collectives::NodeMap> nodes)
+                 std::uint64_t working_set_bytes, std::shared_ptr<collectives::NodeMap> nodes)
     : endpoint(own_endpoint),
       config(workload),
       seed(job_seed),
       rank(endpoint.rank()),
       size(endpoint.size()),
+      working_set_bytes_(working_set_bytes),
       nodes_(std::move(nodes)),
       keeps_samples_(keeps_samples(rank, size, config.iterations)) {}
 
@@ -126,6 +133,11 @@ void Session::pause(Picoseconds duration, Picoseconds period) {
   if (!in_region_) return;
   paused_ += duration;
   report_.totals.pause_period = std::max(report_.totals.pause_period, period);
+}
+
+void Session::compute_before(Iteration iteration) {
+  if (iteration + 1 < config.warmup) return;
+  pause(config.compute > Picoseconds{0} ? config.compute : time_to_touch(working_set_bytes_), {});
 }
 
 void Session::count_only_messages() {

@@ -25,11 +25,14 @@ using Iteration = std::uint64_t;
   return config.partner < 0 ? ranks + config.partner : config.partner;
 }
 
+/// Enough for a core to go over so much memory, and for a message to arrive meanwhile.
+[[nodiscard]] Picoseconds time_to_touch(std::uint64_t bytes);
+
 class Session {
  public:
   /// A job's ranks in one process share `nodes`.
   Session(Endpoint& own_endpoint, const WorkloadConfig& workload, std::uint64_t job_seed,
-          std::shared_ptr<collectives::NodeMap> nodes);
+          std::uint64_t working_set_bytes, std::shared_ptr<collectives::NodeMap> nodes);
 
   Endpoint& endpoint;
   const WorkloadConfig& config;
@@ -90,6 +93,13 @@ class Session {
   void give(Extra extra, double value);
   /// Computes, and leaves that out of the region. `period` is what such pauses are spread over.
   void pause(Picoseconds duration, Picoseconds period);
+  /// The application's work between two iterations, which is left out of the region. It takes time
+  /// on a real machine too, so of the warm-up only the last iteration has it.
+  void compute_before(Iteration iteration);
+  /// The same, in a job that has a working set.
+  void cool_caches_before(Iteration iteration) {
+    if (working_set_bytes_ > 0) compute_before(iteration);
+  }
   /// For a rank whose time is not the workload's subject: its messages count, but not its time or
   /// its probes. Call it after the region.
   void count_only_messages();
@@ -100,6 +110,7 @@ class Session {
  private:
   void leave_out_polling_in_pauses();
 
+  std::uint64_t working_set_bytes_;
   std::shared_ptr<collectives::NodeMap> nodes_;
   std::vector<std::vector<std::byte>> buffers_;
   Report report_;

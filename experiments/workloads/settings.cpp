@@ -25,7 +25,8 @@ void declare_common(SettingList& list, WorkloadConfig& config) {
 
 void declare_latency(SettingList& list, WorkloadConfig& config) {
   list.count("workload.partner", config.partner, {-most_peers, most_peers},
-             "Rank 0's partner in pingpong, late-sender and overlap. -1 is the last rank, -2 the "
+             "Rank 0's partner in pingpong, late-sender, late-receiver and overlap. -1 is the last "
+             "rank, -2 the "
              "one before it.");
   list.count("workload.early_peers", config.early_peers, {0, most_peers},
              "Before pingpong, this many other ranks (or all that there are) each send "
@@ -52,7 +53,9 @@ void declare_throughput(SettingList& list, WorkloadConfig& config) {
   list.count("workload.pairs", config.pairs, {1, most_peers},
              "In bandwidth, this many of the first ranks send to as many of the last.");
   list.duration("workload.compute", config.compute, workload_durations,
-                "The computation in one iteration of overlap. 0 means twice the transfer alone.");
+                "The computation in one iteration of overlap, where 0 means twice the transfer "
+                "alone. Also that before each iteration of late-receiver and, with a working set, "
+                "of ping-pongs and rounds, where 0 means 0.2 ms and 0.5 ms for each MiB.");
   list.choice("workload.transfer", config.transfer,
               {{"message", "Rank 0 and its partner send each other a message."},
                {"allreduce", "A non-blocking allreduce of all ranks."},

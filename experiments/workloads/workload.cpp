@@ -12,11 +12,11 @@ namespace pollab {
 namespace workloads {
 
 std::span<const Pattern> patterns() {
-  static const Pattern all[] = {pingpong_pattern(),   pingpong_all_pattern(), bandwidth_pattern(),
-                                halo_pattern(),       allreduce_pattern(),    alltoall_pattern(),
-                                barrier_pattern(),    bcast_pattern(),        incast_pattern(),
-                                wrong_wait_pattern(), late_sender_pattern(),  overlap_pattern(),
-                                probe_loop_pattern(), phases_pattern()};
+  static const Pattern all[] = {
+      pingpong_pattern(),  pingpong_all_pattern(), bandwidth_pattern(),   halo_pattern(),
+      allreduce_pattern(), alltoall_pattern(),     barrier_pattern(),     bcast_pattern(),
+      incast_pattern(),    wrong_wait_pattern(),   late_sender_pattern(), late_receiver_pattern(),
+      overlap_pattern(),   probe_loop_pattern(),   phases_pattern()};
   return all;
 }
 
@@ -62,8 +62,9 @@ void check_workload(const WorkloadConfig& config, const JobSpec& spec) {
 
 RankMain make_rank_main(const WorkloadConfig& config, const JobSpec& spec) {
   return [program = workloads::plan_job(config, spec), config, seed = spec.seed,
+          working_set = spec.working_set_bytes,
           nodes = std::make_shared<collectives::NodeMap>()](Endpoint& own) {
-    workloads::Session session{own, config, seed, nodes};
+    workloads::Session session{own, config, seed, working_set, nodes};
     program(session);
     return session.finish();
   };

@@ -63,6 +63,7 @@ Pattern wrong_wait_pattern() {
               "Rank 0 posts receives from ranks 1 and 2 and waits on 2 first. Rank 1 sends "
               "synchronously to 0, and then releases 2.",
           .least_ranks = 3,
+          .computes = false,
           .plan = without_plan<run_wrong_wait>,
           .demand = [](const WorkloadConfig& /*config*/, const JobSpec& /*spec*/) {
             return Demand{.payloads = 4};

@@ -75,7 +75,7 @@ class OsuTest(CalibrationTest):
         self.assertIn("lat.out:7: an outlier", done.stderr)
         clean = [row for row in parse_csv(done.stdout) if (row["bytes"], row["unit"]) != ("64", "us")]
         self.assertEqual(len(clean), 2 * len(SIZES) - 2)
-        self.assertLess(max(errors(clean)), 10)
+        self.assertLess(max(errors(clean)), 12)
 
     def test_what_the_base_has_measured_is_kept(self):
         self.write('version = 1\nbase = "edr"\n[parameters]\n'

@@ -39,6 +39,7 @@ std::vector<WorkloadCase> workload_cases(const JobSpec& spec) {
       {"incast", {.pattern = "incast"}, ranks - 1},
       {"wrong-wait", {.pattern = "wrong-wait"}, 3},
       {"late-sender", {.pattern = "late-sender", .delay = std::chrono::microseconds{300}}, 2},
+      {"late-receiver", {.pattern = "late-receiver", .bytes = large}, 4},
       {"overlap", {.pattern = "overlap", .bytes = large}, 2},
       {"overlap-allreduce", {.pattern = "overlap", .transfer = OverlapTransfer::allreduce}},
       {"probe-loop", {.pattern = "probe-loop", .backlog = 0.5}},

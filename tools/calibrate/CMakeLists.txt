@@ -1,4 +1,4 @@
-pollab_library(calibrate PUBLIC pollab::sweep PRIVATE headers::boost headers::fmt headers::json)
+pollab_library(calibrate PUBLIC pollab::sweep PRIVATE pollab::launch headers::boost headers::fmt headers::json)
 
 set(published "${CMAKE_CURRENT_SOURCE_DIR}/published/measurements.csv")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${published}")

@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "pollab/tools/calibrate/batch.hpp"
+#include "pollab/tools/calibrate/cold_caches.hpp"
 #include "pollab/tools/calibrate/disturbance.hpp"
 #include "pollab/tools/calibrate/timers.hpp"
 
@@ -104,7 +105,10 @@ class Surveyor {
     if (!between_nodes.empty()) add_path(readings_.observations, std::string{between_nodes}, 1);
   }
 
-  void run_round() {
+  void run_round(int round) {
+    // These take as long as all the rest.
+    constexpr int rounds_between_cold = 4;
+    if (round % rounds_between_cold == 1) time_cold_caches();
     processor_samples_.begin_round();
     time_processor_everywhere();
     time_warm_probes();
@@ -175,6 +179,13 @@ class Surveyor {
     }
   }
 
+  void time_cold_caches() {
+    touch_times_.push_back(median(time_on_every_rank(everyone(), touch_ns_per_byte)));
+    readings_.touch_gb_s = 1 / undisturbed_time(touch_times_);
+    time_cold_receives(cold_receives_, everyone(), plan_.backend);
+    readings_.cold_costs = cold_readings_from(cold_receives_, readings_.touch_gb_s);
+  }
+
   void time_warm_probes() {
     readings_.empty_pass_ns =
         processor_samples_.add(time_pass(warm_pass_ns, 0, curve_methods.front()));
@@ -206,6 +217,8 @@ class Surveyor {
   Readings readings_;
   Samples processor_samples_;
   Samples message_samples_;
+  Repetitions touch_times_;
+  std::vector<ColdReceives> cold_receives_ = cold_receives_to_time();
 };
 
 }  // namespace
@@ -214,7 +227,7 @@ Survey measure_machine(const MeasuringPlan& plan) {
   Surveyor surveyor(plan);
   for (int round = 1; round <= plan.rounds; ++round) {
     plan.on_round(round);
-    surveyor.run_round();
+    surveyor.run_round(round);
   }
   return surveyor.survey();
 }

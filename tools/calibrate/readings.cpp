@@ -18,6 +18,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Benchmark, {{Benchmark::alltoall, "alltoall"},
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, ranks_per_node, rings, idle_rings, doorbells, blocking)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation, series, benchmark, setup, bytes, measured)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProbeReading, members, warm_ns, after_computation_ns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColdReading, touched_bytes, call_ns, probe_ns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Readings, machine, pollers, empty_pass_ns, system_call_ns,
                                    copy_gb_s, reduce_gb_s, probe_curves, observations)
 
@@ -36,6 +37,20 @@ ProbeCurve curve_from(const std::vector<ProbeReading>& points, CacheState state)
          four_digits(state == CacheState::warm ? point.warm_ns : point.after_computation_ns)});
   }
   return ProbeCurve::parse(curve.text());
+}
+
+ProbeCurve cold_curve_from(const std::vector<ColdReading>& readings, double ColdReading::*cost_ns) {
+  // Less than this fits the smallest of caches beside the engine.
+  constexpr double harmless_kib = 32;
+  // A curve may hold no more, and only a machine that was busy with other work shows more.
+  constexpr double dearest_ns = 1e5;
+  ProbeCurve curve{.points = {{harmless_kib, 0}}};
+  for (const ColdReading& reading : readings) {
+    const auto kib = static_cast<double>(reading.touched_bytes >> 10);
+    if (kib <= curve.points.back().members) continue;
+    curve.points.push_back({kib, four_digits(std::min(reading.*cost_ns, dearest_ns))});
+  }
+  return curve;
 }
 
 /// What the simulator charges for a pass like the one that was timed.
@@ -83,6 +98,16 @@ Observation read_observation(const JsonMember& json) {
           .measured = read_above_zero(json.at("measured"))};
 }
 
+ColdReading read_cold_reading(const JsonMember& json) {
+  const auto read_cost = [&](const char* name) {
+    json.at(name).expect(json.at(name).real() >= 0, "a number from zero up");
+    return json.at(name).real();
+  };
+  return {.touched_bytes = json.at("touched_bytes").count(0, std::uint64_t{1} << 40),
+          .call_ns = read_cost("call_ns"),
+          .probe_ns = read_cost("probe_ns")};
+}
+
 Readings read_readings(const JsonMember& json) {
   Readings readings{.machine = json.at("machine").text(),
                     .pollers = json.at("pollers").count<Rank>(),
@@ -95,6 +120,10 @@ Readings read_readings(const JsonMember& json) {
     json.at("observations").fail(fmt::format("there must be 1 to {}", max_observations));
   if (const std::optional<JsonMember> block = json.find("block_ns"); block && block->real() != 0)
     readings.block_ns = read_above_zero(*block);
+  if (const std::optional<JsonMember> cold = json.find("cold_costs")) {
+    readings.touch_gb_s = read_above_zero(json.at("touch_gb_s"));
+    readings.cold_costs = cold->each(read_cold_reading);
+  }
   for (const auto& [name, curve] : json.at("probe_curves").members()) {
     if (name != "aligned_probe_curve" && name != "staggered_probe_curve" &&
         name != "doorbell_probe_curve") {
@@ -110,6 +139,10 @@ Readings read_readings(const JsonMember& json) {
 std::string format_readings(const Readings& readings) {
   nlohmann::json file = readings;
   file["block_ns"] = readings.block_ns;
+  if (!readings.cold_costs.empty()) {
+    file["touch_gb_s"] = readings.touch_gb_s;
+    file["cold_costs"] = readings.cold_costs;
+  }
   file["version"] = readings_version;
   return file.dump(1) + "\n";
 }
@@ -174,6 +207,19 @@ std::vector<std::string> apply_readings(const Readings& readings, CacheState sta
     parameter_named(profile, name).value = curve_from(points, state).text();
     record(name, fmt::format("{} ranks polling at once, {}", readings.pollers,
                              state == CacheState::warm ? "warm" : "after computation"));
+  }
+  if (!readings.cold_costs.empty()) {
+    set("touch_bandwidth", readings.touch_gb_s, "a write to each line of 96 MiB");
+    for (const auto& [name, cost_ns] : {std::pair{"cold_call_curve", &ColdReading::call_ns},
+                                        std::pair{"cold_probe_curve", &ColdReading::probe_ns}}) {
+      parameter_named(profile, name).value = cold_curve_from(readings.cold_costs, cost_ns).text();
+      record(name, fmt::format("a receive after {} ranks have computed at once", readings.pollers));
+    }
+  }
+  if (state == CacheState::after_computation) {
+    parameter_named(profile, "cold_probe_curve").value = ProbeCurve{}.text();
+    set_origin(profile, "cold_probe_curve", Origin::assumed,
+               "nothing more, since the probe curves are already those after computation");
   }
   set("probe_scale", 1, "the curves are this machine's own");
   return names;

@@ -22,6 +22,13 @@ struct ProbeReading {
   double after_computation_ns = 0;
 };
 
+/// What computation that has touched so much memory adds to warm costs.
+struct ColdReading {
+  std::uint64_t touched_bytes = 0;
+  double call_ns = 0;
+  double probe_ns = 0;
+};
+
 struct Readings {
   /// As in "shm on node17".
   std::string machine;
@@ -37,6 +44,9 @@ struct Readings {
   /// By the name of the profile's curve.
   std::map<std::string, std::vector<ProbeReading>> probe_curves;
   Observations observations;
+  /// Zero and empty if cold caches were not measured.
+  double touch_gb_s = 0;
+  std::vector<ColdReading> cold_costs;
 };
 
 [[nodiscard]] std::string format_readings(const Readings& readings);

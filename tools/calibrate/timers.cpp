@@ -6,6 +6,7 @@
 
 #include "pollab/engine/collectives/collectives.hpp"
 #include "pollab/experiments/workloads/payload.hpp"
+#include "pollab/launch/working_set.hpp"
 #include "pollab/tools/calibrate/observation.hpp"
 
 namespace pollab::calibration {
@@ -42,14 +43,6 @@ double typical_nanoseconds(Endpoint& endpoint, Action action) {
   return median(batches);
 }
 
-/// The volatile store keeps the compiler from dropping work whose result nobody reads.
-void write_every_cache_line(Bytes memory) {
-  constexpr std::size_t cache_line_bytes = 64;
-  volatile std::byte* const first = memory.data();
-  for (std::size_t offset = 0; offset < memory.size(); offset += cache_line_bytes)
-    first[offset] = std::byte{1};
-}
-
 double packed_block_ns(Endpoint& endpoint) {
   constexpr std::size_t block_bytes = 8;
   constexpr std::size_t moving_blocks = 512;
@@ -66,15 +59,22 @@ double warm_pass_ns(Endpoint& endpoint) {
 }
 
 double pass_after_computation_ns(Endpoint& endpoint) {
-  std::vector<std::byte> working_set(32 << 20);
+  launch::WorkingSet working_set(32 << 20);
   start_together(endpoint);
   endpoint.progress();
   std::vector<double> first_passes(7);
   for (double& pass_ns : first_passes) {
-    write_every_cache_line(working_set);
+    working_set.go_round();
     pass_ns = nanoseconds_for(endpoint, 1, [&] { endpoint.progress(); });
   }
   return median(first_passes);
+}
+
+double touch_ns_per_byte(Endpoint& endpoint) {
+  constexpr std::size_t bytes = 96 << 20;
+  launch::WorkingSet working_set(bytes);
+  start_together(endpoint);
+  return nanoseconds_for(endpoint, 1, [&] { working_set.go_round(); }) / bytes;
 }
 
 ProcessorTimes time_processor(Endpoint& endpoint) {

@@ -17,6 +17,8 @@ struct ProcessorTimes {
 [[nodiscard]] double warm_pass_ns(Endpoint& endpoint);
 /// Of the first pass after the rank has written 32 MiB.
 [[nodiscard]] double pass_after_computation_ns(Endpoint& endpoint);
+/// Of going over more memory than any cache holds.
+[[nodiscard]] double touch_ns_per_byte(Endpoint& endpoint);
 [[nodiscard]] ProcessorTimes time_processor(Endpoint& endpoint);
 
 }  // namespace pollab::calibration

@@ -274,12 +274,7 @@ class CalibrateCommand final : public Command {
     format_.print(residual_table(residuals));
     fmt::print(prose(), "\n{}", format_aligned(residual_summary(residuals)));
     std::fflush(stdout);
-    const auto misses = std::ranges::count_if(residuals, [](const Residual& residual) {
-      return std::abs(residual.error_percent()) > 20;
-    });
-    if (misses > 0)
-      show_notes({fmt::format("the profile misses {} of {} points by more than 20%", misses,
-                              residuals.size())});
+    show_notes(describe_misses(residuals));
     fmt::print(stderr, "saved {0}; use it with --set platform.profile={0}\n", out_);
   }
 

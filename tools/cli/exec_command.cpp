@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/experiments/results/cache_notices.hpp"
 #include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/results/notices.hpp"
 #include "pollab/experiments/results/summary.hpp"
@@ -126,6 +127,8 @@ class ExecCommand final : public Command {
       show_notes(caveats_of(results));
     } else {
       show_notes(notices_of_ignored_keys(results.record));
+      // Less than this between two messages evicts next to nothing.
+      show_notes(notices_of_caches(results, std::chrono::microseconds{50}));
       show_notes(notices_of_unused_device(results));
       show_notes(notices_of_infeasibility(results));
     }

@@ -1,5 +1,8 @@
 // What is particular to this transport. The conformance suite covers what all backends share.
 #include <gmock/gmock.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -153,6 +156,27 @@ TEST(SharedMemory, AThreadFinishesARendezvousWhileTheApplicationSleeps) {
       REQUIRE(heard == payload(300'000, 5));
     });
   }
+}
+
+TEST(SharedMemory, ComputationWritesToTheWholeWorkingSet) {
+  constexpr std::int64_t pages = 256;
+  const auto faults = [] {
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_minflt;
+  };
+  const auto bytes = static_cast<std::uint64_t>(pages * sysconf(_SC_PAGESIZE));
+  const JobResult result = run_job({.ranks = 1, .working_set_bytes = bytes}, [&](Endpoint& rank) {
+    // After a fork, the first write to each page faults.
+    const pid_t child = fork();
+    if (child == 0) _exit(0);
+    waitpid(child, nullptr, 0);
+    const std::int64_t before = faults();
+    for (int tries = 0; tries < 1000 && faults() - before < pages; ++tries) rank.compute(1ms);
+    REQUIRE(faults() - before >= pages);
+    return std::string{};
+  });
+  EXPECT_EQ(result.status, JobStatus::ok) << result.diagnosis;
 }
 
 TEST(SharedMemory, TheTimeSplitAddsUp) {

@@ -114,6 +114,14 @@ WrittenKeys draw_keys(Draws& draws) {
   };
 }
 
+/// Half the runs have caches that the shorter delays cool a little, and the longer ones wholly.
+void draw_caches(Draws& draws, TestJob& job) {
+  job.spec.working_set_bytes = draws.among({0, 0, 3 << 10, 1 << 20});
+  job.set({{"platform.touch_bandwidth", "8"},
+           {"platform.cold_call_curve", draws.among({"1:0", "1:30", "1:7 16:333.3"})},
+           {"platform.cold_probe_curve", draws.among({"1:20", "1:640", "1:3.3 16:91.7"})}});
+}
+
 /// Every rank draws the same messages, and plays its part. It logs when each request ended.
 std::string random_traffic(Endpoint& rank, std::uint64_t seed) {
   constexpr int rounds = 3;
@@ -142,6 +150,7 @@ std::string random_traffic(Endpoint& rank, std::uint64_t seed) {
     for (std::size_t done = 0; (done = rank.wait_any(requests)) < requests.size();) {
       rank.release(std::exchange(requests[done], nullptr));
       log += std::to_string(done) + "@" + std::to_string(rank.now().count()) + " ";
+      if (done % 3 == 0) rank.compute(310ns);
     }
   }
 
@@ -171,6 +180,7 @@ TEST(Skipping, EqualsLiteralPollingForEveryStrategyAndWaitingMode) {
         TestJob job(static_cast<Rank>(2 + draws.below(5)));
         job.spec.engine.strategies = &strategies_under_test();
         job.set(draw_keys(draws));
+        draw_caches(draws, job);
         job.set({{"engine.polling", strategy.name}, {"engine.wait", wait}});
         const RankMain program = [seed](Endpoint& rank) { return random_traffic(rank, seed); };
 

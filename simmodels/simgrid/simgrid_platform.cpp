@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <simgrid/kernel/Timer.hpp>
 #include <simgrid/s4u/Actor.hpp>
 #include <unordered_map>
 #include <utility>
 
+#include "pollab/simmodels/simgrid/date.hpp"
 #include "pollab/simmodels/simgrid/layout.hpp"
 
 namespace pollab::sim {
@@ -18,7 +18,7 @@ using simgrid::kernel::timer::Timer;
 
 std::unique_ptr<s4u::Engine> start_simgrid() {
   std::vector<std::string> words{
-      "pollab", "--log=root.thres:error", "--log=no_loc",
+      "pollab", "--log=root.thres:error", "--log=no_loc", "--log=root.fmt:%m%n",
       // The defaults model TCP, and round times to a nanosecond.
       "--cfg=network/model:CM02", "--cfg=network/crosstraffic:0",
       fmt::format("--cfg={}:1e-13", time_precision_key),
@@ -88,10 +88,7 @@ void SimgridPlatform::run(std::function<void(Picoseconds)> on_timer) {
 }
 
 void SimgridPlatform::set_timer(Picoseconds due) {
-  // SimGrid aborts on a date that rounding has put in its past.
-  const double date =
-      std::max(std::chrono::duration<double>{due}.count(), s4u::Engine::get_clock());
-  state_->timer = Timer::set(date, [state = state_.get(), due] {
+  state_->timer = Timer::set(date_of(due), [state = state_.get(), due] {
     state->timer = nullptr;
     state->on_timer(due);
   });

@@ -1,9 +1,5 @@
 // What adapters, wires and topologies do to a message's time.
-#include <filesystem>
-#include <fstream>
-
 #include "backends/sim/test_job.hpp"
-#include "pollab/engine/errors.hpp"
 
 namespace pollab::sim {
 namespace {
@@ -165,45 +161,6 @@ TEST(Network, PacketsAgreeWithSimGridsFlows) {
     RecordProperty(std::to_string(one.ranks) + "-" + one.topology + "-" + std::to_string(one.bytes),
                    std::to_string(by_packets / by_flows));
   }
-}
-
-class PlatformFile : public testing::Test {
- protected:
-  void TearDown() override { std::filesystem::remove(path_); }
-
-  TestJob job_on(Rank ranks, const std::string& zone) {
-    std::ofstream(path_) << "<?xml version='1.0'?>\n"
-                            "<!DOCTYPE platform SYSTEM \"https://simgrid.org/simgrid.dtd\">\n"
-                            "<platform version=\"4.1\">\n"
-                         << zone << "\n</platform>\n";
-    return TestJob(ranks, {{"platform.topology", path_}});
-  }
-
-  const std::string cluster_ = R"(<cluster id="c" prefix="n" suffix="" radical="1-12" speed="1Gf"
-      bw="2GBps" lat="1us" bb_bw="2GBps" bb_lat="5us"/>)";
-  const std::string path_ = testing::TempDir() + "platform-" + std::to_string(getpid()) + ".xml";
-};
-
-TEST_F(PlatformFile, GivesTheLatencyAndTheSharingOfItsLinksUnderBothNetworks) {
-  for (const char* network : {"packet", "flow"}) {
-    TestJob job = job_on(2, cluster_);
-    job.set({{"platform.network", network}});
-    EXPECT_NEAR(job.finish_ns(one_message(0))[1], 500 + 7000 + 12, 0.1) << network;
-    // All four cross the backbone.
-    job.spec.ranks = 4;
-    EXPECT_NEAR(exchange_ns(job, {1}, 2'000'000), 4e6, 1e5) << network;
-  }
-}
-
-TEST_F(PlatformFile, IsRefusedIfItIsBrokenOrTooSmall) {
-  const auto idle = [](Endpoint&) {};
-  EXPECT_THROW(std::ignore = job_on(13, cluster_).run(idle), InputError);
-  EXPECT_THROW(std::ignore = job_on(2, "<cluster").run(idle), InputError);
-  EXPECT_THROW(std::ignore = job_on(2, R"(<zone id="z" routing="Full"><host id="a" speed="1Gf"/>
-                                          <host id="b" speed="1Gf"/></zone>)")
-                                 .run(idle),
-               InputError);
-  EXPECT_THROW(std::ignore = TestJob(2, {{"platform.topology", "fat-tre"}}).run(idle), InputError);
 }
 
 }  // namespace

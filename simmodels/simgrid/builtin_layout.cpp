@@ -22,7 +22,7 @@ class BuiltinZone final : public routing::NetZoneImpl {
       const double bandwidth = id <= Topology::ingress_link(nodes - 1)
                                    ? std::min(hardware_.link_bandwidth, hardware_.pcie_bandwidth)
                                    : hardware_.link_bandwidth;
-      links_.push_back(add_link(*get_iface(), fmt::format("link-{}", id), bandwidth * 1e9));
+      links_.push_back(sim::add_link(*get_iface(), fmt::format("link-{}", id), bandwidth * 1e9));
     }
   }
 

@@ -1,1 +1,1 @@
-pollab_library(backend_entry PUBLIC pollab::job pollab::platform)
+pollab_library(backend_entry PUBLIC pollab::files pollab::job pollab::platform)

@@ -13,6 +13,7 @@
 
 #include "pollab/backends/entry/backend_settings.hpp"
 #include "pollab/backends/entry/finding.hpp"
+#include "pollab/files/named_file.hpp"
 #include "pollab/job/job.hpp"
 #include "pollab/simmodels/platform.hpp"
 
@@ -94,6 +95,9 @@ struct BackendEntry {
 
   /// Throws the InputError that a run would, as far as that shows beforehand.
   void (*check_job)(const JobSetup&) = nullptr;
+  /// What a platform file sets to no effect, and the files that it names. Null if it reads none.
+  std::vector<std::string> (*notes_on_platform_file)(const PlatformConfig&) = nullptr;
+  std::vector<NamedFile> (*files_named_in)(const std::filesystem::path&) = nullptr;
   /// The memory that a run takes on this machine, apart from the program's own. A program's number
   /// of peers for each rank is not known.
   std::uint64_t (*estimate_bytes)(const JobSetup&, std::optional<std::uint64_t> peers) = nullptr;

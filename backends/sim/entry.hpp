@@ -4,6 +4,8 @@
 #include "pollab/backends/entry/entry.hpp"
 #include "pollab/backends/sim/run.hpp"
 #include "pollab/backends/sim/waiting_loop.hpp"
+#include "pollab/simmodels/simgrid/file/platform_file.hpp"
+#include "pollab/simmodels/simgrid/platform_check.hpp"
 
 namespace pollab::sim {
 
@@ -16,6 +18,9 @@ inline PlatformConfig platform_of(const JobSetup& setup) {
 
 inline void check_setup(const JobSetup& setup) {
   check_job(setup.job, setup.platform);
+  if (!setup.platform.topology_is_file()) return;
+  const Rank nodes = (setup.job.ranks - 1) / std::max(setup.job.ranks_per_node, 1) + 1;
+  check_platform_file(setup.platform, static_cast<Node>(nodes));
 }
 
 inline std::uint64_t estimate_setup(const JobSetup& setup, std::optional<std::uint64_t> peers) {
@@ -48,6 +53,8 @@ inline constexpr BackendEntry entry{
         "platform.* verbs.ring_framing verbs.inline_bytes verbs.send_queue_entries "
         "verbs.send_buffers verbs.receive_queue_limit",
     .check_job = is_built ? check_setup : nullptr,
+    .notes_on_platform_file = is_built ? notes_on_platform_file : nullptr,
+    .files_named_in = is_built ? files_named_in : nullptr,
     .estimate_bytes = is_built ? estimate_setup : nullptr,
     .run_job = is_built ? run_setup : nullptr,
 };

@@ -6,6 +6,7 @@
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/results/files.hpp"
+#include "pollab/experiments/results/platform_files.hpp"
 #include "pollab/files/input.hpp"
 
 namespace pollab {
@@ -68,14 +69,19 @@ std::vector<std::string> notices_of_changed_inputs(const RunRecord& record) {
     const auto saved = scenario.recorded_platform_files.find(plain_text(value));
     if (saved == scenario.recorded_platform_files.end()) continue;
     const std::string original = original_of(saved->first, scenario);
-    if (file_has_changed(original, saved->second))
+    if (file_has_changed(original, saved->second) ||
+        (is_ordinary_file(original) &&
+         !name_the_same_content(original, saved->second, record.backend)))
       add("platform file", original, "--set platform.topology=");
   }
   return notices;
 }
 
-InputWatch::InputWatch(const Scenario& scenario) {
-  for (const auto& [name, path] : scenario.recorded_platform_files) watch(path);
+InputWatch::InputWatch(const Scenario& scenario, Backend backend) {
+  for (const auto& [name, path] : scenario.recorded_platform_files) {
+    watch(path);
+    for (const NamedFile& named : files_named_in(path, backend)) watch(named.source);
+  }
   for (const auto& [word, program] : scenario.recorded_programs) watch(program.copy);
   // Only the ranks of a program load the plug-ins again.
   if (scenario.recorded_programs.empty()) return;

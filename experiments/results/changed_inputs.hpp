@@ -16,7 +16,7 @@ namespace pollab {
 /// Keeps an eye on the files that each run of a sweep reads anew.
 class InputWatch {
  public:
-  explicit InputWatch(const Scenario& scenario);
+  InputWatch(const Scenario& scenario, Backend backend);
 
   /// Throws InputError if one has changed, for the sweep would then mix two builds.
   void check();

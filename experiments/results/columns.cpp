@@ -78,7 +78,9 @@ std::vector<Column> declare_columns() {
                              "from polling to sleeping, add up to this.",
                              [](const M& m) { return microseconds_of(m.rank_time_ps); }));
   columns.push_back(
-      {"note", "Why the run failed, is not feasible, or has only a rough split of time.",
+      {"note",
+       "Why the run failed, is not feasible or has only a rough split of time, and what its "
+       "platform file set to no effect.",
        [](Name name, const Row& row) { return text_field(name, note_of(row.outcome)); }});
   return columns;
 }
@@ -159,6 +161,9 @@ Table tabulate_rows(const Results& results) {
     if (Field& note = line.back();
         note.text.empty() && time_split_is_rough(results.record.backend, row.outcome.measurement)) {
       note.text = "too short for its split of time to be sampled";
+    }
+    for (const std::string& more : row.outcome.platform_notes) {
+      line.back().text += (line.back().text.empty() ? "" : " ") + more;
     }
     for (const std::string& name : extra_names) {
       append_new_fields(line, {extra_field(name, row.outcome.measurement, csv_decimals)});

@@ -7,6 +7,7 @@
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/results/journal.hpp"
 #include "pollab/experiments/results/other_model.hpp"
+#include "pollab/experiments/results/platform_files.hpp"
 #include "pollab/experiments/results/record_json.hpp"
 #include "pollab/files/input.hpp"
 
@@ -18,13 +19,15 @@ namespace fs = std::filesystem;
 struct Input {
   std::string* path = nullptr;
   FileKind kind = FileKind::data;
+  bool is_platform_file = false;
 };
 
 /// The files that the scenario reads, in a fixed order.
 std::vector<Input> inputs_of(Scenario& scenario) {
   std::vector<Input> inputs;
   for (std::string& plugin : scenario.plugins) inputs.push_back({&plugin});
-  for (auto& file : scenario.recorded_platform_files) inputs.push_back({&file.second});
+  for (auto& file : scenario.recorded_platform_files)
+    inputs.push_back({.path = &file.second, .is_platform_file = true});
   for (auto& program : scenario.recorded_programs)
     inputs.push_back({&program.second.copy, FileKind::program});
   return inputs;
@@ -39,7 +42,7 @@ void sort_by_content(std::vector<std::string>& paths) {
   std::ranges::sort(paths, {}, read_saved_input);
 }
 
-std::string mismatch_of_inputs(Scenario left, Scenario right) {
+std::string mismatch_of_inputs(Scenario left, Scenario right, Backend backend) {
   sort_by_content(left.plugins);
   sort_by_content(right.plugins);
   // A folder that was saved without its programs has nothing to hold them against.
@@ -49,8 +52,12 @@ std::string mismatch_of_inputs(Scenario left, Scenario right) {
   const std::vector<Input> theirs = inputs_of(right);
   if (ours.size() != theirs.size()) return "they differ in their plug-ins or programs";
   for (std::size_t at = 0; at < ours.size(); ++at) {
-    if (read_saved_input(*ours[at].path) == read_saved_input(*theirs[at].path)) continue;
-    return fmt::format("{} differs from {}", *theirs[at].path, *ours[at].path);
+    const std::string& our = *ours[at].path;
+    const std::string& their = *theirs[at].path;
+    if (read_saved_input(our) != read_saved_input(their))
+      return fmt::format("{} differs from {}", their, our);
+    if (ours[at].is_platform_file && !name_the_same_content(our, their, backend))
+      return fmt::format("a file that {} names differs from the one that {} names", their, our);
   }
   return "";
 }
@@ -125,16 +132,21 @@ std::string mismatch_between(const RunRecord& left, const RunRecord& right) {
   }
   const std::string place = first_difference(left, right);
   if (!place.empty()) return "they differ in " + place;
-  return mismatch_of_inputs(left.scenario, right.scenario);
+  return mismatch_of_inputs(left.scenario, right.scenario, left.backend);
 }
 
 RecordFiles::RecordFiles(RunRecord record) {
   const std::vector<std::string>& plugins = record.scenario.plugins;
   std::vector<std::string>& originals = record.scenario.plugin_originals;
   while (originals.size() < plugins.size()) originals.push_back(plugins[originals.size()]);
+  std::size_t number = 0;
   for (const Input& input : inputs_of(record.scenario)) {
-    const fs::path name = input_folder(files_.size() + 1) / fs::path(*input.path).filename();
+    const fs::path name = input_folder(++number) / fs::path(*input.path).filename();
     files_.push_back({name, read_saved_input(*input.path), input.kind});
+    if (input.is_platform_file) {
+      for (const auto& [source, place] : files_named_in(*input.path, record.backend))
+        files_.push_back({input_folder(number) / place, read_saved_input(source)});
+    }
     *input.path = name;
   }
   // Last, so that a folder with a record has its inputs.

@@ -131,6 +131,16 @@ std::vector<std::string> crowding_notices(const Results& results) {
 
 }  // namespace
 
+std::vector<std::string> notices_of_platform_files(const Results& results) {
+  std::vector<std::string> lines;
+  for (const Row& row : results.rows) {
+    for (const std::string& note : row.outcome.platform_notes) {
+      if (std::ranges::count(lines, note) == 0) lines.push_back(note);
+    }
+  }
+  return lines;
+}
+
 std::vector<std::string> notices_of_infeasibility(const Results& results) {
   std::vector<std::string> lines;
   for (const Row& row : results.rows) {
@@ -187,11 +197,11 @@ std::vector<std::string> notices_about(const Results& results) {
   for (const std::vector<std::string>& some :
        {notices_of_other_model(results.record), partial_sweep_notices(results),
         notices_of_ignored_keys(results.record), notices_of_caches(results),
-        notices_of_unused_device(results), crowding_notices(results),
-        notices_of_infeasibility(results), calibration_notices(results.record),
-        old_profile_notices(results.record), held_axis_notices(results.record),
-        unearned_ring_notices(results), late_ring_notices(results),
-        stretched_loop_notices(results)}) {
+        notices_of_platform_files(results), notices_of_unused_device(results),
+        crowding_notices(results), notices_of_infeasibility(results),
+        calibration_notices(results.record), old_profile_notices(results.record),
+        held_axis_notices(results.record), unearned_ring_notices(results),
+        late_ring_notices(results), stretched_loop_notices(results)}) {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;

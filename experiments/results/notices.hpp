@@ -11,6 +11,9 @@ namespace pollab {
 /// One, if a backend that measures a device had all of a job's ranks on one node.
 [[nodiscard]] std::vector<std::string> notices_of_unused_device(const Results& results);
 
+/// What the platform files set to no effect, each said once.
+[[nodiscard]] std::vector<std::string> notices_of_platform_files(const Results& results);
+
 /// One for each point that went past a limit of a node.
 [[nodiscard]] std::vector<std::string> notices_of_infeasibility(const Results& results);
 

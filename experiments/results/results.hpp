@@ -27,6 +27,8 @@ struct RunOutcome {
   // As in JobResult.
   bool crowded = false;
   std::string device;
+  /// What its platform file set to no effect.
+  std::vector<std::string> platform_notes;
 };
 
 struct Row {

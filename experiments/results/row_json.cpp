@@ -71,25 +71,29 @@ Measurement read_measurement(const JsonMember& json) {
 }
 
 Json write_outcome(const RunOutcome& outcome) {
-  return {{"status", status_name(outcome.status)},
-          {"diagnosis", outcome.diagnosis},
-          {"measurement", write_measurement(outcome.measurement)},
-          {"ranks_per_node", outcome.ranks_per_node},
-          {"exceeded_limit", outcome.exceeded_limit},
-          {"crowded", outcome.crowded},
-          {"device", outcome.device}};
+  Json json{{"status", status_name(outcome.status)},
+            {"diagnosis", outcome.diagnosis},
+            {"measurement", write_measurement(outcome.measurement)},
+            {"ranks_per_node", outcome.ranks_per_node},
+            {"exceeded_limit", outcome.exceeded_limit},
+            {"crowded", outcome.crowded},
+            {"device", outcome.device}};
+  if (!outcome.platform_notes.empty()) json["platform_notes"] = outcome.platform_notes;
+  return json;
 }
 
 RunOutcome read_outcome(const JsonMember& json) {
   const std::optional<JsonMember> crowded = json.find("crowded");
   const std::optional<JsonMember> device = json.find("device");
+  const std::optional<JsonMember> notes = json.find("platform_notes");
   return {json.at("status").enumerator(status_name, JobStatus::error),
           json.at("diagnosis").text(),
           read_measurement(json.at("measurement")),
           json.at("ranks_per_node").count<Rank>(),
           json.at("exceeded_limit").text(),
           crowded && crowded->flag(),
-          device ? device->text() : ""};
+          device ? device->text() : "",
+          notes ? notes->each(&JsonMember::text) : std::vector<std::string>{}};
 }
 
 Coordinate read_coordinate(const JsonMember& json) {

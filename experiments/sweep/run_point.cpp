@@ -104,6 +104,9 @@ RunOutcome outcome_of(const Point& point, Backend backend, const JobResult& job,
                      .ranks_per_node = job.ranks_per_node,
                      .crowded = job.crowded,
                      .device = job.device};
+  if (backend->notes_on_platform_file != nullptr && point.platform.topology_is_file()) {
+    outcome.platform_notes = backend->notes_on_platform_file(point.platform);
+  }
   if (job.status != JobStatus::ok) return outcome;
   outcome.exceeded_limit = exceeded_limit(point.platform, measurement.node_footprint);
   if (backend->capabilities.samples_time_split) {

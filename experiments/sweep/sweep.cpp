@@ -21,7 +21,7 @@ class Sweep {
         options_(options),
         copies_(plan.backend()),
         results_{.record = make_record(plan, options.shard)},
-        inputs_(plan.scenario()) {}
+        inputs_(plan.scenario(), plan.backend()) {}
 
   SweepEnd run() {
     std::string refusal;

@@ -129,6 +129,7 @@ class ExecCommand final : public Command {
       show_notes(notices_of_ignored_keys(results.record));
       // Less than this between two messages evicts next to nothing.
       show_notes(notices_of_caches(results, std::chrono::microseconds{50}));
+      show_notes(notices_of_platform_files(results));
       show_notes(notices_of_unused_device(results));
       show_notes(notices_of_infeasibility(results));
     }

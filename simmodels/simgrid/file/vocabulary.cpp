@@ -262,6 +262,16 @@ class Remover {
   std::string first_speed_;
 };
 
+/// SimGrid 4.1 crashes on a torus, a fat tree or a dragonfly that is in no zone.
+void put_clusters_in_zones(pugi::xml_node root) {
+  while (const pugi::xml_node cluster = root.child("cluster")) {
+    pugi::xml_node zone = root.insert_child_before("zone", cluster);
+    zone.append_attribute("id") = fmt::format("around {}", cluster.attribute("id").value()).c_str();
+    zone.append_attribute("routing") = "Full";
+    zone.append_move(cluster);
+  }
+}
+
 }  // namespace
 
 void check_vocabulary(const XmlFile& file) {
@@ -281,6 +291,7 @@ void check_vocabulary(const XmlFile& file) {
 
 void remove_unmodelled(const XmlFile& file, Omissions& omissions) {
   Remover{file, omissions}.clean(file.root());
+  put_clusters_in_zones(file.root());
 }
 
 }  // namespace pollab::sim

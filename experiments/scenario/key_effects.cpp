@@ -65,7 +65,7 @@ constexpr DeclaredNeed declared_needs[] = {
     {"engine.alltoall", "workload.pattern=alltoall,program workload.transfer=alltoall"},
     {"engine.alltoall_window", "engine.alltoall=auto,pairwise workload.pattern=program"},
 
-    {"platform.link_latency platform.link_bandwidth",
+    {"platform.link_latency platform.link_bandwidth platform.switch_latency",
      "platform.topology=switch,fat-tree,dragonfly"},
     {"platform.switch_ports", "platform.topology=fat-tree,dragonfly"},
     {"platform.oversubscription", "platform.topology=fat-tree"},

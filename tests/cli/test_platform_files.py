@@ -1,4 +1,5 @@
 """A platform file's notes reach the results, and the files that it names are saved with them."""
+import os
 import shutil
 
 from support import CliTest, contents, parse_csv
@@ -70,11 +71,13 @@ class PlatformFileTest(CliTest):
         self.assertIn("p.xml has changed", self.pollab("run", "one").stderr)
 
     def test_submit_saves_what_its_shards_need_or_refuses(self):
-        submit = ["submit", "study.toml", "--shards", 2, "--dry-run", "--out"]
-        self.pollab(*submit, "out")
+        sbatch = self.folder / self.write("#!/bin/sh\necho 1\n", "bin/sbatch")
+        sbatch.chmod(0o755)
+        submit = ["submit", "study.toml", "--shards", 2, "--out"]
+        self.pollab(*submit, "out", env={"PATH": f"{sbatch.parent}:{os.environ['PATH']}"})
         self.assertIn(b"0 1e7\n", contents(self.folder / "out").values())
 
         self.write_site("absent.txt")
-        self.assert_refused([*submit, "other"], "p.xml:5", "absent.txt")
+        self.assert_refused([*submit, "other", "--dry-run"], "p.xml:5", "absent.txt")
         self.write(PLATFORM.format("").replace('"Full"', '"Cluster"'), "site/p.xml")
-        self.assert_refused([*submit, "other"], "SimGrid rejects", "p.xml")
+        self.assert_refused([*submit, "other", "--dry-run"], "SimGrid rejects", "p.xml")

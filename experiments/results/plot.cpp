@@ -29,12 +29,13 @@ std::string draw_marks(const std::vector<Mark>& marks, std::size_t width) {
       std::minmax_element(marks.begin(), marks.end(),
                           [](const Mark& a, const Mark& b) { return a.time_us < b.time_us; });
   // A floor on the range keeps a difference of a percent from filling the chart.
-  const double range = std::log(std::max(most->time_us / least->time_us, 1.5));
+  const double bottom = std::log(least->time_us);
+  const double range = std::max(std::log(most->time_us) - bottom, std::log(1.5));
   const double step = range / (plot_height - 1);
 
   std::vector<std::string> levels(plot_height, std::string(width, ' '));
   for (const Mark& mark : marks) {
-    const long level = std::lround(std::log(mark.time_us / least->time_us) / step);
+    const long level = std::lround((std::log(mark.time_us) - bottom) / step);
     levels[static_cast<std::size_t>(level)][mark.column] = mark.letter;
   }
   std::string text;
@@ -66,7 +67,7 @@ std::string plot_series(const RunRecord& record, const Comparison& comparison,
     sizes += fmt::format("{:^{}}", cell.coordinates[axis].text, slot);
     const std::size_t left = position * slot + (slot - record.variants.size()) / 2;
     for (const Entry& entry : cell.entries) {
-      if (!entry.can_win() || entry.mean.time_us <= 0) continue;
+      if (!entry.can_win() || !std::isnormal(entry.mean.time_us)) continue;
       marks.push_back({left + entry.variant, entry.mean.time_us, letter_of(entry.variant)});
     }
   }

@@ -1,5 +1,6 @@
 // Whatever a file holds, its reader either uses it or refuses it as bad input.
 #include <fstream>
+#include <limits>
 
 #include "files/mutations.hpp"
 #include "files/scratch_folder.hpp"
@@ -57,6 +58,16 @@ TEST_F(FuzzedFolder, Record) {
 TEST_F(FuzzedFolder, Rows) {
   try_mutations(copy_released_folder(journal_name), 150,
                 [&](const std::string& text) { show_with(journal_name, text); });
+}
+
+TEST_F(FuzzedFolder, TimesOfAnySizeStayWithinThePlot) {
+  std::ignore = copy_released_folder(journal_name);
+  Results results = load_results(folder_);
+  results.rows[0].outcome.measurement.time_us = std::numeric_limits<double>::quiet_NaN();
+  results.rows[1].outcome.measurement.time_us = 1e-300;
+  results.rows[3].outcome.measurement.time_us = 1e300;
+  const std::string text = format_comparison_summary(results.record, compare(results));
+  EXPECT_NE(text.find("0.00 |   b\n"), std::string::npos) << text;
 }
 
 TEST(Fuzzed, Scenario) {

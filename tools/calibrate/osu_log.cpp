@@ -15,6 +15,8 @@ std::string squeeze(std::string text) {
 
 std::vector<LogLine> lines_in(std::string text) {
   boost::replace_all(text, "\r\n", "\n");
+  // A table that was copied from a web page has spaces that do not break.
+  boost::replace_all(text, "\xC2\xA0", " ");
   std::vector<std::string> pieces;
   boost::split(pieces, text, boost::is_any_of("\r\n"));
   std::vector<LogLine> lines;

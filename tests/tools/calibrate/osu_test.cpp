@@ -77,6 +77,7 @@ TEST(OsuImport, PassesOverWhatTheJobPrinted) {
 TEST(OsuImport, ReadsFilesAsEditorsAndLaunchersLeaveThem) {
   for (const std::string& text : {
            "\xEF\xBB\xBF" + latency_log,
+           latency_title + latency_heading + "1\u00A0\u00A01.02\n2 1.03\n1024 2.00\n",
            std::string{"# OSU MPI Latency Test v5.8\r\n# Size\tLatency (us)\r\n1\t1.02\r\n2\t1.03 "
                        "\r\n  1024\t2"},
            "0: " + latency_title + "0: " + latency_heading +

@@ -20,9 +20,17 @@ Picoseconds RankCaches::fetch_engine() {
   return cost_since(hardware_.cold_call_curve, std::exchange(engine_used_at_, computed_));
 }
 
+Picoseconds RankCaches::use_strategy() {
+  // Measured under `targeted`. Both miss in the same caches, so the ratio is one of cache lines.
+  constexpr std::int64_t engine_to_strategy = 3;
+  return cost_since(hardware_.cold_call_curve, std::exchange(strategy_used_at_, computed_)) /
+         engine_to_strategy;
+}
+
 void RankCaches::compute_between_polls(Picoseconds cpu_time, const Schedule& schedule) {
   computed_ += cpu_time;
   engine_used_at_ += cpu_time;
+  strategy_used_at_ += cpu_time;
   histories_.resize(schedule.segments.size());
   for (std::size_t index = 0; index < histories_.size(); ++index) {
     History& history = histories_[index];

@@ -36,6 +36,9 @@ class RankCaches {
     return engine_used_at_ == computed_ ? Picoseconds{0} : fetch_engine();
   }
 
+  /// The same for a strategy that keeps tables.
+  [[nodiscard]] Picoseconds use_strategy();
+
   /// One for each segment. The poll counts its probes in them, and then calls `end_poll`.
   [[nodiscard]] std::span<ColdProbes> begin_poll(const Schedule& schedule, const PollLimit& limit);
   void end_poll(const Schedule& schedule);
@@ -63,6 +66,7 @@ class RankCaches {
   double working_set_bytes_;
   Picoseconds computed_{0};
   Picoseconds engine_used_at_{0};
+  Picoseconds strategy_used_at_{0};
   std::vector<History> histories_;  ///< By segment.
   std::vector<ColdProbes> poll_;
 };

@@ -35,9 +35,10 @@ void SimHost::compute(Picoseconds cpu_time) {
   if (caches != nullptr) caches->compute(cpu_time);
 }
 
-void SimHost::pay_for_cold_engine() {
+void SimHost::pay_for_cold_engine(bool with_strategy) {
   if (&thread() != &application) return;
-  const Picoseconds cost = caches->use_engine();
+  const Picoseconds cost =
+      caches->use_engine() + (with_strategy ? caches->use_strategy() : Picoseconds{0});
   if (cost > Picoseconds{0}) application.spend(Activity::matching, cost);
 }
 

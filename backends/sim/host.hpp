@@ -30,9 +30,9 @@ class SimHost {
   void sleep(Picoseconds duration);
   void read_counters(Counters& counters) const;
   /// Every call into the engine comes through here before it costs anything else.
-  void warm_engine() {
+  void warm_engine(bool with_strategy = false) {
     if (caches != nullptr) [[unlikely]]
-      pay_for_cold_engine();
+      pay_for_cold_engine(with_strategy);
   }
 
   // Events and threads, in host_threads.cpp.
@@ -86,7 +86,7 @@ class SimHost {
   };
 
   void check_duration(Picoseconds duration);
-  void pay_for_cold_engine();
+  void pay_for_cold_engine(bool with_strategy);
   [[nodiscard]] Watch& watch_of(const Thread& thread) {
     return &thread == &application ? watch_ : progress_->watch;
   }
@@ -116,7 +116,7 @@ class SimHost {
 inline void SimHost::charge(Work work, std::size_t units) {
   const Costs& costs = cluster.costs;
   const auto count = static_cast<std::int64_t>(units);
-  warm_engine();
+  warm_engine(work == Work::bookkeeping);
   switch (work) {
     case Work::request:
       ++requests_started;

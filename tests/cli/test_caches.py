@@ -20,7 +20,7 @@ class WorkloadTest(MpiTest):
         return float(cold["time_us"]) - float(warm["time_us"])
 
     def test_a_late_receive_pays_for_the_rings_that_its_strategy_polls(self):
-        for polling, added_us in (("full", COLD_PASS_US), ("targeted", 2.04),
+        for polling, added_us in (("full", COLD_PASS_US), ("targeted", 2 + 2 / 3 + 0.04),
                                   ("doorbell", 2 + 1000 * 0.04 / 64)):
             self.assertAlmostEqual(
                 self.added_us("late-receiver", *settings(engine__polling=polling)), added_us,
@@ -33,7 +33,7 @@ class WorkloadTest(MpiTest):
         for pattern in ("halo", "phases", "allreduce", "alltoall", "barrier", "bcast", "pingpong",
                         "pingpong-all"):
             added_us = self.added_us(pattern, *settings(engine__polling="targeted"))
-            self.assertTrue(0.9 < added_us < 2.2, f"{pattern}: {added_us}")
+            self.assertTrue(0.9 < added_us < 2.9, f"{pattern}: {added_us}")
 
     def test_a_workload_that_does_not_compute_is_left_alone_and_says_so(self):
         for pattern in ("bandwidth", "incast", "late-sender"):

@@ -37,6 +37,16 @@ class ModelPageTest(CliTest):
         [row] = self.rows(self.write(PINGPONG), *settings(**keys))
         return float(row["time_us"]) * 1000
 
+    def test_a_profile_of_version_1_keeps_its_two_rank_times_and_says_that_it_is_old(self):
+        old = ROOT / "simmodels/profiles/version-1/edr.toml"
+        for fast_path, size, released_ns in (("off", 8, 1058), ("always", 8, 918),
+                                             ("off", 4096, 3070), ("off", 1 << 20, 91000)):
+            now_ns = self.time_ns(platform__profile=old, engine__fast_path=fast_path,
+                                  workload__bytes=size)
+            self.assertAlmostEqual(now_ns / released_ns, 1, delta=0.01)
+        result = self.pollab("run", self.write(PINGPONG), *settings(platform__profile=old))
+        self.assertIn("is older than the model", result.stderr)
+
     def test_only_a_long_packet_from_the_same_node_has_to_be_fetched(self):
         for ranks_per_node, size, expected_ns in ((2, 40, 0), (2, 41, 900), (1, 41, 0)):
             for fast_path in ("always", "off"):

@@ -64,9 +64,9 @@ TEST(Noise, TakesItsShareOfEachPeriodAndWallTimeUndoesIt) {
 
 TEST(QueuePairCache, ForgetsTheLeastRecentlyUsed) {
   QueuePairCache cache(2);
-  std::string hits;
-  for (const unsigned pair : {1, 2, 1, 3, 1, 2}) hits += cache.use(pair) ? 'y' : 'n';
-  EXPECT_EQ(hits, "nnynyn");
+  std::string evictions;
+  for (const unsigned pair : {1, 2, 1, 3, 1, 2}) evictions += cache.evicts_for(pair) ? 'y' : 'n';
+  EXPECT_EQ(evictions, "nnnyny");
 }
 
 std::unique_ptr<Topology> topology_of(const char* name, std::uint32_t ports, Node nodes,

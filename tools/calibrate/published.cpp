@@ -47,12 +47,7 @@ const std::array<PublishedSystem, 15> published_systems{{
     {"hoffman2-fdr", "fdr"},
     {"alaska", "edr"},
     {"athena", "edr", {.ranks_per_node = 28, .oversubscription = 3}},
-    {"summit",
-     "edr",
-     {.ranks_per_node = 42,
-      .fixed_algorithms = true,
-      .cores_per_cache = 2,
-      .adapters_per_node = 2}},
+    {"summit", "edr", {.ranks_per_node = 42, .fixed_algorithms = true, .cores_per_cache = 2}},
     {"azure-hc44", "edr", {.fixed_algorithms = true, .times_slowest_rank = true}},
     {"scal-cx5", "edr"},
     {"azure-hbv3", "hdr"},
@@ -133,6 +128,8 @@ void describe_collective(const PublishedRow& row, Observation& observation) {
   const std::uint64_t messages = ranks * (observation.benchmark == Benchmark::alltoall ? ranks : 8);
   const bool is_small = row.ranks <= most_fitted_ranks && messages * row.bytes <= most_fitted_bytes;
   observation.use = is_small ? Use::fitted : Use::held_out;
+  // Open MPI's version builds a datatype and copies once more in each round. Ours packs as MPICH's.
+  if (row.has("bruck")) observation.use = Use::unfitted;
 }
 
 void describe_placement(const PublishedRow& row, Observation& observation) {

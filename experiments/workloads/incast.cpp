@@ -38,6 +38,7 @@ void receive_incast(Session& session) {
 }
 
 void run_incast(Session& session) {
+  session.prepare_to_wait_for_rank_0();
   session.rank == 0 ? receive_incast(session) : send_incast(session);
 }
 

@@ -120,6 +120,7 @@ void run_sender(Session& session) {
 
 void run_probe_loop(Session& session) {
   if (session.config.replies) return run_request_reply(session);
+  session.prepare_to_wait_for_rank_0();
   session.rank == 0 ? run_server(session) : run_sender(session);
 }
 

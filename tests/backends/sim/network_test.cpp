@@ -13,12 +13,14 @@ TEST(Network, ARingMessageTakesItsLatenciesAndItsBytesOnce) {
   TestJob job(2, {{"engine.fast_path", "always"},
                   {"platform.receive_latency", "30 ns"},
                   {"platform.fetch_latency", "400 ns"}});
-  EXPECT_NEAR(job.finish_ns(one_message(8))[1], empty_message_ns + 8, rounding_ns);
-  EXPECT_NEAR(job.finish_ns(one_message(1000))[1], empty_message_ns + 1000 + 400, rounding_ns);
+  constexpr double empty_frame_ns = empty_message_ns + 16;
+  EXPECT_NEAR(job.finish_ns(one_message(8))[1], empty_frame_ns + 8, rounding_ns);
+  EXPECT_NEAR(job.finish_ns(one_message(1000))[1], empty_frame_ns + 1000 + 400, rounding_ns);
   job.set({{"engine.fast_path", "off"}});
   EXPECT_NEAR(job.finish_ns(one_message(8))[1], empty_message_ns + 8 + 30, rounding_ns);
   job.set({{"ranks_per_node", "2"}});
-  EXPECT_NEAR(job.finish_ns(one_message(8))[1], 8 + 50, rounding_ns);
+  // A first send also fetches the end of the queue.
+  EXPECT_NEAR(job.finish_ns(one_message(8))[1], 8 + 2 * 50, rounding_ns);
 }
 
 TEST(Network, AFatTreeAddsTheLatencyOfEachLink) {
@@ -69,6 +71,7 @@ TEST(Adapter, KeepsToItsMessageRate) {
 
 TEST(Adapter, HoldsBackASenderWhoseSendQueueIsFull) {
   TestJob job(2);
+  job.platform.queues.send_queue_entries = 100;
   EXPECT_LT(job.finish_ns(stream(100, 976))[0], 1);
   job.set({{"platform.send_queue_entries", "10"}});
   EXPECT_NEAR(job.finish_ns(stream(100, 976))[0], 90'000, 1000);
@@ -79,7 +82,8 @@ TEST(Adapter, StallsOnceItHasMoreQueuePairsThanItCaches) {
               {{"platform.queue_pair_miss_latency", "1 us"}, {"platform.queue_pair_cache", "3"}});
   EXPECT_LT(job.finish_ns(stream(10))[3], 6000);
   job.set({{"platform.queue_pair_cache", "2"}});
-  EXPECT_GT(job.finish_ns(stream(10))[3], 30'000);
+  // The third pair is the first that might not fit. From there two find room, and 26 evict.
+  EXPECT_NEAR(job.finish_ns(stream(10))[3], 26'000 + empty_message_ns, 1);
 }
 
 TEST(Adapter, RetriesUntilTheReceiverIsReady) {

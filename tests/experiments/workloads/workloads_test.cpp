@@ -305,8 +305,20 @@ TEST(Overlap, SignallingRendezvousRaisesNoInterruptForAnEagerMessage) {
 
 Measurement probe_loop(const std::string& settings) {
   return Experiment{"probe-loop", 65,
-                    rings + "workload.iterations=20 workload.warmup=1 " + settings}
+                    rings + "workload.iterations=20 workload.warmup=1 platform.match_entry_cost=0ns " + settings}
       .measure();
+}
+
+TEST(Workloads, AfterAnyWarmUpNoTimeDependsOnWhatAConnectionCosts) {
+  for (const char* pattern : {"pingpong", "pingpong-all", "halo", "allreduce", "alltoall", "incast",
+                              "probe-loop", "barrier", "bcast"}) {
+    const auto time_us = [pattern](const std::string& cost) {
+      return Experiment{pattern, 21, "workload.iterations=8 workload.warmup=1 platform.connection_cost=" + cost}
+          .measure()
+          .time_us;
+    };
+    EXPECT_NEAR(time_us("2ms") / time_us("0ns"), 1, 0.1) << pattern;
+  }
 }
 
 TEST(ProbeLoop, RoundRobinIsFairAndLowestRankStarves) {

@@ -1,6 +1,8 @@
 // The simulator's entry in the registry.
 #pragma once
 
+#include <limits>
+
 #include "pollab/backends/entry/entry.hpp"
 #include "pollab/backends/sim/run.hpp"
 #include "pollab/backends/sim/waiting_loop.hpp"
@@ -9,10 +11,15 @@
 
 namespace pollab::sim {
 
+/// Unless a user lowers it, the inline limit is that of the library that the profile was fitted to.
+struct SimulatedQueues : QueueConfig {
+  SimulatedQueues() { inline_bytes = std::numeric_limits<std::uint32_t>::max(); }
+};
+
 /// The simulated ranks use their adapters as real ones would.
 inline PlatformConfig platform_of(const JobSetup& setup) {
   PlatformConfig platform = setup.platform;
-  platform.queues = setup.backend_settings.as<QueueConfig>();
+  platform.queues = setup.backend_settings.as<SimulatedQueues>();
   return platform;
 }
 

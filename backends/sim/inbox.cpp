@@ -52,6 +52,15 @@ void CompletionQueue::insert(const Entry& entry) {
   entries_.insert(place, entry);
 }
 
+void CompletionQueue::withdraw_room(Picoseconds visible_at) {
+  const auto unfetched = entries_.begin() + static_cast<std::ptrdiff_t>(first_ + fetched_);
+  const auto room = std::find_if(unfetched, entries_.end(), [visible_at](const Entry& entry) {
+    return entry.kind == Completion::Kind::room && entry.visible_at == visible_at;
+  });
+  assert(room != entries_.end());
+  if (room != entries_.end()) entries_.erase(room);
+}
+
 void CompletionQueue::fetch(Picoseconds now, std::size_t most) {
   most = std::min(most, entries_.size() - first_);
   while (fetched_ < most && entries_[first_ + fetched_].visible_at <= now) ++fetched_;

@@ -65,6 +65,8 @@ class CompletionQueue {
 
   /// Entries are ordered by date and then by peer, whenever they became known.
   void insert(const Entry& entry);
+  /// Takes back a `room` completion that is not visible yet.
+  void withdraw_room(Picoseconds visible_at);
   void fetch(Picoseconds now, std::size_t most);
   /// Null when the fetched entries are used up.
   [[nodiscard]] const Entry* front() const { return fetched_ > 0 ? &entries_[first_] : nullptr; }

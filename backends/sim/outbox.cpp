@@ -53,15 +53,18 @@ bool Outbox::fits(Rank peer, Claim claim) const {
          (claim != Claim::entry_and_buffer || is_below(platform.queues.send_buffers, has_buffer));
 }
 
-// The way back is taken to be free of queues and as short as a message's can be. So
-// acknowledgements come in the order of these calls, and the first that is known is the earliest.
+// The way back is taken to be free of queues.
 void Outbox::on_acknowledgement(Rank peer, Picoseconds now) {
   const auto oldest = std::find_if(posted_.begin(), posted_.end(), [peer](const Posted& one) {
     return one.peer == peer && one.acknowledged_at == never;
   });
   assert(oldest != posted_.end());
-  oldest->acknowledged_at = now + 2 * cluster_.network.lookahead();
-  if (std::exchange(owes_room_, false)) announce_room(oldest->acknowledged_at);
+  const Picoseconds date = now + cluster_.network.acknowledgement_delay(peer, host_.rank());
+  oldest->acknowledged_at = date;
+  // One from a nearer peer can overtake the one that was announced, which the rank has yet to reach.
+  const bool overtakes = date < room_at_;
+  if (overtakes) reception_.inbox.completions.withdraw_room(room_at_);
+  if (std::exchange(owes_room_, false) || overtakes) announce_room(date);
 }
 
 void Outbox::announce_room(Picoseconds time) {

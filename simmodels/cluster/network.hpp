@@ -51,6 +51,12 @@ class Network {
     return topology_.route_latency(adapter_of(from), adapter_of(to));
   }
 
+  /// From a parcel's acceptance until its sender knows of it. Never less than `lookahead`.
+  [[nodiscard]] Picoseconds acknowledgement_delay(Rank receiver, Rank sender) {
+    if (layout_.share_node(receiver, sender)) return 2 * hardware_.shm_latency;
+    return 2 * hardware_.pcie_latency + wire_latency(receiver, sender);
+  }
+
   /// What has been sent to another node and has not landed, however it was cut into chunks.
   [[nodiscard]] std::uint64_t bytes_on_wires() const { return bytes_on_wires_; }
 

@@ -22,6 +22,9 @@ class UniformTopology : public Topology {
     const bool reaches_node = id <= last_ingress_link_ && id % 2 == 1;
     return reaches_node ? to_node_ : to_switch_;
   }
+  Picoseconds route_latency(Node from, Node to) final {
+    return (route_length(from, to) - 1) * to_switch_.latency + to_node_.latency;
+  }
 
  protected:
   UniformTopology(const Hardware& hardware, Node nodes)

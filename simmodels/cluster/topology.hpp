@@ -41,7 +41,7 @@ class Topology {
                                        std::uint32_t length) = 0;
   [[nodiscard]] virtual const Link& link(LinkId id) const = 0;
 
-  [[nodiscard]] Picoseconds route_latency(Node from, Node to);
+  [[nodiscard]] virtual Picoseconds route_latency(Node from, Node to);
 };
 
 /// A switch, a fat tree or a dragonfly. Throws InputError if it cannot hold so many nodes.

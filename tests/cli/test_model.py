@@ -40,7 +40,8 @@ class ModelPageTest(CliTest):
     def test_a_profile_of_version_1_keeps_its_two_rank_times_and_says_that_it_is_old(self):
         old = ROOT / "simmodels/profiles/version-1/edr.toml"
         for fast_path, size, released_ns in (("off", 8, 1058), ("always", 8, 918),
-                                             ("off", 4096, 3070), ("off", 1 << 20, 91000)):
+                                             ("off", 176, 1116), ("off", 4096, 3070),
+                                             ("off", 1 << 20, 91000)):
             now_ns = self.time_ns(platform__profile=old, engine__fast_path=fast_path,
                                   workload__bytes=size)
             self.assertAlmostEqual(now_ns / released_ns, 1, delta=0.01)

@@ -84,9 +84,8 @@ class ValidateCommand final : public Command {
     if (!summary_only_ && format_.for_people()) fmt::print("\n{}", format_aligned(summary));
     if (leave_out_) {
       std::fflush(stdout);
-      show_notes(
-          {"without a generation's only curve between nodes, its profile keeps the values "
-           "that the fit starts from, and those were chosen with that curve in view."});
+      show_notes({"the values that the fits start from, and the assumed ones, were chosen with all systems in view. "
+                  "Without a generation's only curve between nodes, little else is left of its profile."});
     }
     return exit_success;
   }

@@ -29,6 +29,17 @@ TEST(AdapterUse, ASenderWaitsOnceItsQueueToOnePeerIsFull) {
   EXPECT_GT(job.finish_ns(burst(9, 8))[0], 1000);
 }
 
+TEST(AdapterUse, AnAcknowledgementCrossesTheWireHoweverFullTheNodesAre) {
+  for (const char* per_node : {"1", "2"}) {
+    TestJob job(4, {{"engine.fast_path", "off"}, {"platform.link_latency", "25 us"}, {"ranks_per_node", per_node}});
+    job.platform.queues.send_queue_entries = 8;
+    const std::vector<double> times = job.finish_ns([](Endpoint& rank) {
+      for (int message = 0; message < 9; ++message) one_message(0)(rank);
+    });
+    EXPECT_NEAR(times[0], 100'000, 26'000) << per_node;
+  }
+}
+
 TEST(AdapterUse, OnlyPacketsThatAreNotInlineNeedASendBuffer) {
   TestJob job(2, {{"engine.fast_path", "off"}});
   job.platform.queues.send_buffers = 2;

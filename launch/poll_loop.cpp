@@ -10,13 +10,6 @@ PollLoop::PollLoop(Bootstrap& bootstrap, Host& host)
       vitals_(bootstrap.vitals()),
       crowded_(bootstrap.crowded()) {}
 
-void PollLoop::read_counters(Counters& counters) const {
-  counters.ring_probes = tally_.ring_probes;
-  counters.empty_ring_probes = tally_.empty_ring_probes;
-  counters.doorbell_probes = tally_.doorbell_probes;
-  counters.completion_polls = tally_.completion_polls;
-}
-
 void PollLoop::pause(const PollLimit& limit) {
   if (limit.pause == PollLimit::Pause::yield) {
     sched_yield();

@@ -1,7 +1,7 @@
 // A real fabric's polling loop, whatever it probes: it counts, pauses and gives up its core.
 #pragma once
 
-#include "pollab/engine/schedule.hpp"
+#include "pollab/job/counting_prober.hpp"
 #include "pollab/launch/host.hpp"
 
 namespace pollab::launch {
@@ -26,19 +26,9 @@ class PollLoop {
     ++tally_.completion_polls;
     return note_if_found(found);
   }
-  void read_counters(Counters& counters) const;
+  void read_counters(Counters& counters) const { tally_.copy_to(counters); }
 
  private:
-  template <class Prober>
-  struct CountingProber;
-
-  struct Tally {
-    std::uint64_t ring_probes = 0;
-    std::uint64_t empty_ring_probes = 0;
-    std::uint64_t doorbell_probes = 0;
-    std::uint64_t completion_polls = 0;
-  };
-
   /// The empty passes since the last hit, on a crowded machine.
   struct Idleness {
     std::uint64_t passes = 0;
@@ -69,30 +59,8 @@ class PollLoop {
   Vitals& vitals_;
   bool crowded_;
   bool behind_ = false;
-  Tally tally_;
+  ProbeCounts tally_;
   Idleness idleness_;
-};
-
-template <class Prober>
-struct PollLoop::CountingProber {
-  std::size_t scan(const Segment& segment, std::size_t first, std::size_t count) {
-    const std::size_t empty = prober.scan(segment, first, count);
-    const std::size_t probes = empty < count ? empty + 1 : count;
-    if (segment.source == Source::doorbells) {
-      tally.doorbell_probes += probes;
-    } else {
-      tally.ring_probes += probes;
-      tally.empty_ring_probes += empty;
-    }
-    return empty;
-  }
-  bool poll_completions() {
-    ++tally.completion_polls;
-    return prober.poll_completions();
-  }
-
-  Prober prober;
-  Tally& tally;
 };
 
 template <class Prober>

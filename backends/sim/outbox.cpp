@@ -61,7 +61,8 @@ void Outbox::on_acknowledgement(Rank peer, Picoseconds now) {
   assert(oldest != posted_.end());
   const Picoseconds date = now + cluster_.network.acknowledgement_delay(peer, host_.rank());
   oldest->acknowledged_at = date;
-  // One from a nearer peer can overtake the one that was announced, which the rank has yet to reach.
+  // One from a nearer peer can overtake the one that was announced, which the rank has yet to
+  // reach.
   const bool overtakes = date < room_at_;
   if (overtakes) reception_.inbox.completions.withdraw_room(room_at_);
   if (std::exchange(owes_room_, false) || overtakes) announce_room(date);

@@ -173,11 +173,8 @@ bool SimPoller::is_stuck(const Thread& thread) const {
 }
 
 void SimPoller::read_counters(Counters& counters) const {
-  counters.ring_probes = counts_.ring_probes;
-  counters.empty_ring_probes = counts_.empty_ring_probes;
-  counters.doorbell_probes = counts_.doorbell_probes;
-  counters.completion_polls = counts_.completion_polls;
-  counters.receiver_not_ready = counts_.receiver_not_ready;
+  counts_.copy_to(counters);
+  counters.receiver_not_ready = refusals_;
   tests_.amend(counters);
 }
 

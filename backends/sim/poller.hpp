@@ -2,9 +2,9 @@
 #pragma once
 
 #include "pollab/backends/sim/adapter.hpp"
-#include "pollab/backends/sim/counting_prober.hpp"
 #include "pollab/backends/sim/reception.hpp"
 #include "pollab/backends/sim/shared_memory.hpp"
+#include "pollab/job/counting_prober.hpp"
 
 namespace pollab::sim {
 
@@ -57,7 +57,8 @@ class SimPoller {
   SimAdapter& adapter_;
   EndlessPoll endless_poll_;
   Completion lent_completion_;
-  FabricCounts counts_;
+  ProbeCounts counts_;
+  std::uint64_t refusals_ = 0;
 };
 
 }  // namespace pollab::sim

@@ -33,7 +33,7 @@ const Completion* SimPoller::completion_front() {
   // A copy, since more may arrive while this thread pays.
   const CompletionQueue::Entry entry = *front;
   lent_completion_ = {.kind = entry.kind, .peer = entry.peer, .token = entry.token};
-  counts_.receiver_not_ready += entry.refusals;
+  refusals_ += entry.refusals;
   if (entry.kind == Completion::Kind::packet) {
     lent_completion_.packet = read_packet(*entry.request);
   } else if (entry.request != nullptr) {

@@ -153,7 +153,7 @@ Picoseconds SkippedPoll::stop_date() const {
   return stop_.offset == never ? never : noise_.wall_time(origin_ + work_to(stop_.offset));
 }
 
-PollResult SkippedPoll::settle(FabricCounts& counts) {
+PollResult SkippedPoll::settle(ProbeCounts& counts) {
   Picoseconds polling = done_;
   if (!cold_.empty()) {
     for (const Timetable::Scan& scan : timetable_.scans())
@@ -173,7 +173,7 @@ PollResult SkippedPoll::settle(FabricCounts& counts) {
   return run_pass(schedule_, prober);
 }
 
-void SkippedPoll::skip_empty_passes(FabricCounts& counts) {
+void SkippedPoll::skip_empty_passes(ProbeCounts& counts) {
   const std::int64_t passes = stop_.empty_passes;
   for (const Timetable::Scan& scan : timetable_.scans()) {
     const std::int64_t probes = passes * scan.probes_per_pass;

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "pollab/backends/sim/caches.hpp"
-#include "pollab/backends/sim/counting_prober.hpp"
 #include "pollab/backends/sim/inbox.hpp"
 #include "pollab/backends/sim/timetable.hpp"
+#include "pollab/job/counting_prober.hpp"
 #include "pollab/simmodels/cluster/thread.hpp"
 
 namespace pollab::sim {
@@ -20,7 +20,7 @@ class SkippedPoll {
   /// if the thread lost its core first, and then has to be called again.
   bool run_turn(const Inbox& inbox, Picoseconds deadline, Picoseconds lookahead);
   /// Brings the schedule and the counts to where the loop would have left them.
-  PollResult settle(FabricCounts& counts);
+  PollResult settle(ProbeCounts& counts);
 
   // News that comes while the thread is parked. A stop is provisional until it is reached.
   void on_write(Source source, Rank peer, Picoseconds visible_at);
@@ -35,7 +35,7 @@ class SkippedPoll {
   void consider(const Stop& stop);
   [[nodiscard]] Picoseconds offset_seeing(Picoseconds date) const;
   [[nodiscard]] Picoseconds stop_date() const;
-  void skip_empty_passes(FabricCounts& counts);
+  void skip_empty_passes(ProbeCounts& counts);
 
   // Cold probes put off all that follows them, and change the order of nothing. So the timetable
   // stays that of warm caches, and these two convert between its offsets and the work done.

@@ -58,7 +58,8 @@ class Session {
   Picoseconds hear(Rank peer);
   /// All ranks call it, and none returns before rank 0 has called.
   void wait_for_rank_0();
-  /// Makes the connections that `wait_for_rank_0` needs, which would otherwise delay what follows it.
+  /// Makes the connections that `wait_for_rank_0` needs, which would otherwise delay what follows
+  /// it.
   void prepare_to_wait_for_rank_0() { wait_for_rank_0(); }
 
   /// Each calls `step(iteration)`. Samples count only inside the timed region.

@@ -198,6 +198,12 @@ std::vector<std::string> apply_readings(const Readings& readings, CacheState sta
                fmt::format("{}: an even share of a measured pass over no rings", readings.machine));
     names.push_back(name);
   }
+  for (const char* name : {"library_cost", "match_entry_cost", "peer_change_cost"}) {
+    set_magnitude(profile, name, 0);
+    set_origin(profile, name, Origin::assumed,
+               "the engine was timed alone, with no library above it");
+    names.emplace_back(name);
+  }
   set("system_call_cost", readings.system_call_ns * ps_per_ns, "a yield on an idle core");
   if (readings.block_ns > 0)
     set("block_cost", readings.block_ns * ps_per_ns, "the engine's packing of 8-byte blocks");

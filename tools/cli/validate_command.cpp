@@ -84,8 +84,10 @@ class ValidateCommand final : public Command {
     if (!summary_only_ && format_.for_people()) fmt::print("\n{}", format_aligned(summary));
     if (leave_out_) {
       std::fflush(stdout);
-      show_notes({"the values that the fits start from, and the assumed ones, were chosen with all systems in view. "
-                  "Without a generation's only curve between nodes, little else is left of its profile."});
+      show_notes(
+          {"the values that the fits start from, and the assumed ones, were chosen with all "
+           "systems in view. "
+           "Without a generation's only curve between nodes, little else is left of its profile."});
     }
     return exit_success;
   }

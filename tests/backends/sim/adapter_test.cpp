@@ -31,7 +31,9 @@ TEST(AdapterUse, ASenderWaitsOnceItsQueueToOnePeerIsFull) {
 
 TEST(AdapterUse, AnAcknowledgementCrossesTheWireHoweverFullTheNodesAre) {
   for (const char* per_node : {"1", "2"}) {
-    TestJob job(4, {{"engine.fast_path", "off"}, {"platform.link_latency", "25 us"}, {"ranks_per_node", per_node}});
+    TestJob job(4, {{"engine.fast_path", "off"},
+                    {"platform.link_latency", "25 us"},
+                    {"ranks_per_node", per_node}});
     job.platform.queues.send_queue_entries = 8;
     const std::vector<double> times = job.finish_ns([](Endpoint& rank) {
       for (int message = 0; message < 9; ++message) one_message(0)(rank);

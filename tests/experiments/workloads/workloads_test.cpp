@@ -304,8 +304,9 @@ TEST(Overlap, SignallingRendezvousRaisesNoInterruptForAnEagerMessage) {
 }
 
 Measurement probe_loop(const std::string& settings) {
-  return Experiment{"probe-loop", 65,
-                    rings + "workload.iterations=20 workload.warmup=1 platform.match_entry_cost=0ns " + settings}
+  return Experiment{
+      "probe-loop", 65,
+      rings + "workload.iterations=20 workload.warmup=1 platform.match_entry_cost=0ns " + settings}
       .measure();
 }
 
@@ -313,7 +314,8 @@ TEST(Workloads, AfterAnyWarmUpNoTimeDependsOnWhatAConnectionCosts) {
   for (const char* pattern : {"pingpong", "pingpong-all", "halo", "allreduce", "alltoall", "incast",
                               "probe-loop", "barrier", "bcast"}) {
     const auto time_us = [pattern](const std::string& cost) {
-      return Experiment{pattern, 21, "workload.iterations=8 workload.warmup=1 platform.connection_cost=" + cost}
+      return Experiment{pattern, 21,
+                        "workload.iterations=8 workload.warmup=1 platform.connection_cost=" + cost}
           .measure()
           .time_us;
     };

@@ -1,20 +1,27 @@
-// Counts the probes of a pass.
+// Counts the probes of a pass, on any backend.
 #pragma once
 
+#include "pollab/engine/counters.hpp"
 #include "pollab/engine/schedule.hpp"
 
-namespace pollab::sim {
+namespace pollab {
 
 /// The members of Counters that a poller counts one by one.
-struct FabricCounts {
+struct ProbeCounts {
   std::uint64_t ring_probes = 0;
   std::uint64_t empty_ring_probes = 0;
   std::uint64_t doorbell_probes = 0;
   std::uint64_t completion_polls = 0;
-  std::uint64_t receiver_not_ready = 0;
+
+  void copy_to(Counters& counters) const {
+    counters.ring_probes = ring_probes;
+    counters.empty_ring_probes = empty_ring_probes;
+    counters.doorbell_probes = doorbell_probes;
+    counters.completion_polls = completion_polls;
+  }
 };
 
-inline void count_probes(FabricCounts& counts, Source source, std::uint64_t empty,
+inline void count_probes(ProbeCounts& counts, Source source, std::uint64_t empty,
                          std::uint64_t hits) {
   if (source == Source::doorbells) {
     counts.doorbell_probes += empty + hits;
@@ -37,7 +44,7 @@ struct CountingProber {
   }
 
   Prober prober;
-  FabricCounts& counts;
+  ProbeCounts& counts;
 };
 
-}  // namespace pollab::sim
+}  // namespace pollab

@@ -73,7 +73,8 @@ class OsuTest(CalibrationTest):
         done = self.pollab(*command, "--format", "csv")
         self.assertIn("lat.out:6: left out as an outlier", done.stderr)
         self.assertIn("lat.out:7: an outlier", done.stderr)
-        clean = [row for row in parse_csv(done.stdout) if (row["bytes"], row["unit"]) != ("64", "us")]
+        clean = [row for row in parse_csv(done.stdout)
+                 if (row["bytes"], row["unit"]) != ("64", "us")]
         self.assertEqual(len(clean), 2 * len(SIZES) - 2)
         self.assertLess(max(errors(clean)), 12)
 

@@ -47,7 +47,8 @@ def run(name: str, settings: dict[str, object]) -> pandas.DataFrame:
 
 def compare(name: str, settings: dict[str, object]) -> tuple[pandas.DataFrame, pandas.DataFrame]:
     """The rows of a comparison, and its crossovers."""
-    tables = json.loads(pollab("compare", *scenario_options(name, settings), "--format", "json"))
+    tables = json.loads(pollab("compare", *scenario_options(name, settings), "--no-ranges",
+                               "--format", "json"))
     return pandas.DataFrame(tables["rows"]), pandas.DataFrame(tables["crossovers"])
 
 

@@ -69,8 +69,10 @@ class Section:
         printed = self.run(command, *unshown, "--format", "csv", status=status).output
         return list(csv.DictReader(io.StringIO(printed)))
 
-    def comparison(self, command: str) -> dict[str, list[Row]]:
-        tables: dict[str, list[Row]] = json.loads(self.run(command, "--format", "json").output)
+    def comparison(self, command: str, ranges: bool = False) -> dict[str, list[Row]]:
+        """Checking the parameters' ranges triples the time, and changes no other figure."""
+        unshown = ["--format", "json"] + ([] if ranges else ["--no-ranges"])
+        tables: dict[str, list[Row]] = json.loads(self.run(command, *unshown).output)
         return tables
 
     def show(self, *paragraphs: str) -> None:

@@ -9,6 +9,7 @@
 
 #include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/results/findings.hpp"
+#include "pollab/experiments/results/likely.hpp"
 #include "pollab/experiments/results/notices.hpp"
 #include "pollab/experiments/results/summary.hpp"
 
@@ -55,7 +56,10 @@ Json entry_json(const RunRecord& record, const Cell& cell, const Entry& entry) {
                {"leads", std::ranges::count(cell.leaders, entry.variant) > 0},
                {"verdict", ok ? verdict_name(entry.verdict) : status_name(entry.status)},
                {"note", entry.note}};
-  if (ok) json["figures"] = figures_json(record.backend, entry);
+  if (ok) {
+    json["figures"] = figures_json(record.backend, entry);
+    json["figures"]["likely_us"] = interval_json(likely_time(record, mean_row(cell, entry)));
+  }
   if (entry.ratio) {
     json["ratio"] = entry.ratio->value;
     json["ratio_interval"] = interval_json(entry.ratio->interval);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pollab/experiments/results/row_settings.hpp"
 #include "pollab/simmodels/probe_curve.hpp"
 
 namespace pollab {
@@ -28,14 +29,6 @@ bool is_above_zero(const SettingValue& value) {
 bool is_free_curve(const SettingValue& value) {
   return std::ranges::all_of(ProbeCurve::parse(plain_text(value)).points,
                              [](const ProbeCurve::Point& point) { return point.probe_ns == 0; });
-}
-
-bool names_working_set(const Scenario& scenario) {
-  const auto sets_it = [](const auto& part) {
-    return find_assignment(part.settings, working_set_key) != nullptr;
-  };
-  return sets_it(scenario) || std::ranges::any_of(scenario.variants, sets_it) ||
-         std::ranges::any_of(scenario.rules, sets_it);
 }
 
 bool computes(const Results& results, Picoseconds least_computation) {
@@ -94,7 +87,8 @@ std::vector<std::string> limits_of_working_set(const RunRecord& record) {
 std::vector<std::string> notices_of_caches(const Results& results, Picoseconds least_computation) {
   const RunRecord& record = results.record;
   if (any_value_of(record, working_set_key, is_above_zero)) return limits_of_working_set(record);
-  if (names_working_set(record.scenario) || !computes(results, least_computation)) return {};
+  if (is_set_anywhere(record.scenario, working_set_key) || !computes(results, least_computation))
+    return {};
   return {
       "the ranks compute, but this run assumes warm caches, which flatters a large polling set; "
       "set "

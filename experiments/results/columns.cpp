@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "pollab/experiments/results/likely.hpp"
+
 namespace pollab {
 namespace {
 
@@ -118,6 +120,13 @@ Line swept_duration_fields(const RunRecord& record, const Row& row) {
   return line;
 }
 
+Line likely_fields(const RunRecord& record, const Row& row) {
+  const std::optional<Interval> likely = likely_time(record, row);
+  if (!likely) return {{.name = "likely_low_us"}, {.name = "likely_high_us"}};
+  return {real_field("likely_low_us", likely->low, csv_decimals),
+          real_field("likely_high_us", likely->high, csv_decimals)};
+}
+
 void append_new_fields(Line& line, const Line& more) {
   for (const Field& field : more) {
     const auto same_name = [&](const Field& other) { return other.name == field.name; };
@@ -168,6 +177,7 @@ Table tabulate_rows(const Results& results) {
     for (const std::string& name : extra_names) {
       append_new_fields(line, {extra_field(name, row.outcome.measurement, csv_decimals)});
     }
+    append_new_fields(line, likely_fields(results.record, row));
     append_new_fields(line, swept_duration_fields(results.record, row));
     table.push_back(std::move(line));
   }

@@ -31,6 +31,9 @@ struct Column {
 /// come last in a line, so that no other column moves.
 [[nodiscard]] Line swept_duration_fields(const RunRecord& record, const Row& row);
 
+/// `likely_low_us` and `likely_high_us`, which stand just before those.
+[[nodiscard]] Line likely_fields(const RunRecord& record, const Row& row);
+
 /// Adds the fields whose names the line lacks: a swept "seed" already has its column.
 void append_new_fields(Line& line, const Line& more);
 

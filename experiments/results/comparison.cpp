@@ -189,6 +189,22 @@ bool Cell::is_moot() const {
                      [&](const Entry& entry) { return entry.twin == entries.front().variant; });
 }
 
+Row mean_row(const Cell& cell, const Entry& entry) {
+  return {.run = {.variant = entry.variant},
+          .ranks = entry.ranks,
+          .coordinates = cell.coordinates,
+          .outcome = {.status = entry.status,
+                      .diagnosis = entry.note,
+                      .measurement = entry.mean,
+                      .ranks_per_node = entry.ranks_per_node,
+                      .exceeded_limit = entry.feasible ? "" : entry.note}};
+}
+
+bool keeps_a_leader(const Cell& former, const Cell& present) {
+  return former.leaders.empty() ||
+         std::ranges::find_first_of(former.leaders, present.leaders) != former.leaders.end();
+}
+
 Comparison compare(const Results& results) {
   Comparison comparison{.cells = make_cells(results), .partial = results.partial()};
   comparison.scale_axis = choose_scale_axis(results.record.axes, comparison.cells);

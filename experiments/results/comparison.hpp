@@ -58,6 +58,12 @@ struct Cell {
   [[nodiscard]] bool is_moot() const;
 };
 
+/// A row that stands for all of the entry's repetitions.
+[[nodiscard]] Row mean_row(const Cell& cell, const Entry& entry);
+
+/// Whether a variant that led a point still leads it under other costs. True if none led.
+[[nodiscard]] bool keeps_a_leader(const Cell& former, const Cell& present);
+
 /// Between two neighbouring sizes with clear verdicts, a variant and the baseline change places.
 struct Crossover {
   std::size_t variant = 0;

@@ -7,17 +7,6 @@
 namespace pollab {
 namespace {
 
-Row mean_row(const Cell& cell, const Entry& entry) {
-  return {.run = {.variant = entry.variant},
-          .ranks = entry.ranks,
-          .coordinates = cell.coordinates,
-          .outcome = {.status = entry.status,
-                      .diagnosis = entry.note,
-                      .measurement = entry.mean,
-                      .ranks_per_node = entry.ranks_per_node,
-                      .exceeded_limit = entry.feasible ? "" : entry.note}};
-}
-
 Line interval_fields(const std::string& name, const std::optional<Interval>& interval) {
   if (!interval) return {{.name = name + "_low"}, {.name = name + "_high"}};
   return {real_field(name + "_low", interval->low, csv_decimals),
@@ -57,12 +46,13 @@ Table tabulate_entries(const RunRecord& record, const Comparison& comparison) {
   Table table = tabulate_rows(means);
   for (std::size_t at = 0; at < table.size(); ++at) {
     Line& line = table[at];
-    const Line durations = swept_duration_fields(record, means.rows[at]);
-    line.resize(line.size() - durations.size());
+    Line last = likely_fields(record, means.rows[at]);
+    std::ranges::move(swept_duration_fields(record, means.rows[at]), std::back_inserter(last));
+    line.resize(line.size() - last.size());
     std::erase_if(line, belongs_to_one_run);
     if (entries[at]->twin) std::ranges::find(line, "note", &Field::name)->text = entries[at]->note;
     append_new_fields(line, compared[at]);
-    append_new_fields(line, durations);
+    append_new_fields(line, last);
   }
   return table;
 }

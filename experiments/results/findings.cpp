@@ -65,18 +65,6 @@ std::string describe_lead(const Names& names, const Lead& lead, const std::strin
                      list_variants(names, lead.close_behind));
 }
 
-/// To two digits, or as many more as keep it between the two sizes.
-std::string describe_estimate(const Crossover& crossover) {
-  double rounded = crossover.estimate;
-  for (int digits = 2; digits < std::numeric_limits<double>::digits10; ++digits) {
-    rounded = std::stod(fmt::format("{:.{}g}", crossover.estimate, digits));
-    if (rounded >= crossover.before.number && rounded <= crossover.after.number) break;
-  }
-  if (crossover.after.is_duration())
-    return Setting{.kind = SettingKind::duration}.show(std::int64_t{std::llround(rounded)});
-  return fmt::format("{}", rounded);
-}
-
 std::string describe_series(const RunRecord& record, const Comparison& comparison,
                             const Series& series) {
   const std::string& axis = record.axes[*comparison.scale_axis];
@@ -164,6 +152,17 @@ std::vector<FindingGroup> findings_of(const RunRecord& record, const Comparison&
   FindingGroup cells;
   for (const Cell& cell : comparison.cells) cells.sentences += describe_cell(record, cell) + '\n';
   return {cells};
+}
+
+std::string describe_estimate(const Crossover& crossover) {
+  double rounded = crossover.estimate;
+  for (int digits = 2; digits < std::numeric_limits<double>::digits10; ++digits) {
+    rounded = std::stod(fmt::format("{:.{}g}", crossover.estimate, digits));
+    if (rounded >= crossover.before.number && rounded <= crossover.after.number) break;
+  }
+  if (crossover.after.is_duration())
+    return Setting{.kind = SettingKind::duration}.show(std::int64_t{std::llround(rounded)});
+  return fmt::format("{}", rounded);
 }
 
 std::string describe_place(const Crossover& crossover, const std::string& axis) {

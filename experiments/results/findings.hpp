@@ -28,6 +28,9 @@ struct FindingGroup {
 [[nodiscard]] std::vector<FindingGroup> findings_of(const RunRecord& record,
                                                     const Comparison& comparison);
 
+/// To two digits, or as many more as keep it between the two sizes.
+[[nodiscard]] std::string describe_estimate(const Crossover& crossover);
+
 /// As in "between 64 and 128 (92 by interpolation)". A curve may jump anywhere between the two
 /// sizes, so the estimate is never given without them.
 [[nodiscard]] std::string describe_place(const Crossover& crossover, const std::string& axis = "");

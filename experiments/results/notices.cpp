@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "pollab/experiments/results/algorithm_notices.hpp"
 #include "pollab/experiments/results/cache_notices.hpp"
 #include "pollab/experiments/results/other_model.hpp"
 
@@ -196,12 +197,12 @@ std::vector<std::string> notices_about(const Results& results) {
   std::vector<std::string> all;
   for (const std::vector<std::string>& some :
        {notices_of_other_model(results.record), partial_sweep_notices(results),
-        notices_of_ignored_keys(results.record), notices_of_caches(results),
-        notices_of_platform_files(results), notices_of_unused_device(results),
-        crowding_notices(results), notices_of_infeasibility(results),
-        calibration_notices(results.record), old_profile_notices(results.record),
-        held_axis_notices(results.record), unearned_ring_notices(results),
-        late_ring_notices(results), stretched_loop_notices(results)}) {
+        notices_of_ignored_keys(results.record), notices_of_platform_files(results),
+        notices_of_caches(results), notices_of_unused_device(results), crowding_notices(results),
+        notices_of_infeasibility(results), calibration_notices(results.record),
+        old_profile_notices(results.record), held_axis_notices(results.record),
+        unearned_ring_notices(results), late_ring_notices(results), stretched_loop_notices(results),
+        notices_of_algorithms(results)}) {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;

@@ -7,6 +7,7 @@
 #include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/results/comparison_tables.hpp"
 #include "pollab/experiments/results/findings.hpp"
+#include "pollab/experiments/results/likely.hpp"
 #include "pollab/experiments/results/plot.hpp"
 
 namespace pollab {
@@ -14,6 +15,14 @@ namespace {
 
 /// More would bury the table that they illustrate.
 constexpr std::size_t most_plots = 4;
+
+/// Further digits would claim more than is known.
+Field likely_field(const std::optional<Interval>& likely) {
+  if (!likely) return {.name = "likely"};
+  const int decimals = likely->low < 1 ? 2 : likely->low < 10 ? 1 : 0;
+  return {"likely", Field::Kind::number,
+          fmt::format("{0:.{2}f}..{1:.{2}f}", likely->low, likely->high, decimals)};
+}
 
 /// A line for each entry: its place and variant, then `figures` if it has any.
 template <class Figures>
@@ -25,7 +34,9 @@ std::string format_entries(const RunRecord& record, const Comparison& comparison
       line.push_back(text_field("variant", record.variants[entry.variant].shown_at(cell.number)));
       for (Field& field : figures(entry)) {
         if (entry.status != JobStatus::ok && field.kind == Field::Kind::number) field.text.clear();
+        const bool is_time = field.name == "time_us";
         line.push_back(std::move(field));
+        if (is_time) line.push_back(likely_field(likely_time(record, mean_row(cell, entry))));
       }
       table.push_back(std::move(line));
     }

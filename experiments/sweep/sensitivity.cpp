@@ -38,11 +38,8 @@ std::vector<std::string> find_upsets(const RunRecord& record, const Comparison& 
                                      const Comparison& after) {
   std::vector<std::string> upsets;
   for (std::size_t at = 0; at < before.cells.size(); ++at) {
-    const std::vector<std::size_t>& former = before.cells[at].leaders;
     const std::vector<std::size_t>& present = after.cells[at].leaders;
-    const bool survives = std::find_first_of(former.begin(), former.end(), present.begin(),
-                                             present.end()) != former.end();
-    if (survives || former == present) continue;
+    if (keeps_a_leader(before.cells[at], after.cells[at])) continue;
     const std::string place = describe_coordinates(record.axes, after.cells[at].coordinates);
     upsets.push_back(place + (place.empty() ? "" : ": ") +
                      (present.empty() ? "nobody" : describe_leaders_of(record, after.cells[at])));

@@ -35,7 +35,7 @@ class Sweep {
               [](const Row& left, const Row& right) { return left.run.index < right.run.index; });
     if (writer_ && refusal.empty()) refusal = close_folder();
     if (writer_ && results_.rows.empty() && !refusal.empty()) writer_->abandon();
-    return {std::move(results_), refusal};
+    return {std::move(results_), refusal, new_rows_};
   }
 
  private:
@@ -82,6 +82,7 @@ class Sweep {
       });
     }
     results_.rows.push_back(make_row(plan_, run, std::move(outcome)));
+    ++new_rows_;
     if (!options_.folder.empty() && !copies_.one_has_gone()) {
       copies_.lead_does([&] {
         writer_->append(results_.rows.back());
@@ -95,6 +96,7 @@ class Sweep {
   const SweepOptions& options_;
   Copies copies_;
   Results results_;
+  std::size_t new_rows_ = 0;
   InputWatch inputs_;
   /// Only the lead has one.
   std::optional<ResultsWriter> writer_;

@@ -28,6 +28,8 @@ struct SweepEnd {
   Results results;
   /// Why the sweep stopped before its last run, for want of something in its set-up. Else empty.
   std::string refusal;
+  /// Of the rows, those that the folder did not already hold.
+  std::size_t new_rows = 0;
 };
 
 /// Throws InputError if the backend would refuse a point, as far as that shows beforehand.

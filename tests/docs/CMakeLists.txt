@@ -8,6 +8,7 @@ function(manual_test name)
 endfunction()
 
 manual_test(layers)
+manual_test(likely_errors)
 manual_test(links)
 if(POLLAB_SIM AND NOT POLLAB_SANITIZE)
   manual_test(evidence)

@@ -6,6 +6,7 @@
 #include "pollab/experiments/results/gate.hpp"
 #include "pollab/experiments/results/notices.hpp"
 #include "pollab/experiments/results/summary.hpp"
+#include "pollab/experiments/sweep/range_check.hpp"
 #include "pollab/experiments/sweep/sensitivity.hpp"
 #include "pollab/tools/cli/notes.hpp"
 #include "pollab/tools/cli/option_values.hpp"
@@ -32,6 +33,19 @@ bool passes_gate(const RunRecord& record, const Comparison& comparison, double m
   return verdict.failures.empty();
 }
 
+std::vector<NamedTable> tabulate_comparison(const RangeCheck& check) {
+  Table entries = tabulate_entries(check.record, check.comparison);
+  add_survival(entries, check);
+  Table crossovers = tabulate_crossovers(check.record, check.comparison);
+  add_crossover_ranges(crossovers, check);
+  std::vector<NamedTable> tables = {
+      {"rows", entries},
+      {"crossovers", crossovers},
+      {"standings", tabulate_standings(check.record, check.comparison)}};
+  std::ranges::move(tabulate_range_check(check), std::back_inserter(tables));
+  return tables;
+}
+
 class CompareCommand final : public SweepCommand {
   void declare(OptionList& options) override {
     SweepCommand::declare(options);
@@ -42,6 +56,10 @@ class CompareCommand final : public SweepCommand {
                      "Exit with 1 if a variant is infeasible, or clearly slower than the first by "
                      "more than this",
                      "PERCENT"},
+                    {"--no-ranges", &no_ranges_,
+                     "Do not simulate twice more, at the ends of the parameters' ranges"},
+                    {"--ranges", &ranges_,
+                     "Do so even for an MPI program, or for results that were already finished"},
                     {"--sensitivity", &sensitivity_,
                      "Simulate again with each assumed or fitted cost halved, then doubled"},
                     {"--cost", &costs_, "Limit --sensitivity to this key; repeatable", "KEY"}});
@@ -49,6 +67,7 @@ class CompareCommand final : public SweepCommand {
 
   Plan make_plan(LoadedScenario loaded) override {
     check_sensitivity_options(loaded);
+    if (ranges_ && no_ranges_) throw InputError("give --ranges or --no-ranges, not both");
     Assignments& settings = loaded.scenario.settings;
     const bool is_settled =
         find_assignment(settings, "repetitions") != nullptr || (resume_ && loaded.is_recorded);
@@ -68,7 +87,7 @@ class CompareCommand final : public SweepCommand {
   }
 
   bool prepare_to_show(const RunRecord& saved) override {
-    if (sensitivity_ || !costs_.empty()) return false;
+    if (sensitivity_ || ranges_ || !costs_.empty()) return false;
     if (gate_.empty()) return true;
     margin_ = parse_margin(gate_);
     // Where the gate could not fail, making the plan says why.
@@ -90,18 +109,24 @@ class CompareCommand final : public SweepCommand {
     const RunRecord& record = results.record;
     const Comparison comparison = compare(results);
     const bool with_trials = sensitivity_ && results.complete();
+    const auto ranges = [&] { return check_ranges(plan, results, comparison, resources); };
+    const bool with_ranges = !no_ranges_ && record.variants.size() > 1;
     if (format_ == "table") {
       std::cout << format_comparison_summary(record, comparison);
       if (explain_) std::cout << format_explanation(record, comparison);
       std::cout.flush();
+      if (with_ranges) std::cout << format_range_check(ranges()) << std::flush;
       if (with_trials) std::cout << format_trials(run_trials(*plan, results, resources));
+    } else if (format_ == "csv" && with_trials) {
+      std::cout << format_csv(tabulate_trials(run_trials(*plan, results, resources)));
     } else if (format_ == "csv") {
-      std::cout << format_csv(with_trials ? tabulate_trials(run_trials(*plan, results, resources))
-                                          : tabulate_entries(record, comparison));
+      const RangeCheck check = ranges();
+      Table entries = tabulate_entries(record, comparison);
+      add_survival(entries, check);
+      std::cout << format_csv(entries) << std::flush;
+      if (with_ranges) show_notes({summarize_range_check(check)});
     } else {
-      std::vector<NamedTable> tables = {{"rows", tabulate_entries(record, comparison)},
-                                        {"crossovers", tabulate_crossovers(record, comparison)},
-                                        {"standings", tabulate_standings(record, comparison)}};
+      std::vector<NamedTable> tables = tabulate_comparison(ranges());
       if (with_trials)
         tables.push_back({"sensitivity", tabulate_trials(run_trials(*plan, results, resources))});
       std::cout << format_json(tables);
@@ -113,6 +138,40 @@ class CompareCommand final : public SweepCommand {
                  "each rival.\n");
     }
     return !margin_ || passes_gate(record, comparison, *margin_);
+  }
+
+  [[nodiscard]] std::string reason_to_skip_ranges(const Results& results,
+                                                  const Corners& corners) const {
+    const RunRecord& record = results.record;
+    if (no_ranges_) return "--no-ranges was given";
+    if (record.variants.size() == 1) return "there is one variant";
+    if (std::string obstacle = obstacle_to_range_check(results); !obstacle.empty()) return obstacle;
+    if (corners.varied.empty())
+      return corners.held.empty() ? "the profile gives none"
+                                  : "you set each parameter that has one";
+    if (ranges_) return "";
+    if (only_viewed_) return "these saved results are only shown; --ranges simulates them again";
+    if (std::ranges::count(record.settings.at("workload.pattern"), SettingValue{"program"}) > 0)
+      return "the program would print and write its files again; --ranges allows that";
+    return "";
+  }
+
+  [[nodiscard]] RangeCheck check_ranges(const Plan* plan, const Results& results,
+                                        const Comparison& comparison,
+                                        const Resources& resources) const {
+    RangeCheck check{.record = results.record,
+                     .comparison = comparison,
+                     .corners = choose_corners(results.record, comparison)};
+    check.obstacle = reason_to_skip_ranges(results, check.corners);
+    if (!check.obstacle.empty()) return check;
+    try {
+      run_corners(check.corners, *plan, results, resources, [&](std::size_t done, std::size_t all) {
+        if (!quiet_) show_step(done, all, "at the ends of the ranges (--no-ranges skips this)");
+      });
+    } catch (const InputError& error) {
+      check.obstacle = error.what();
+    }
+    return check;
   }
 
   [[nodiscard]] std::vector<Trial> run_trials(const Plan& plan, const Results& results,
@@ -132,6 +191,8 @@ class CompareCommand final : public SweepCommand {
   bool explain_ = false;
   std::string gate_;
   std::optional<double> margin_;
+  bool no_ranges_ = false;
+  bool ranges_ = false;
   bool sensitivity_ = false;
   std::vector<std::string> costs_;
 };

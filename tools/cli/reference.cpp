@@ -95,6 +95,10 @@ Table list_columns(const StrategyCatalog&) {
   for (const ExtraColumn& extra : extra_columns()) {
     add(extra.name, fmt::format("Only for {}. {}", extra.pattern, extra.help));
   }
+  add("likely_low_us",
+      "Only for a simulated run. About four real ones in five would have a time_us between this "
+      "and the next.");
+  add("likely_high_us", "The upper end. The two draw apart beyond what was validated.");
   add("KEY_us", "Last, for each swept duration: the value of the column KEY, as a number.");
   return table;
 }

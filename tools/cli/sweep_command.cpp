@@ -145,6 +145,7 @@ int SweepCommand::run() {
 int SweepCommand::conclude(const Plan* plan, const SweepEnd& end, const Resources& resources) {
   const Results& results = end.results;
   bool passed = results.all_ok();
+  only_viewed_ = end.new_rows == 0;
   if (!results.rows.empty()) {
     passed &= present(plan, results, resources);
     std::cout.flush();

@@ -27,6 +27,8 @@ class SweepCommand : public Command {
   std::string format_ = "table";
   bool quiet_ = false;
   bool resume_ = false;
+  /// Whether the results to present were all saved before.
+  bool only_viewed_ = false;
 
  private:
   [[nodiscard]] SweepOptions sweep_options(const LoadedScenario& loaded) const;

@@ -133,14 +133,16 @@ function addFigures(page, run) {
     return {
       leads: entry.leads,
       values: [label, entry.label, figures.time_us, entry.ratio,
-               showInterval(entry.ratio_interval), entry.verdict, figures.pinned_mib,
+               showInterval(entry.ratio_interval), entry.verdict,
+               showInterval(figures.likely_us), figures.pinned_mib,
                figures.empty_ring_probes, figures.fallback_no_ring, figures.fallback_ring_full,
                figures.fallback_too_big, entry.note],
     };
   }));
   page.append(element("details", {}, element("summary", {}, `Every point: ${run.where}`),
-    table(["point", "variant", "time (µs)", "ratio", "95% interval", "verdict", "pinned (MiB)",
-           "empty probes", "fell back: no ring", "ring full", "too big", "note"], rows)));
+    table(["point", "variant", "time (µs)", "ratio", "95% interval", "verdict",
+           "a real run is likely (µs)", "pinned (MiB)", "empty probes", "fell back: no ring",
+           "ring full", "too big", "note"], rows)));
 }
 
 function addSettings(page, run) {

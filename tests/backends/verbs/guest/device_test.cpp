@@ -97,6 +97,12 @@ constexpr auto smallest_queues = [] {
   return VerbsConfig{{.inline_bytes = 0, .send_queue_entries = 8, .send_buffers = 2}};
 };
 
+TEST(FullQueues, AReceiveQueueThatGrowsLosesNothing) {
+  VerbsConfig config{{.receive_queue_limit = 13}};
+  config.retry_delay = std::chrono::milliseconds{2};
+  flood({.fast_path = FastPath::off, .receive_queue_entries = 2, .wait = WaitMode::yield}, config);
+}
+
 TEST(FullQueues, HoldBackASleepingSenderAndLoseNothing) {
   flood({.fast_path = FastPath::always, .receive_queue_entries = 2, .wait = WaitMode::block},
         smallest_queues());
@@ -108,12 +114,12 @@ TEST(FullQueues, LeaveRoomForADoorbell) {
          .receive_queue_entries = 2,
          .rendezvous = Rendezvous::put,
          .wait = WaitMode::yield},
-        {.ring_framing = RingFraming::flags, .send_queue_entries = 8});
+        {{.ring_framing = RingFraming::flags, .send_queue_entries = 8}});
 }
 
 TEST(Limits, SettingsBeyondTheDevicesAreCutToFit) {
   const EngineConfig engine{.receive_queue_entries = 32768, .eager_limit = 1024};
-  expect_no_complaint({.engine = engine}, {.inline_bytes = 1024, .send_queue_entries = 16384},
+  expect_no_complaint({.engine = engine}, {{.inline_bytes = 1024, .send_queue_entries = 16384}},
                       [](Endpoint& endpoint) -> std::string {
                         std::vector<std::byte> buffer(900);
                         if (endpoint.rank() == 0) {

@@ -21,6 +21,7 @@
 #include "pollab/tools/cli/command.hpp"
 #include "pollab/tools/cli/notes.hpp"
 #include "pollab/tools/cli/option_values.hpp"
+#include "pollab/tools/cli/output_files.hpp"
 #include "pollab/tools/cli/table_format.hpp"
 
 namespace pollab {
@@ -154,6 +155,7 @@ class CalibrateCommand final : public Command {
 
   /// Before the work, which takes minutes.
   void lock_destination(const std::vector<fs::path>& files) {
+    for (const fs::path& file : files) check_spares_results("--out", file);
     make_folder(fs::path(out_).parent_path());
     lock_.emplace(files).confirm();
   }

@@ -44,7 +44,7 @@ class ExecCommand final : public Command {
   int run() override {
     const Plan plan = make_plan();
     const Run& only_run = plan.runs().front();
-    trace_options_.prepare(plan);
+    trace_options_.prepare(plan, folder_);
     Point point = plan.point(only_run);
     trace_options_.apply(only_run, point);
     require_backend(plan.backend());

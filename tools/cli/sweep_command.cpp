@@ -114,7 +114,7 @@ int SweepCommand::run() {
     loaded.shard = options.shard;
     plan.emplace(make_plan(std::move(loaded)));
     check_sweep(*plan);
-    trace_options_.prepare(*plan, options.shard);
+    trace_options_.prepare(*plan, folder_, options.shard);
     if (options.repeats_saved_runs)
       show_notes(
           {"runs that are already saved are simulated again for their traces, and keep their "

@@ -8,6 +8,7 @@
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/tools/cli/option_values.hpp"
+#include "pollab/tools/cli/output_files.hpp"
 
 namespace pollab {
 namespace {
@@ -41,7 +42,7 @@ void TraceOptions::declare(OptionList& options) {
        {"--trace-limit", &limit_, "End a trace at this size; 64 MiB unless given", "SIZE"}});
 }
 
-void TraceOptions::prepare(const Plan& plan, Shard shard) {
+void TraceOptions::prepare(const Plan& plan, const std::string& results_folder, Shard shard) {
   if (!is_on()) {
     if (ranks_.empty() && limit_.empty()) return;
     throw InputError("--trace-ranks and --trace-limit need --trace FILE");
@@ -62,6 +63,10 @@ void TraceOptions::prepare(const Plan& plan, Shard shard) {
   }
   std::vector<std::filesystem::path> files;
   for (const Run& run : runs) files.emplace_back(path_of(run));
+  for (const std::filesystem::path& file : files) {
+    check_spares_results("--trace", file, results_folder);
+    check_spares_inputs("--trace", file, plan);
+  }
   lock_.emplace(files);
   if (plan.runs().size() == 1) return;
   const RunRecord record = make_record(plan);

@@ -14,10 +14,10 @@ class TraceOptions {
  public:
   void declare(OptionList& options);
 
-  /// Throws InputError if the options are malformed or do not suit the plan, or if another
-  /// command is writing one of the files. If there are several runs, it tells standard error which
-  /// file each one gets.
-  void prepare(const Plan& plan, Shard shard = {});
+  /// Throws InputError if the options are malformed or do not suit the plan, or if one of the files
+  /// is an input, a part of some results, or being written by another command. If there are several
+  /// runs, it tells standard error which file each one gets. `results_folder` may be empty.
+  void prepare(const Plan& plan, const std::string& results_folder, Shard shard = {});
   [[nodiscard]] bool is_on() const { return !trace_.path.empty(); }
   void apply(const Run& run, Point& point) const;
 

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <sstream>
+#include <tuple>
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/results/row_json.hpp"
+#include "pollab/experiments/results/row_settings.hpp"
 #include "pollab/files/input.hpp"
 
 namespace pollab {
@@ -36,6 +38,10 @@ class RowCheck {
         !lies_in_its_cell(row)) {
       throw InputError("this row is not of the sweep that run.json describes");
     }
+    if (!has_its_index(row.run))
+      throw InputError("its cell, variant and repetition are not those of its index");
+    if (!has_its_ranks(row))
+      throw InputError(fmt::format("ranks is {}, which is not what this run had", row.ranks));
     if (first_.empty()) first_ = row.coordinates;
     const auto is_number = [](const Coordinate& each) { return each.number.has_value(); };
     if (!std::ranges::equal(first_, row.coordinates, {}, is_number, is_number))
@@ -54,10 +60,47 @@ class RowCheck {
     return cell == 0;
   }
 
+  /// If every point is there, and as often as the others, an index says which run it is.
+  [[nodiscard]] bool has_its_index(const Run& run) const {
+    const std::vector<SettingValue>& counts = record_.settings.at("repetitions");
+    const auto repetitions =
+        static_cast<std::size_t>(number_of(std::ranges::max(counts)).value_or(0));
+    if (run.repetition > repetitions) return false;
+    if (counts.size() > 1 || std::ranges::any_of(record_.scenario.rules, &Rule::skip)) return true;
+    const std::size_t point = run.cell * record_.variants.size() + run.variant;
+    return run.index == point * repetitions + run.repetition - 1;
+  }
+
+  [[nodiscard]] bool has_its_ranks(const Row& row) const {
+    const auto sets_ranks = [](const Rule& rule) {
+      return find_assignment(rule.settings, "ranks") != nullptr;
+    };
+    if (std::ranges::none_of(record_.scenario.rules, sets_ranks))
+      return number_in_row(record_, row, "ranks") == row.ranks;
+    return std::ranges::count(record_.settings.at("ranks"), SettingValue{std::int64_t{row.ranks}}) >
+           0;
+  }
+
   const RunRecord& record_;
   std::vector<const Assignment*> axes_;
   std::vector<Coordinate> first_;
 };
+
+/// Whatever the rules leave out, indices rise with cell, variant and repetition.
+void check_order(const Run& run, const std::map<std::size_t, Row>& by_index) {
+  const auto check = [](const Run& earlier, const Run& later) {
+    if (std::tie(earlier.cell, earlier.variant, earlier.repetition) <
+        std::tie(later.cell, later.variant, later.repetition))
+      return;
+    throw InputError(
+        fmt::format("the rows with index {} and {} are out of order in cell, variant or repetition",
+                    earlier.index, later.index));
+  };
+  if (const auto same = by_index.lower_bound(run.index); same != by_index.begin())
+    check(std::prev(same)->second.run, run);
+  if (const auto next = by_index.upper_bound(run.index); next != by_index.end())
+    check(run, next->second.run);
+}
 
 /// Nothing for a blank line, or for a last one that a kill or a full disk has cut short.
 std::optional<Row> row_on_line(const std::string& line, bool has_its_end) {
@@ -84,6 +127,7 @@ std::vector<Row> read_journal(const std::filesystem::path& path, const RunRecord
       const std::optional<Row> row = row_on_line(line, !lines.eof());
       if (!row) continue;
       fit.check(*row);
+      check_order(row->run, by_index);
       by_index[row->run.index] = *row;
     } catch (const InputError& error) {
       throw InputError(

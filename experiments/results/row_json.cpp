@@ -50,15 +50,22 @@ Json write_measurement(const Measurement& measurement) {
           {"extras", measurement.extras}};
 }
 
+std::optional<double> read_optional_amount(const JsonMember& json) {
+  return json.is_null() ? std::nullopt : std::optional{read_amount(json)};
+}
+
 Measurement read_measurement(const JsonMember& json) {
   Measurement measurement{.time_us = read_amount(json.at("time_us")),
                           .p99_us = read_amount(json.at("p99_us")),
-                          .standard_error_us = read_optional(json.at("standard_error_us")),
+                          .standard_error_us = read_optional_amount(json.at("standard_error_us")),
                           .bandwidth_mb_s = read_amount(json.at("bandwidth_mb_s")),
                           .cpu_busy_fraction = read_amount(json.at("cpu_busy_fraction")),
                           .rank_time_ps = json.at("rank_time_ps").count(),
                           .footprint = read_footprint(json.at("footprint")),
                           .node_footprint = read_footprint(json.at("node_footprint"))};
+  // A job with nothing to do takes no time, but then none of its samples does.
+  if (measurement.p99_us > 0)
+    json.at("time_us").expect(measurement.time_us > 0, "a number above 0, as p99_us is");
   const JsonMember counters = json.at("counters");
   for (const CounterField& field : counter_fields()) {
     // A row may be older than a counter.

@@ -44,6 +44,12 @@ class Input(CliTest):
             os.mkfifo(path)
             self.assert_refused(["report", "out"], name, "a pipe")
 
+    def test_an_osu_log_has_at_most_2000_rows(self):
+        rows = "".join(f"{size} {1 + size % 2 * 90}.00\n" for size in range(1, 20_000))
+        log = self.write("# OSU MPI Latency Test v5.6\n# Size Latency (us)\n" + rows, "osu.log")
+        self.assert_refused(["calibrate", "--out", "new.toml", "--osu-latency", log,
+                             "--osu-bw", log], "osu.log:2003: ", "2000 rows, which is the limit")
+
     def test_a_scenario_may_come_through_a_pipe(self):
         self.assertEqual(self.rows("/dev/stdin", input=PINGPONG), self.rows(self.write(PINGPONG)))
 
@@ -83,6 +89,41 @@ class EditedFolder(CliTest):
         path.write_text("".join(lines))
         self.assert_refused(["report", "out"], "rows.jsonl:2: ", "outcome.measurement.time_us",
                             "--resume")
+
+    def assert_edit_refused(self, folder, edit, *phrases):
+        path = self.folder / folder / "rows.jsonl"
+        sound = path.read_text()
+        rows = [json.loads(line) for line in sound.splitlines()]
+        edit(rows)
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        self.assert_refused(["compare", folder, "--out", folder, "--resume"], *phrases)
+        path.write_text(sound)
+
+    def test_figures_that_no_run_gives_are_refused(self):
+        for name, value in ("standard_error_us", -1), ("time_us", 0):
+            self.assert_edit_refused(
+                "out", lambda rows: rows[1]["outcome"]["measurement"].update({name: value}),
+                "rows.jsonl:2: ", name)
+
+    def test_a_job_that_takes_no_time_opens(self):
+        self.pollab("run", self.write(PINGPONG), "--out", "idle")
+        path = self.folder / "idle/rows.jsonl"
+        row = json.loads(path.read_text())
+        row["outcome"]["measurement"].update(time_us=0, p99_us=0, cpu_busy_fraction=5.3)
+        path.write_text(json.dumps(row) + "\n")
+        self.pollab("report", "idle")
+
+    def test_a_row_is_held_to_its_place_in_the_sweep(self):
+        def swap_variants(rows):
+            rows[0]["variant"], rows[1]["variant"] = 1, 0
+
+        rules = ("[[rule]]\nwhen.variant = 'full'\nwhen.workload.bytes = 64\nskip = true\n")
+        self.pollab("run", self.write(PINGPONG + "bytes = [8, 64]\n" + TWO_VARIANTS + rules),
+                    "--out", "ruled")
+        for folder in "out", "ruled":
+            self.assert_edit_refused(folder, swap_variants, "rows.jsonl:", "index")
+            self.assert_edit_refused(folder, lambda rows: rows[1].update(ranks=64),
+                                     "rows.jsonl:2: ranks is 64")
 
     def test_files_as_an_editor_saves_them_still_open(self):
         for name in "run.json", "rows.jsonl":

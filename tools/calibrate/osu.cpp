@@ -20,6 +20,8 @@ namespace {
 
 constexpr std::uint64_t max_osu_pairs = 512;
 constexpr std::uint64_t max_osu_window = 1024;
+/// A table has about 23. Each row is simulated, and the search for outliers is quadratic.
+constexpr std::size_t max_osu_rows = 2000;
 /// A change of protocol can make a longer message quicker, but hardly by this much.
 constexpr double osu_outlier_factor = 2;
 
@@ -197,6 +199,11 @@ class OsuReader {
       check_stray_line(line);
       const std::optional<std::pair<std::uint64_t, double>> read = read_row(line, last_bytes);
       if (!read) continue;
+      if (++rows_ > max_osu_rows) {
+        fail(line, fmt::format("the log has more than {} rows, which is the limit; keep only the "
+                               "sizes that OSU prints by default",
+                               max_osu_rows));
+      }
       if (last_line != nullptr && is_cut_short(line, *last_line)) {
         leave_out(line, "the file ends in the middle of it");
         continue;
@@ -281,6 +288,7 @@ class OsuReader {
   OsuBenchmark benchmark_;
   OsuFormat format_;
   std::string path_;
+  std::size_t rows_ = 0;
   OsuImport import_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "pollab/experiments/results/algorithm_notices.hpp"
 #include "pollab/experiments/results/cache_notices.hpp"
+#include "pollab/experiments/results/hardware_notices.hpp"
 #include "pollab/experiments/results/other_model.hpp"
 
 namespace pollab {
@@ -34,20 +35,6 @@ std::vector<std::string> calibration_notices(const RunRecord& record) {
     };
     check("ranks", profile->calibrated_ranks, 1);
     check("workload.bytes", profile->calibrated_bytes, like_an_empty_message_bytes);
-  }
-  return lines;
-}
-
-std::vector<std::string> old_profile_notices(const RunRecord& record) {
-  std::vector<std::string> lines;
-  for (const Profile* profile : profiles_in_use(record)) {
-    if (profile->at("platform.memory_bandwidth").source != left_out_source) continue;
-    lines.push_back(fmt::format(
-        "the profile {} is older than the model, and lacks {} of its costs, such as those of "
-        "sockets, shared memory bandwidth and connections. They count as nothing, which keeps its "
-        "two-rank times but makes full nodes too fast; calibrate again, or start from a built-in "
-        "profile with version = 2.",
-        profile->name, profile->left_out().size()));
   }
   return lines;
 }
@@ -182,6 +169,12 @@ std::vector<std::string> notices_of_ignored_keys(const RunRecord& record) {
                       points, points == 1 ? "" : "s", variant.name, record.variants.at(twin).name));
     }
   }
+  const auto has_twins = [](const VariantLabel& variant) { return !variant.twins.empty(); };
+  if (std::ranges::any_of(record.variants, has_twins) && record.settings.at("seed").size() > 1) {
+    lines.emplace_back(
+        "between variants, seed counts as having no effect, since it only picks one draw of the "
+        "same experiment; repetitions shows how much the draws differ.");
+  }
   return lines;
 }
 
@@ -200,7 +193,7 @@ std::vector<std::string> notices_about(const Results& results) {
         notices_of_ignored_keys(results.record), notices_of_platform_files(results),
         notices_of_caches(results), notices_of_unused_device(results), crowding_notices(results),
         notices_of_infeasibility(results), calibration_notices(results.record),
-        old_profile_notices(results.record), held_axis_notices(results.record),
+        notices_of_hardware(results), held_axis_notices(results.record),
         unearned_ring_notices(results), late_ring_notices(results), stretched_loop_notices(results),
         notices_of_algorithms(results)}) {
     all.insert(all.end(), some.begin(), some.end());

@@ -3,6 +3,18 @@
 #include <utility>
 
 namespace pollab {
+namespace {
+
+/// These are honoured, but no value of them is faster than another: a seed picks one draw of the
+/// same experiment, and the others only say how the simulator goes about its work.
+bool is_no_ground_for_a_verdict(const std::string& key, const SettingList& settings) {
+  if (key == "seed" || key == "platform.stack_bytes") return true;
+  // In a program, it also keeps loops of tests from being stretched.
+  return key == "platform.literal_polling" &&
+         plain_text(settings.find("workload.pattern")->get()) != "program";
+}
+
+}  // namespace
 
 EffectSurvey::EffectSurvey(const Scenario& scenario, const PointBuilder& builder, Backend backend)
     : settings_(builder.settings()), effects_(settings_, builder.strategies(), backend) {
@@ -27,7 +39,9 @@ void EffectSurvey::add_point(std::size_t variant, const Bindings& bindings) {
   Values effective;
   for (const Setting* key : rival_keys_) {
     written.emplace_back(key->get());
-    effective.push_back(effects_.where_ignored(*key).empty() ? written.back() : std::nullopt);
+    const bool counts =
+        effects_.where_ignored(*key).empty() && !is_no_ground_for_a_verdict(key->key, settings_);
+    effective.push_back(counts ? written.back() : std::nullopt);
   }
   Kind& kind = kinds_in_cell_[effective];
   kind.variants.push_back(variant);

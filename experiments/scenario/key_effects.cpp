@@ -73,11 +73,17 @@ constexpr DeclaredNeed declared_needs[] = {
     {"platform.compute_scale platform.literal_tests", "workload.pattern=program"},
     {"platform.aligned_probe_curve", "engine.ring_layout=aligned"},
     {"platform.staggered_probe_curve", "engine.ring_layout=staggered"},
-    {"platform.doorbell_probe_curve", "engine.fast_path!=off"},
+    {"platform.doorbell_probe_curve platform.probe_scale", "engine.fast_path!=off"},
     {"verbs.ring_framing", "engine.fast_path!=off"},
     {"platform.checksum_bandwidth", "verbs.ring_framing=checksum"},
     {"platform.touch_bandwidth platform.cold_call_curve platform.cold_probe_curve",
      "workload.working_set!=0"},
+    {"platform.block_cost", "engine.alltoall=auto,bruck workload.pattern=program"},
+    {"platform.reduce_bandwidth", "workload.pattern=allreduce,overlap,program"},
+    {"platform.queue_pair_miss_latency", "platform.queue_pair_cache!=0"},
+    {"platform.time_slice platform.context_switch_cost", "platform.cores_per_node!=0"},
+    {"platform.interrupt_latency",
+     "engine.wait=block,spin-then-block engine.progress_thread=interrupt"},
     {"platform.lock_cost", "engine.progress_thread!=off"},
     {"platform.shm_latency platform.shm_post_cost platform.shm_poll_cost platform.shm_fetch_cost "
      "platform.shm_transfer_cost platform.shm_doorbell_cost platform.shm_bandwidth "

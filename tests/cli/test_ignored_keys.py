@@ -75,6 +75,32 @@ class IgnoredKeysTest(CliTest):
         self.assertIn("no effect", rows[1]["note"])
         self.assert_refused(["compare", path, "--fail-if-slower", "5%"], "no effect")
 
+    def test_nor_do_those_that_differ_in_idle_costs_in_the_seed_or_in_how_they_are_simulated(self):
+        for key, value in (("seed", 2), ("platform.stack_bytes", "'2 MiB'"),
+                           ("platform.literal_polling", "true"), ("platform.block_cost", "'1 us'"),
+                           ("platform.reduce_bandwidth", 1), ("platform.time_slice", "'7 us'"),
+                           ("platform.context_switch_cost", "'7 us'"),
+                           ("platform.interrupt_latency", "'7 us'"),
+                           ("platform.touch_bandwidth", 1), ("platform.cold_call_curve", "'1:77'"),
+                           ("platform.cold_probe_curve", "'1:77'")):
+            with self.subTest(key):
+                path = self.write(PINGPONG + variants(a="", b=f"{key} = {value}"))
+                rows = self.rows(path, command="compare")
+                self.assertEqual(column(rows, "verdict"), ["baseline", "not compared"])
+                if key != "seed":
+                    self.assertEqual(rows[0]["time_us"], rows[1]["time_us"])
+        done = self.pollab("compare", self.write(PINGPONG + variants(a="", b="seed = 2")))
+        self.assertIn("there is no verdict", done.stdout)
+        self.assertIn("only picks one draw", done.stderr)
+
+    def test_those_costs_are_judged_where_they_count(self):
+        for key, keys in (("interrupt_latency", {"engine__wait": "block"}),
+                          ("block_cost", {"workload__pattern": "alltoall",
+                                          "engine__alltoall": "bruck"})):
+            path = self.write(PINGPONG + variants(a="", b=f"platform.{key} = '70 us'"))
+            rows = self.rows(path, *settings(**keys), command="compare")
+            self.assertEqual(column(rows, "verdict"), ["baseline", "slower"])
+
     def test_the_noise_of_a_real_run_does_not_part_twins(self):
         path = self.write(PINGPONG.replace("ranks = 2", "ranks = 1").replace("pingpong", "barrier")
                           + variants(a="platform.profile = 'sdr'", b="platform.profile = 'hdr'"))

@@ -84,16 +84,21 @@ std::vector<ProbeReading> read_probe_curve(const JsonMember& json) {
 
 Observation read_observation(const JsonMember& json) {
   const JsonMember setup = json.at("setup");
-  // Version 1 has none.
-  const std::optional<JsonMember> doorbells = setup.find("doorbells");
+  // A setup may name only what differs from the usual one, and version 1 knew no doorbells.
+  const auto has = [&](const char* name) {
+    const std::optional<JsonMember> member = setup.find(name);
+    return member && member->flag();
+  };
+  const std::optional<JsonMember> per_node = setup.find("ranks_per_node");
+  const std::optional<JsonMember> idle_rings = setup.find("idle_rings");
   const bool is_latency = json.at("benchmark").one_of({"latency", "bandwidth"}) == 0;
   return {.series = json.at("series").text(),
           .benchmark = is_latency ? Benchmark::latency : Benchmark::bandwidth,
-          .setup = {.ranks_per_node = setup.at("ranks_per_node").count<Rank>(1, 2),
-                    .rings = setup.at("rings").flag(),
-                    .idle_rings = setup.at("idle_rings").count<std::uint32_t>(0, 1 << 16),
-                    .doorbells = doorbells && doorbells->flag(),
-                    .blocking = setup.at("blocking").flag()},
+          .setup = {.ranks_per_node = per_node ? per_node->count<Rank>(1, 2) : 1,
+                    .rings = has("rings"),
+                    .idle_rings = idle_rings ? idle_rings->count<std::uint32_t>(0, 1 << 16) : 0,
+                    .doorbells = has("doorbells"),
+                    .blocking = has("blocking")},
           .bytes = json.at("bytes").count(0, 1 << 20),
           .measured = read_above_zero(json.at("measured"))};
 }

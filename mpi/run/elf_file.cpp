@@ -7,6 +7,26 @@
 #include "pollab/engine/errors.hpp"
 
 namespace pollab::mpi {
+namespace {
+
+/// An even entry is an offset. In an odd one, each higher bit stands for one of the next words.
+void unpack_relocations(std::span<const std::uint64_t> packed,
+                        std::vector<ElfFile::Relocation>& all) {
+  std::uint64_t offset = 0;
+  for (const std::uint64_t entry : packed) {
+    if (entry % 2 == 0) {
+      offset = entry;
+      all.push_back({offset, "", 0});
+      continue;
+    }
+    for (int bit = 1; bit < 64; ++bit) {
+      offset += sizeof entry;
+      if ((entry >> bit) % 2 != 0) all.push_back({offset, "", 0});
+    }
+  }
+}
+
+}  // namespace
 
 std::optional<ElfFile> ElfFile::read(const std::string& path) {
   std::ifstream stream{path, std::ios::binary};
@@ -101,6 +121,8 @@ std::vector<ElfFile::Relocation> ElfFile::relocations() const {
   check(symbol_table != nullptr);
   const std::span<const Elf64_Sym> symbols = contents<Elf64_Sym>(*symbol_table);
   std::vector<Relocation> all;
+  if (const Elf64_Shdr* packed = section(".relr.dyn"))
+    unpack_relocations(contents<std::uint64_t>(*packed), all);
   for (const Elf64_Shdr& table : sections()) {
     if (table.sh_type != SHT_RELA || (table.sh_flags & SHF_ALLOC) == 0) continue;
     for (const Elf64_Rela& entry : contents<Elf64_Rela>(table)) {

@@ -109,8 +109,10 @@ ProgramResult run_processes(const BackendEntry& backend, const JobSetup& setup,
   ProgramResult result = processes.run(
       setup, {program.command, environment, settings.encode(), program.output_to_stderr});
   if (!result.joined && result.exit_status == 0 && !executable.links_mpi()) {
-    throw InputError{executable.path + " never called pollab's MPI_Init, so it uses another MPI " +
-                     "or none; " + rebuild_remedy};
+    throw InputError{
+        executable.path +
+        " never joined the job in pollab's MPI_Init. If it starts the MPI program, have it leave " +
+        "descriptors open (close_fds=False in Python). If it uses another MPI, " + rebuild_remedy};
   }
   return result;
 }

@@ -174,13 +174,15 @@ void Image::check(const Executable& executable) {
   const ElfFile& file = *executable.file;
   if (!executable.built_for_pollab())
     refuse(executable.links_mpi() ? "was built against MPICH" : "was not built for pollab");
-  if (!file.is_position_independent()) refuse("was linked with -no-pie");
+  if (!file.is_position_independent()) {
+    throw InputError{executable.path + " was linked with -no-pie, so the simulator cannot load " +
+                     "it; link it without that flag, or add --backend shm"};
+  }
   if (!file.symbol("main")) {
     throw InputError{executable.path +
                      " shows no function main, so the simulator cannot load it; " +
                      "if it has one, build it without -fvisibility=hidden, or do not strip it"};
   }
-  if (file.section(".relr.dyn") != nullptr) refuse("was linked with -z pack-relative-relocs");
   if (const Elf64_Phdr* segment = file.segment(PT_TLS);
       segment != nullptr && !can_separate_thread_locals(file, *segment))
     refuse("has thread-local variables at fixed addresses");

@@ -38,7 +38,6 @@ void ProcessState::watch(std::span<std::byte> variable) {
 void ProcessState::uninstall() {
   ProcessState* const leaving = std::exchange(installed_, nullptr);
   if (leaving == nullptr) return;
-  exchange_all(leaving->settings_);
   for (std::vector<std::byte>& value : leaving->values_) value.clear();
   for (std::size_t index = 0; index < watched_variables.size(); ++index) {
     const WatchedVariable& variable = watched_variables[index];
@@ -48,6 +47,8 @@ void ProcessState::uninstall() {
                                    variable.address + variable.first_value.size());
     std::ranges::copy(variable.first_value, variable.address);
   }
+  // Last, since the time zone follows the environment.
+  exchange_all(leaving->settings_);
 }
 
 void ProcessState::replace_installed() {

@@ -66,8 +66,10 @@ int HelperThread::start(RankHost& rank, pthread_t* thread, const pthread_attr_t*
   const CallingAs simulator{nullptr};
   auto* start = new HelperStart{rank, time, function, argument};
   rank.has_started_threads = true;
+  ++rank.live_helpers;
   const int error = pthread_create(thread, attributes, run_helper, start);
   if (error == 0) return 0;
+  --rank.live_helpers;
   delete start;
   if (error == EAGAIN) {
     rank.warn("too many threads",
@@ -95,6 +97,7 @@ HelperThread::~HelperThread() {
   }
   calling_rank = nullptr;
   std::free(data.thread_locals);
+  --rank.live_helpers;
 }
 
 Picoseconds HelperThread::now(Picoseconds main_threads_reading) {

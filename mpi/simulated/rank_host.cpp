@@ -264,9 +264,9 @@ void RankHost::enter_library(const char* function) {
   }
   if (depth_++ > 0) return;
   job.watchdog->note_entering_library();
+  const bool counts_waits = std::exchange(counts_waits_once_, false) || has_started_threads;
   if (is_timed()) {
-    const auto measured =
-        static_cast<double>(Picoseconds{stopwatch_.stop(has_started_threads)}.count());
+    const auto measured = static_cast<double>(Picoseconds{stopwatch_.stop(counts_waits)}.count());
     if (measured > 0) endpoint_.compute(Picoseconds{std::llround(measured * job.compute_scale)});
   }
   if (clock_.alarm_due != never && job.watchdog->cancel_alarm()) [[unlikely]] {

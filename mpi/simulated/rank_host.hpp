@@ -75,12 +75,21 @@ class RankHost final : public Host {
       std::tm parts{};
       char text[26] = {};
     };
+    /// What it takes to bring getopt back to where the rank was.
+    struct OptionScan {
+      char* const* argv = nullptr;
+      std::vector<char*> first_order;
+      std::vector<int> index_at_each_call;
+      int next_index = 0;
+    };
 
     std::unique_ptr<Random> random;
     drand48_data random48{};
     std::mutex random_lock;
     std::mutex critical_section_lock;
     bool has_read_options = false;
+    OptionScan option_scan;
+    bool has_closed_input = false;
     char* rest_of_tokens = nullptr;
     std::unique_ptr<Date> date;
     std::string locale_name;
@@ -115,12 +124,15 @@ class RankHost final : public Host {
   [[nodiscard]] Picoseconds cpu_time();
   /// `wait` blocks, and says whether it ended before its timeout. If not, its time is not charged.
   void wait_in_host(const std::function<bool()>& wait);
+  /// Has the time from the last call to the next measured by the host's wall clock.
+  void count_waits_once() { counts_waits_once_ = true; }
   [[nodiscard]] Alarm alarm() const { return {clock_.alarm_due, alarm_interval_}; }
   void set_alarm(Alarm alarm);
 
   /// Makes the calling thread one of this rank's.
   void adopt_thread();
   [[nodiscard]] Rank number() const { return number_; }
+  [[nodiscard]] Rank job_size() const { return endpoint_.size(); }
   [[nodiscard]] Picoseconds now();
   /// Returns what is left of it, if the alarm's handler has run.
   Picoseconds sleep(Picoseconds duration);
@@ -148,6 +160,7 @@ class RankHost final : public Host {
   Globals& globals;
   ProcessState state;
   std::atomic<bool> has_started_threads = false;
+  std::atomic<int> live_helpers = 0;
 
  private:
   [[nodiscard]] bool is_timed() const { return joined_ && job.compute_scale > 0; }
@@ -157,6 +170,7 @@ class RankHost final : public Host {
 
   Endpoint& endpoint_;
   bool joined_ = false;
+  bool counts_waits_once_ = false;
   /// Zero while the program's own code runs, other than as a callback.
   int depth_ = 1;
   FloatEnvironment float_environment_;

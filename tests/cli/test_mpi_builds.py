@@ -66,7 +66,7 @@ class WrapperTest(BuildTest):
             return shlex.split(self.shell(*command, **PACKAGES))
         sources = ["main.c", "solver.c", "-s", "-o", "app"]
         for command in (words(MPICC, "-show", *sources),
-                        ["cc", *words(MPICC, "--showme:compile"), *sources,
+                        ["cc", *words(MPICC, "-showme:compile"), *sources,
                          *words(MPICC, "--showme:link")],
                         ["cc", *sources, *words("pkg-config", "--cflags", "--libs", "mpich")]):
             self.shell(*command)
@@ -76,6 +76,30 @@ class WrapperTest(BuildTest):
         self.write("_Thread_local char large[1 << 20];", "large.c")
         self.shell(MPICC, "-pie", "main.c", "solver.c", "large.c")
         self.assert_refused(["exec", "-n", 2, "--", "./a.out"], "thread-local", "pollab-mpicc")
+
+    def test_relocations_may_be_packed(self):
+        self.write(f"static int one, *many[200] = {{{'&one, ' * 200}}};\n"
+                   "__attribute__((constructor)) static void check(void) {\n"
+                   "  for (int i = 0; i < 200; i++) if (many[i] != &one) __builtin_trap(); }",
+                   "table.c")
+        self.shell(MPICC, "main.c", "solver.c", "table.c", "-Wl,-z,pack-relative-relocs")
+        self.assert_runs("./a.out")
+
+    def test_a_header_is_precompiled(self):
+        self.write("#include <mpi.h>", "all.h")
+        self.shell(MPICC, "-x", "c-header", "all.h", "-o", "named.gch")
+        self.shell(MPICC, "all.h")
+        self.assertEqual(len(list(self.folder.glob("*.gch"))), 2)
+        self.shell(MPICC, "-include", "all.h", "-x", "c", "main.c", "solver.c")
+        self.assert_runs("./a.out")
+
+    def test_a_flag_that_cannot_work_is_named(self):
+        self.shell(MPICC, "-no-pie", "main.c", "solver.c")
+        self.assert_refused(["exec", "-n", 2, "--", "./a.out"], "-no-pie", "without that flag")
+        done = subprocess.run([MPICC, "-static", "main.c", "solver.c"], cwd=self.folder, text=True,
+                              capture_output=True)
+        self.assertNotEqual(done.returncode, 0)
+        self.assertIn("link without -static", done.stderr)
 
     def test_a_missing_function_fails_the_link_by_name(self):
         source = self.write("int MPI_File_open(); int main() { return MPI_File_open(); }", "io.c")

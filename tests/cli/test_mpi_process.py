@@ -5,9 +5,9 @@ from mpi_support import BACKENDS, FREE_COMPUTATION, PROGRAMS, MpiTest, build
 from support import settings
 
 SHM = "--backend shm"
-HEADERS = ("mpi.h", "fcntl.h", "fenv.h", "dlfcn.h", "pthread.h", "sched.h", "search.h",
-           "semaphore.h", "signal.h", "stdio.h", "stdlib.h", "sys/file.h", "sys/resource.h",
-           "sys/time.h", "time.h", "unistd.h")
+HEADERS = ("mpi.h", "fcntl.h", "fenv.h", "dlfcn.h", "err.h", "error.h", "pthread.h", "sched.h",
+           "search.h", "semaphore.h", "signal.h", "stdio.h", "stdlib.h", "sys/file.h",
+           "sys/resource.h", "sys/time.h", "sys/timeb.h", "sys/wait.h", "time.h", "unistd.h")
 
 
 class SnippetTest(MpiTest):
@@ -61,6 +61,53 @@ class OwnStateTest(SnippetTest):
             printf("%d\\n", MPI_Wtime() >= 0.02);""",
                                before="void* nap(void* none) { return usleep(30000), none; }")
         self.assertEqual(self.lines(program), ["1"] * 3)
+
+    def test_a_wait_for_a_child_is_charged(self):
+        program = self.program("""
+            if (rank == 0) system("sleep 0.03");
+            if (rank == 1) pclose(popen("sleep 0.03", "r"));
+            if (rank == 2 && !fork()) usleep(30000), _exit(0);
+            if (rank == 2) wait(0);
+            printf("%d\\n", MPI_Wtime() >= 0.02);""")
+        self.assertEqual(self.lines(program), ["1"] * 3)
+
+    def test_a_sleep_gives_a_helper_time_only_while_it_lives(self):
+        program = self.program("""
+            pthread_t thread;
+            struct timeb before, after;
+            ftime(&before), pthread_create(&thread, 0, nap, 0), sleep(3600), ftime(&after);
+            printf("%d %ld\\n", done, after.time - before.time);""", "-w", before="""
+            _Atomic int done;
+            void* nap(void* none) { return usleep(30000), done = 1, none; }""")
+        self.assertEqual(self.lines(program, options=FREE_COMPUTATION), ["1 3600"] * 3)
+
+    def test_a_rank_may_close_its_standard_streams_and_open_others(self):
+        program = self.program("""
+            if (rank) fclose(stdout), chdir(".");
+            FILE* log = rank == 2 ? fopen("log", "w") : 0;
+            MEET, printf("rank %d\\n", rank), fflush(stdout), MEET;
+            if (log) dprintf(1, "first "), fputs("second", log);
+            close(0), open("input", O_RDONLY), MEET;
+            fprintf(stderr, "%d: %d %c\\n", rank, !rank && ferror(stdout), getchar());""")
+        self.write("x", "input")
+        for backend in BACKENDS:
+            done = self.execute(3, program, backend=backend)
+            self.assertEqual(done.stdout, "rank 0\n")
+            self.assertEqual((self.folder / "log").read_text(), "first second")
+            for rank in range(3):
+                self.assertIn(f"{rank}: 0 x", done.stderr)
+
+    def test_err_and_error_end_one_rank(self):
+        program = self.program("""
+            atexit(say_end), MPI_Finalize(), error(0, 0, "goes %s", "on");
+            if (rank == 0) errx(0, "ends %d", rank);
+            if (rank == 1) err(0, "ends %d", rank);
+            sleep(1), error_at_line(7, 0, "file", 9, "ends %d", rank);""",
+                               before='void say_end(void) { printf("%d\\n", rank); }')
+        done = self.execute(3, program, status=7)
+        self.assertEqual(sorted(done.stdout.split()), ["0", "1", "2"])
+        for phrase in ("goes on", "ends 0", "ends 1", "file:9: ends 2"):
+            self.assertIn(phrase, done.stderr)
 
     def test_a_ranks_rounding_changes_no_simulated_time(self):
         program = self.program("""
@@ -141,6 +188,7 @@ class InseparableTest(SnippetTest):
     def test_what_all_ranks_share_is_named_once_with_a_remedy(self):
         for statement, command, phrases in self.each([
                 ("if (!fork()) _exit(0)", "forked", SHM),
+                ('system("true")', "started another program", SHM),
                 ("pthread_t one; pthread_create(&one, 0, idle, 0), pthread_join(one, 0)",
                  "started a thread", "OMP_NUM_THREADS=1"),
                 ('lockf(open("lock", O_CREAT | O_WRONLY, 0600), F_LOCK, 0)', "locked a file", SHM),
@@ -161,6 +209,8 @@ class InseparableTest(SnippetTest):
         for statement, command, phrases in self.each([
                 ('execlp("true", "true", NULL)', "exec", SHM),
                 ("pthread_exit(0)", "main thread", SHM),
+                ("int first = getpid(); MPI_Bcast(&first, 1, MPI_INT, 0, MPI_COMM_WORLD);"
+                 "if (rank == 1) kill(first, SIGUSR1)", "signal to another rank", SHM),
                 ("hcreate(9)", "hcreate_r"),
                 ("pthread_t one; pthread_create(&one, 0, meet, 0), pthread_join(one, 0)",
                  "thread that it started called MPI_Barrier", "MPI_THREAD_FUNNELED"),

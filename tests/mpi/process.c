@@ -5,8 +5,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fenv.h>
+#include <getopt.h>
 #include <locale.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -84,6 +86,14 @@ static void process_id(void) {
   CHECK(ranks_with(path) == 1);
   FILE* status = fopen(path, "r");
   CHECK(status != NULL && fclose(status) == 0 && kill(getpid(), 0) == 0);
+  CHECK(close(openat(AT_FDCWD, path, O_RDONLY)) == 0 && access(path, R_OK) == 0);
+
+  cpu_set_t cpus;
+  int own = getpid(), other;
+  CHECK(sched_getaffinity(own, sizeof cpus, &cpus) == 0 && getpgid(own) == getpgrp());
+  MPI_Sendrecv(&own, 1, MPI_INT, next, 0, &other, 1, MPI_INT, previous, 0, WORLD,
+               MPI_STATUS_IGNORE);
+  CHECK(kill(other, 0) == 0 && sigqueue(own, 0, (union sigval){0}) == 0);
 }
 
 static void environment(void) {
@@ -110,6 +120,29 @@ static void folder_and_mask(void) {
   let_others_run();
   CHECK(unlink("made") == 0);
   if (rank > 0) CHECK(chdir("..") == 0 && rmdir(own_name) == 0);
+}
+
+static void one_ranks_time_zone(void) {
+  const time_t noon = 12 * 3600;
+  struct tm parts;
+  const int hour = localtime_r(&noon, &parts)->tm_hour;
+  let_others_run();
+  if (rank == 0) setenv("TZ", "ODD-9:30", 1), localtime(&noon);
+  let_others_run();
+  CHECK(localtime_r(&noon, &parts)->tm_hour == (rank == 0 ? 21 : hour));
+}
+
+static void options_between_calls(void) {
+  char *words[] = {"name", "--flag", "file", rank % 2 ? "-abc" : "-cba", "-d", NULL}, seen[9] = "";
+  int flag = 0, count = 0;
+  const struct option options[] = {{"flag", no_argument, &flag, 1}, {0}};
+  for (int letter; count < 8 && (letter = getopt_long(5, words, "abcd", options, NULL)) != -1;) {
+    seen[count++] = (char)(flag ? 'F' : letter);
+    flag = 0;
+    let_others_run();
+  }
+  CHECK(strcmp(seen, rank % 2 ? "Fabcd" : "Fcbad") == 0);
+  CHECK(optind == 4 && strcmp(words[optind], "file") == 0);
 }
 
 static void locale_and_time_zone(void) {
@@ -221,6 +254,8 @@ int main(void) {
                                  process_id,
                                  environment,
                                  folder_and_mask,
+                                 one_ranks_time_zone,
+                                 options_between_calls,
                                  locale_and_time_zone,
                                  results_in_static_memory,
                                  limits,

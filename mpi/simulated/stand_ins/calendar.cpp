@@ -38,13 +38,17 @@ void change_nothing(RankHost& /*rank*/) {}
 
 }  // namespace
 
+void claim_time_zone(RankHost& rank) {
+  rank.state.claim<TimeZone>();
+}
+
 StandInTable calendar_stand_ins() {
   return {
       {"gmtime", stand_in<::gmtime, split_universal_time>()},
       {"localtime", stand_in<::localtime, split_local_time>()},
       {"asctime", stand_in<::asctime, spell_date>()},
       {"ctime", stand_in<::ctime, spell_time>()},
-      {"tzset", preceded<::tzset, claim<TimeZone>>()},
+      {"tzset", preceded<::tzset, claim_time_zone>()},
       // These renew the time zone's name, which must not come from one rank's own malloc.
       {"mktime", preceded<::mktime, change_nothing>()},
       {"strftime", preceded<::strftime, change_nothing>()},

@@ -1,5 +1,7 @@
 // Which machine and which process a rank is.
 #include <netdb.h>
+#include <sched.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -49,16 +51,45 @@ hostent* find_host(const char* name) {
   return gethostbyname(real_host(name));
 }
 
+// Rank 0 has the real process ID. The others' are above any that Linux gives out, and far from
+// those of another simulation on this machine, since programs name their files by them.
+constexpr std::int64_t lowest_invented_id = 1 << 22;
+constexpr std::int64_t invented_ids = std::numeric_limits<pid_t>::max() - lowest_invented_id;
+
+std::int64_t start_of_invented_ids() {
+  constexpr std::int64_t golden_step = 1'324'625'651;
+  return getpid() * golden_step % invented_ids;
+}
+
+template <auto Real, class... Rest>
+int ask_about_process(RankHost& rank, pid_t process, Rest... rest) {
+  return Real(real_process_id(rank, process), rest...);
+}
+
+template <auto Real, class... Rest>
+void* by_real_id() {
+  constexpr int (*ask)(RankHost&, pid_t, Rest...) = ask_about_process<Real>;
+  return stand_in_on_any_thread<Real, ask>();
+}
+
+int get_priority(RankHost& rank, __priority_which_t kind, id_t who) {
+  if (kind == PRIO_PROCESS) who = static_cast<id_t>(real_process_id(rank, static_cast<pid_t>(who)));
+  return getpriority(kind, who);
+}
+
 }  // namespace
 
-// Rank 0 has the real one. The others' are above any that Linux gives out, and far from those of
-// another simulation on this machine, since programs name their files by them.
 pid_t process_id_of(RankHost& rank) {
-  constexpr std::int64_t lowest = 1 << 22;
-  constexpr std::int64_t choices = std::numeric_limits<pid_t>::max() - lowest;
-  constexpr std::int64_t golden_step = 1'324'625'651;
   if (rank.number() == 0) return getpid();
-  return static_cast<pid_t>(lowest + (getpid() * golden_step + rank.number()) % choices);
+  return static_cast<pid_t>(lowest_invented_id +
+                            (start_of_invented_ids() + rank.number()) % invented_ids);
+}
+
+pid_t real_process_id(RankHost& rank, pid_t process) {
+  if (process < lowest_invented_id) return process;
+  const std::int64_t number =
+      (process - lowest_invented_id - start_of_invented_ids() + invented_ids) % invented_ids;
+  return number < rank.job_size() ? getpid() : process;
 }
 
 StandInTable identity_stand_ins() {
@@ -73,6 +104,12 @@ StandInTable identity_stand_ins() {
       {"getaddrinfo", address_of(find_addresses)},
       {"gethostbyname", address_of(find_host)},
       {"getpid", stand_in_on_any_thread<::getpid, process_id_of>()},
+      {"getpgid", by_real_id<::getpgid>()},
+      {"getsid", by_real_id<::getsid>()},
+      {"getpriority", stand_in_on_any_thread<::getpriority, get_priority>()},
+      {"sched_getaffinity", by_real_id<::sched_getaffinity, std::size_t, cpu_set_t*>()},
+      {"sched_getparam", by_real_id<::sched_getparam, sched_param*>()},
+      {"sched_getscheduler", by_real_id<::sched_getscheduler>()},
   };
 }
 

@@ -3,11 +3,15 @@
 #include <pthread.h>
 #include <sched.h>
 #include <search.h>
+#include <spawn.h>
 #include <sys/timerfd.h>
+#include <sys/wait.h>
 #include <threads.h>
 #include <unistd.h>
 
 #include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
 
 #include "pollab/mpi/simulated/stand_ins/program_time.hpp"
 #include "pollab/mpi/simulated/stand_ins/table.hpp"
@@ -24,6 +28,30 @@ void warn_of(RankHost& rank, const std::string& what) {
   rank.abort(1, what + "; " + real_processes_remedy);
 }
 
+void count_waits(RankHost& rank) {
+  rank.count_waits_once();
+}
+
+void warn_of_program(RankHost& rank) {
+  count_waits(rank);
+  warn_of(rank,
+          "it started another program, which runs in host time, sees this machine and no simulated "
+          "node, and is the child of every simulated rank. Waits for its end count as computation");
+}
+
+// The stream has to come from the malloc that its buffer will.
+std::FILE* open_pipe(RankHost& rank, const char* command, const char* mode) {
+  warn_of_program(rank);
+  const CallingAs program{&rank};
+  return popen(command, mode);
+}
+
+int close_pipe(RankHost& rank, std::FILE* stream) {
+  count_waits(rank);
+  const CallingAs program{&rank};
+  return pclose(stream);
+}
+
 void warn_of_fork(RankHost& rank) {
   warn_of(rank,
           "it forked. The child runs in host time, may not call MPI, and is the child of every "
@@ -34,6 +62,11 @@ void warn_of_affinity(RankHost& rank) {
   warn_of(rank,
           "it chose its CPUs, which binds the whole simulator and no simulated core. Place ranks "
           "with platform.ranks_per_node and platform.cores_per_node");
+}
+
+int choose_cpus(RankHost& rank, pid_t process, std::size_t bytes, const cpu_set_t* cpus) {
+  warn_of_affinity(rank);
+  return sched_setaffinity(real_process_id(rank, process), bytes, cpus);
 }
 
 void warn_of_record_lock(RankHost& rank) {
@@ -116,6 +149,16 @@ StandInTable inseparable_stand_ins() {
   return {
       {"fork", forking()},
       {"vfork", forking()},
+      {"system", preceded<::system, warn_of_program>()},
+      {"posix_spawn", preceded<::posix_spawn, warn_of_program>()},
+      {"posix_spawnp", preceded<::posix_spawnp, warn_of_program>()},
+      {"popen", stand_in_unless_forked<::popen, open_pipe>()},
+      {"pclose", stand_in_unless_forked<::pclose, close_pipe>()},
+      {"wait", preceded<::wait, count_waits>()},
+      {"waitpid", preceded<::waitpid, count_waits>()},
+      {"waitid", preceded<::waitid, count_waits>()},
+      {"wait3", preceded<::wait3, count_waits>()},
+      {"wait4", preceded<::wait4, count_waits>()},
       {"execv", preceded<::execv, stop_for_exec>()},
       {"execve", preceded<::execve, stop_for_exec>()},
       {"execvp", preceded<::execvp, stop_for_exec>()},
@@ -131,7 +174,7 @@ StandInTable inseparable_stand_ins() {
       {"seteuid", preceded<::seteuid, warn_of_user>()},
       {"setgid", preceded<::setgid, warn_of_user>()},
       {"setegid", preceded<::setegid, warn_of_user>()},
-      {"sched_setaffinity", preceded<::sched_setaffinity, warn_of_affinity>()},
+      {"sched_setaffinity", stand_in_unless_forked<::sched_setaffinity, choose_cpus>()},
       {"pthread_setaffinity_np", preceded<::pthread_setaffinity_np, warn_of_affinity>()},
       {"lockf", preceded<::lockf, warn_of_record_lock>()},
       {"lockf64", preceded<::lockf, warn_of_record_lock>()},

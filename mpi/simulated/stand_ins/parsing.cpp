@@ -2,7 +2,9 @@
 #include <getopt.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
+#include <vector>
 
 #include "pollab/mpi/simulated/stand_ins/table.hpp"
 
@@ -11,15 +13,55 @@ extern "C" int __posix_getopt(int argc, char* const* argv, const char* letters) 
 namespace pollab::mpi {
 namespace {
 
+using OptionScan = RankHost::Private::OptionScan;
+
+/// The rank whose scan the C library remembers.
+const RankHost* last_option_reader = nullptr;
+
+/// Starts afresh, and makes the scan's calls so far again, in silence and on a copy of its words.
+template <auto Real, class... Rest>
+void replay(const OptionScan& scan, const char* letters, Rest... rest) {
+  std::vector<char*> words = scan.first_order;
+  const auto count = static_cast<int>(words.size());
+  opterr = 0;
+  optind = 0;
+  Real(std::min(count, 1), words.data(), letters, rest...);
+  for (const int index : scan.index_at_each_call) {
+    optind = index;
+    Real(count, words.data(), letters, rest...);
+  }
+}
+
+template <auto Real>
+void resume(const OptionScan& scan, const char* letters) {
+  replay<Real>(scan, letters);
+}
+
+/// A replay must not set the program's flags again.
+template <auto Real>
+void resume(const OptionScan& scan, const char* letters, const option* options, int* /*found*/) {
+  std::vector<option> inert;
+  for (const option* one = options; one != nullptr && one->name != nullptr; ++one)
+    inert.push_back({one->name, one->has_arg, nullptr, one->val});
+  inert.push_back({});
+  replay<Real>(scan, letters, options != nullptr ? inert.data() : nullptr, nullptr);
+}
+
 template <auto Real, class... Rest>
 int read_option(RankHost& rank, int argc, char* const* argv, const char* letters, Rest... rest) {
   const OptionVariables own = rank.globals.copy.option_variables();
-  // An index of zero makes the C library forget the scan of the rank before.
   const bool is_first = !std::exchange(rank.own.has_read_options, true);
-  optind = is_first && (*own.index == 1 || rank.job.shares_globals) ? 0 : *own.index;
+  const int index = is_first && rank.job.shares_globals ? 0 : *own.index;
+  OptionScan& scan = rank.own.option_scan;
+  const bool starts = scan.argv != argv || index < scan.next_index;
+  if (starts) scan = {.argv = argv, .first_order = std::vector<char*>(argv, argv + argc)};
+  if (std::exchange(last_option_reader, &rank) != &rank || starts)
+    resume<Real>(scan, letters, rest...);
+  optind = scan.index_at_each_call.emplace_back(index);
   opterr = *own.reports_errors;
   const int letter = Real(argc, argv, letters, rest...);
-  *own.index = optind;
+  *own.index = scan.next_index = optind;
+  if (letter == -1) scan = {};
   *own.argument = optarg;
   *own.unknown = optopt;
   return letter;

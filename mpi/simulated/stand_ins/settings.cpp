@@ -34,7 +34,14 @@ class Folder final : public ProcessState::Setting {
   }
 
  private:
-  static int open_current() { return open(".", O_PATH | O_CLOEXEC); }
+  /// It must not take the number of a standard stream that the rank has closed.
+  static int open_current() {
+    const int lowest = open(".", O_PATH | O_CLOEXEC);
+    if (lowest < 0 || lowest > STDERR_FILENO) return lowest;
+    const int higher = fcntl(lowest, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(lowest);
+    return higher;
+  }
 
   int held_ = open_current();
 };
@@ -94,7 +101,10 @@ void own_environment(RankHost& rank) {
 template <auto Real, class... Arguments>
 int change_environment(RankHost& rank, Arguments... arguments) {
   own_environment(rank);
+  const char* const zone = std::getenv("TZ");
   const int result = Real(arguments...);
+  // Many functions read the new zone without a call of tzset.
+  if (std::getenv("TZ") != zone) claim_time_zone(rank);
   own_environment(rank);
   return result;
 }

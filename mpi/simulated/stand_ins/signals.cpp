@@ -9,6 +9,7 @@
 
 #include "pollab/mpi/simulated/stand_ins/program_time.hpp"
 #include "pollab/mpi/simulated/stand_ins/table.hpp"
+#include "pollab/mpi/simulated/warnings.hpp"
 
 namespace pollab::mpi {
 namespace {
@@ -103,8 +104,23 @@ class SignalMask final : public ProcessState::Setting {
   std::vector<int> pending_;
 };
 
+/// Signal 0 only asks whether the process is there.
+pid_t receiver_of(RankHost& rank, pid_t process, int number) {
+  const pid_t real = real_process_id(rank, process);
+  if (number != 0 && real == getpid() && process != process_id_of(rank)) {
+    rank.abort(1, std::string{"it sent a signal to another rank, which would reach the sender, "
+                              "since simulated ranks are one process. Send a message; "} +
+                      real_processes_remedy);
+  }
+  return real;
+}
+
 int send_signal(RankHost& rank, pid_t process, int number) {
-  return kill(process == process_id_of(rank) ? getpid() : process, number);
+  return kill(receiver_of(rank, process, number), number);
+}
+
+int queue_signal(RankHost& rank, pid_t process, int number, sigval value) {
+  return sigqueue(receiver_of(rank, process, number), number, value);
 }
 
 // Alarms, in simulated time.
@@ -169,6 +185,7 @@ StandInTable signal_stand_ins() {
       {"sigprocmask", preceded<::sigprocmask, claim<SignalMask>>()},
       {"pthread_sigmask", preceded<::pthread_sigmask, claim<SignalMask>>()},
       {"kill", stand_in_on_any_thread<::kill, send_signal>()},
+      {"sigqueue", stand_in_on_any_thread<::sigqueue, queue_signal>()},
       {"getitimer", stand_in_unless_forked<::getitimer, get_timer>()},
       {"setitimer", stand_in_unless_forked<::setitimer, set_timer>()},
       {"alarm", stand_in_unless_forked<::alarm, set_alarm_seconds>()},

@@ -2,7 +2,9 @@
 //
 // A rank redirects its output by descriptor, so that `write` and its children follow. It redirects
 // its input by stream, since ranks could not share the buffer of one.
+#include <dirent.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -19,6 +21,10 @@ namespace {
 constexpr std::string_view cin_symbol = "_ZSt3cin";
 
 std::FILE* jobs_input = nullptr;
+std::FILE* no_input = nullptr;
+// A rank may assign others to the variables.
+std::FILE* const shared_output = stdout;
+std::FILE* const shared_errors = stderr;
 
 template <int descriptor>
 class Output final : public ProcessState::Setting {
@@ -28,6 +34,9 @@ class Output final : public ProcessState::Setting {
 
   void exchange() override {
     std::fflush(stream());
+    std::swap(stream()->_fileno, streams_descriptor_);
+    const int other_error = std::exchange(error_flag_, stream()->_flags & _IO_ERR_SEEN);
+    stream()->_flags = (stream()->_flags & ~_IO_ERR_SEEN) | other_error;
     const int other = std::exchange(held_, duplicate());
     if (held_ < 0 && errno == EMFILE) {
       RankHost::selected()->abort(
@@ -42,11 +51,13 @@ class Output final : public ProcessState::Setting {
   }
 
  private:
-  static std::FILE* stream() { return descriptor == STDOUT_FILENO ? stdout : stderr; }
+  static std::FILE* stream() { return descriptor == STDOUT_FILENO ? shared_output : shared_errors; }
   static int duplicate() { return fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1); }
 
   /// Negative for one that is closed.
   int held_ = duplicate();
+  int streams_descriptor_ = descriptor;
+  int error_flag_ = 0;
 };
 
 void claim_if_output(RankHost& rank, int descriptor) {
@@ -61,6 +72,7 @@ void read_from(std::istream& stream, std::FILE* file) {
 std::FILE* set_input(RankHost& rank, std::FILE* file) {
   if (file == nullptr) return nullptr;
   const Image::Copy& copy = rank.globals.copy;
+  rank.own.has_closed_input = false;
   stdin = file;
   if (void* copied = copy.copied_variable("stdin")) *static_cast<std::FILE**>(copied) = file;
   if (rank.job.image->imports(cin_symbol)) read_from(std::cin, file);
@@ -84,6 +96,30 @@ void warn_if_out_of_descriptors(RankHost& rank) {
             "files; raise `ulimit -Hn`.");
 }
 
+int private_copy_of(int descriptor) {
+  return fcntl(descriptor, F_DUPFD, STDERR_FILENO + 1);
+}
+
+/// A stream may be flushed while another rank runs, so it cannot use a standard stream's number.
+/// Returns that number, which stays open on the same file, or -1 if it had none.
+int give_private_descriptor(std::FILE* file) {
+  if (fileno(file) > STDERR_FILENO) return -1;
+  return std::exchange(file->_fileno, private_copy_of(fileno(file)));
+}
+
+/// In a process, it would have got the number of the input that was closed.
+int replace_closed_input(RankHost& rank, int descriptor) {
+  if (calling_helper != nullptr || !rank.own.has_closed_input || descriptor < 0 ||
+      (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_WRONLY)
+    return descriptor;
+  set_input(rank, fdopen(private_copy_of(descriptor), "r"));
+  if (descriptor > STDERR_FILENO) return descriptor;
+  // The number of a closed output is for the next file.
+  const int copy = private_copy_of(descriptor);
+  close(descriptor);
+  return copy;
+}
+
 std::FILE* open_stream(RankHost& rank, const char* path, const char* mode) {
   if (path == nullptr) return std::fopen("", mode);
   const std::string real = real_path(rank, path);
@@ -93,41 +129,85 @@ std::FILE* open_stream(RankHost& rank, const char* path, const char* mode) {
     const CallingAs program{&rank};
     file = std::fopen(real.c_str(), mode);
   }
-  if (file == nullptr) warn_if_out_of_descriptors(rank);
+  if (file == nullptr) return warn_if_out_of_descriptors(rank), nullptr;
+  give_private_descriptor(file);
   return file;
 }
 
-int open_descriptor(RankHost& rank, const char* path, int flags, mode_t mode) {
-  const int descriptor = open(path != nullptr ? real_path(rank, path).c_str() : "", flags, mode);
+int open_in_folder(RankHost& rank, int folder, const char* path, int flags, mode_t mode) {
+  const int descriptor =
+      openat(folder, path != nullptr ? real_path(rank, path).c_str() : "", flags, mode);
   if (descriptor < 0) warn_if_out_of_descriptors(rank);
-  return descriptor;
+  return replace_closed_input(rank, descriptor);
+}
+
+int open_descriptor(RankHost& rank, const char* path, int flags, mode_t mode) {
+  return open_in_folder(rank, AT_FDCWD, path, flags, mode);
+}
+
+/// What _FORTIFY_SOURCE calls when there is no mode.
+int open_in_folder_without_mode(int folder, const char* path, int flags) {
+  return StandIn<::openat, open_in_folder, Serves{.helpers = true}>::call(folder, path, flags, 0);
+}
+
+int open_without_mode(const char* path, int flags) {
+  return open_in_folder_without_mode(AT_FDCWD, path, flags);
+}
+
+template <auto Real, class Result, class... Rest>
+Result use_real_path(RankHost& rank, const char* path, Rest... rest) {
+  const std::string real = real_path(rank, path != nullptr ? path : "");
+  const CallingAs program{&rank};
+  return Real(real.c_str(), rest...);
+}
+
+template <auto Real, class Result, class... Rest>
+void* by_real_path() {
+  constexpr Result (*use)(RankHost&, const char*, Rest...) = use_real_path<Real, Result>;
+  return stand_in_on_any_thread<Real, use>();
+}
+
+int duplicate_descriptor(RankHost& rank, int descriptor) {
+  return replace_closed_input(rank, dup(descriptor));
 }
 
 bool is_standard_output(std::FILE* stream) {
-  return fileno(stream) == STDOUT_FILENO || fileno(stream) == STDERR_FILENO;
+  return stream == shared_output || stream == shared_errors;
+}
+
+int standard_descriptor_of(std::FILE* stream) {
+  return stream == shared_output ? STDOUT_FILENO : STDERR_FILENO;
 }
 
 std::FILE* reopen_stream(RankHost& rank, const char* path, const char* mode, std::FILE* stream) {
   if (stream != stdin && !is_standard_output(stream)) {
+    claim_if_output(rank, fileno(stream));
     const CallingAs program{&rank};
     return std::freopen(path, mode, stream);
   }
   // With no path only the mode changes, and Linux has no text mode.
   if (path == nullptr) return stream;
-  if (stream == stdin) return set_input(rank, std::fopen(path, mode));
   std::FILE* file = std::fopen(path, mode);
   if (file == nullptr) return warn_if_out_of_descriptors(rank), nullptr;
-  claim_if_output(rank, fileno(stream));
+  if (const int standard = give_private_descriptor(file); standard >= 0) close(standard);
+  if (stream == stdin) return set_input(rank, file);
+  const int descriptor = standard_descriptor_of(stream);
+  claim_if_output(rank, descriptor);
   std::fflush(stream);
-  dup2(fileno(file), fileno(stream));
+  std::clearerr(stream);
+  stream->_fileno = dup2(fileno(file), descriptor);
   std::fclose(file);
   return stream;
 }
 
-/// The other ranks still need the standard streams.
+/// The other ranks still need the standard streams, so those only lose their descriptors.
 int close_stream(RankHost& rank, std::FILE* stream) {
-  if (stream == stdin) return 0;
-  if (is_standard_output(stream)) return std::fflush(stream);
+  if (stream == stdin) return set_input(rank, no_input), 0;
+  claim_if_output(rank, fileno(stream));
+  if (is_standard_output(stream)) {
+    const int flushed = std::fflush(stream);
+    return close(std::exchange(stream->_fileno, -1)) == 0 ? flushed : EOF;
+  }
   const CallingAs program{&rank};
   return std::fclose(stream);
 }
@@ -135,14 +215,17 @@ int close_stream(RankHost& rank, std::FILE* stream) {
 template <auto Real, class... Flags>
 int replace_descriptor(RankHost& rank, int from, int to, Flags... flags) {
   if (to == STDIN_FILENO && from != to)
-    return set_input(rank, fdopen(dup(from), "r")) != nullptr ? to : -1;
+    return set_input(rank, fdopen(private_copy_of(from), "r")) != nullptr ? to : -1;
   claim_if_output(rank, to);
   return Real(from, to, flags...);
 }
 
 int close_descriptor(RankHost& rank, int descriptor) {
-  if (descriptor == STDIN_FILENO)
-    return set_input(rank, std::fopen("/dev/null", "r")) != nullptr ? 0 : -1;
+  if (descriptor == STDIN_FILENO) {
+    set_input(rank, no_input);
+    rank.own.has_closed_input = true;
+    return 0;
+  }
   claim_if_output(rank, descriptor);
   return close(descriptor);
 }
@@ -167,7 +250,8 @@ bool stay_synchronized(bool /*wanted*/) {
 }  // namespace
 
 void withhold_input() {
-  jobs_input = std::exchange(stdin, std::fopen("/dev/null", "r"));
+  no_input = std::fopen("/dev/null", "r");
+  jobs_input = std::exchange(stdin, no_input);
   read_from(std::cin, stdin);
 }
 
@@ -197,6 +281,18 @@ StandInTable stream_stand_ins() {
       {"fopen64", stand_in_on_any_thread<::fopen, open_stream>()},
       {"open", stand_in_on_any_thread<::open, open_descriptor>()},
       {"open64", stand_in_on_any_thread<::open, open_descriptor>()},
+      {"openat", stand_in_on_any_thread<::openat, open_in_folder>()},
+      {"__open_2", address_of(open_without_mode)},
+      {"__openat_2", address_of(open_in_folder_without_mode)},
+      {"stat", by_real_path<::stat, int, struct stat*>()},
+      {"openat64", stand_in_on_any_thread<::openat, open_in_folder>()},
+      {"__open64_2", address_of(open_without_mode)},
+      {"__openat64_2", address_of(open_in_folder_without_mode)},
+      {"stat64", by_real_path<::stat, int, struct stat*>()},
+      {"access", by_real_path<::access, int, int>()},
+      {"opendir", by_real_path<::opendir, DIR*>()},
+      {"readlink", by_real_path<::readlink, ssize_t, char*, std::size_t>()},
+      {"dup", stand_in_unless_forked<::dup, duplicate_descriptor>()},
       {"freopen", stand_in_unless_forked<::freopen, reopen_stream>()},
       {"freopen64", stand_in_unless_forked<::freopen, reopen_stream>()},
       {"fclose", stand_in<::fclose, close_stream>()},

@@ -89,8 +89,11 @@ void* address_of(Function* function) {
 /// Empty, unless the program defines malloc or operator new.
 [[nodiscard]] StandInTable replaced_allocator_stand_ins(const ElfFile& program);
 
+void claim_time_zone(RankHost& rank);
 void warn_of_host_timer(RankHost& rank);
 /// What the rank's process ID is to the program.
 [[nodiscard]] pid_t process_id_of(RankHost& rank);
+/// The simulator's ID for that of any rank, and any other as it is.
+[[nodiscard]] pid_t real_process_id(RankHost& rank, pid_t process);
 
 }  // namespace pollab::mpi

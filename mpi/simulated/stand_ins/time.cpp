@@ -2,12 +2,14 @@
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/time.h>
+#include <sys/timeb.h>
 #include <sys/times.h>
 #include <threads.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <ctime>
+#include <thread>
 
 #include "pollab/mpi/simulated/stand_ins/program_time.hpp"
 #include "pollab/mpi/simulated/stand_ins/table.hpp"
@@ -33,6 +35,14 @@ int get_timespec(RankHost& rank, timespec* reading, int base) {
 
 int get_time_of_day(RankHost& rank, timeval* reading, void* /*zone*/) {
   if (reading != nullptr) *reading = as_timeval(read_time(rank, CLOCK_REALTIME));
+  return 0;
+}
+
+int get_milliseconds(timeb* reading) {
+  timespec time{};
+  StandIn<::clock_gettime, get_clock, Serves{.helpers = true}>::call(CLOCK_REALTIME, &time);
+  *reading = {.time = time.tv_sec,
+              .millitm = static_cast<unsigned short>(time.tv_nsec / 1'000'000)};
   return 0;
 }
 
@@ -68,12 +78,27 @@ typename Clock::time_point get_time_point(RankHost& rank) {
 
 // Sleeps.
 
+/// Helpers work in host time, so a loop that sleeps until one is done has to give them that time.
+nanoseconds sleep_beside_helpers(RankHost& rank, nanoseconds duration) {
+  if (calling_helper != nullptr || rank.live_helpers == 0) return sleep_for(rank, duration);
+  constexpr nanoseconds slice = std::chrono::milliseconds{10};
+  nanoseconds real = duration;
+  if (const Picoseconds due = rank.alarm().due; due != never)
+    real = std::min(real, duration_cast<nanoseconds>(due - rank.now()));
+  rank.wait_in_host([&] {
+    for (; real > nanoseconds{0} && rank.live_helpers > 0; real -= slice)
+      std::this_thread::sleep_for(std::min(real, slice));
+    return false;
+  });
+  return sleep_for(rank, duration);
+}
+
 int sleep_on_clock(RankHost& rank, clockid_t clock, int flags, const timespec* time,
                    timespec* left) {
   if (time->tv_sec < 0 || !has_valid_fraction(*time)) return EINVAL;
   const bool is_absolute = (flags & TIMER_ABSTIME) != 0;
   const nanoseconds rest =
-      sleep_for(rank, is_absolute ? time_until(rank, clock, *time) : as_duration(*time));
+      sleep_beside_helpers(rank, is_absolute ? time_until(rank, clock, *time) : as_duration(*time));
   if (rest == nanoseconds{0}) return 0;
   if (left != nullptr && !is_absolute) *left = as_timespec(rest);
   return EINTR;
@@ -86,7 +111,7 @@ int sleep_nanoseconds(RankHost& rank, const timespec* duration, timespec* left) 
 }
 
 unsigned sleep_seconds(RankHost& rank, unsigned count) {
-  return static_cast<unsigned>(sleep_for(rank, seconds{count}) / seconds{1});
+  return static_cast<unsigned>(sleep_beside_helpers(rank, seconds{count}) / seconds{1});
 }
 
 int sleep_microseconds(RankHost& rank, unsigned count) {
@@ -117,6 +142,7 @@ StandInTable time_stand_ins() {
       {"clock_gettime", stand_in_on_any_thread<::clock_gettime, get_clock>()},
       {"timespec_get", stand_in_on_any_thread<::timespec_get, get_timespec>()},
       {"gettimeofday", stand_in_on_any_thread<::gettimeofday, get_time_of_day>()},
+      {"ftime", address_of(get_milliseconds)},
       {"time", stand_in_on_any_thread<::time, get_seconds>()},
       {"clock", stand_in_unless_forked<::clock, get_ticks>()},
       {"getrusage", stand_in_unless_forked<::getrusage, get_usage>()},

@@ -58,7 +58,8 @@ class ScaleTest(MpiTest):
     def test_by_default_a_hung_loop_times_out_and_ten_million_probes_are_all_made(self):
         program = build(PROGRAMS / "loops.c", "-O2")
         self.assertIn("timeout", self.execute(2, program, "test", "never", status=1).stderr)
-        done = self.execute(2, program, "iprobe", "count", 10_000_000)
+        done = self.execute(2, program, "iprobe", "count", 10_000_000,
+                            options=("--set", "workload.working_set=0"))
         self.assertEqual((done.stdout.split()[1], done.stderr), ("10000000", ""))
 
     def test_2048_ranks_that_each_give_up_after_20000_probes_make_them_all(self):

@@ -31,6 +31,10 @@ class Outcome:
     peak_bytes: int
 
 
+# The output of the simulations that several sections read.
+SHARED_OUTPUT: dict[str, str] = {}
+
+
 @dataclass
 class Section:
     """Collects one section's commands and figures. The commands run in `folder`, a scratch folder
@@ -69,10 +73,21 @@ class Section:
         printed = self.run(command, *unshown, "--format", "csv", status=status).output
         return list(csv.DictReader(io.StringIO(printed)))
 
+    def shared_output(self, command: str, *unshown: str) -> str:
+        """For a long simulation, which always prints the same: it is run once."""
+        if command not in SHARED_OUTPUT:
+            SHARED_OUTPUT[command] = self.run(command, *unshown).output
+        elif command not in self.commands:
+            self.commands.append(command)
+        return SHARED_OUTPUT[command]
+
+    def shared_rows(self, command: str) -> list[Row]:
+        return list(csv.DictReader(io.StringIO(self.shared_output(command, "--format", "csv"))))
+
     def comparison(self, command: str, ranges: bool = False) -> dict[str, list[Row]]:
         """Checking the parameters' ranges triples the time, and changes no other figure."""
         unshown = ["--format", "json"] + ([] if ranges else ["--no-ranges"])
-        tables: dict[str, list[Row]] = json.loads(self.run(command, *unshown).output)
+        tables: dict[str, list[Row]] = json.loads(self.shared_output(command, *unshown))
         return tables
 
     def show(self, *paragraphs: str) -> None:

@@ -54,12 +54,12 @@ bool Outbox::fits(Rank peer, Claim claim) const {
 }
 
 // The way back is taken to be free of queues.
-void Outbox::on_acknowledgement(Rank peer, Picoseconds now) {
+void Outbox::on_acknowledgement(Rank peer, Picoseconds accepted_at) {
   const auto oldest = std::find_if(posted_.begin(), posted_.end(), [peer](const Posted& one) {
     return one.peer == peer && one.acknowledged_at == never;
   });
   assert(oldest != posted_.end());
-  const Picoseconds date = now + cluster_.network.acknowledgement_delay(peer, host_.rank());
+  const Picoseconds date = accepted_at + cluster_.network.acknowledgement_delay(peer, host_.rank());
   oldest->acknowledged_at = date;
   // One from a nearer peer can overtake the one that was announced, which the rank has yet to
   // reach.

@@ -17,7 +17,7 @@ class Outbox {
   /// If there is no room, the rank is owed a `room` completion.
   bool take_room(Rank peer, Claim claim);
   /// The oldest packet to the peer has been accepted there.
-  void on_acknowledgement(Rank peer, Picoseconds now);
+  void on_acknowledgement(Rank peer, Picoseconds accepted_at);
 
   [[nodiscard]] Rank last_peer() const { return last_peer_; }
   /// Addresses the request, and pays for its post.

@@ -83,7 +83,7 @@ void Reception::accept(WorkRequest& request, Picoseconds now) {
     return accept_transfer(request, now);
 
   if (request.verb != Verb::doorbell)
-    cluster_.rank(request.from).outbox.on_acknowledgement(request.to, now);
+    cluster_.rank(request.from).outbox.on_acknowledgement(request.to, std::max(now, request.tail));
   if (now >= finished_at) return cluster_.requests.give_back(request);
   accept_packet(request);
 }

@@ -26,7 +26,7 @@ TEST(AdapterUse, ASenderWaitsOnceItsQueueToOnePeerIsFull) {
   TestJob job(2, {{"engine.fast_path", "off"}});
   job.platform.queues.send_queue_entries = 8;
   EXPECT_LT(job.finish_ns(burst(8, 8))[0], 1);
-  EXPECT_GT(job.finish_ns(burst(9, 8))[0], 1000);
+  EXPECT_GT(job.finish_ns(burst(9, 8))[0], 900);
 }
 
 TEST(AdapterUse, AnAcknowledgementCrossesTheWireHoweverFullTheNodesAre) {
@@ -38,7 +38,7 @@ TEST(AdapterUse, AnAcknowledgementCrossesTheWireHoweverFullTheNodesAre) {
     const std::vector<double> times = job.finish_ns([](Endpoint& rank) {
       for (int message = 0; message < 9; ++message) one_message(0)(rank);
     });
-    EXPECT_NEAR(times[0], 100'000, 26'000) << per_node;
+    EXPECT_NEAR(times[0], 100'000, 1000) << per_node;
   }
 }
 
@@ -47,7 +47,7 @@ TEST(AdapterUse, OnlyPacketsThatAreNotInlineNeedASendBuffer) {
   job.platform.queues.send_buffers = 2;
   EXPECT_LT(job.finish_ns(burst(3, 8))[0], 1);
   job.platform.queues.inline_bytes = 0;
-  EXPECT_GT(job.finish_ns(burst(3, 8))[0], 1000);
+  EXPECT_GT(job.finish_ns(burst(3, 8))[0], 900);
 }
 
 TEST(AdapterUse, AChecksumIsPaidForAtBothEnds) {

@@ -2,6 +2,7 @@
 """calibrate and validate, as a user runs them."""
 import json
 import os
+import re
 import statistics
 import tomllib
 
@@ -106,7 +107,7 @@ class OsuTest(CalibrationTest):
         ring, send_recv = self.simulate("pingpong", "time_us", 8, *settings(
             platform__profile="my.toml", engine__fast_path="[always,off]"))
         self.assertAlmostEqual(ring, 2.0, delta=0.04)
-        self.assertGreater(send_recv, 2.1)
+        self.assertAlmostEqual(send_recv - ring, 0.08, delta=0.02)
 
     def test_bad_input_is_refused_and_nothing_is_overwritten(self):
         log = osu_table("Latency", "Latency (us)", [(1, 2.0)])
@@ -196,15 +197,34 @@ class PublishedTest(CalibrationTest):
         self.assertLess(max(errors(series("mvapich_rdma_small"))), 10)
         self.assertLess(max(errors(series("ompi_srq"))), 5)
 
-        for name in ("imb_alltoall", "imb_alltoall:pairwise"):
-            for row in series(name, use="unfitted"):
-                # The one point that misses a factor of 3: see docs/evidence.md.
-                factor = 3.1 if (row["ranks"], row["bytes"]) == ("28", "1024") else 3
-                ratio = float(row["predicted"]) / float(row["measured"])
-                self.assertTrue(1 / factor < ratio < 3, row)
-            for size in ("1", "8", "64"):
-                by_ranks = [float(row["predicted"]) for row in series(name) if row["bytes"] == size]
-                self.assertEqual(by_ranks, sorted(set(by_ranks)))
+        collectives = [row for row in rows
+                       if re.search("alltoall|allreduce|barrier|bcast|dissem", row["series"])]
+        self.assertGreater(len(collectives), 60)
+        self.assertLess(statistics.median(errors(collectives)), 20)
+        for row in collectives:
+            # Open MPI's Bruck packs otherwise than the engine's.
+            least = 1 / 3.1 if "bruck" in row["series"] else 1 / 2.5
+            self.assertTrue(least < float(row["predicted"]) / float(row["measured"]) < 2, row)
+        for size in ("1", "8", "64"):
+            by_ranks = [float(row["predicted"]) for row in series("imb_alltoall")
+                        if row["bytes"] == size]
+            self.assertEqual(by_ranks, sorted(set(by_ranks)))
+
+    def test_a_system_that_is_left_out_is_predicted_from_the_others_alone(self):
+        def ring_saving_us(*options):
+            [row] = parse_csv(self.pollab("validate", "--system", "mit-b200", "--profile", "ndr",
+                                          "--format", "csv", *options).stdout)
+            return float(row["predicted"]) - 1.33
+        # The three sources give about 4, 180 and, this one, 30 ns.
+        self.assertAlmostEqual(ring_saving_us(), 0.080, delta=0.006)
+        self.assertAlmostEqual(ring_saving_us("--leave-out"), 0.105, delta=0.006)
+
+    def test_a_node_that_is_fitted_to_one_system_predicts_its_placements(self):
+        rows = parse_csv(self.pollab("validate", "--own-node", "--summary", "--format",
+                                     "csv").stdout)
+        self.assertEqual([row["system"] for row in rows], ["archer2", "orfeo-genoa"])
+        for row in rows:
+            self.assertLess(float(row["median_error_percent"]), 15)
 
     def test_a_shipped_profile_is_what_its_fit_gives(self):
         self.pollab("calibrate", "--published", "sdr", "--out", "sdr.toml",

@@ -45,7 +45,8 @@ class Report(CliTest):
 
     def test_draws_the_results_and_keeps_names_as_text(self):
         scenario = f"name = {json.dumps(MARKUP)}\n" + SCALING.replace('"full"', json.dumps(MARKUP))
-        rows = self.rows(self.write(scenario), "--out", "out", *settings(workload__iterations=200))
+        rows = self.rows(self.write(scenario), "--out", "out",
+                         *settings(workload__iterations=200, platform__receive_latency="130ns"))
         page = self.render("out")
 
         self.assertEqual(page["title"], f"{MARKUP}: pollab report")

@@ -24,7 +24,7 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CommandRun:
     output: str
     wall_seconds: float
     cpu_seconds: float
@@ -46,7 +46,7 @@ class Section:
     paragraphs: list[str] = field(default_factory=list)
     headlines: list[str] = field(default_factory=list)
 
-    def run(self, command: str, *unshown: str, status: int = 0) -> Outcome:
+    def run(self, command: str, *unshown: str, status: int = 0) -> CommandRun:
         """`unshown` are further arguments that change no figure, such as the output's format."""
         if command not in self.commands:
             self.commands.append(command)
@@ -66,8 +66,8 @@ class Section:
             if child.returncode != status:
                 sys.exit(f"evidence: `{command}` exited with {child.returncode}, not {status}:\n"
                          + errors.read())
-            return Outcome(output.read(), wall_seconds, usage.ru_utime + usage.ru_stime,
-                           usage.ru_maxrss * 1024)
+            return CommandRun(output.read(), wall_seconds, usage.ru_utime + usage.ru_stime,
+                              usage.ru_maxrss * 1024)
 
     def rows(self, command: str, *unshown: str, status: int = 0) -> list[Row]:
         printed = self.run(command, *unshown, "--format", "csv", status=status).output

@@ -70,7 +70,7 @@ Scheduler::Context SimgridPlatform::spawn(std::size_t stack_bytes, std::function
   // Thread models an actor's CPU time, so which host it lives on has no effect.
   const s4u::ActorPtr actor = s4u::Actor::init("rank", state_->layout.hosts.front());
   actor->set_stacksize(static_cast<unsigned>(stack_bytes / 1024));
-  actor->start(std::move(body));
+  actor->start(body);
   return {.handle = actor.get(), .state = actor->get_impl()};
 }
 

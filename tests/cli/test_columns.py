@@ -1,4 +1,5 @@
 """Every column stays within what its definition allows, on seeded random points."""
+# labels: release-only
 import json
 import random
 

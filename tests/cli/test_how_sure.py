@@ -1,4 +1,5 @@
 """Where a real run would probably fall, and whether a winner survives the parameters' ranges."""
+# labels: release-only
 import json
 import shutil
 

@@ -1,4 +1,5 @@
 """A key that has no effect is named, and earns no verdict."""
+# labels: release-only
 import json
 import random
 import re

@@ -28,7 +28,7 @@ class Locking : public ScratchFolder {
   /// Leaves the claim that a holder would, but with nobody to keep it.
   [[nodiscard]] std::filesystem::path leave_claim(const Holder& holder) const {
     create_directory(claim());
-    std::ofstream{claim() / holder.file_name()};
+    const std::ofstream empty{claim() / holder.file_name()};
     return claim() / holder.file_name();
   }
 

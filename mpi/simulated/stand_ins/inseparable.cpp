@@ -137,6 +137,15 @@ int start_host_timer(RankHost& rank, Timer timer, int flags, const itimerspec* s
   return Real(timer, flags, &real, earlier);
 }
 
+// Clang makes "never returns" part of a function's type, which `preceded` could not take apart.
+void exit_posix_thread(void* result) {
+  ::pthread_exit(result);
+}
+
+void exit_c11_thread(int result) {
+  ::thrd_exit(result);
+}
+
 }  // namespace
 
 void warn_of_host_timer(RankHost& rank) {
@@ -165,8 +174,8 @@ StandInTable inseparable_stand_ins() {
       {"execvpe", preceded<::execvpe, stop_for_exec>()},
       {"execl", address_of(execute_words<::execv>)},
       {"execlp", address_of(execute_words<::execvp>)},
-      {"pthread_exit", preceded<::pthread_exit, stop_for_thread_exit>()},
-      {"thrd_exit", preceded<::thrd_exit, stop_for_thread_exit>()},
+      {"pthread_exit", preceded<exit_posix_thread, stop_for_thread_exit>()},
+      {"thrd_exit", preceded<exit_c11_thread, stop_for_thread_exit>()},
       {"daemon", preceded<::daemon, stop_for_daemon>()},
       {"chroot", preceded<::chroot, stop_for_daemon>()},
       {"hcreate", preceded<::hcreate, stop_for_hash_table>()},

@@ -25,10 +25,10 @@ void replay(const OptionScan& scan, const char* letters, Rest... rest) {
   const auto count = static_cast<int>(words.size());
   opterr = 0;
   optind = 0;
-  Real(std::min(count, 1), words.data(), letters, rest...);
+  static_cast<void>(Real(std::min(count, 1), words.data(), letters, rest...));
   for (const int index : scan.index_at_each_call) {
     optind = index;
-    Real(count, words.data(), letters, rest...);
+    static_cast<void>(Real(count, words.data(), letters, rest...));
   }
 }
 

@@ -44,7 +44,7 @@ class Watchdog {
   std::atomic<RankHost*> rank_ = nullptr;
   std::atomic<std::uint64_t> stays_ = 0;
   std::atomic<Picoseconds> alarm_delay_ = never;
-  std::atomic<Picoseconds> alarm_interval_ = never;
+  std::atomic<Picoseconds> alarm_interval_ = Picoseconds{0};
   std::atomic<bool> has_rung_ = false;
 };
 

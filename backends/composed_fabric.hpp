@@ -167,11 +167,7 @@ class ComposedFabric {
   }
   Footprint footprint() {
     Footprint sum = local_.footprint();
-    if constexpr (has_remote) {
-      const Footprint beyond = remote_.footprint();
-      sum.pinned_bytes += beyond.pinned_bytes;
-      sum.queue_pairs += beyond.queue_pairs;
-    }
+    if constexpr (has_remote) sum += remote_.footprint();
     return sum;
   }
 

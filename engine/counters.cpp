@@ -1,5 +1,7 @@
 #include "pollab/engine/counters.hpp"
 
+#include <algorithm>
+
 namespace pollab {
 namespace {
 
@@ -50,6 +52,19 @@ constexpr CounterField counter_table[] = {
 };
 static_assert(std::size(counter_table) * sizeof(std::uint64_t) == sizeof(Counters));
 
+constexpr PinnedPart part_table[] = {
+    {"rings", "rings", &Footprint::ring_bytes},
+    {"buffers", "buffers", &Footprint::buffer_bytes},
+    {"queue_pairs", "queue pairs", &Footprint::queue_pair_bytes},
+    {"registrations", "registrations", &Footprint::registration_bytes},
+};
+
+std::uint64_t sum_of_parts(const Footprint& footprint) {
+  std::uint64_t bytes = 0;
+  for (const PinnedPart& part : part_table) bytes += footprint.*part.member;
+  return bytes;
+}
+
 }  // namespace
 
 std::span<const CounterField> counter_fields() {
@@ -63,6 +78,33 @@ Counters& Counters::operator+=(const Counters& other) {
 
 Counters& Counters::operator-=(const Counters& other) {
   for (const CounterField& field : counter_table) this->*field.member -= other.*field.member;
+  return *this;
+}
+
+std::span<const PinnedPart> pinned_parts() {
+  return part_table;
+}
+
+Footprint Footprint::totalled() const {
+  Footprint whole = *this;
+  whole.pinned_bytes = sum_of_parts(*this);
+  return whole;
+}
+
+std::uint64_t Footprint::unexplained_bytes() const {
+  return pinned_bytes - std::min(pinned_bytes, sum_of_parts(*this));
+}
+
+void Footprint::raise_to(const Footprint& other) {
+  const std::uint64_t most_queue_pairs = std::max(queue_pairs, other.queue_pairs);
+  if (other.pinned_bytes > pinned_bytes) *this = other;
+  queue_pairs = most_queue_pairs;
+}
+
+Footprint& Footprint::operator+=(const Footprint& other) {
+  pinned_bytes += other.pinned_bytes;
+  queue_pairs += other.queue_pairs;
+  for (const PinnedPart& part : part_table) this->*part.member += other.*part.member;
   return *this;
 }
 

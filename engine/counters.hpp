@@ -63,10 +63,33 @@ struct CounterField {
 
 /// The most that a rank has held at once. The simulator reports what a real rank would hold.
 struct Footprint {
-  std::uint64_t pinned_bytes = 0;  ///< Rings, send and receive buffers, and registered memory.
+  std::uint64_t pinned_bytes = 0;  ///< All of it, whether or not the parts below account for it.
   std::uint64_t queue_pairs = 0;
 
+  // The parts of `pinned_bytes`. A fabric may leave any of them out.
+  std::uint64_t ring_bytes = 0;
+  std::uint64_t buffer_bytes = 0;        ///< Send buffers, and those of the receive queue.
+  std::uint64_t queue_pair_bytes = 0;    ///< The queue pairs' own queues and state.
+  std::uint64_t registration_bytes = 0;  ///< Users' buffers.
+
+  /// The same, with `pinned_bytes` the sum of the parts.
+  [[nodiscard]] Footprint totalled() const;
+  /// What no part accounts for.
+  [[nodiscard]] std::uint64_t unexplained_bytes() const;
+  /// Takes the parts along with the larger `pinned_bytes`, so that they still add up to it.
+  void raise_to(const Footprint& other);
+
+  Footprint& operator+=(const Footprint& other);
   friend bool operator==(const Footprint&, const Footprint&) = default;
 };
+
+struct PinnedPart {
+  std::string_view name;   ///< As in a column's name: "queue_pairs".
+  std::string_view label;  ///< As in a sentence: "queue pairs".
+  std::uint64_t Footprint::*member;
+};
+
+/// Every part of Footprint::pinned_bytes, in order.
+[[nodiscard]] std::span<const PinnedPart> pinned_parts();
 
 }  // namespace pollab

@@ -33,13 +33,9 @@ struct Measurement {
 
   /// Counts one more rank's footprint. `node` sums those of its node so far.
   void add_footprint(const Footprint& rank, Footprint& node) {
-    const auto raise_to = [](Footprint& most, const Footprint& other) {
-      most = {std::max(most.pinned_bytes, other.pinned_bytes),
-              std::max(most.queue_pairs, other.queue_pairs)};
-    };
-    node = {node.pinned_bytes + rank.pinned_bytes, node.queue_pairs + rank.queue_pairs};
-    raise_to(footprint, rank);
-    raise_to(node_footprint, node);
+    node += rank;
+    footprint.raise_to(rank);
+    node_footprint.raise_to(node);
   }
 };
 

@@ -138,10 +138,10 @@ Footprint Transport::footprint() const {
     footprint.queue_pairs += peer.connected ? 1 : 0;
     rings += peer.open ? 1 : 0;
   }
-  footprint.pinned_bytes = rings * ring_bytes(config_) +
-                           config_.receive_queue_entries * config_.send_payload_bytes() +
-                           registrations_.most_bytes();
-  return footprint;
+  footprint.ring_bytes = rings * ring_bytes(config_);
+  footprint.buffer_bytes = config_.receive_queue_entries * config_.send_payload_bytes();
+  footprint.registration_bytes = registrations_.most_bytes();
+  return footprint.totalled();
 }
 
 bool Transport::accepts(const Post& post) const {

@@ -17,7 +17,7 @@ class SoleTransport : public Transport {
   static bool may_cache(ConstBytes /*memory*/) { return true; }
   static std::optional<AddressRange> take_unmapped() { return std::nullopt; }
 
-  Footprint footprint() { return {.pinned_bytes = buffer_bytes(true)}; }
+  Footprint footprint() { return memory_held(true); }
 
  private:
   MemoryKey last_key_ = 0;

@@ -121,8 +121,10 @@ void Transport::wake(Neighbour& peer, bool solicited) {
   launch::knock(peer.opened_wake_pipe);
 }
 
-std::uint64_t Transport::buffer_bytes(bool with_inbox) const {
-  return rings_.open_count() * ring_bytes(config_) + (with_inbox ? Inbox::bytes(config_) : 0);
+Footprint Transport::memory_held(bool with_inbox) const {
+  const Footprint parts{.ring_bytes = rings_.open_count() * ring_bytes(config_),
+                        .buffer_bytes = with_inbox ? Inbox::bytes(config_) : 0};
+  return parts.totalled();
 }
 
 }  // namespace pollab::shm

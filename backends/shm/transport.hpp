@@ -47,7 +47,7 @@ class Transport {
   void completion_pop();
 
  protected:
-  [[nodiscard]] std::uint64_t buffer_bytes(bool with_inbox) const;
+  [[nodiscard]] Footprint memory_held(bool with_inbox) const;
 
  private:
   PostResult carry_out(Neighbour& peer, const Transfer& transfer, bool reading);

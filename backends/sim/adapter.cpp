@@ -115,10 +115,12 @@ Footprint SimAdapter::footprint() const {
   const std::uint64_t buffers =
       reception_.receive_buffers.entries() +
       std::min(cluster.platform.send_queue_entries, cluster.platform.queues.send_buffers);
-  return {.pinned_bytes = rings * ring_bytes(engine) + buffers * packet_bytes(engine) +
-                          queue_pairs * cluster.costs.hardware.queue_pair_bytes +
-                          most_registered_bytes_,
-          .queue_pairs = queue_pairs};
+  const Footprint parts{.queue_pairs = queue_pairs,
+                        .ring_bytes = rings * ring_bytes(engine),
+                        .buffer_bytes = buffers * packet_bytes(engine),
+                        .queue_pair_bytes = queue_pairs * cluster.costs.hardware.queue_pair_bytes,
+                        .registration_bytes = most_registered_bytes_};
+  return parts.totalled();
 }
 
 }  // namespace pollab::sim

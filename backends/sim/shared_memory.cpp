@@ -14,8 +14,8 @@ Footprint SimSharedMemory::footprint() const {
   const Cluster& cluster = host_.cluster;
   const auto neighbours = static_cast<std::uint64_t>(cluster.ranks_beside(host_.rank()));
   const EngineConfig& engine = cluster.spec.engine;
-  return {.pinned_bytes =
-              (rings_.size() + initial_ring_count(engine, neighbours)) * ring_bytes(engine)};
+  const std::uint64_t rings = rings_.size() + initial_ring_count(engine, neighbours);
+  return Footprint{.ring_bytes = rings * ring_bytes(engine)}.totalled();
 }
 
 // The packet is written straight into its receiver's memory.

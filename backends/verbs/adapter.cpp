@@ -99,9 +99,12 @@ void Adapter::arm() {
 }
 
 Footprint Adapter::footprint() {
-  return {.pinned_bytes = rings_.pinned_bytes() + receive_queue_.pinned_bytes() +
-                          send_queues_.pinned_bytes() + user_memory_.most_bytes(),
-          .queue_pairs = connector_.queue_pairs()};
+  // What a queue pair itself pins is the provider's affair, and verbs has no call that tells.
+  const Footprint parts{.queue_pairs = connector_.queue_pairs(),
+                        .ring_bytes = rings_.pinned_bytes(),
+                        .buffer_bytes = receive_queue_.pinned_bytes() + send_queues_.pinned_bytes(),
+                        .registration_bytes = user_memory_.most_bytes()};
+  return parts.totalled();
 }
 
 }  // namespace pollab::verbs

@@ -11,7 +11,7 @@ class NodeTransport : public shm::Transport {
   using Transport::Transport;
 
   /// A rank that is alone on its node uses only the idle rings there.
-  Footprint footprint() { return {.pinned_bytes = buffer_bytes(has_neighbours())}; }
+  Footprint footprint() { return memory_held(has_neighbours()); }
 };
 
 using VerbsFabric = ComposedFabric<launch::Host, Poller, NodeTransport, Adapter>;

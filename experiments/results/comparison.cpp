@@ -9,11 +9,6 @@
 namespace pollab {
 namespace {
 
-void keep_larger(Footprint& most, const Footprint& other) {
-  most.pinned_bytes = std::max(most.pinned_bytes, other.pinned_bytes);
-  most.queue_pairs = std::max(most.queue_pairs, other.queue_pairs);
-}
-
 Measurement mean_of(const std::vector<const Measurement*>& measurements) {
   Measurement mean;
   if (measurements.empty()) return mean;
@@ -25,8 +20,8 @@ Measurement mean_of(const std::vector<const Measurement*>& measurements) {
     for (const auto& [name, value] : each->extras) mean.extras[name] += value / count;
     mean.counters += each->counters;
     mean.rank_time_ps += each->rank_time_ps;
-    keep_larger(mean.footprint, each->footprint);
-    keep_larger(mean.node_footprint, each->node_footprint);
+    mean.footprint.raise_to(each->footprint);
+    mean.node_footprint.raise_to(each->node_footprint);
   }
   for (const CounterField& field : counter_fields())
     mean.counters.*field.member /= measurements.size();

@@ -44,6 +44,16 @@ struct Rule {
   Assignments settings;
 };
 
+/// What the variants are judged on. It has no say in any run.
+struct Judging {
+  /// Names of columns, of which the first decides. None means time_us.
+  std::vector<std::string> measures;
+  /// Where they were named, as `Assignment::origin`.
+  std::string origin;
+  /// A difference of less than this share is a tie.
+  double tolerance = 0.01;
+};
+
 struct Scenario {
   std::string name = "unnamed";
   /// The file, for messages about something that it lacks.
@@ -64,6 +74,8 @@ struct Scenario {
   RecordedPrograms recorded_programs;
   /// The first of `plugins` are saved copies of these files. One is empty if that is not known.
   std::vector<std::string> plugin_originals;
+
+  Judging judging;
 };
 
 /// Null if the key is not there.

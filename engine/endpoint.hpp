@@ -86,6 +86,10 @@ class Endpoint {
   /// Finishes this rank's sends, and keeps serving its peers until all of them have called this.
   virtual void finalize() = 0;
 
+  /// Under fast_path = adaptive, grants the rings that peers would have earned by sending `factor`
+  /// times their packets so far. The busiest go first, as they would have.
+  virtual void fast_forward(double /*factor*/) {}
+
   // Time, as the fabric tells it.
   [[nodiscard]] virtual Picoseconds now() = 0;
   virtual void charge(Work work, std::size_t units) = 0;

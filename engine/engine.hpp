@@ -54,6 +54,7 @@ class Engine final : public Endpoint, private StrategyHost {
   void detach(Request request) override;
   void forget_memory(ConstBytes memory) override;
   void finalize() override;
+  void fast_forward(double factor) override;
 
   [[nodiscard]] Picoseconds now() override { return fabric_.now(); }
   void charge(Work work, std::size_t units) override { fabric_.charge(work, units); }
@@ -147,7 +148,7 @@ class Engine final : public Endpoint, private StrategyHost {
   void unstall(Peer& peer);
   [[gnu::noinline]] void flush_backlog(Peer& peer);
   [[gnu::noinline]] void retry_refused_posts();
-  [[gnu::noinline]] void consider_ring_for(Peer& peer);
+  [[gnu::noinline]] void consider_ring_for(Peer& peer, std::uint32_t packets);
   [[gnu::noinline]] void accept_ring(Peer& peer, RemoteAddress ring);
   void give_up_ring(Rank rank) override;
   void close_ring(Rank rank) override { defer(rings_to_close_, rank); }

@@ -1,5 +1,8 @@
 #include "pollab/engine/peer.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace pollab {
 namespace {
 
@@ -23,6 +26,16 @@ Peer& PeerTable::find_or_add(Rank rank) {
   std::unique_ptr<Peer>& peer = later_peers_[rank];
   if (peer == nullptr) peer = std::make_unique<Peer>(new_peer(rank, config_));
   return *peer;
+}
+
+std::vector<Peer*> PeerTable::busiest_first() {
+  std::vector<Peer*> peers;
+  for (Peer& peer : std::span{first_peers_}.first(first_peer_count_)) peers.push_back(&peer);
+  for (const auto& [rank, peer] : later_peers_) peers.push_back(peer.get());
+  std::ranges::sort(peers, {}, [](const Peer* peer) {
+    return std::pair{-std::int64_t{peer->next_sequence_in}, peer->rank};
+  });
+  return peers;
 }
 
 }  // namespace pollab

@@ -9,6 +9,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "pollab/engine/fabric.hpp"
 #include "pollab/engine/request.hpp"
@@ -75,6 +76,9 @@ class PeerTable {
       latest_ = &find_or_add(rank);
     return *latest_;
   }
+
+  /// By the packets that have come from them, and then by rank.
+  [[nodiscard]] std::vector<Peer*> busiest_first();
 
  private:
   [[gnu::noinline]] Peer& find_or_add(Rank rank);

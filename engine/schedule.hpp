@@ -53,6 +53,9 @@ struct Schedule {
   std::uint32_t first_segment = 0;
   std::uint32_t completion_skips_left = 0;
 
+  /// The most packets that the engine takes from a ring at a hit, if engine.ring_batch is less.
+  std::uint32_t ring_batch = 1;
+
   /// How many empty passes it takes to have looked everywhere once.
   [[nodiscard]] std::uint64_t passes_to_cover() const {
     std::uint64_t passes = std::max(completion_period, completion_skips_left + 1);

@@ -56,6 +56,7 @@ class ThreadedEngine final : public Endpoint {
     stop_thread();
     locked()->finalize();
   }
+  void fast_forward(double factor) override { locked()->fast_forward(factor); }
 
   [[nodiscard]] Picoseconds now() override { return engine_.now(); }
   void charge(Work work, std::size_t units) override { engine_.charge(work, units); }

@@ -1,6 +1,8 @@
 // Ring credits, backlogs, and the granting of rings.
 #pragma once
 
+#include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "pollab/engine/engine.hpp"
@@ -79,8 +81,20 @@ void Engine<F>::retry_refused_posts() {
 }
 
 template <Fabric F>
-void Engine<F>::consider_ring_for(Peer& peer) {
-  if (!strategy_->admits(peer.rank, peer.next_sequence_in)) return;
+void Engine<F>::fast_forward(double factor) {
+  constexpr double most_packets = std::numeric_limits<std::uint32_t>::max();
+  for (Peer* peer : peers_.busiest_first()) {
+    if (!peer->may_earn_ring || peer->next_sequence_in == 0 || peer->rank == rank_) continue;
+    consider_ring_for(
+        *peer, static_cast<std::uint32_t>(std::min(most_packets, factor * peer->next_sequence_in)));
+  }
+  run_deferred();
+  note_return();
+}
+
+template <Fabric F>
+void Engine<F>::consider_ring_for(Peer& peer, std::uint32_t packets) {
+  if (!strategy_->admits(peer.rank, packets)) return;
   // Asked once only: if there is no memory for a ring, send/recv goes on working.
   peer.may_earn_ring = false;
   const std::optional<RemoteAddress> ring = fabric_.open_ring(peer.rank);

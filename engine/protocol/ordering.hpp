@@ -28,7 +28,7 @@ void Engine<F>::accept(Peer& peer, const Packet& packet, Channel channel) {
   if (peer.parked_packets > 0) [[unlikely]]
     release_parked(peer);
   if (peer.may_earn_ring) [[unlikely]]
-    consider_ring_for(peer);
+    consider_ring_for(peer, peer.next_sequence_in);
 }
 
 /// The packet is copied, so that parked ones can never use up the ring or the receive queue.

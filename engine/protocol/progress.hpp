@@ -45,7 +45,8 @@ void Engine<F>::take_hit(const PollResult& hit) {
   Peer& peer = peers_[hit.peer];
   if (hit.source == Source::rings) {
     take_ring_packet(peer);
-    if (config_.ring_batch > 1) read_ring(peer, config_.ring_batch - 1);
+    const std::uint32_t batch = std::max(config_.ring_batch, strategy_->schedule().ring_batch);
+    if (batch > 1) read_ring(peer, batch - 1);
   } else {
     // Cleared first: clearing afterwards would lose a packet that lands between the two.
     fabric_.clear_doorbell(hit.peer);

@@ -29,6 +29,8 @@ struct Point : JobSetup {
   std::uint32_t repetitions = 1;
   WorkloadConfig workload;
   ProgramConfig program;
+  /// Only rules read it.
+  std::string case_name;
 
   [[nodiscard]] bool runs_program() const { return workload.pattern == "program"; }
 };

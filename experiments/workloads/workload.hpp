@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "pollab/experiments/measurement.hpp"
 #include "pollab/job/job.hpp"
@@ -17,6 +18,9 @@ class SettingList;
 enum class ReceiveStyle : std::uint8_t { named, wildcard, probe };
 enum class ProbeStyle : std::uint8_t { wildcard, each_source };
 enum class OverlapTransfer : std::uint8_t { message, allreduce, alltoall };
+enum class WorkloadStart : std::uint8_t { automatic, cold, steady };
+
+struct StepConfig;
 
 /// `declare_settings` explains each member.
 struct WorkloadConfig {
@@ -45,9 +49,21 @@ struct WorkloadConfig {
 
   std::uint32_t neighbours = 4;
   std::uint32_t phase_iterations = 50;
+
+  WorkloadStart start = WorkloadStart::automatic;
+  double imbalance = 0;
+  std::string matrix;
+  std::vector<StepConfig> steps;
 };
 
-/// Declares the "workload." keys.
+/// One part of an iteration of the pattern "steps".
+struct StepConfig {
+  std::string name;
+  WorkloadConfig workload{.iterations = 1, .warmup = 0, .pause_passes = 0, .backlog = 0};
+  std::uint32_t every = 1;
+};
+
+/// Declares the "workload." keys, with those of each step that `config` has.
 void declare_settings(SettingList& list, WorkloadConfig& config);
 
 /// Throws InputError if the workload cannot run in this job. The message begins with the key.

@@ -15,7 +15,8 @@ namespace pollab {
 
 // clang-format off
 
-/// It may also have `node_of`, `resume_application` and `charge_queue_search`, which the fabric then has too.
+/// It may also have `node_of`, `annotate`, `resume_application` and `charge_queue_search`, which
+/// the fabric then has too.
 template <class H>
 concept FabricHost = FabricClock<H> && FabricEvents<H> && FabricThreads<H> &&
     requires(H host, Counters& counters) {
@@ -101,6 +102,9 @@ class ComposedFabric {
   void sleep(Picoseconds duration) { host_.sleep(duration); }
   void resume_application() {
     if constexpr (requires { host_.resume_application(); }) host_.resume_application();
+  }
+  void annotate(const Annotation& annotation) requires FabricWithAnnotations<Host> {
+    host_.annotate(annotation);
   }
   void wait_event(EventTicket ticket, Picoseconds deadline) { host_.wait_event(ticket, deadline); }
   void raise_event() { host_.raise_event(); }

@@ -5,10 +5,13 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
+#include "pollab/engine/annotation.hpp"
 #include "pollab/engine/config.hpp"
 #include "pollab/engine/counters.hpp"
 #include "pollab/engine/scratch_pool.hpp"
+#include "pollab/engine/traffic.hpp"
 #include "pollab/engine/types.hpp"
 
 namespace pollab {
@@ -117,6 +120,13 @@ class Endpoint {
     wait(isend(data, to, options));
   }
   virtual Status recv(Bytes buffer, Envelope from) { return wait(irecv(buffer, from)); }
+
+  /// As `counters`. It also hands over what this rank has sent since the last such call.
+  [[nodiscard]] virtual Counters counters_and_traffic(TrafficCells& /*sent*/) { return counters(); }
+  /// Only a fabric that records the critical path listens.
+  virtual void annotate(const Annotation& /*annotation*/) {}
+  /// The critical path is also given by phase. A name may be used again and again.
+  void name_phase(std::string_view name) { annotate({.name = name}); }
 
   /// A temporary buffer for messages. Giving it back takes the place of `forget_memory`.
   [[nodiscard]] ScratchBlock borrow(std::size_t bytes) { return scratch_.take(*this, bytes); }

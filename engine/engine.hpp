@@ -64,6 +64,13 @@ class Engine final : public Endpoint, private StrategyHost {
   [[nodiscard]] Counters counters() override;
   [[nodiscard]] Footprint footprint() override { return fabric_.footprint(); }
   [[nodiscard]] std::string describe_wait() override;
+  [[nodiscard]] Counters counters_and_traffic(TrafficCells& sent) override {
+    sent = traffic_.take();
+    return counters();
+  }
+  void annotate([[maybe_unused]] const Annotation& annotation) override {
+    if constexpr (FabricWithAnnotations<F>) fabric_.annotate(annotation);
+  }
 
   // For a progress thread.
   /// Polls until something is found and handled, or until the limit. Says whether anything
@@ -217,6 +224,7 @@ class Engine final : public Endpoint, private StrategyHost {
   const Rank rank_;
   const Rank size_;
   Counters counters_;
+  TrafficCounter traffic_{rank_, size_};
 
   PeerTable peers_;
   PeerSet rings_;

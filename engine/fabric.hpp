@@ -17,6 +17,7 @@
 #include <optional>
 #include <vector>
 
+#include "pollab/engine/annotation.hpp"
 #include "pollab/engine/counters.hpp"
 #include "pollab/engine/packet.hpp"
 #include "pollab/engine/schedule.hpp"
@@ -172,6 +173,12 @@ template <class F>
 concept FabricWithNodes = requires(F fabric, Rank rank) {
   // Numbered from zero, without gaps. Either thread may ask, without the lock.
   { fabric.node_of(rank) } -> std::same_as<Rank>;
+};
+
+/// Optional. It costs no time, and the application's thread calls it without the lock.
+template <class F>
+concept FabricWithAnnotations = requires(F fabric, const Annotation& annotation) {
+  fabric.annotate(annotation);
 };
 
 // clang-format on

@@ -66,6 +66,10 @@ class ThreadedEngine final : public Endpoint {
   [[nodiscard]] Counters counters() override { return locked()->counters(); }
   [[nodiscard]] Footprint footprint() override { return locked()->footprint(); }
   [[nodiscard]] std::string describe_wait() override { return engine_.describe_wait(); }
+  [[nodiscard]] Counters counters_and_traffic(TrafficCells& sent) override {
+    return locked()->counters_and_traffic(sent);
+  }
+  void annotate(const Annotation& annotation) override { engine_.annotate(annotation); }
 
  private:
   /// Holds the lock until the end of the expression that calls through it.

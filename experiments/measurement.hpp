@@ -7,11 +7,21 @@
 #include <string>
 
 #include "pollab/engine/counters.hpp"
+#include "pollab/engine/traffic.hpp"
+#include "pollab/job/critical_path.hpp"
 
 namespace pollab {
 
 /// So many iterations in a row make one of the samples that a standard error comes from.
 inline constexpr std::size_t iterations_per_sample = 8;
+
+/// Who sent to whom in the timed region. Block `b` begins with rank `b * ranks_per_block`.
+struct TrafficMap {
+  Rank ranks_per_block = 1;
+  TrafficCells cells;
+
+  friend bool operator==(const TrafficMap&, const TrafficMap&) = default;
+};
 
 struct Measurement {
   double time_us = 0;  ///< Mean per iteration; one way for ping-pong.
@@ -30,6 +40,10 @@ struct Measurement {
   Footprint node_footprint;
   /// Columns that only this workload has, such as "fairness", by name.
   std::map<std::string, double> extras;
+  /// Of a simulated run with `--explain`.
+  std::optional<CriticalPath> critical_path;
+  /// It has no cells in results that were saved without it.
+  TrafficMap traffic;
 
   /// Counts one more rank's footprint. `node` sums those of its node so far.
   void add_footprint(const Footprint& rank, Footprint& node) {

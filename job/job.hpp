@@ -11,6 +11,7 @@
 
 #include "pollab/engine/config.hpp"
 #include "pollab/engine/endpoint.hpp"
+#include "pollab/job/critical_path.hpp"
 
 namespace pollab {
 
@@ -42,6 +43,8 @@ struct JobResult {
   bool crowded = false;
   /// On verbs: the lead's port, and what else about it decides the times.
   std::string device;
+  /// Only from a simulator that was asked for them.
+  RecordedPaths paths;
 };
 
 }  // namespace pollab

@@ -152,6 +152,8 @@ struct PlatformConfig {
     std::vector<Rank> ranks;  ///< Empty for every rank.
     std::uint64_t limit_bytes = std::uint64_t{64} << 20;
   } trace;
+  /// Not a key: `--explain` sets it.
+  bool records_critical_path = false;
 
   [[nodiscard]] bool topology_is_file() const {
     return topology != "switch" && topology != "fat-tree" && topology != "dragonfly";

@@ -151,6 +151,7 @@ void Engine<F>::after_posting(const Outgoing& outgoing, std::uint32_t sequence) 
     POLLAB_INVARIANT(message_bytes({outgoing.header, outgoing.payload()}) == send.buffer.size());
     ++counters_.messages;
     counters_.message_bytes += send.buffer.size();
+    traffic_.count(send.envelope.peer, send.buffer.size());
     send.sequence = sequence;
   }
   if (kind == PacketKind::request_to_send) ++counters_.rendezvous_messages;

@@ -1,0 +1,64 @@
+// Who sends how much to whom. Ranks are folded into blocks, so that the size of the job does not
+// matter.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "pollab/engine/types.hpp"
+
+namespace pollab {
+
+inline constexpr Rank most_traffic_blocks = 64;
+
+/// The least power of two that makes no more than `most_traffic_blocks` blocks.
+[[nodiscard]] constexpr Rank ranks_per_traffic_block(Rank ranks) {
+  return static_cast<Rank>(
+      std::bit_ceil(static_cast<std::uint32_t>((ranks - 1) / most_traffic_blocks + 1)));
+}
+
+/// The messages from one block of ranks to another, as `Counters::messages` counts them.
+struct TrafficCell {
+  Rank from = 0;
+  Rank to = 0;
+  std::uint64_t messages = 0;
+  std::uint64_t bytes = 0;
+
+  friend bool operator==(const TrafficCell&, const TrafficCell&) = default;
+};
+
+/// Only the cells that have messages, in order of `from` and then `to`.
+using TrafficCells = std::vector<TrafficCell>;
+
+void add_traffic(TrafficCells& sum, std::span<const TrafficCell> more);
+
+/// What one rank has sent.
+class TrafficCounter {
+ public:
+  TrafficCounter(Rank rank, Rank ranks)
+      : shift_(std::countr_zero(static_cast<std::uint32_t>(ranks_per_traffic_block(ranks)))),
+        own_block_(rank >> shift_),
+        sent_(static_cast<std::size_t>((ranks - 1) >> shift_) + 1) {}
+
+  void count(Rank peer, std::size_t bytes) {
+    Sent& sent = sent_[static_cast<std::size_t>(peer >> shift_)];
+    ++sent.messages;
+    sent.bytes += bytes;
+  }
+  /// All since the last call.
+  [[nodiscard]] TrafficCells take();
+
+ private:
+  struct Sent {
+    std::uint64_t messages = 0;
+    std::uint64_t bytes = 0;
+  };
+
+  int shift_;
+  Rank own_block_;
+  std::vector<Sent> sent_;
+};
+
+}  // namespace pollab

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "pollab/experiments/results/likely.hpp"
+#include "pollab/experiments/results/pinned.hpp"
 
 namespace pollab {
 namespace {
@@ -84,6 +85,7 @@ std::vector<Column> declare_columns() {
        "Why the run failed, is not feasible or has only a rough split of time, and what its "
        "platform file set to no effect.",
        [](Name name, const Row& row) { return text_field(name, note_of(row.outcome)); }});
+  std::ranges::move(pinned_part_columns(), std::back_inserter(columns));
   return columns;
 }
 
@@ -127,6 +129,14 @@ Line likely_fields(const RunRecord& record, const Row& row) {
           real_field("likely_high_us", likely->high, csv_decimals)};
 }
 
+Line line_end_fields(const Row& row) {
+  Line line;
+  for (const Column& column : result_columns()) {
+    if (column.ends_line) line.push_back(column.field(column.name, row));
+  }
+  return line;
+}
+
 void append_new_fields(Line& line, const Line& more) {
   for (const Field& field : more) {
     const auto same_name = [&](const Field& other) { return other.name == field.name; };
@@ -165,8 +175,9 @@ Table tabulate_rows(const Results& results) {
     Line line = {text_field("variant", results.record.variants.at(row.run.variant).name)};
     append_new_fields(
         line, coordinate_fields(results.record, row.run.variant, row.ranks, row.coordinates));
-    for (const Column& column : result_columns())
-      append_new_fields(line, {column.field(column.name, row)});
+    for (const Column& column : result_columns()) {
+      if (!column.ends_line) append_new_fields(line, {column.field(column.name, row)});
+    }
     if (Field& note = line.back();
         note.text.empty() && time_split_is_rough(results.record.backend, row.outcome.measurement)) {
       note.text = "too short for its split of time to be sampled";
@@ -179,6 +190,7 @@ Table tabulate_rows(const Results& results) {
     }
     append_new_fields(line, likely_fields(results.record, row));
     append_new_fields(line, swept_duration_fields(results.record, row));
+    append_new_fields(line, line_end_fields(row));
     table.push_back(std::move(line));
   }
   return table;

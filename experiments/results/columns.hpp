@@ -18,21 +18,25 @@ struct Column {
   std::string help;
   /// Takes the column's name.
   std::function<Field(const std::string&, const Row&)> field;
+  /// It stands after all that lines had before it, so that no other column moves.
+  bool ends_line = false;
 };
 
-/// Those after the variant, the ranks and the swept keys, and before a workload's own.
+/// Those after the variant, the ranks and the swept keys. A workload's own follow "note".
 [[nodiscard]] const std::vector<Column>& result_columns();
 
 /// "ranks", then each other axis under its key.
 [[nodiscard]] Line coordinate_fields(const RunRecord& record, std::size_t variant, Rank ranks,
                                      const std::vector<Coordinate>& coordinates);
 
-/// A swept duration's own column has text with a unit. These give each as a number, in KEY_us. They
-/// come last in a line, so that no other column moves.
+/// A swept duration's own column has text with a unit. These give each as a number, in KEY_us.
 [[nodiscard]] Line swept_duration_fields(const RunRecord& record, const Row& row);
 
 /// `likely_low_us` and `likely_high_us`, which stand just before those.
 [[nodiscard]] Line likely_fields(const RunRecord& record, const Row& row);
+
+/// The columns that have `ends_line`, which follow both.
+[[nodiscard]] Line line_end_fields(const Row& row);
 
 /// Adds the fields whose names the line lacks: a swept "seed" already has its column.
 void append_new_fields(Line& line, const Line& more);

@@ -48,6 +48,7 @@ Table tabulate_entries(const RunRecord& record, const Comparison& comparison) {
     Line& line = table[at];
     Line last = likely_fields(record, means.rows[at]);
     std::ranges::move(swept_duration_fields(record, means.rows[at]), std::back_inserter(last));
+    std::ranges::move(line_end_fields(means.rows[at]), std::back_inserter(last));
     line.resize(line.size() - last.size());
     std::erase_if(line, belongs_to_one_run);
     if (entries[at]->twin) std::ranges::find(line, "note", &Field::name)->text = entries[at]->note;

@@ -24,13 +24,25 @@ double read_amount(const JsonMember& json) {
   return read_real(json);
 }
 
+std::string member_name(const PinnedPart& part) {
+  return std::string(part.name) + "_bytes";
+}
+
 Json write_footprint(const Footprint& footprint) {
-  return {{"pinned_bytes", footprint.pinned_bytes}, {"queue_pairs", footprint.queue_pairs}};
+  Json json{{"pinned_bytes", footprint.pinned_bytes}, {"queue_pairs", footprint.queue_pairs}};
+  for (const PinnedPart& part : pinned_parts()) {
+    if (footprint.*part.member > 0) json[member_name(part)] = footprint.*part.member;
+  }
+  return json;
 }
 
 Footprint read_footprint(const JsonMember& json) {
-  return {json.at("pinned_bytes").count<decltype(Footprint::pinned_bytes)>(),
-          json.at("queue_pairs").count<decltype(Footprint::queue_pairs)>()};
+  Footprint footprint{json.at("pinned_bytes").count(), json.at("queue_pairs").count()};
+  for (const PinnedPart& part : pinned_parts()) {
+    if (const std::optional<JsonMember> bytes = json.find(member_name(part)))
+      footprint.*part.member = bytes->count();
+  }
+  return footprint;
 }
 
 Json write_measurement(const Measurement& measurement) {

@@ -8,6 +8,7 @@
 #include "pollab/experiments/results/comparison_tables.hpp"
 #include "pollab/experiments/results/findings.hpp"
 #include "pollab/experiments/results/likely.hpp"
+#include "pollab/experiments/results/pinned.hpp"
 #include "pollab/experiments/results/plot.hpp"
 
 namespace pollab {
@@ -120,6 +121,15 @@ Line explaining_figures(const Entry& entry, Backend backend) {
           count_field("too big", counters.fallback_too_big)};
 }
 
+std::string format_pinned_parts(const RunRecord& record, const Comparison& comparison) {
+  bool any_is_known = false;
+  const std::string table = format_entries(record, comparison, [&](const Entry& entry) {
+    any_is_known |= !describe_pinned(entry.mean.footprint).empty();
+    return pinned_part_fields(entry.mean.footprint);
+  });
+  return any_is_known ? "\nWhat the rank that pinned the most held, in MiB:\n" + table : "";
+}
+
 std::string format_findings(const RunRecord& record, const Comparison& comparison) {
   std::string text;
   for (const FindingGroup& group : findings_of(record, comparison)) {
@@ -187,7 +197,8 @@ std::string format_explanation(const RunRecord& record, const Comparison& compar
   return "\nWhere the ranks' time went, and why messages did not go by ring:\n" + table +
          (record.backend->capabilities.samples_time_split
               ? "The split is sampled: ? marks a run too short for that.\n"
-              : "");
+              : "") +
+         format_pinned_parts(record, comparison);
 }
 
 }  // namespace pollab

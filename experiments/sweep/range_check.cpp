@@ -250,9 +250,8 @@ void add_survival(Table& entries, const RangeCheck& check) {
     const Field field = check.obstacle.empty() && cell.winner
                             ? flag_field("winner_survives", survives_corners(check, at))
                             : Field{.name = "winner_survives"};
-    const auto durations = std::ranges::count_if(cell.coordinates, &Coordinate::is_duration);
     for (std::size_t entry = 0; entry < cell.entries.size(); ++entry, ++line)
-      line->insert(line->end() - durations, field);
+      line->insert(std::ranges::find(*line, "likely_high_us", &Field::name) + 1, field);
   }
 }
 

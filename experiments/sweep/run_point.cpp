@@ -6,6 +6,7 @@
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/results/columns.hpp"
+#include "pollab/experiments/results/pinned.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
 #include "pollab/experiments/sweep/program.hpp"
 #include "pollab/experiments/workloads/pattern.hpp"
@@ -19,8 +20,10 @@ std::string exceeded_limit(const PlatformConfig& platform, const Footprint& node
                        node.queue_pairs, platform.max_queue_pairs);
   }
   if (platform.node_memory > 0 && node.pinned_bytes > platform.node_memory) {
-    return fmt::format("a node pins {:.1f} MiB, and platform.node_memory is {:.1f} MiB",
-                       mebibytes(node.pinned_bytes), mebibytes(platform.node_memory));
+    const std::string parts = describe_pinned(node);
+    return fmt::format("a node pins {:.1f} MiB, and platform.node_memory is {:.1f} MiB{}",
+                       mebibytes(node.pinned_bytes), mebibytes(platform.node_memory),
+                       parts.empty() ? "" : "; it holds " + parts);
   }
   return "";
 }

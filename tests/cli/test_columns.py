@@ -89,6 +89,11 @@ class ColumnsTest(CliTest):
         for figure in ("pinned_mib", "queue_pairs"):
             rank, node = row[f"{figure}_per_rank"], row[f"{figure}_per_node"]
             self.assertTrue(rank <= node <= rank * row["ranks_per_node"] + rounding, figure)
+        parts = [row.get(f"pinned_{part}_mib", 0)
+                 for part in ("rings", "buffers", "queue_pairs", "registrations")]
+        self.assertAlmostEqual(sum(parts), row["pinned_mib_per_rank"], places=4)
+        if point["engine.fast_path"] == "off":
+            self.assertEqual(row["pinned_rings_mib"], 0)
         if "fairness" in row:
             self.assertTrue(1 / (row["ranks"] - 1) - rounding <= row["fairness"] <= 1)
         if "overlap_fraction" in row:
@@ -110,7 +115,7 @@ class ColumnsTest(CliTest):
         for fraction in column(rows, "cpu_busy_fraction"):
             self.assertAlmostEqual(float(fraction), 1, delta=0.02)
 
-    def test_a_swept_duration_is_also_a_number_in_the_last_column(self):
+    def test_a_swept_duration_is_also_a_number_in_a_later_column(self):
         path = self.write(PINGPONG.replace("pingpong", "late-sender") + """\
 delay = ["500 ns", "2 ms"]
 [[variant]]
@@ -122,7 +127,8 @@ workload.delay = "3 us"
         for command in ("run", "compare"):
             rows = self.rows(path, command=command)
             self.assertEqual(column(rows, "workload.delay"), ["500 ns", "3 us", "2 ms", "3 us"])
-            self.assertEqual(list(rows[0])[-1], "workload.delay_us")
+            names = list(rows[0])
+            self.assertEqual(names[names.index("pinned_rings_mib") - 1], "workload.delay_us")
             self.assertEqual([float(text) for text in column(rows, "workload.delay_us")],
                              [0.5, 3, 2000, 3])
         rows = json.loads(self.pollab("run", path, "--format", "json").stdout)

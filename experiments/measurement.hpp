@@ -40,6 +40,8 @@ struct Measurement {
   Footprint node_footprint;
   /// Columns that only this workload has, such as "fairness", by name.
   std::map<std::string, double> extras;
+  /// Only a device watched the ranks, so what only their library knows is missing, and not zero.
+  bool seen_from_device = false;
   /// Of a simulated run with `--explain`.
   std::optional<CriticalPath> critical_path;
   /// It has no cells in results that were saved without it.

@@ -17,7 +17,7 @@ class SettingList;
 enum class Distance : std::uint8_t { same_cache, other_cache, other_socket };
 
 /// What a profile gives. Each member is the key of the same name. Bandwidths are in GB/s. Where a
-/// profile may leave a member out, its initial value changes nothing.
+/// profile may leave a member out, its initial value changes nothing on `sim`.
 struct Hardware {
   // The node.
   Rank sockets_per_node = 1;
@@ -36,6 +36,7 @@ struct Hardware {
   Picoseconds packet_cost{};
   Picoseconds bookkeeping_cost{};
   Picoseconds block_cost{};
+  Picoseconds basic_block_cost{500};
   double copy_bandwidth = 1;
   double reduce_bandwidth = 1;
 

@@ -24,6 +24,8 @@ constexpr std::array<std::string_view, 3> origin_names{"measured", "fitted", "as
 constexpr std::array<std::string_view, 4> optional_costs{"block_cost", "shm_fetch_cost",
                                                          "shm_transfer_cost", "shm_doorbell_cost"};
 
+constexpr std::string_view optional_in_any_version = "basic_block_cost";
+
 struct BuiltinProfile {
   std::string_view name;
   std::string_view text;
@@ -88,7 +90,7 @@ class ProfileReader {
         profile.parameters.push_back(read_parameter(*entry, name, setting));
       } else if (!base.parameters.empty()) {
         profile.parameters.push_back(base.at(setting.key));
-      } else if (version_ == 1 && version_1_may_lack(name)) {
+      } else if (name == optional_in_any_version || (version_ == 1 && version_1_may_lack(name))) {
         profile.parameters.push_back(
             {setting.key, setting.get(), Origin::assumed, std::string{left_out_source}});
       } else {

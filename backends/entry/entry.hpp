@@ -25,6 +25,11 @@ struct Program;
 struct ProgramResult;
 }  // namespace launch
 
+namespace device {
+struct Program;
+struct ProgramResult;
+}  // namespace device
+
 /// A job, and the settings of whatever may run it.
 struct JobSetup {
   JobSpec job;
@@ -58,6 +63,8 @@ struct Capabilities {
   /// It is there to measure a device, which a job on one node never touches.
   bool measures_device = false;
   MachineNeeds needs = MachineNeeds::one_core;
+  /// It runs only programs, each on the MPI or verbs library that it was built with.
+  bool runs_own_library = false;
 };
 
 /// What `pollab calibrate` calls the paths that it can time here. Empty for one that is absent.
@@ -75,6 +82,13 @@ struct RankProcesses {
   /// Called by all ranks together. Only this function is linked into the MPI library.
   std::shared_ptr<Endpoint> (*open_endpoint)(launch::Bootstrap&, const EngineConfig&,
                                              const std::string& settings) = nullptr;
+};
+
+/// How a backend runs a program on the library that the program was built with.
+struct OwnLibrary {
+  /// Both throw InputError if the program cannot be started.
+  void (*check)(const JobSetup&, const device::Program&) = nullptr;
+  device::ProgramResult (*run)(const JobSetup&, const device::Program&) = nullptr;
 };
 
 struct BackendEntry {
@@ -108,6 +122,9 @@ struct BackendEntry {
 
   /// Looks at this machine as a rank of the job would. Null if the backend runs anywhere.
   std::vector<Finding> (*examine)(const JobSetup&) = nullptr;
+
+  /// Takes the place of `processes` and `run_job`, where `Capabilities::runs_own_library`.
+  OwnLibrary own_library;
 };
 
 }  // namespace pollab

@@ -59,6 +59,7 @@ inline constexpr BackendEntry entry{
     .reads_keys =
         "platform.* verbs.ring_framing verbs.inline_bytes verbs.send_queue_entries "
         "verbs.send_buffers verbs.receive_queue_limit",
+    .ignores_keys = "platform.basic_block_cost",
     .check_job = is_built ? check_setup : nullptr,
     .notes_on_platform_file = is_built ? notes_on_platform_file : nullptr,
     .files_named_in = is_built ? files_named_in : nullptr,

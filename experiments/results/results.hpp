@@ -29,6 +29,13 @@ struct RunOutcome {
   std::string device;
   /// What its platform file set to no effect.
   std::vector<std::string> platform_notes;
+  /// On a simulated device: the user's own library, and the checksum of its files.
+  std::string library;
+  std::string library_checksum;
+  /// None of that library's code was counted, so its polling cost the same whatever it polled.
+  bool blind_to_polling = false;
+  /// What else its backend says of how far the figures can be trusted.
+  std::vector<std::string> notes;
 };
 
 struct Row {

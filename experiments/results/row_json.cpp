@@ -50,16 +50,18 @@ Json write_measurement(const Measurement& measurement) {
   for (const CounterField& field : counter_fields()) {
     counters[std::string(field.name)] = measurement.counters.*field.member;
   }
-  return {{"time_us", measurement.time_us},
-          {"p99_us", measurement.p99_us},
-          {"standard_error_us", write_optional(measurement.standard_error_us)},
-          {"bandwidth_mb_s", measurement.bandwidth_mb_s},
-          {"cpu_busy_fraction", measurement.cpu_busy_fraction},
-          {"counters", counters},
-          {"rank_time_ps", measurement.rank_time_ps},
-          {"footprint", write_footprint(measurement.footprint)},
-          {"node_footprint", write_footprint(measurement.node_footprint)},
-          {"extras", measurement.extras}};
+  Json json{{"time_us", measurement.time_us},
+            {"p99_us", measurement.p99_us},
+            {"standard_error_us", write_optional(measurement.standard_error_us)},
+            {"bandwidth_mb_s", measurement.bandwidth_mb_s},
+            {"cpu_busy_fraction", measurement.cpu_busy_fraction},
+            {"counters", counters},
+            {"rank_time_ps", measurement.rank_time_ps},
+            {"footprint", write_footprint(measurement.footprint)},
+            {"node_footprint", write_footprint(measurement.node_footprint)},
+            {"extras", measurement.extras}};
+  if (measurement.seen_from_device) json["seen_from_device"] = true;
+  return json;
 }
 
 std::optional<double> read_optional_amount(const JsonMember& json) {
@@ -86,6 +88,7 @@ Measurement read_measurement(const JsonMember& json) {
   }
   for (const auto& [name, value] : json.at("extras").members())
     measurement.extras[name] = read_real(value);
+  if (const auto seen = json.find("seen_from_device")) measurement.seen_from_device = seen->flag();
   return measurement;
 }
 
@@ -98,6 +101,12 @@ Json write_outcome(const RunOutcome& outcome) {
             {"crowded", outcome.crowded},
             {"device", outcome.device}};
   if (!outcome.platform_notes.empty()) json["platform_notes"] = outcome.platform_notes;
+  if (!outcome.library.empty()) {
+    json["library"] = {{"name", outcome.library},
+                       {"checksum", outcome.library_checksum},
+                       {"blind_to_polling", outcome.blind_to_polling}};
+  }
+  if (!outcome.notes.empty()) json["notes"] = outcome.notes;
   return json;
 }
 
@@ -105,14 +114,21 @@ RunOutcome read_outcome(const JsonMember& json) {
   const std::optional<JsonMember> crowded = json.find("crowded");
   const std::optional<JsonMember> device = json.find("device");
   const std::optional<JsonMember> notes = json.find("platform_notes");
-  return {json.at("status").enumerator(status_name, JobStatus::error),
-          json.at("diagnosis").text(),
-          read_measurement(json.at("measurement")),
-          json.at("ranks_per_node").count<Rank>(),
-          json.at("exceeded_limit").text(),
-          crowded && crowded->flag(),
-          device ? device->text() : "",
-          notes ? notes->each(&JsonMember::text) : std::vector<std::string>{}};
+  RunOutcome outcome{json.at("status").enumerator(status_name, JobStatus::error),
+                     json.at("diagnosis").text(),
+                     read_measurement(json.at("measurement")),
+                     json.at("ranks_per_node").count<Rank>(),
+                     json.at("exceeded_limit").text(),
+                     crowded && crowded->flag(),
+                     device ? device->text() : "",
+                     notes ? notes->each(&JsonMember::text) : std::vector<std::string>{}};
+  if (const std::optional<JsonMember> library = json.find("library")) {
+    outcome.library = library->at("name").text();
+    outcome.library_checksum = library->at("checksum").text();
+    outcome.blind_to_polling = library->at("blind_to_polling").flag();
+  }
+  if (const auto more = json.find("notes")) outcome.notes = more->each(&JsonMember::text);
+  return outcome;
 }
 
 Coordinate read_coordinate(const JsonMember& json) {

@@ -22,7 +22,7 @@ struct DeclaredNeed {
 //
 // What a backend reads is in its entry, and a strategy's keys are in its StrategyInfo.
 constexpr DeclaredNeed declared_needs[] = {
-    {"workload.command workload.shared_globals", "workload.pattern=program"},
+    {"workload.command workload.environment workload.shared_globals", "workload.pattern=program"},
     {"workload.iterations workload.warmup", "workload.pattern!=program"},
     {"workload.bytes", "workload.pattern!=barrier,program"},
     {"workload.partner",

@@ -1,5 +1,7 @@
 #include "pollab/experiments/scenario/point.hpp"
 
+#include "pollab/experiments/scenario/environment.hpp"
+
 namespace pollab {
 namespace {
 
@@ -26,6 +28,7 @@ void declare_workload_or_program(SettingList& list, Point& point) {
              "engine out of its caches. 0 leaves them warm.");
   list.text("workload.command", point.program.command,
             "The MPI program and its arguments, under the pattern \"program\".");
+  declare_environment(list, point.program.environment);
   list.flag("workload.shared_globals", point.program.shared_globals,
             "Simulate all of a program's ranks with one set of globals. It must write to none.");
 }

@@ -23,6 +23,8 @@ struct ProgramConfig {
   /// The scenario's strategy libraries, which each real rank loads again.
   std::vector<std::string> plugins;
   RecordedPrograms recorded;
+  /// "NAME=value", over the caller's own.
+  std::vector<std::string> environment;
 };
 
 struct Point : JobSetup {

@@ -65,7 +65,8 @@ void check_program(const Point& point, Backend backend) {
 
 ProgramOutcome run_program(const Point& point, Backend backend, ProgramOutput output) {
   const mpi::Program program{.command = command_words(point.program),
-                             .output_to_stderr = output == ProgramOutput::to_stderr};
+                             .output_to_stderr = output == ProgramOutput::to_stderr,
+                             .environment = point.program.environment};
   mpi::ProgramResult result = run_ranks(point, backend, program);
   if (!result.joined && result.exit_status == 0) {
     result.job.status = JobStatus::error;

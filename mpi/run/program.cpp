@@ -48,11 +48,17 @@ std::string find_executable(const std::string& name) {
                    name};
 }
 
-/// "NAME=value", with `first` put before what the variable lists already.
-std::string prepended(const char* variable, const std::string& first) {
-  const char* rest = std::getenv(variable);
-  const bool has_rest = rest != nullptr && *rest != '\0';
-  return std::string{variable} + "=" + first + (has_rest ? std::string{":"} + rest : "");
+/// Puts `first` before what the variable lists already, there or in this process's environment.
+void prepend(std::vector<std::string>& environment, const char* variable,
+             const std::string& first) {
+  const std::string start = std::string{variable} + "=";
+  const char* inherited = std::getenv(variable);
+  std::string rest = inherited != nullptr ? inherited : "";
+  for (const std::string& entry : environment) {
+    if (entry.starts_with(start)) rest = entry.substr(start.size());
+  }
+  std::erase_if(environment, [&](const std::string& entry) { return entry.starts_with(start); });
+  environment.push_back(start + first + (rest.empty() ? "" : ":" + rest));
 }
 
 }  // namespace
@@ -93,11 +99,12 @@ ProgramResult run_processes(const BackendEntry& backend, const JobSetup& setup,
                             const std::vector<std::string>& plugins, const Program& program) {
   const Executable executable{program};
   const fs::path library = library_path();
-  std::vector<std::string> environment{prepended("LD_LIBRARY_PATH", library.parent_path())};
+  std::vector<std::string> environment = program.environment;
+  prepend(environment, "LD_LIBRARY_PATH", library.parent_path());
   // That is enough for a program that names the library itself, and has no DT_RPATH. An audit slows
   // the calls between libraries under older loaders, so only the others get one.
   if (!executable.links_mpi() || !executable.file->dynamic_strings(DT_RPATH).empty()) {
-    environment.push_back(prepended("LD_AUDIT", library.parent_path() / "loader_audit.so"));
+    prepend(environment, "LD_AUDIT", library.parent_path() / "loader_audit.so");
     environment.push_back("POLLAB_MPI_LIBRARY=" + library.string());
   }
 

@@ -16,6 +16,8 @@ struct Program {
   std::vector<std::string> command;
   /// Keeps standard output free for results.
   bool output_to_stderr = false;
+  /// "NAME=value", over this process's own.
+  std::vector<std::string> environment;
 };
 
 /// If the job is ok and `joined`, each of its reports is a RankReport.

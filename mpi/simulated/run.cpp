@@ -109,6 +109,18 @@ void prepare_output(const Program& program) {
   std::setvbuf(stdout, line, _IOLBF, sizeof line);
 }
 
+void set_environment(const Program& program) {
+  for (const std::string& variable : program.environment) {
+    const std::string name = variable.substr(0, variable.find('='));
+    setenv(name.c_str(), variable.c_str() + name.size() + 1, 1);
+    if (!name.starts_with("LD_")) continue;
+    std::fprintf(stderr,
+                 "note: the loader has read %s before the simulator loads a program, so set it for "
+                 "pollab itself, and not in workload.environment.\n",
+                 name.c_str());
+  }
+}
+
 ProgramResult conclude(JobResult job, const Verdict& verdict) {
   if (verdict.bad_input) throw InputError{verdict.text};
   if (verdict.exit_status == 0) {
@@ -139,6 +151,7 @@ ProgramResult run_simulated(const JobSetup& setup, const Program& program, bool 
   const auto rank_main = [&](Endpoint& endpoint) {
     if (!loaded) {
       prepare_output(program);
+      set_environment(program);
       loaded.emplace(executable,
                      SimulatedJob{program.command, *verdict, shared_globals, platform.compute_scale,
                                   platform.stack_bytes},

@@ -25,6 +25,8 @@ struct RankCommand {
     int as;
   };
   std::vector<Inherited> inherited;
+  /// A person drives it from the terminal, so it has the input, and may stand still for any time.
+  bool is_debugged = false;
 };
 
 /// Starts the ranks, and answers what they ask over sockets. It lives in the simulator's process.
@@ -84,6 +86,8 @@ struct DeviceResult {
   std::vector<RankMeasurement> ranks;
   /// What the user should know of how far the figures can be trusted.
   std::vector<std::string> notes;
+  /// The shared objects that any rank had mapped when its MPI_Init returned, sorted by path.
+  std::vector<std::string> loaded_files;
 };
 
 /// The name that the ranks of a node see as their host's. It resolves to the loopback address.

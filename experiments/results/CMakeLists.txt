@@ -1,4 +1,4 @@
-pollab_library(results PUBLIC pollab::scenario PRIVATE headers::boost headers::fmt headers::json)
+pollab_library(results RECURSE PUBLIC pollab::scenario PRIVATE headers::boost headers::fmt headers::json)
 target_compile_definitions(pollab_results PRIVATE POLLAB_VERSION="${PROJECT_VERSION}")
 
 pollab_embed_files(likely_errors.inc likely_errors.json)

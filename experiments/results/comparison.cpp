@@ -5,6 +5,7 @@
 
 #include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/results/series.hpp"
+#include "pollab/experiments/results/verdict/standings.hpp"
 
 namespace pollab {
 namespace {
@@ -29,7 +30,8 @@ Measurement mean_of(const std::vector<const Measurement*>& measurements) {
   return mean;
 }
 
-Entry make_entry(const std::vector<const Row*>& repetitions, bool is_exact) {
+Entry make_entry(const std::vector<const Row*>& repetitions, const std::vector<Measure>& measures,
+                 bool is_exact) {
   const Row& first = *repetitions.front();
   Entry entry{.variant = first.run.variant,
               .ranks = first.ranks,
@@ -49,55 +51,80 @@ Entry make_entry(const std::vector<const Row*>& repetitions, bool is_exact) {
   }
   entry.mean = mean_of(measurements);
   entry.mean.time_us = mean_time_us(entry.timings);
+  for (const Measure& measure : measures)
+    entry.scores.push_back(make_score(measure, repetitions, entry.timings));
+  entry.contrasts.resize(measures.size());
   return entry;
+}
+
+std::size_t deciding_measure(const Cell& cell, std::size_t measures) {
+  for (std::size_t measure = 0; measure < measures; ++measure) {
+    const auto reports = [&](const Entry& entry) { return entry.scores[measure].has_value(); };
+    if (std::ranges::any_of(cell.entries, reports)) return measure;
+  }
+  return 0;
 }
 
 Verdict verdict_of(const Entry& entry, const Entry* baseline) {
   if (!entry.feasible) return Verdict::infeasible;
   if (entry.variant == 0) return Verdict::baseline;
-  if (!entry.ratio || !baseline->feasible) return Verdict::not_compared;
-  if (!entry.ratio->clear) return Verdict::unclear;
-  return entry.ratio->value < 1 ? Verdict::faster : Verdict::slower;
+  std::vector<Verdict> verdicts;
+  for (const std::optional<Contrast>& each : entry.contrasts) {
+    if (each && baseline->feasible) verdicts.push_back(each->verdict);
+  }
+  return overall_verdict(verdicts);
 }
 
-void set_against_baseline(Cell& cell) {
+void set_against_baseline(Cell& cell, double tolerance) {
   const Entry* baseline = cell.find(0);
   const bool usable = baseline != nullptr && baseline->status == JobStatus::ok;
   for (Entry& entry : cell.entries) {
     if (entry.status != JobStatus::ok) continue;
     if (entry.variant == 0) {
-      entry.ratio = Ratio{};
+      if (entry.scores[cell.measure]) entry.ratio = Ratio{};
     } else if (usable && entry.twin != std::size_t{0}) {
-      entry.ratio = paired_ratio(entry.timings, baseline->timings);
+      for (std::size_t at = 0; at < entry.scores.size(); ++at)
+        entry.contrasts[at] = contrast(entry.scores[at], baseline->scores[at], tolerance);
+      if (const auto& deciding = entry.contrasts[cell.measure]) entry.ratio = deciding->ratio;
     }
     entry.verdict = verdict_of(entry, baseline);
   }
 }
 
-/// The entry whose times decide where this one stands.
-const Entry& judged_as(const Cell& cell, const Entry& entry) {
-  const Entry* twin = entry.twin ? cell.find(*entry.twin) : nullptr;
-  return twin != nullptr && twin->can_win() ? *twin : entry;
+/// Drops the entries that are behind the best on one measure, and returns that best.
+const Entry& keep_leaders(std::vector<const Entry*>& field, const Cell& cell, std::size_t measure,
+                          double tolerance) {
+  const auto score_of = [&](const Entry* entry) -> const std::optional<Score>& {
+    return judged_as(cell, *entry).scores[measure];
+  };
+  const Entry* best = std::ranges::min(field, {}, [&](const Entry* entry) {
+    const std::optional<Score>& score = score_of(entry);
+    return score ? score->measure.as_cost(score->mean) : HUGE_VAL;
+  });
+  std::erase_if(field, [&](const Entry* entry) {
+    const std::optional<Contrast> gap = contrast(score_of(entry), score_of(best), tolerance);
+    return gap && is_behind(gap->verdict);
+  });
+  return judged_as(cell, *best);
 }
 
-void find_leaders(Cell& cell) {
-  if (cell.is_moot()) return;
-  const Entry* best = nullptr;
+void find_leaders(Cell& cell, std::size_t measures, double tolerance) {
+  std::vector<const Entry*> field;
   for (const Entry& entry : cell.entries) {
-    const Entry& judged = judged_as(cell, entry);
-    if (entry.can_win() && (best == nullptr || judged.mean.time_us < best->mean.time_us))
-      best = &judged;
+    if (entry.can_win() && entry.scores[cell.measure]) field.push_back(&entry);
   }
-  if (best == nullptr) return;
-  cell.winner = best->variant;
-  for (const Entry& entry : cell.entries) {
-    if (!entry.can_win()) continue;
-    const std::optional<Ratio> behind = paired_ratio(judged_as(cell, entry).timings, best->timings);
-    if (!behind || !behind->clear || behind->value < 1) cell.leaders.push_back(entry.variant);
-  }
+  if (cell.is_moot() || field.empty()) return;
+  cell.best = keep_leaders(field, cell, cell.measure, tolerance).variant;
+  for (std::size_t measure = cell.measure + 1; measure < measures; ++measure)
+    keep_leaders(field, cell, measure, tolerance);
+  for (const Entry* entry : field) cell.leaders.push_back(entry->variant);
+  cell.winner = std::ranges::min(field, {}, [&](const Entry* entry) {
+                  return std::max(distance_from_best(cell, *entry).value_or(0), tolerance);
+                })->variant;
 }
 
-std::vector<Cell> make_cells(const Results& results) {
+std::vector<Cell> make_cells(const Results& results, const std::vector<Measure>& measures,
+                             double tolerance) {
   std::map<std::size_t, std::map<std::size_t, std::vector<const Row*>>> grouped;
   for (const Row& row : results.rows) grouped[row.run.cell][row.run.variant].push_back(&row);
   const bool is_exact = !varies_by_chance(results.record.backend, results.record.settings);
@@ -107,69 +134,21 @@ std::vector<Cell> make_cells(const Results& results) {
     cell.number = by_cell.first;
     for (const auto& [variant, repetitions] : by_cell.second) {
       cell.coordinates = repetitions.front()->coordinates;
-      Entry& entry = cell.entries.emplace_back(make_entry(repetitions, is_exact));
+      Entry& entry = cell.entries.emplace_back(make_entry(repetitions, measures, is_exact));
       entry.twin = results.record.variants.at(variant).twin_at(cell.number);
       if (entry.twin && entry.note.empty()) {
         entry.note = "differs from " + results.record.variants.at(*entry.twin).name +
                      " only in keys that have no effect";
       }
     }
-    set_against_baseline(cell);
-    find_leaders(cell);
+    cell.measure = deciding_measure(cell, measures.size());
+    set_against_baseline(cell, tolerance);
+    find_leaders(cell, measures.size(), tolerance);
   }
   return cells;
 }
 
-Standing standing_of(std::size_t variant, const std::vector<Cell>& cells) {
-  Standing standing{.variant = variant};
-  double log_sum = 0;
-  for (std::size_t at = 0; at < cells.size(); ++at) {
-    const Cell& cell = cells[at];
-    const Entry* entry = cell.find(variant);
-    if (entry == nullptr || cell.is_moot()) continue;
-    standing.most_pinned_bytes =
-        std::max(standing.most_pinned_bytes, entry->mean.footprint.pinned_bytes);
-    if (!entry->can_win()) {
-      ++standing.cells_failed;
-      continue;
-    }
-    const double best_us = cell.find(*cell.winner)->mean.time_us;
-    const double ratio = best_us > 0 ? judged_as(cell, *entry).mean.time_us / best_us : 1;
-    log_sum += std::log(ratio);
-    ++standing.cells_counted;
-    standing.cells_led +=
-        static_cast<std::size_t>(std::count(cell.leaders.begin(), cell.leaders.end(), variant));
-    if (ratio - 1 > standing.worst_distance) {
-      standing.worst_distance = ratio - 1;
-      standing.worst_cell = at;
-    }
-  }
-  if (standing.cells_counted > 0) {
-    standing.mean_distance = std::expm1(log_sum / static_cast<double>(standing.cells_counted));
-  }
-  return standing;
-}
-
-std::vector<Standing> make_standings(std::size_t variants, const std::vector<Cell>& cells) {
-  std::vector<Standing> standings;
-  for (std::size_t variant = 0; variant < variants; ++variant) {
-    const Standing standing = standing_of(variant, cells);
-    if (standing.cells_counted + standing.cells_failed > 0) standings.push_back(standing);
-  }
-  std::stable_sort(standings.begin(), standings.end(), [](const auto& left, const auto& right) {
-    return std::pair{left.cells_failed, left.mean_distance} <
-           std::pair{right.cells_failed, right.mean_distance};
-  });
-  return standings;
-}
-
 }  // namespace
-
-std::string_view verdict_name(Verdict verdict) {
-  constexpr std::string_view names[] = {
-      "baseline", "faster", "slower", "no clear difference", "infeasible", "not compared"};
-  return names[static_cast<std::size_t>(verdict)];
-}
 
 const Entry* Cell::find(std::size_t variant) const {
   const auto found = std::find_if(entries.begin(), entries.end(), [variant](const Entry& entry) {
@@ -182,6 +161,19 @@ bool Cell::is_moot() const {
   return entries.size() > 1 &&
          std::all_of(entries.begin() + 1, entries.end(),
                      [&](const Entry& entry) { return entry.twin == entries.front().variant; });
+}
+
+const Entry& judged_as(const Cell& cell, const Entry& entry) {
+  const Entry* twin = entry.twin ? cell.find(*entry.twin) : nullptr;
+  return twin != nullptr && twin->can_win() ? *twin : entry;
+}
+
+std::optional<double> distance_from_best(const Cell& cell, const Entry& entry) {
+  const std::optional<Score>& score = judged_as(cell, entry).scores[cell.measure];
+  if (!cell.best || !entry.can_win() || !score) return std::nullopt;
+  const std::optional<Contrast> gap =
+      contrast(score, cell.find(*cell.best)->scores[cell.measure], 0);
+  return gap ? std::max(gap->distance, 0.0) : 0;
 }
 
 Row mean_row(const Cell& cell, const Entry& entry) {
@@ -201,13 +193,17 @@ bool keeps_a_leader(const Cell& former, const Cell& present) {
 }
 
 Comparison compare(const Results& results) {
-  Comparison comparison{.cells = make_cells(results), .partial = results.partial()};
+  Comparison comparison{.partial = results.partial(),
+                        .measures = measures_of(results),
+                        .tolerance = results.record.scenario.judging.tolerance};
+  comparison.cells = make_cells(results, comparison.measures, comparison.tolerance);
   comparison.scale_axis = choose_scale_axis(results.record.axes, comparison.cells);
   if (comparison.scale_axis) {
     comparison.series = make_series(results.record, comparison.cells, *comparison.scale_axis);
   }
   if (!comparison.partial)
-    comparison.standings = make_standings(results.record.variants.size(), comparison.cells);
+    comparison.standings =
+        make_standings(results.record.variants.size(), comparison.cells, comparison.tolerance);
   return comparison;
 }
 

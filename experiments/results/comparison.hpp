@@ -3,18 +3,13 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "pollab/experiments/results/results.hpp"
 #include "pollab/experiments/results/statistics.hpp"
+#include "pollab/experiments/results/verdict/score.hpp"
 
 namespace pollab {
-
-enum class Verdict : std::uint8_t { baseline, faster, slower, unclear, infeasible, not_compared };
-
-/// As in "no clear difference".
-[[nodiscard]] std::string_view verdict_name(Verdict verdict);
 
 /// One variant at one point, over its repetitions.
 struct Entry {
@@ -33,9 +28,14 @@ struct Entry {
   /// An earlier variant from which it differs only in keys that have no effect. The two get no
   /// verdict against each other, and lead or trail together.
   std::optional<std::size_t> twin;
-  /// Its time over the first variant's.
+  /// Its figure over the first variant's, on the measure that decides its cell.
   std::optional<Ratio> ratio;
+  /// Against the first variant, on all measures together.
   Verdict verdict = Verdict::not_compared;
+  /// One for each of `Comparison::measures`, which is missing if its runs do not report that.
+  std::vector<std::optional<Score>> scores;
+  /// The same scores against the first variant's. Missing where they are not compared.
+  std::vector<std::optional<Contrast>> contrasts;
 
   [[nodiscard]] bool can_win() const { return status == JobStatus::ok && feasible; }
 };
@@ -47,16 +47,26 @@ struct Cell {
   std::vector<Coordinate> coordinates;
   /// In the order of the variants. One that a rule left out is absent.
   std::vector<Entry> entries;
-  /// The variant with the lowest mean time of those that can win.
+  /// The first variant that is within the tolerance of the best, so that a tie cannot flip it.
   std::optional<std::size_t> winner;
-  /// The winner and those not clearly slower than it, in the order of the variants.
+  /// Those not behind the best, in the order of the variants. Each later measure breaks a tie.
   std::vector<std::size_t> leaders;
+  /// The measure that decides: the first of `Comparison::measures` that is reported here.
+  std::size_t measure = 0;
+  /// The variant with the best mean on that, of those that can win.
+  std::optional<std::size_t> best;
 
   /// Null if the variant is absent.
   [[nodiscard]] const Entry* find(std::size_t variant) const;
   /// Whether there are several variants, and all are twins. Nobody then wins or leads.
   [[nodiscard]] bool is_moot() const;
 };
+
+/// The entry whose figures decide where this one stands: its twin, if it has one.
+[[nodiscard]] const Entry& judged_as(const Cell& cell, const Entry& entry);
+
+/// How far the entry is behind the cell's best, as `Contrast::distance`. Nothing if it cannot win.
+[[nodiscard]] std::optional<double> distance_from_best(const Cell& cell, const Entry& entry);
 
 /// A row that stands for all of the entry's repetitions.
 [[nodiscard]] Row mean_row(const Cell& cell, const Entry& entry);
@@ -67,15 +77,17 @@ struct Cell {
 /// Between two neighbouring sizes with clear verdicts, a variant and the baseline change places.
 struct Crossover {
   std::size_t variant = 0;
-  /// Whether the variant is the faster one before, and the slower one after.
+  /// Whether the variant is the better one before, and the worse one after.
   bool starts_faster = false;
   Coordinate before;
   Coordinate after;
-  /// Where the difference of their times passes zero, by linear interpolation.
+  /// Where the difference of their figures passes zero, by linear interpolation.
   double estimate = 0;
+  /// A position in `Comparison::measures`.
+  std::size_t measure = 0;
 };
 
-/// A simulation can show a difference of a nanosecond clearly, so near misses are named too.
+/// Under a smaller tolerance than this, near misses are named too.
 inline constexpr double close_margin = 0.01;
 
 /// A stretch of a series over which the same variants lead.
@@ -89,6 +101,8 @@ struct Lead {
   bool alone = false;
   /// See `Cell::is_moot`.
   bool moot = false;
+  /// Positions in `Comparison::cells`.
+  std::vector<std::size_t> cells;
 };
 
 /// The cells that differ only along the scale axis.
@@ -101,7 +115,7 @@ struct Series {
   std::vector<Lead> leads;
 };
 
-/// One variant over all cells. A distance is its time over the cell's best, less one.
+/// One variant over all cells. See `distance_from_best`.
 struct Standing {
   std::size_t variant = 0;
   std::size_t cells_led = 0;
@@ -113,6 +127,8 @@ struct Standing {
   double worst_distance = 0;
   std::size_t worst_cell = 0;
   std::uint64_t most_pinned_bytes = 0;
+  /// From 1. Variants whose mean distances are within the tolerance share one.
+  std::size_t place = 0;
 };
 
 struct Comparison {
@@ -125,6 +141,13 @@ struct Comparison {
   std::vector<Series> series;
   /// The best first: fewest failures, then least mean distance.
   std::vector<Standing> standings;
+  /// As `measures_of` gives them for the results, so never empty.
+  std::vector<Measure> measures;
+  double tolerance = 0;
+
+  [[nodiscard]] bool is_on_time_alone() const {
+    return measures.size() == 1 && measures.front().is_time();
+  }
 };
 
 [[nodiscard]] Comparison compare(const Results& results);

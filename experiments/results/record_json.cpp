@@ -97,6 +97,8 @@ Json write_record(const RunRecord& record) {
           {"backend", backend_name(record.backend)},
           {"seed", settings.value("seed", Json())},
           {"scenario", write_scenario(scenario)},
+          {"measure", scenario.judging.measures},
+          {"tolerance", scenario.judging.tolerance},
           {"axes", record.axes},
           {"variants", write_each(record.variants, write_label)},
           {"ignored_keys", write_each(record.ignored_keys, write_ignored)},
@@ -118,7 +120,8 @@ Json write_record(const RunRecord& record) {
 /// Without what two parts of one sweep may differ in.
 Json write_sweep(const RunRecord& record) {
   Json json = write_record(record);
-  for (const char* name : {"shard", "inputs", "model_version"}) json.erase(name);
+  for (const char* name : {"shard", "inputs", "model_version", "measure", "tolerance"})
+    json.erase(name);
   // These follow from the rest, and older records lack some of them.
   for (const char* name : {"variants", "ignored_keys"}) json.erase(name);
   if (record.backend->capabilities.simulates) return json;

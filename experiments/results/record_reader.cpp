@@ -73,6 +73,16 @@ void read_inputs_into(Scenario& scenario, const JsonMember& json) {
   }
 }
 
+void read_judging_into(Scenario& scenario, const JsonMember& json) {
+  scenario.judging.origin = scenario.origin;
+  for (const JsonMember& measure : elements_if_any(json, "measure"))
+    scenario.judging.measures.push_back(measure.text());
+  if (const std::optional<JsonMember> tolerance = json.find("tolerance")) {
+    tolerance->expect(tolerance->real() >= 0 && tolerance->real() <= 1, "a number from 0 to 1");
+    scenario.judging.tolerance = tolerance->real();
+  }
+}
+
 // Profiles and settings.
 
 /// A setting's own default always stands, even if a user could not write it.
@@ -178,6 +188,7 @@ RunRecord read_record(const JsonMember& json, const std::string& origin) {
   read_sweep_into(record, json);
   read_scenario_into(record.scenario, json.at("scenario"));
   read_inputs_into(record.scenario, json.at("inputs"));
+  read_judging_into(record.scenario, json);
   read_settings_into(record, json.at("settings"));
 
   const JsonMember profiles = json.at("profiles");

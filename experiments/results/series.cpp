@@ -5,42 +5,43 @@
 namespace pollab {
 namespace {
 
-/// A variant's time less the baseline's, at one size.
+/// A variant's figure less the baseline's, at one size.
 struct Gap {
   Coordinate at;
-  double difference_us = 0;
+  double difference = 0;
   Verdict verdict = Verdict::unclear;
 };
 
 /// Where the difference first reaches zero after `from`, whose sign the last gap does not share.
 double interpolate_zero(const std::vector<Gap>& gaps, std::size_t from, std::size_t to) {
   std::size_t next = from + 1;
-  while (next < to && gaps[next].difference_us * gaps[from].difference_us > 0) ++next;
+  while (next < to && gaps[next].difference * gaps[from].difference > 0) ++next;
   const Gap& left = gaps[next - 1];
   const Gap& right = gaps[next];
-  const double span_us = left.difference_us - right.difference_us;
-  const double share = span_us == 0 ? 0.5 : std::clamp(left.difference_us / span_us, 0.0, 1.0);
+  const double span = left.difference - right.difference;
+  const double share = span == 0 ? 0.5 : std::clamp(left.difference / span, 0.0, 1.0);
   return *left.at.number + share * (*right.at.number - *left.at.number);
 }
 
 void add_crossovers(Series& series, const std::vector<Cell>& cells, std::size_t axis,
-                    std::size_t variant) {
+                    std::size_t variant, std::size_t measure) {
   std::vector<Gap> gaps;
   std::optional<std::size_t> last_clear;
   for (const std::size_t at : series.cells) {
     const Entry* entry = cells[at].find(variant);
     const Entry* baseline = cells[at].find(0);
-    if (entry == nullptr || !entry->ratio || !entry->can_win() || !baseline->can_win()) continue;
-    gaps.push_back({cells[at].coordinates[axis], entry->mean.time_us - baseline->mean.time_us,
-                    entry->verdict});
-    if (entry->verdict == Verdict::unclear) continue;
-    if (last_clear && gaps[*last_clear].verdict != entry->verdict) {
-      series.crossovers.push_back(
-          {.variant = variant,
-           .starts_faster = entry->verdict == Verdict::slower,
-           .before = gaps[*last_clear].at,
-           .after = gaps.back().at,
-           .estimate = interpolate_zero(gaps, *last_clear, gaps.size() - 1)});
+    if (entry == nullptr || cells[at].measure != measure) continue;
+    const std::optional<Contrast>& gap = entry->contrasts[measure];
+    if (!gap || !entry->can_win() || !baseline->can_win()) continue;
+    gaps.push_back({cells[at].coordinates[axis], gap->difference, gap->verdict});
+    if (gap->verdict == Verdict::unclear) continue;
+    if (last_clear && gaps[*last_clear].verdict != gap->verdict) {
+      series.crossovers.push_back({.variant = variant,
+                                   .starts_faster = is_behind(gap->verdict),
+                                   .before = gaps[*last_clear].at,
+                                   .after = gaps.back().at,
+                                   .estimate = interpolate_zero(gaps, *last_clear, gaps.size() - 1),
+                                   .measure = measure});
     }
     last_clear = gaps.size() - 1;
   }
@@ -48,9 +49,9 @@ void add_crossovers(Series& series, const std::vector<Cell>& cells, std::size_t 
 
 bool is_close_behind(const Cell& cell, std::size_t variant) {
   const Entry* entry = cell.find(variant);
-  if (entry == nullptr || !entry->can_win() || !cell.winner) return false;
-  return std::count(cell.leaders.begin(), cell.leaders.end(), variant) == 0 &&
-         entry->mean.time_us <= (1 + close_margin) * cell.find(*cell.winner)->mean.time_us;
+  if (entry == nullptr || std::ranges::count(cell.leaders, variant) > 0) return false;
+  const std::optional<double> distance = distance_from_best(cell, *entry);
+  return distance && *distance <= close_margin;
 }
 
 void add_leads(Series& series, const std::vector<Cell>& cells, std::size_t axis) {
@@ -67,6 +68,7 @@ void add_leads(Series& series, const std::vector<Cell>& cells, std::size_t axis)
     }
     Lead& lead = series.leads.back();
     lead.to = size;
+    lead.cells.push_back(at);
     std::erase_if(lead.close_behind,
                   [&](std::size_t variant) { return !is_close_behind(cells[at], variant); });
   }
@@ -101,7 +103,9 @@ std::vector<Series> make_series(const RunRecord& record, const std::vector<Cell>
     });
     add_leads(series, cells, axis);
     for (std::size_t variant = 1; variant < record.variants.size(); ++variant) {
-      add_crossovers(series, cells, axis, variant);
+      for (std::size_t measure = 0; measure < cells.front().entries.front().scores.size();
+           ++measure)
+        add_crossovers(series, cells, axis, variant, measure);
     }
   }
   return all;

@@ -43,6 +43,12 @@ std::vector<double> log_times_of(const Timings& timings) {
   return logs;
 }
 
+std::vector<double> values_in(const Samples& samples) {
+  std::vector<double> values;
+  for (const auto& sample : samples) values.push_back(sample.second);
+  return values;
+}
+
 }  // namespace
 
 double mean_time_us(const Timings& timings) {
@@ -78,6 +84,28 @@ std::optional<Ratio> paired_ratio(const Timings& timings, const Timings& baselin
   return Ratio{.value = std::exp(centre),
                .interval = Interval{std::exp(centre - *half), std::exp(centre + *half)},
                .clear = std::abs(centre) > *half};
+}
+
+double mean_of_samples(const Samples& samples) {
+  return stats::mean(values_in(samples));
+}
+
+std::optional<Interval> interval_of_mean(const Samples& samples) {
+  if (samples.size() < 2) return std::nullopt;
+  const double mean = mean_of_samples(samples);
+  const double half = half_width_of_mean(values_in(samples));
+  return Interval{mean - half, mean + half};
+}
+
+std::optional<Difference> paired_difference(const Samples& samples, const Samples& baseline) {
+  std::vector<double> differences;
+  for (const auto& [repetition, value] : samples) {
+    if (const auto other = baseline.find(repetition); other != baseline.end())
+      differences.push_back(value - other->second);
+  }
+  if (differences.empty()) return std::nullopt;
+  if (differences.size() == 1) return Difference{.value = differences.front()};
+  return Difference{stats::mean(differences), half_width_of_mean(differences)};
 }
 
 }  // namespace pollab

@@ -12,6 +12,9 @@ struct Interval {
   double high = 0;
 };
 
+/// A figure by repetition.
+using Samples = std::map<std::uint32_t, double>;
+
 /// One variant's timings at one point.
 struct Timings {
   /// By repetition. Equal repetitions of two variants ran with the same seed.
@@ -40,5 +43,21 @@ struct Ratio {
 /// The geometric mean of the ratios of equal repetitions, with Student's interval on their
 /// logarithms. Nothing if no pair has two times above zero.
 [[nodiscard]] std::optional<Ratio> paired_ratio(const Timings& timings, const Timings& baseline);
+
+/// Arithmetic, and of at least one sample.
+[[nodiscard]] double mean_of_samples(const Samples& samples);
+
+/// Student's. Nothing for a lone sample.
+[[nodiscard]] std::optional<Interval> interval_of_mean(const Samples& samples);
+
+struct Difference {
+  double value = 0;
+  /// Of Student's interval. Nothing for a lone pair.
+  std::optional<double> half_width;
+};
+
+/// The mean of the differences of equal repetitions. Nothing if there are none.
+[[nodiscard]] std::optional<Difference> paired_difference(const Samples& samples,
+                                                          const Samples& baseline);
 
 }  // namespace pollab

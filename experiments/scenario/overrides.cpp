@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/experiments/scenario/judging.hpp"
 #include "pollab/experiments/scenario/toml_values.hpp"
 #include "pollab/files/shape.hpp"
 
@@ -53,6 +54,7 @@ Assignment parse_override(const std::string& text) {
 void apply_override(Scenario& scenario, const std::string& text) {
   Assignment assignment = parse_override(text);
   if (assignment.key == "plugins") reject(assignment, "use --plugin FILE");
+  if (is_judging_key(assignment.key)) return set_judging_key(scenario.judging, assignment);
   if (assignment.key != "name") return override_setting(scenario, std::move(assignment));
   scenario.name = name_of(assignment);
 }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/experiments/scenario/judging.hpp"
 #include "pollab/job/plugins.hpp"
 
 namespace pollab {
@@ -19,7 +20,7 @@ std::string_view last_word(std::string_view key) {
 
 /// A key in the wrong section is a likelier slip than a misspelling of that section's keys.
 std::string nearest_key(const std::string& key, const SettingList& settings) {
-  std::vector<std::string> keys = {"name", "plugins"};
+  std::vector<std::string> keys = {"name", "plugins", "measure", "tolerance"};
   for (const Setting& setting : settings.all()) keys.push_back(setting.key);
   std::vector<std::string> same_word;
   std::copy_if(keys.begin(), keys.end(), std::back_inserter(same_word),
@@ -87,6 +88,8 @@ PointBuilder::PointBuilder(Scenario& scenario) : strategies_(load_strategies(sce
 
 const Setting& PointBuilder::setting_for(const Assignment& assignment) const {
   if (const Setting* setting = settings_.find(assignment.key)) return *setting;
+  if (is_judging_key(assignment.key))
+    reject(assignment, "this holds for the whole scenario; put it above the first section");
   const std::string nearest = nearest_key(assignment.key, settings_);
   reject(assignment, fmt::format("no such key; did you mean \"{}\"?{}", nearest,
                                  nearest.find('.') == std::string::npos

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/experiments/scenario/judging.hpp"
 #include "pollab/experiments/scenario/toml_values.hpp"
 #include "pollab/files/input.hpp"
 #include "pollab/files/shape.hpp"
@@ -53,6 +54,10 @@ class ScenarioReader {
     scenario_.settings = flatten(document);
     if (const auto name = take(scenario_.settings, "name")) scenario_.name = name_of(*name);
     if (const auto plugins = take(scenario_.settings, "plugins")) read_plugins(*plugins);
+    for (const char* key : {"measure", "tolerance"}) {
+      if (const auto given = take(scenario_.settings, key))
+        set_judging_key(scenario_.judging, *given);
+    }
     return scenario_;
   }
 

@@ -2,8 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <tuple>
+
 #include "pollab/experiments/results/folder.hpp"
 #include "pollab/experiments/results/other_model.hpp"
+#include "pollab/experiments/results/verdict/measure.hpp"
+#include "pollab/experiments/scenario/judging.hpp"
 #include "pollab/experiments/scenario/mv2.hpp"
 #include "pollab/experiments/scenario/named_plugins.hpp"
 #include "pollab/experiments/scenario/overrides.hpp"
@@ -46,6 +51,10 @@ std::string describe_backends() {
   return text;
 }
 
+bool sets_judging_key(const std::string& text) {
+  return is_judging_key(parse_override(text).key);
+}
+
 }  // namespace
 
 Plan plan_of(LoadedScenario loaded) {
@@ -54,19 +63,41 @@ Plan plan_of(LoadedScenario loaded) {
 }
 
 void ScenarioOptions::declare(OptionList& options) {
-  options.insert(options.end(),
-                 {{.name = "--backend",
-                   .target = &backend_,
-                   .help = "Where to run: " + describe_backends(),
-                   .value_name = "NAME",
-                   .choices = backend_names(all_backends())},
-                  {"--set", &overrides_,
-                   "Set a key over the scenario, as in ranks=[2,64]; repeatable", "KEY=VALUE"},
-                  {"--mv2-env", &mv2_env_, "Let MVAPICH2's MV2_* variables set their keys"},
-                  {"--plugin", &plugins_,
-                   "Load the polling strategies of a shared library; repeatable", "FILE"},
-                  {"--variant", &variants_,
-                   "Run only this variant; repeatable, and the first is the baseline", "NAME"}});
+  options.insert(
+      options.end(),
+      {{.name = "--backend",
+        .target = &backend_,
+        .help = "Where to run: " + describe_backends(),
+        .value_name = "NAME",
+        .choices = backend_names(all_backends())},
+       {"--set", &overrides_, "Set a key over the scenario, as in ranks=[2,64]; repeatable",
+        "KEY=VALUE"},
+       {"--mv2-env", &mv2_env_, "Let MVAPICH2's MV2_* variables set their keys"},
+       {"--plugin", &plugins_, "Load the polling strategies of a shared library; repeatable",
+        "FILE"},
+       {"--variant", &variants_, "Run only this variant; repeatable, and the first is the baseline",
+        "NAME"},
+       {"--measure", &measures_,
+        "Judge on this column, not the scenario's measure; repeatable, and the first decides",
+        "COLUMN"}});
+}
+
+bool ScenarioOptions::are_absent() const {
+  return backend_.empty() && std::ranges::all_of(overrides_, sets_judging_key) &&
+         plugins_.empty() && variants_.empty() && !mv2_env_;
+}
+
+void ScenarioOptions::apply_judging(Scenario& scenario) const {
+  for (const std::string& text : overrides_) {
+    if (sets_judging_key(text)) apply_override(scenario, text);
+  }
+  if (!measures_.empty()) {
+    set_judging_key(
+        scenario.judging,
+        {.key = "measure", .values = {measures_.begin(), measures_.end()}, .origin = "--measure"});
+  }
+  // A wrong name is refused before anything runs.
+  std::ignore = measures_of(scenario);
 }
 
 LoadedScenario ScenarioOptions::load(const std::string& path) const {
@@ -77,6 +108,7 @@ LoadedScenario ScenarioOptions::load(const std::string& path) const {
   select_variants(scenario, variants_);
   if (mv2_env_) apply_environment(loaded);
   for (const std::string& text : overrides_) apply_override(scenario, text);
+  apply_judging(scenario);
   return loaded;
 }
 

@@ -23,7 +23,7 @@ struct LoadedScenario {
 
 class ScenarioOptions {
  public:
-  /// --backend, --set, --mv2-env, --plugin and --variant.
+  /// --backend, --set, --mv2-env, --plugin, --variant and --measure.
   void declare(OptionList& options);
 
   /// As --backend says. A recorded run may have another.
@@ -31,10 +31,11 @@ class ScenarioOptions {
     return backend_.empty() ? Backend{} : backend_named(backend_);
   }
 
-  [[nodiscard]] bool are_absent() const {
-    return backend_.empty() && overrides_.empty() && plugins_.empty() && variants_.empty() &&
-           !mv2_env_;
-  }
+  /// Whether none is given that could change a run.
+  [[nodiscard]] bool are_absent() const;
+
+  /// Applies only those that say how the runs are judged.
+  void apply_judging(Scenario& scenario) const;
 
   /// `path` is a scenario file, a results folder, or empty for no keys but those of the options.
   /// With --mv2-env it tells standard error what became of each variable.
@@ -45,6 +46,7 @@ class ScenarioOptions {
   std::vector<std::string> overrides_;
   std::vector<std::string> plugins_;
   std::vector<std::string> variants_;
+  std::vector<std::string> measures_;
   bool mv2_env_ = false;
 };
 

@@ -93,6 +93,7 @@ std::optional<Results> SweepCommand::results_to_show() {
       trace_options_.is_on())
     return std::nullopt;
   std::optional<Results> saved = load_finished_by_other_pollab(folder_);
+  if (saved) scenario_options_.apply_judging(saved->record.scenario);
   return saved && prepare_to_show(saved->record) ? saved : std::nullopt;
 }
 

@@ -33,7 +33,7 @@ file(STRINGS include/mpi_functions.h declarations REGEX "^POLLAB_TWINS")
 list(TRANSFORM declarations REPLACE "^[^,]+, ([A-Za-z_]+),.*" "--defsym=MPI_\\1=PMPI_\\1\n")
 list(JOIN declarations "" twins)
 file(GENERATE OUTPUT twins.txt CONTENT "${twins}")
-target_link_options(mpi PRIVATE "LINKER:@${CMAKE_CURRENT_BINARY_DIR}/twins.txt" LINKER:-Bsymbolic
+target_link_options(mpi PRIVATE "-Wl,@${CMAKE_CURRENT_BINARY_DIR}/twins.txt" LINKER:-Bsymbolic
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
                     LINKER:--no-undefined)
 

@@ -1,6 +1,7 @@
 #include "pollab/experiments/results/cache_notices.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "pollab/experiments/results/row_settings.hpp"
 #include "pollab/simmodels/probe_curve.hpp"
@@ -37,6 +38,12 @@ bool computes(const Results& results, Picoseconds least_computation) {
     return has_value(record, "workload.pattern", pattern);
   };
   if (uses("overlap") || uses("late-receiver")) return true;
+  const auto has_computing_step = [&](const Row& row) {
+    return text_in_row(record, row, "workload.pattern") == "steps" &&
+           std::ranges::any_of(std::array{"compute", "overlap", "late-receiver", "probe-loop"},
+                               [&](const char* name) { return runs_pattern(record, row, name); });
+  };
+  if (uses("steps") && std::ranges::any_of(results.rows, has_computing_step)) return true;
   const auto takes_time = [](const SettingValue& duration) {
     return plain_text(duration) != "0 ps";
   };

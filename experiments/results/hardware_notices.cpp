@@ -94,8 +94,12 @@ double connection_ps_in(const RunRecord& record, const Row& row) {
 /// The other workloads reach all their peers while they warm up.
 bool may_connect_when_timed(const RunRecord& record, const Row& row) {
   const std::string pattern = text_in_row(record, row, "workload.pattern");
-  return pattern == "phases" || pattern == "program" ||
-         (pattern == "probe-loop" && text_in_row(record, row, "workload.replies") == "true") ||
+  const auto asks_at_random = [&](const std::string& workload) {
+    return text_in_row(record, row, workload + "pattern") == "probe-loop" &&
+           text_in_row(record, row, workload + "replies") == "true";
+  };
+  return runs_pattern(record, row, "phases") || pattern == "program" ||
+         std::ranges::any_of(workload_prefixes(record, row), asks_at_random) ||
          number_in_row(record, row, "workload.warmup") == 0;
 }
 

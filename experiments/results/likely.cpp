@@ -89,6 +89,9 @@ class RowDoubts {
  private:
   [[nodiscard]] std::string text(const char* key) const { return text_in_row(record_, row_, key); }
   [[nodiscard]] double number(const char* key) const { return number_in_row(record_, row_, key); }
+  [[nodiscard]] bool runs(const char* pattern) const {
+    return runs_pattern(record_, row_, pattern);
+  }
   [[nodiscard]] double share_of(double picoseconds) const {
     return picoseconds / std::max(1.0, static_cast<double>(measurement_.rank_time_ps));
   }
@@ -131,7 +134,8 @@ class RowDoubts {
   }
 
   [[nodiscard]] double message_bytes() const {
-    if (pattern_ != "program") return number("workload.bytes");
+    if (pattern_ != "program" && pattern_ != "steps" && pattern_ != "matrix")
+      return number("workload.bytes");
     const Counters& counted = measurement_.counters;
     return static_cast<double>(counted.message_bytes) /
            std::max(1.0, static_cast<double>(counted.messages));
@@ -201,7 +205,7 @@ class RowDoubts {
 
   /// Otherwise, all that counts as computing is a reduction's arithmetic, which is modelled.
   [[nodiscard]] bool computes_as_asked() const {
-    return pattern_ == "overlap" || pattern_ == "probe-loop" ||
+    return runs("overlap") || runs("probe-loop") || runs("compute") ||
            (pattern_ == "program" && number("platform.compute_scale") > 0);
   }
 

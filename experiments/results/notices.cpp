@@ -8,6 +8,10 @@
 #include "pollab/experiments/results/cache_notices.hpp"
 #include "pollab/experiments/results/hardware_notices.hpp"
 #include "pollab/experiments/results/other_model.hpp"
+#include "pollab/experiments/results/row_settings.hpp"
+#include "pollab/experiments/results/step_times.hpp"
+#include "pollab/experiments/scenario/steps.hpp"
+#include "pollab/experiments/workloads/step_names.hpp"
 
 namespace pollab {
 namespace {
@@ -35,6 +39,11 @@ std::vector<std::string> calibration_notices(const RunRecord& record) {
     };
     check("ranks", profile->calibrated_ranks, 1);
     check("workload.bytes", profile->calibrated_bytes, like_an_empty_message_bytes);
+    for (const std::string& step : step_names(record.scenario)) {
+      const std::string key = key_in_step(step, "workload.bytes");
+      if (record.settings.contains(key))
+        check(key, profile->calibrated_bytes, like_an_empty_message_bytes);
+    }
   }
   return lines;
 }
@@ -71,7 +80,9 @@ std::vector<std::string> unearned_ring_notices(const Results& results) {
   return {fmt::format(
       "no peer sent the engine.ring_threshold packets that earn a ring, so no ring was polled; "
       "set engine.fast_path=always{}.",
-      has_warm_up ? ", or raise workload.warmup" : "")};
+      has_warm_up
+          ? ", or workload.start=steady for the rings of a long run, or raise workload.warmup"
+          : "")};
 }
 
 std::vector<std::string> late_ring_notices(const Results& results) {
@@ -79,12 +90,13 @@ std::vector<std::string> late_ring_notices(const Results& results) {
     if (row.outcome.measurement.counters.rings_opened == 0) return false;
     // Opening rings is part of what these two measure.
     const std::string pattern = pattern_of(results.record, row);
-    return pattern != "phases" && pattern != "program";
+    return !runs_pattern(results.record, row, "phases") && pattern != "program";
   });
   if (first == results.rows.end()) return {};
   return {fmt::format(
       "rings were opened inside the timed region (first in {}), so such times mix send/recv, rings "
-      "and the one-off cost of opening each; raise workload.warmup, or set "
+      "and the one-off cost of opening each; raise workload.warmup, or set workload.start=steady "
+      "or "
       "engine.fast_path=always.",
       describe_row(results.record, *first))};
 }
@@ -195,7 +207,7 @@ std::vector<std::string> notices_about(const Results& results) {
         notices_of_infeasibility(results), calibration_notices(results.record),
         notices_of_hardware(results), held_axis_notices(results.record),
         unearned_ring_notices(results), late_ring_notices(results), stretched_loop_notices(results),
-        notices_of_algorithms(results)}) {
+        notices_of_algorithms(results), notices_of_steps(results)}) {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;

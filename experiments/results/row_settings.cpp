@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "pollab/experiments/scenario/steps.hpp"
+#include "pollab/experiments/workloads/step_names.hpp"
+
 namespace pollab {
 namespace {
 
@@ -14,11 +17,13 @@ bool any_part_sets(const Parts& parts, const std::string& key) {
 SettingValue default_value_of(const std::string& key) {
   static Point defaults;
   static const SettingList settings = [] {
+    defaults.workload.steps = {{"any"}};
     SettingList list;
     declare_settings(list, defaults);
     return list;
   }();
-  return settings.find(key)->get();
+  const std::optional<StepKey> own = split_step_key(key);
+  return settings.find(own ? key_in_step("any", own->key) : key)->get();
 }
 
 SettingValue value_in_row(const RunRecord& record, const Row& row, const std::string& key) {
@@ -49,6 +54,23 @@ std::string text_in_row(const RunRecord& record, const Row& row, const std::stri
 
 double number_in_row(const RunRecord& record, const Row& row, const std::string& key) {
   return number_of(value_in_row(record, row, key)).value_or(0);
+}
+
+std::vector<std::string> workload_prefixes(const RunRecord& record, const Row& row) {
+  if (text_in_row(record, row, "workload.pattern") != "steps")
+    return {std::string{workload_prefix}};
+  std::vector<std::string> prefixes;
+  for (const std::string& step : step_names(record.scenario)) {
+    std::string prefix = key_in_step(step, workload_prefix);
+    if (number_in_row(record, row, prefix + "every") > 0) prefixes.push_back(std::move(prefix));
+  }
+  return prefixes;
+}
+
+bool runs_pattern(const RunRecord& record, const Row& row, std::string_view pattern) {
+  return std::ranges::any_of(workload_prefixes(record, row), [&](const std::string& prefix) {
+    return text_in_row(record, row, prefix + "pattern") == pattern;
+  });
 }
 
 }  // namespace pollab

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "pollab/experiments/results/results.hpp"
 
@@ -15,5 +17,11 @@ namespace pollab {
                                       const std::string& key);
 /// The same for a count, a size or a real number.
 [[nodiscard]] double number_in_row(const RunRecord& record, const Row& row, const std::string& key);
+
+/// What the keys of the row's workload begin with: "workload.", or the like for each step that
+/// runs.
+[[nodiscard]] std::vector<std::string> workload_prefixes(const RunRecord& record, const Row& row);
+/// As the whole workload, or as a step.
+[[nodiscard]] bool runs_pattern(const RunRecord& record, const Row& row, std::string_view pattern);
 
 }  // namespace pollab

@@ -10,6 +10,7 @@
 #include "pollab/experiments/results/likely.hpp"
 #include "pollab/experiments/results/pinned.hpp"
 #include "pollab/experiments/results/plot.hpp"
+#include "pollab/experiments/results/step_times.hpp"
 
 namespace pollab {
 namespace {
@@ -166,6 +167,10 @@ std::string format_heading(const RunRecord& record) {
     std::replace(keys.begin(), keys.end(), std::string("workload.bytes"),
                  std::string("workload.command"));
   }
+  for (const char* sized_otherwise : {"steps", "matrix", "compute"}) {
+    if (record.settings.at("workload.pattern") == std::vector<SettingValue>{sized_otherwise})
+      std::erase(keys, "workload.bytes");
+  }
   std::string text =
       fmt::format("{}: backend={}", record.scenario.name, backend_name(record.backend));
   for (const std::string& key : keys) {
@@ -178,7 +183,7 @@ std::string format_heading(const RunRecord& record) {
 
 std::string format_run_summary(const RunRecord& record, const Comparison& comparison) {
   return format_heading(record) + format_entries(record, comparison, run_figures) +
-         format_explanation(record, comparison);
+         format_step_times(record, comparison) + format_explanation(record, comparison);
 }
 
 std::string format_comparison_summary(const RunRecord& record, const Comparison& comparison) {
@@ -186,8 +191,8 @@ std::string format_comparison_summary(const RunRecord& record, const Comparison&
   const bool one_workload = record.settings.at("workload.pattern").size() == 1;
   const auto figures = [&](const Entry& entry) { return comparison_figures(entry, one_workload); };
   return format_heading(record) + format_entries(record, comparison, figures) +
-         format_findings(record, comparison) + format_costs(record, comparison) +
-         format_standings(record, comparison);
+         format_step_times(record, comparison) + format_findings(record, comparison) +
+         format_costs(record, comparison) + format_standings(record, comparison);
 }
 
 std::string format_explanation(const RunRecord& record, const Comparison& comparison) {

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <sstream>
 #include <stdexcept>
 
 #include "pollab/engine/polling/catalog.hpp"
+#include "pollab/experiments/workloads/step_names.hpp"
 
 namespace pollab {
 namespace {
@@ -23,8 +25,8 @@ struct DeclaredNeed {
 // What a backend reads is in its entry, and a strategy's keys are in its StrategyInfo.
 constexpr DeclaredNeed declared_needs[] = {
     {"workload.command workload.environment workload.shared_globals", "workload.pattern=program"},
-    {"workload.iterations workload.warmup", "workload.pattern!=program"},
-    {"workload.bytes", "workload.pattern!=barrier,program"},
+    {"workload.iterations workload.warmup workload.start", "workload.pattern!=program"},
+    {"workload.bytes", "workload.pattern!=barrier,compute,program"},
     {"workload.partner",
      "workload.pattern=pingpong,late-sender,late-receiver workload.transfer=message"},
     {"workload.early_peers workload.unexpected", "workload.pattern=pingpong"},
@@ -35,7 +37,8 @@ constexpr DeclaredNeed declared_needs[] = {
     {"workload.pairs", "workload.pattern=bandwidth"},
     {"workload.transfer", "workload.pattern=overlap"},
     {"workload.working_set", "workload.pattern!=bandwidth,incast,late-sender,wrong-wait"},
-    {"workload.compute", "workload.pattern=overlap,late-receiver workload.working_set!=0"},
+    {"workload.imbalance", "workload.pattern=compute"},
+    {"workload.compute", "workload.pattern=compute,overlap,late-receiver workload.working_set!=0"},
     {"workload.compute", "workload.pattern!=probe-loop,program"},
     {"workload.neighbours workload.phase_iterations", "workload.pattern=phases"},
     {"workload.probe workload.work workload.replies", "workload.pattern=probe-loop"},
@@ -94,6 +97,16 @@ constexpr DeclaredNeed declared_needs[] = {
      "platform.ranks_per_node!=0,1"},
 };
 
+// Further needs in a step. Every line reads the step's own keys there, and a key that steps do not
+// have counts if it does in any of them.
+constexpr DeclaredNeed needs_in_steps[] = {
+    {"workload.compute", "workload.pattern=compute,overlap,late-receiver"},
+    {"workload.working_set", "workload.pattern=compute,overlap,late-receiver,probe-loop"},
+    {"workload.pause_passes", "workload.pattern=pingpong,pingpong-all"},
+    {"engine.broadcast", "workload.pattern=bcast workload.backlog!=0"},
+    {"engine.barrier", "workload.pattern=barrier"},
+};
+
 std::vector<std::string> split_at(char separator, std::string_view text) {
   std::istringstream stream{std::string{text}};
   std::vector<std::string> words;
@@ -112,7 +125,7 @@ bool is_among(std::string_view patterns, std::string_view key) {
 
 KeyEffects::KeyEffects(const SettingList& settings, const StrategyCatalog& strategies,
                        Backend backend)
-    : settings_(settings), backend_(backend) {
+    : settings_(settings), pattern_(setting("workload.pattern")), backend_(backend) {
   BackendSettings unused;
   SettingList backends_own;
   declare_settings(backends_own, unused);
@@ -123,11 +136,19 @@ KeyEffects::KeyEffects(const SettingList& settings, const StrategyCatalog& strat
         is_among(backend->ignores_keys, each.key))
       unread_by_backend_.push_back(&each);
   }
-  for (const auto& [keys, conditions] : declared_needs) add_need(keys, conditions);
+  for (const auto& [keys, conditions] : declared_needs) add_need(needs_, keys, conditions);
+  for (const auto& [keys, conditions] : needs_in_steps) add_need(step_needs_, keys, conditions);
   add_strategy_needs(strategies);
+
+  for (const Setting& each : settings.all()) {
+    const std::optional<StepKey> own = split_step_key(each.key);
+    if (!own) continue;
+    const Setting* general = settings.find(own->key);
+    if (general != nullptr) steps_[own->step][general] = &each;
+  }
 }
 
-void KeyEffects::add_need(std::string_view keys, std::string_view conditions) {
+void KeyEffects::add_need(Needs& needs, std::string_view keys, std::string_view conditions) const {
   Need need;
   for (const std::string& text : split_at(' ', conditions)) {
     const std::size_t equals = text.find('=');
@@ -135,7 +156,7 @@ void KeyEffects::add_need(std::string_view keys, std::string_view conditions) {
     const Setting& key = setting(text.substr(0, negated ? equals - 1 : equals));
     need.push_back({&key, split_at(',', text.substr(equals + 1)), negated});
   }
-  for (const std::string& key : split_at(' ', keys)) needs_.emplace(&setting(key), need);
+  for (const std::string& key : split_at(' ', keys)) needs.emplace(&setting(key), need);
 }
 
 void KeyEffects::add_strategy_needs(const StrategyCatalog& strategies) {
@@ -162,26 +183,50 @@ const Setting& KeyEffects::setting(std::string_view key) const {
 }
 
 std::string KeyEffects::where_ignored(const Setting& key) const {
+  const std::string pattern = plain_text(pattern_.get());
+  if (const std::optional<StepKey> own = split_step_key(key.key)) {
+    if (pattern != "steps") return "under workload.pattern=" + pattern;
+    const Setting* general = settings_.find(own->key);
+    return general == nullptr ? "" : where_ignored(*general, steps_.at(own->step));
+  }
+  if (pattern != "steps" || steps_.empty() || &key == &pattern_ || key.key == "workload.iterations")
+    return where_ignored(key, {});
+
+  constexpr const char* among_steps = "under workload.pattern=steps";
+  if (steps_.begin()->second.contains(&key))
+    return std::string{among_steps} + ", where each step has its own";
+  std::set<std::string> places;
+  for (const auto& [name, step] : steps_) places.insert(where_ignored(key, step));
+  if (places.contains("")) return "";
+  return places.size() == 1 ? *places.begin() : std::string{among_steps} + ", with these steps";
+}
+
+std::string KeyEffects::where_ignored(const Setting& key, const Step& step) const {
   if (std::ranges::count(unread_by_backend_, &key) > 0)
     return "on the backend " + backend_name(backend_);
-  for (auto [need, end] = needs_.equal_range(&key); need != end; ++need) {
-    if (std::string where = where_unmet(need->second, key); !where.empty()) return where;
+  for (const Needs* needs : {&step_needs_, &needs_}) {
+    if (needs == &step_needs_ && step.empty()) continue;
+    for (auto [need, end] = needs->equal_range(&key); need != end; ++need) {
+      if (std::string where = where_unmet(need->second, key, step); !where.empty()) return where;
+    }
   }
   return "";
 }
 
-std::string KeyEffects::where_unmet(const Need& need, const Setting& key) const {
+std::string KeyEffects::where_unmet(const Need& need, const Setting& key, const Step& step) const {
   std::vector<std::string> unmet;
   std::string inherited;
   for (const Condition& condition : need) {
     const bool is_own = condition.key == &key;
-    if (std::string where = is_own ? "" : where_ignored(*condition.key); !where.empty()) {
+    if (std::string where = is_own ? "" : where_ignored(*condition.key, step); !where.empty()) {
       inherited = std::move(where);
       continue;
     }
-    const std::string value = plain_text(condition.key->get());
+    const auto in_step = step.find(condition.key);
+    const Setting& read = in_step == step.end() ? *condition.key : *in_step->second;
+    const std::string value = plain_text(read.get());
     if ((std::ranges::count(condition.values, value) > 0) != condition.negated) return "";
-    if (!is_own) unmet.push_back(condition.key->key + "=" + value);
+    if (!is_own) unmet.push_back(read.key + "=" + value);
   }
   return unmet.empty() ? inherited : fmt::format("under {}", fmt::join(unmet, " and "));
 }

@@ -26,16 +26,24 @@ class KeyEffects {
   };
   /// One of them has to hold.
   using Need = std::vector<Condition>;
+  using Needs = std::multimap<const Setting*, Need>;
+  /// A step's own key for each of the workload's that it has. Empty for a workload without steps.
+  using Step = std::map<const Setting*, const Setting*>;
 
-  void add_need(std::string_view keys, std::string_view conditions);
+  void add_need(Needs& needs, std::string_view keys, std::string_view conditions) const;
   void add_strategy_needs(const StrategyCatalog& strategies);
   [[nodiscard]] const Setting& setting(std::string_view key) const;
-  [[nodiscard]] std::string where_unmet(const Need& need, const Setting& key) const;
+  [[nodiscard]] std::string where_ignored(const Setting& key, const Step& step) const;
+  [[nodiscard]] std::string where_unmet(const Need& need, const Setting& key,
+                                        const Step& step) const;
 
   const SettingList& settings_;
+  const Setting& pattern_;
   Backend backend_;
   std::vector<const Setting*> unread_by_backend_;
-  std::multimap<const Setting*, Need> needs_;
+  Needs needs_;
+  Needs step_needs_;
+  std::map<std::string, Step> steps_;
 };
 
 }  // namespace pollab

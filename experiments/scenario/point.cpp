@@ -12,6 +12,9 @@ void declare_job(SettingList& list, Point& point) {
   list.count("repetitions", point.repetitions, {1, 1000},
              "Runs of each variant at each point. Left unset, compare makes 5 of any that vary by "
              "chance.");
+  list.text("case", point.case_name,
+            "A label, which only the conditions of rules read. A list of them puts unlike "
+            "experiments in one sweep.");
 }
 
 void declare_workload_or_program(SettingList& list, Point& point) {

@@ -9,6 +9,7 @@
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/scenario/judging.hpp"
+#include "pollab/experiments/scenario/steps.hpp"
 #include "pollab/job/plugins.hpp"
 
 namespace pollab {
@@ -71,6 +72,8 @@ PointBuilder::PointBuilder(Scenario& scenario) : strategies_(load_strategies(sce
   defaults_.job.engine.strategies = strategies_.get();
   defaults_.program.plugins = scenario.plugins;
   defaults_.program.recorded = scenario.recorded_programs;
+  for (const std::string& name : step_names(scenario)) defaults_.workload.steps.push_back({name});
+  // Later copies are of as many steps, and so leave them where the settings expect them.
   point_ = defaults_;
   declare_settings(settings_, point_);
 

@@ -9,6 +9,7 @@
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/scenario/judging.hpp"
+#include "pollab/experiments/scenario/step_tables.hpp"
 #include "pollab/experiments/scenario/toml_values.hpp"
 #include "pollab/files/input.hpp"
 #include "pollab/files/shape.hpp"
@@ -68,14 +69,29 @@ class ScenarioReader {
     return fmt::format("{}:{}", path_, node.source().begin.line);
   }
 
-  static void collect(const toml::table& table, const std::string& prefix, Leaves& leaves) {
+  void collect(const toml::table& table, const std::string& prefix, Leaves& leaves) const {
     for (const auto& [key, node] : table) {
       const std::string dotted = prefix + std::string(key.str());
-      if (const toml::table* inner = node.as_table()) {
+      if (dotted == "workload.step" && node.is_array_of_tables()) {
+        collect_steps(*node.as_array(), leaves);
+      } else if (dotted == "workload.step.pattern" && !node.is_table()) {
+        throw InputError(place(table) +
+                         ": workload.step: begin each one with [[workload.step]], in double "
+                         "brackets");
+      } else if (const toml::table* inner = node.as_table()) {
         collect(*inner, dotted + ".", leaves);
       } else {
         leaves.emplace_back(dotted, &node);
       }
+    }
+  }
+
+  void collect_steps(const toml::array& steps, Leaves& leaves) const {
+    const std::vector<std::string> names = name_steps(steps, path_);
+    for (std::size_t at = 0; at < names.size(); ++at) {
+      const std::string prefix = "workload.step." + names[at] + ".";
+      collect(*steps[at].as_table(), prefix, leaves);
+      std::erase_if(leaves, [&](const auto& leaf) { return leaf.first == prefix + "name"; });
     }
   }
 
@@ -91,7 +107,7 @@ class ScenarioReader {
       Assignment assignment{.key = key, .origin = place(*node), .folder = folder_};
       if (node->is_array_of_tables()) {
         reject(assignment, fmt::format("no such section; did you mean [[{}]]?",
-                                       nearest_name(key, {"variant", "rule"})));
+                                       nearest_name(key, {"variant", "rule", "workload.step"})));
       }
       // TOML allows both a.b and "a.b".
       if (const Assignment* first = find_assignment(assignments, key)) {

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/experiments/scenario/steps.hpp"
 
 namespace pollab {
 namespace {
@@ -72,6 +73,7 @@ void check_no_variant_sets(const Scenario& scenario, const Assignment& assignmen
 
 void override_setting(Scenario& scenario, Assignment assignment) {
   check_no_variant_sets(scenario, assignment);
+  check_step_is_known(scenario, assignment);
   forget_recorded_files(scenario, assignment);
   const auto same_key = [&](const Assignment& other) { return other.key == assignment.key; };
   for (Rule& rule : scenario.rules) std::erase_if(rule.settings, same_key);

@@ -54,7 +54,7 @@ void hold_cpu_time_to_region(Measurement& measurement, const EngineConfig& engin
 }
 
 std::uint64_t working_set_of_workload(const Point& point) {
-  return workloads::pattern_of(point.workload).computes ? point.job.working_set_bytes : 0;
+  return workloads::computes(point.workload) ? point.job.working_set_bytes : 0;
 }
 
 }  // namespace

@@ -12,21 +12,22 @@ void line_up(Session& session) {
 }
 
 void run_barrier(Session& session) {
-  line_up(session);
+  if (!session.is_step()) line_up(session);
   session.iterate([&](Iteration iteration) {
     session.cool_caches_before(iteration);
     session.record(session.duration_of([&] { line_up(session); }), 0);
   });
 }
 
-// Without the barrier, the root would run ahead, and the time would be that of a stream.
+// Without the barrier, the root would run ahead, and the time would be that of a stream. In a step,
+// that is for the other steps to decide.
 void run_bcast(Session& session) {
   constexpr Rank root = 0;
   const Bytes data = session.allocate();
   session.iterate([&](Iteration iteration) {
     const Payload payload = Payload::of(root, iteration);
     if (session.rank == root) payload.fill(data);
-    line_up(session);
+    if (!session.is_step()) line_up(session);
     session.cool_caches_before(iteration);
     const Picoseconds time = session.duration_of([&] {
       collectives::run(session.endpoint, session.world(), collectives::broadcast, data, root);

@@ -10,35 +10,33 @@ void send_incast(Session& session) {
   const Bytes out = session.allocate();
   const auto send = [&](Iteration iteration) {
     Payload::of(session.rank, iteration).fill(out);
-    session.endpoint.send(out, {0});
+    session.endpoint.send(out, {0, 0, session.wildcard_context()});
   };
-  session.warm_up(send);
-  // Nothing else would keep a sender from running ahead into the timed iterations.
-  session.wait_for_rank_0();
+  session.warm_up_behind_rank_0([&] { Session::repeat(0, session.config.warmup, send); });
   session.measure(send);
 }
 
 void receive_incast(Session& session) {
   const Bytes in = session.allocate();
   const auto senders = static_cast<std::uint64_t>(session.size - 1);
-  std::vector<Iteration> received(senders + 1);
+  std::vector<Iteration> received(senders + 1, session.first_timed() - session.config.warmup);
   const auto receive_from_anyone = [&](Iteration /*iteration*/) {
     const Picoseconds time = session.duration_of([&] {
       for (std::uint64_t left = senders; left > 0; --left) {
-        const Status status = session.endpoint.recv(in, {any_source});
+        const Status status =
+            session.endpoint.recv(in, {any_source, 0, session.wildcard_context()});
         Iteration& next = received.at(static_cast<std::size_t>(status.source));
         session.check(status, in, Payload::of(status.source, next++));
       }
     });
     session.record(time, senders);
   };
-  session.warm_up(receive_from_anyone);
-  session.wait_for_rank_0();
+  session.warm_up_behind_rank_0(
+      [&] { Session::repeat(0, session.config.warmup, receive_from_anyone); });
   session.measure(receive_from_anyone);
 }
 
 void run_incast(Session& session) {
-  session.prepare_to_wait_for_rank_0();
   session.rank == 0 ? receive_incast(session) : send_incast(session);
 }
 

@@ -172,7 +172,22 @@ void await_late_sender(Session& session) {
   endpoint.forget_memory(like_an_answer);
 }
 
+/// A step's time is taken from outside, so it needs no answer and no rehearsal.
+void run_late_sender_step(Session& session) {
+  const bool sends = session.rank == 0;
+  if (!sends && session.rank != session.partner()) return;
+  const Bytes buffer = session.allocate();
+  session.measure([&](Iteration iteration) {
+    const Payload payload = Payload::of(0, iteration);
+    if (!sends) return session.check(session.endpoint.recv(buffer, {0}), buffer, payload);
+    payload.fill(buffer);
+    session.endpoint.sleep(session.config.delay);
+    session.endpoint.send(buffer, {session.partner()});
+  });
+}
+
 void run_late_sender(Session& session) {
+  if (session.is_step()) return run_late_sender_step(session);
   if (session.rank == 0) LateSender{session}.run();
   if (session.rank == session.partner()) await_late_sender(session);
 }

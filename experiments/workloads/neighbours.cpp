@@ -66,7 +66,7 @@ void run_phases(Session& session) {
   const std::uint32_t phase_iterations = session.config.phase_iterations;
   NeighbourRound round{session, session.config.neighbours};
   session.iterate([&](Iteration iteration) {
-    if (iteration % phase_iterations == 0)
+    if (iteration % phase_iterations == 0 || iteration == session.first_timed())
       draw_neighbours(session, iteration / phase_iterations, round);
     session.cool_caches_before(iteration);
     session.record(round.play(iteration), round.payloads());

@@ -27,7 +27,22 @@ Picoseconds time_alone(Session& session, Round& round) {
   return total / config.iterations;
 }
 
+/// A step has no warm-up of its own, and too few iterations for a mean.
+void overlap_in_step(Session& session, const collectives::Group& group, Round& round) {
+  const auto twice_alone = [&] {
+    constexpr Iteration rounds = 4;
+    Picoseconds total{0};
+    Session::repeat(0, rounds, [&](Iteration iteration) { round.play(iteration); });
+    Session::repeat(0, rounds, [&](Iteration iteration) { total += round.play(iteration); });
+    return 2 * mean_over(session, group, total / std::int64_t{rounds});
+  };
+  const Picoseconds asked = session.config.compute;
+  const Picoseconds compute = asked > Picoseconds{0} ? asked : session.once(twice_alone);
+  session.measure([&](Iteration iteration) { round.play(iteration, compute); });
+}
+
 void measure_overlap(Session& session, const collectives::Group& group, Round&& round) {
+  if (session.is_step()) return overlap_in_step(session, group, round);
   const Picoseconds alone =
       std::max(Picoseconds{1}, mean_over(session, group, time_alone(session, round)));
   const Picoseconds compute =

@@ -13,6 +13,7 @@ struct Demand {
   double payloads = 0;  ///< Buffers of workload.bytes, over all ranks.
   double queued = 0;    ///< Messages that may be in flight or unexpected at once.
   double peers_per_rank = 1;
+  double other_bytes = 0;  ///< For messages that are not of workload.bytes.
 };
 
 using RankProgram = std::function<void(Session&)>;
@@ -26,6 +27,9 @@ struct Pattern {
   bool reports_message_rate = false;
   /// Whether it has any computation for workload.working_set to apply to.
   bool computes = true;
+  /// Whether it calls `iterate_as_a_whole`. Its time is then the slowest rank's, and it starts in
+  /// the steady state by default.
+  bool timed_as_a_whole = false;
   /// Works out, once for the job, what all ranks share. Throws InputError, beginning with the key,
   /// if the settings do not fit the job.
   RankProgram (*plan)(const WorkloadConfig& config, const JobSpec& spec) = nullptr;
@@ -44,6 +48,10 @@ void check_partner(const WorkloadConfig& config, const JobSpec& spec);
 [[nodiscard]] std::span<const Pattern> patterns();
 /// Throws InputError if there is no such built-in pattern.
 [[nodiscard]] const Pattern& pattern_of(const WorkloadConfig& config);
+/// The pattern's plan, if the job has enough ranks for it.
+RankProgram plan_job(const WorkloadConfig& config, const JobSpec& spec);
+/// Whether workload.working_set applies to it, or to one of its steps.
+[[nodiscard]] bool computes(const WorkloadConfig& config);
 
 Pattern pingpong_pattern();
 Pattern pingpong_all_pattern();
@@ -60,5 +68,7 @@ Pattern late_receiver_pattern();
 Pattern overlap_pattern();
 Pattern probe_loop_pattern();
 Pattern phases_pattern();
+Pattern compute_pattern();
+Pattern steps_pattern();
 
 }  // namespace pollab::workloads

@@ -34,7 +34,7 @@ class Player {
     if (pacer != nullptr) pacer->pause();
     Status status;
     const Picoseconds round_trip = session_.duration_of([&] {
-      session_.endpoint.send(out_, {peer, ping_tag});
+      session_.endpoint.send(out_, {peer, ping_tag, session_.wildcard_context()});
       status = receive(peer);
     });
     session_.record(round_trip / 2, 1);
@@ -46,27 +46,34 @@ class Player {
     Payload::of(session_.rank, iteration).fill(out_);
     const Status status = receive(0);
     before_answering();
-    session_.endpoint.send(out_, {0, ping_tag});
+    session_.endpoint.send(out_, {0, ping_tag, session_.wildcard_context()});
     session_.check(status, in_, Payload::of(0, iteration));
   }
 
   /// Tells rank 0 how often this rank looks for a ping, and thereby that it is ready.
   void send_period() {
+    if (!exchanges_period()) return;
     const Picoseconds pass = measure_pass(session_, source_for(0));
     session_.tell(0, waiting_period(session_.endpoint.config(), pass));
   }
 
   Pacer pacer_for(Rank peer) {
-    return {session_, session_.hear(peer), session_.config.pause_passes};
+    return {session_, exchanges_period() ? session_.hear(peer) : Picoseconds{0},
+            session_.config.pause_passes};
   }
 
  private:
+  /// In a step, that would be timed.
+  [[nodiscard]] bool exchanges_period() const {
+    return !session_.is_step() || session_.config.pause_passes > 0;
+  }
+
   [[nodiscard]] Rank source_for(Rank peer) const {
     return session_.config.receive == ReceiveStyle::wildcard ? any_source : peer;
   }
 
   Status receive(Rank peer) {
-    const Envelope from{source_for(peer), ping_tag};
+    const Envelope from{source_for(peer), ping_tag, session_.wildcard_context()};
     if (session_.config.receive == ReceiveStyle::probe) session_.endpoint.probe(from);
     return session_.endpoint.recv(in_, from);
   }
@@ -78,6 +85,7 @@ class Player {
 
 /// One early peer at a time, so that they do not flood the receive queue.
 void receive_early_traffic(Session& session) {
+  if (session.is_repeat()) return;
   for (Rank number = 0; number < early_peer_count(session.config, session.size); ++number) {
     const Rank peer = bystander(session, number);
     session.tell(peer);
@@ -151,7 +159,7 @@ void run_pingpong(Session& session) {
   if (session.rank == 0) return ping_partner(session);
   if (session.rank == session.partner()) return answer_pings(session);
   const Rank number = bystander_number(session);
-  if (number < session.config.early_peers) send_early_traffic(session);
+  if (number < session.config.early_peers && !session.is_repeat()) send_early_traffic(session);
   if (number == 0 && session.config.unexpected > 0) send_unexpected(session);
 }
 

@@ -63,7 +63,7 @@ ServiceLog serve_all(Session& session, Prober& prober, Bytes in, Iteration first
   ServiceLog log{senders, messages_each, session.endpoint.now()};
   LapTimer laps{session, static_cast<std::uint64_t>(senders)};
   for (std::int64_t left = std::int64_t{senders} * messages_each; left > 0; --left) {
-    const Status status = prober.receive_next(in, traffic_context);
+    const Status status = prober.receive_next(in, session.wildcard_context());
     const std::uint32_t earlier = log.add(status.source, session.endpoint.now());
     session.check(status, in, Payload::of(status.source, first + earlier));
     prober.work();
@@ -76,8 +76,7 @@ void run_server(Session& session) {
   const WorkloadConfig& config = session.config;
   const Bytes in = session.allocate();
   Prober warming{session};
-  serve_all(session, warming, in, 0, config.warmup);
-  session.wait_for_rank_0();
+  session.warm_up_behind_rank_0([&] { serve_all(session, warming, in, 0, config.warmup); });
   if (backlog_of(config) > 0) {
     // Each sender's word follows its backlog, which is therefore here, unexpected.
     for (Rank left = session.size - 1; left > 0; --left) session.hear(any_source);
@@ -86,7 +85,7 @@ void run_server(Session& session) {
 
   Prober prober{session};
   session.begin_region();
-  const ServiceLog log = serve_all(session, prober, in, config.warmup, config.iterations);
+  const ServiceLog log = serve_all(session, prober, in, session.first_timed(), config.iterations);
   session.end_region();
   log.give_figures(session);
   prober.give_empty_probes();
@@ -99,28 +98,26 @@ void run_sender(Session& session) {
   const Bytes out = session.allocate(backlog + 1);
   const auto post = [&](Iteration iteration, std::size_t slot) {
     Payload::of(session.rank, iteration).fill(session.slot(out, slot));
-    return endpoint.isend(session.slot(out, slot), {0});
+    return endpoint.isend(session.slot(out, slot), {0, 0, session.wildcard_context()});
   };
-  session.warm_up([&](Iteration iteration) { endpoint.wait(post(iteration, backlog)); });
-  session.wait_for_rank_0();
+  const auto send = [&](Iteration iteration) { endpoint.wait(post(iteration, backlog)); };
+  session.warm_up_behind_rank_0([&] { Session::repeat(0, config.warmup, send); });
 
   session.begin_region();
   std::vector<Request> waiting(backlog);
   for (std::size_t next = 0; next < backlog; ++next)
-    waiting[next] = post(config.warmup + next, next);
+    waiting[next] = post(session.first_timed() + next, next);
   if (backlog > 0) {
     session.tell(0);
     session.wait_for_rank_0();
   }
-  for (Iteration next = backlog; next < config.iterations; ++next)
-    endpoint.wait(post(config.warmup + next, backlog));
-  for (const Request send : waiting) endpoint.wait(send);
+  Session::repeat(session.first_timed() + backlog, session.first_timed() + config.iterations, send);
+  for (const Request request : waiting) endpoint.wait(request);
   session.end_region();
 }
 
 void run_probe_loop(Session& session) {
   if (session.config.replies) return run_request_reply(session);
-  session.prepare_to_wait_for_rank_0();
   session.rank == 0 ? run_server(session) : run_sender(session);
 }
 

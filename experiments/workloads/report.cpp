@@ -10,21 +10,28 @@ namespace pollab::workloads {
 static_assert(std::is_trivially_copyable_v<Report::Totals>);
 
 std::string Report::encode() const {
-  const ConstBytes tail = std::as_bytes(std::span{samples});
-  std::string bytes(sizeof totals + tail.size(), '\0');
-  std::memcpy(bytes.data(), &totals, sizeof totals);
-  if (!tail.empty()) std::memcpy(bytes.data() + sizeof totals, tail.data(), tail.size());
+  std::string bytes;
+  for (const ConstBytes part :
+       {ConstBytes{std::as_bytes(std::span{&totals, 1})}, std::as_bytes(std::span{step_times}),
+        std::as_bytes(std::span{samples})}) {
+    if (!part.empty()) bytes.append(reinterpret_cast<const char*>(part.data()), part.size());
+  }
   return bytes;
 }
 
-Report Report::decode(std::string_view bytes) {
-  if (bytes.size() < sizeof(Totals) || bytes.size() % sizeof(Picoseconds) != 0)
+Report Report::decode(std::string_view bytes, std::size_t steps) {
+  const std::size_t fixed_bytes = sizeof(Totals) + steps * sizeof(Picoseconds);
+  if (bytes.size() < fixed_bytes || bytes.size() % sizeof(Picoseconds) != 0)
     throw RunError{"a rank's report is cut short; do all ranks run the same build of pollab?"};
   Report report;
-  std::memcpy(&report.totals, bytes.data(), sizeof(Totals));
-  bytes.remove_prefix(sizeof(Totals));
-  report.samples.resize(bytes.size() / sizeof(Picoseconds));
-  if (!bytes.empty()) std::memcpy(report.samples.data(), bytes.data(), bytes.size());
+  report.step_times.resize(steps);
+  report.samples.resize((bytes.size() - fixed_bytes) / sizeof(Picoseconds));
+  for (const Bytes part : {Bytes{std::as_writable_bytes(std::span{&report.totals, 1})},
+                           std::as_writable_bytes(std::span{report.step_times}),
+                           std::as_writable_bytes(std::span{report.samples})}) {
+    if (!part.empty()) std::memcpy(part.data(), bytes.data(), part.size());
+    bytes.remove_prefix(part.size());
+  }
   return report;
 }
 

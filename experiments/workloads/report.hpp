@@ -48,11 +48,13 @@ struct Report {
   Totals totals;
   /// In a very large run, only some ranks keep theirs.
   std::vector<Picoseconds> samples;
+  /// For each of the workload's steps, over the timed region.
+  std::vector<Picoseconds> step_times;
 
   /// For a process of the same program, so the bytes are the structures' own.
   [[nodiscard]] std::string encode() const;
   /// Throws RunError if the bytes are not a report.
-  [[nodiscard]] static Report decode(std::string_view bytes);
+  [[nodiscard]] static Report decode(std::string_view bytes, std::size_t steps = 0);
 };
 
 }  // namespace pollab::workloads

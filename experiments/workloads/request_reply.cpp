@@ -25,6 +25,11 @@ class Outbox {
     for (const Send& send : sends_) session_.endpoint.wait_all({&send.request, 1});
   }
 
+  /// After the last `flush`.
+  void close() {
+    for (const Send& send : sends_) session_.endpoint.release(send.request);
+  }
+
  private:
   struct Send {
     Request request;
@@ -47,7 +52,8 @@ class Outbox {
 
 /// An even tag is a request, and the odd one after it is the reply.
 Tag request_tag(Iteration iteration) {
-  return static_cast<Tag>(2 * iteration);
+  constexpr Iteration most_tags = 1 << 30;
+  return static_cast<Tag>(2 * iteration % most_tags);
 }
 
 /// All ranks ask at the same distance, so each has one request to answer for each that it makes.
@@ -89,12 +95,14 @@ void run_request_reply(Session& session) {
   const Bytes in = session.allocate();
   Prober warming{session};
   request_and_reply(session, warming, outbox, warmup_context, in, 0, warmup);
+  session.earn_steady_rings(warmup);
 
   Prober prober{session};
   session.begin_region();
-  request_and_reply(session, prober, outbox, traffic_context, in, warmup,
-                    warmup + session.config.iterations);
+  request_and_reply(session, prober, outbox, session.wildcard_context(), in, session.first_timed(),
+                    session.first_timed() + session.config.iterations);
   session.end_region();
+  outbox.close();
   prober.give_empty_probes();
 }
 

@@ -29,9 +29,7 @@ Picoseconds Round::play(Iteration iteration, Picoseconds compute) {
 }
 
 void Round::run() {
-  // Making connections leaves the ranks out of step, and it takes another round to mend that.
-  if (session_.config.warmup == 1) play(0);
-  session_.iterate([this](Iteration iteration) {
+  session_.iterate_in_unison([this](Iteration iteration) {
     session_.cool_caches_before(iteration);
     session_.record(play(iteration), payloads());
   });

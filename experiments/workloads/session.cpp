@@ -34,7 +34,14 @@ Session::Session(Endpoint& own_endpoint, const WorkloadConfig& workload, std::ui
       size(endpoint.size()),
       working_set_bytes_(working_set_bytes),
       nodes_(std::move(nodes)),
-      keeps_samples_(keeps_samples(rank, size, config.iterations)) {}
+      keeps_samples_(keeps_samples(rank, size, config.iterations)) {
+  report_.step_times.resize(config.steps.size());
+}
+
+Session::Session(const Session& whole, const WorkloadConfig& step, std::uint64_t step_seed)
+    : Session(whole.endpoint, step, step_seed, whole.working_set_bytes_, whole.nodes_) {
+  is_step_ = true;
+}
 
 collectives::Group Session::world() const {
   collectives::Group group = collectives::Group::world(endpoint, team_context);
@@ -42,8 +49,9 @@ collectives::Group Session::world() const {
   return group;
 }
 
-Bytes Session::allocate(std::size_t count) {
-  return buffers_.emplace_back(count * config.bytes);
+Bytes Session::allocate_bytes(std::size_t bytes) {
+  if (buffers_in_use_ == buffers_.size()) buffers_.emplace_back(bytes);
+  return buffers_[buffers_in_use_++];
 }
 
 void Session::check(ConstBytes buffer, Payload expected, Rank source) const {
@@ -80,11 +88,33 @@ void Session::wait_for_rank_0() {
   collectives::run(endpoint, world(), collectives::broadcast, Bytes{}, 0);
 }
 
+// Up and down a binary tree, which gives no rank more than three further connections. The first
+// time makes them.
+void Session::line_up() {
+  const Rank first_child = 2 * rank + 1;
+  const Rank end_of_children = std::min(size, first_child + 2);
+  for (int time = 0; time < 2; ++time) {
+    for (Rank child = first_child; child < end_of_children; ++child) hear(child);
+    if (rank > 0) {
+      tell((rank - 1) / 2);
+      hear((rank - 1) / 2);
+    }
+    for (Rank child = first_child; child < end_of_children; ++child) tell(child);
+  }
+}
+
+void Session::earn_steady_rings(Iteration iterations) {
+  constexpr double iterations_of_a_long_run = 100'000;
+  if (config.start == WorkloadStart::steady)
+    endpoint.fast_forward(iterations_of_a_long_run / static_cast<double>(iterations));
+}
+
 void Session::begin_baseline() {
   rings_before_baseline_ = endpoint.counters().rings_opened;
 }
 
 void Session::begin_region() {
+  if (is_step_) return;
   in_region_ = true;
   report_.totals.counters = endpoint.counters();
   if (rings_before_baseline_) report_.totals.counters.rings_opened = *rings_before_baseline_;
@@ -92,6 +122,7 @@ void Session::begin_region() {
 }
 
 void Session::end_region() {
+  if (is_step_) return;
   in_region_ = false;
   Counters& counters = report_.totals.counters;
   counters = endpoint.counters() - counters;
@@ -160,6 +191,10 @@ void Session::record(Picoseconds sample, std::uint64_t payloads) {
   report_.samples.push_back(sample);
 }
 
+void Session::record_step(std::size_t step, Picoseconds time) {
+  if (in_region_) report_.step_times[step] += time;
+}
+
 Picoseconds Session::mean_sample() const {
   return report_.totals.timed / static_cast<std::int64_t>(report_.totals.sample_count);
 }
@@ -168,10 +203,14 @@ void Session::give(Extra extra, double value) {
   report_.totals.extras.at(static_cast<std::size_t>(extra)) = value;
 }
 
+void Session::forget_buffers() {
+  for (const std::vector<std::byte>& buffer : buffers_) endpoint.forget_memory(buffer);
+}
+
 std::string Session::finish() {
   report_.totals.node = endpoint.node_of(rank);
   report_.totals.footprint = endpoint.footprint();
-  for (const std::vector<std::byte>& buffer : buffers_) endpoint.forget_memory(buffer);
+  forget_buffers();
   return report_.encode();
 }
 

@@ -3,6 +3,7 @@
 #include "pollab/engine/settings.hpp"
 
 #include "pollab/experiments/workloads/pattern.hpp"
+#include "pollab/experiments/workloads/step_names.hpp"
 
 namespace pollab {
 namespace {
@@ -18,9 +19,20 @@ void declare_common(SettingList& list, WorkloadConfig& config) {
   list.choice("workload.pattern", config.pattern, choices, "What the ranks do.");
   list.bytes("workload.bytes", config.bytes, {0, 1 << 30},
              "The size of each message, of an allreduce's vector, or of an alltoall's blocks.");
-  list.count("workload.iterations", config.iterations, {1, most_iterations}, "Timed iterations.");
+  list.count("workload.iterations", config.iterations, {1, most_iterations},
+             "Timed iterations. In a step, those that it makes each time, by default 1.");
+}
+
+void declare_start(SettingList& list, WorkloadConfig& config) {
   list.count("workload.warmup", config.warmup, {0, most_iterations},
-             "Untimed iterations before them.");
+             "Untimed iterations before the timed ones.");
+  list.choice("workload.start", config.start,
+              {{"auto", "Steady for steps and matrix, unless warmup is 0, and otherwise cold."},
+               {"cold", "With the rings that the warm-up has earned."},
+               {"steady",
+                "With those that 100,000 iterations like the warm-up's would earn. It warms up "
+                "for at least 5."}},
+              "The state in which the timed iterations begin, under engine.fast_path = adaptive.");
 }
 
 void declare_latency(SettingList& list, WorkloadConfig& config) {
@@ -53,9 +65,13 @@ void declare_throughput(SettingList& list, WorkloadConfig& config) {
   list.count("workload.pairs", config.pairs, {1, most_peers},
              "In bandwidth, this many of the first ranks send to as many of the last.");
   list.duration("workload.compute", config.compute, workload_durations,
-                "The computation in one iteration of overlap, where 0 means twice the transfer "
+                "The computation in one iteration of compute, and of overlap, where 0 means twice "
+                "the transfer "
                 "alone. Also that before each iteration of late-receiver and, with a working set, "
                 "of ping-pongs and rounds, where 0 means 0.2 ms and 0.5 ms for each MiB.");
+  list.real("workload.imbalance", config.imbalance, {0, 1}, "",
+            "In compute, each rank's time in each iteration is drawn evenly from this share below "
+            "workload.compute to as much above it.");
   list.choice("workload.transfer", config.transfer,
               {{"message", "Rank 0 and its partner send each other a message."},
                {"allreduce", "A non-blocking allreduce of all ranks."},
@@ -81,13 +97,32 @@ void declare_probe_loop(SettingList& list, WorkloadConfig& config) {
             "In probe-loop, every rank sends requests and answers those of others.");
 }
 
+void declare_own_keys(SettingList& list, WorkloadConfig& config) {
+  declare_latency(list, config);
+  declare_throughput(list, config);
+  declare_probe_loop(list, config);
+}
+
+void declare_step(SettingList& list, StepConfig& step) {
+  SettingList own;
+  declare_common(own, step.workload);
+  declare_own_keys(own, step.workload);
+  own.count("workload.every", step.every, {0, most_iterations},
+            "The step runs in the first timed iteration, and then once in so many. 0 is never.");
+  for (Setting setting : own.all()) {
+    setting.key = key_in_step(step.name, setting.key);
+    std::erase_if(setting.choices, [](const Choice& choice) { return choice.name == "steps"; });
+    list.add(std::move(setting));
+  }
+}
+
 }  // namespace
 
 void declare_settings(SettingList& list, WorkloadConfig& config) {
   declare_common(list, config);
-  declare_latency(list, config);
-  declare_throughput(list, config);
-  declare_probe_loop(list, config);
+  declare_start(list, config);
+  declare_own_keys(list, config);
+  for (StepConfig& step : config.steps) declare_step(list, step);
 }
 
 }  // namespace pollab

@@ -7,6 +7,7 @@
 
 #include "pollab/experiments/workloads/pacer.hpp"
 #include "pollab/experiments/workloads/pattern.hpp"
+#include "pollab/experiments/workloads/step_names.hpp"
 
 namespace pollab {
 namespace workloads {
@@ -63,7 +64,13 @@ std::optional<double> standard_error_us(std::span<const Picoseconds> samples, Pi
 
 class Tally {
  public:
-  void add(const Report& report) {
+  explicit Tally(const WorkloadConfig& config)
+      : config_(config),
+        pattern_(pattern_of(config)),
+        step_times_us_(config.pattern == "steps" ? config.steps.size() : 0) {}
+
+  void add(std::string_view encoded) {
+    const Report report = Report::decode(encoded, step_times_us_.size());
     const Report::Totals& rank = report.totals;
     result_.counters += rank.counters;
     result_.rank_time_ps += static_cast<std::uint64_t>(rank.elapsed.count());
@@ -74,25 +81,31 @@ class Tally {
     slowest_us_ = std::max(slowest_us_, to_microseconds(rank.timed));
     payloads_ += static_cast<double>(rank.timed_payloads);
     pause_period_ = std::max(pause_period_, rank.pause_period);
-    samples_.insert(samples_.end(), report.samples.begin(), report.samples.end());
+    if (!pattern_.timed_as_a_whole) {
+      samples_.insert(samples_.end(), report.samples.begin(), report.samples.end());
+    } else if (!report.samples.empty() && rank.timed >= slowest_with_samples_) {
+      slowest_with_samples_ = rank.timed;
+      samples_ = report.samples;
+    }
+    for (std::size_t step = 0; step < step_times_us_.size(); ++step)
+      step_times_us_[step].push_back(to_microseconds(report.step_times[step]) / config_.iterations);
 
     for (std::size_t extra = 0; extra < rank_extra_count; ++extra) {
       if (rank.extras[extra]) extras_[extra].push_back(*rank.extras[extra]);
     }
   }
 
-  Measurement conclude(const WorkloadConfig& config) {
-    const Pattern& pattern = pattern_of(config);
+  Measurement conclude() {
     result_.time_us = ratio(timed_us_, sample_count_);
-    if (pattern.paced && config.pause_passes > 0)
+    if (pattern_.paced && config_.pause_passes > 0)
       result_.standard_error_us = standard_error_us(samples_, pause_period_);
     result_.p99_us = p99_us(samples_);
     result_.cpu_busy_fraction = ratio(static_cast<double>(result_.counters.cpu_busy_ps),
                                       static_cast<double>(result_.rank_time_ps));
 
     const double payloads_per_us = ratio(payloads_, slowest_us_);
-    result_.bandwidth_mb_s = payloads_per_us * static_cast<double>(config.bytes);
-    if (pattern.reports_message_rate)
+    result_.bandwidth_mb_s = payloads_per_us * static_cast<double>(config_.bytes);
+    if (pattern_.reports_message_rate)
       result_.extras[name_of(rank_extra_count)] = payloads_per_us * 1e6;
     for (std::size_t extra = 0; extra < rank_extra_count; ++extra) {
       const std::vector<double>& given = extras_[extra];
@@ -100,10 +113,28 @@ class Tally {
       result_.extras[name_of(extra)] =
           std::reduce(given.begin(), given.end()) / static_cast<double>(given.size());
     }
+    if (pattern_.timed_as_a_whole) conclude_as_a_whole();
     return result_;
   }
 
  private:
+  void conclude_as_a_whole() {
+    result_.time_us = slowest_us_ / config_.iterations;
+    result_.bandwidth_mb_s =
+        ratio(static_cast<double>(result_.counters.message_bytes), slowest_us_);
+    for (std::size_t step = 0; step < step_times_us_.size(); ++step) {
+      const std::vector<double>& times_us = step_times_us_[step];
+      const std::string& name = config_.steps[step].name;
+      result_.extras[mean_column_of_step(name)] = boost::math::statistics::mean(times_us);
+      result_.extras[max_column_of_step(name)] = std::ranges::max(times_us);
+    }
+  }
+
+  const WorkloadConfig& config_;
+  const Pattern& pattern_;
+  /// For each step, each rank's time in it for an iteration.
+  std::vector<std::vector<double>> step_times_us_;
+  Picoseconds slowest_with_samples_{0};
   Measurement result_;
   std::unordered_map<Rank, Footprint> nodes_;
   double sample_count_ = 0;
@@ -120,9 +151,9 @@ class Tally {
 
 Measurement summarize(const WorkloadConfig& config, const JobSpec& /*spec*/,
                       const JobResult& result) {
-  workloads::Tally tally;
-  for (const std::string& report : result.reports) tally.add(workloads::Report::decode(report));
-  return tally.conclude(config);
+  workloads::Tally tally{config};
+  for (const std::string& report : result.reports) tally.add(report);
+  return tally.conclude();
 }
 
 std::span<const ExtraColumn> extra_columns() {

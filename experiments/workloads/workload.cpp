@@ -16,7 +16,8 @@ std::span<const Pattern> patterns() {
       pingpong_pattern(),  pingpong_all_pattern(), bandwidth_pattern(),   halo_pattern(),
       allreduce_pattern(), alltoall_pattern(),     barrier_pattern(),     bcast_pattern(),
       incast_pattern(),    wrong_wait_pattern(),   late_sender_pattern(), late_receiver_pattern(),
-      overlap_pattern(),   probe_loop_pattern(),   phases_pattern()};
+      overlap_pattern(),   probe_loop_pattern(),   phases_pattern(),      compute_pattern(),
+      steps_pattern()};
   return all;
 }
 
@@ -41,8 +42,6 @@ void check_partner(const WorkloadConfig& config, const JobSpec& spec) {
                    " ranks; use 1 to " + last + ", or -1 to -" + last + " to count from the end"};
 }
 
-namespace {
-
 RankProgram plan_job(const WorkloadConfig& config, const JobSpec& spec) {
   const Pattern& pattern = pattern_of(config);
   if (spec.ranks < pattern.least_ranks) {
@@ -53,6 +52,25 @@ RankProgram plan_job(const WorkloadConfig& config, const JobSpec& spec) {
   return pattern.plan(config, spec);
 }
 
+bool computes(const WorkloadConfig& config) {
+  if (config.pattern != "steps") return pattern_of(config).computes;
+  return std::ranges::any_of(config.steps,
+                             [](const StepConfig& step) { return computes(step.workload); });
+}
+
+namespace {
+
+/// With its start decided, and without steps that its pattern does not read.
+WorkloadConfig as_it_runs(WorkloadConfig config) {
+  if (config.pattern != "steps") config.steps.clear();
+  if (config.start == WorkloadStart::automatic && config.warmup > 0 &&
+      pattern_of(config).timed_as_a_whole)
+    config.start = WorkloadStart::steady;
+  if (config.start == WorkloadStart::steady)
+    config.warmup = std::max(config.warmup, least_steady_warmup);
+  return config;
+}
+
 }  // namespace
 }  // namespace workloads
 
@@ -61,8 +79,8 @@ void check_workload(const WorkloadConfig& config, const JobSpec& spec) {
 }
 
 RankMain make_rank_main(const WorkloadConfig& config, const JobSpec& spec) {
-  return [program = workloads::plan_job(config, spec), config, seed = spec.seed,
-          working_set = spec.working_set_bytes,
+  return [program = workloads::plan_job(config, spec), config = workloads::as_it_runs(config),
+          seed = spec.seed, working_set = spec.working_set_bytes,
           nodes = std::make_shared<collectives::NodeMap>()](Endpoint& own) {
     workloads::Session session{own, config, seed, working_set, nodes};
     program(session);
@@ -80,8 +98,8 @@ std::uint64_t estimate_workload_bytes(const WorkloadConfig& config, const JobSpe
   const double eager_bytes = config.bytes <= spec.engine.eager_limit ? bytes : 0;
   const double reports = report_copies * spec.ranks * sizeof(workloads::Report::Totals);
   return static_cast<std::uint64_t>(std::min(
-      most_bytes,
-      demand.payloads * bytes + demand.queued * (queue_entry_bytes + eager_bytes) + reports));
+      most_bytes, demand.payloads * bytes + demand.queued * (queue_entry_bytes + eager_bytes) +
+                      demand.other_bytes + reports));
 }
 
 std::uint64_t estimate_peers_per_rank(const WorkloadConfig& config, const JobSpec& spec) {

@@ -38,7 +38,7 @@ void earn_rings(Session& session) {
 }
 
 void run_wrong_wait(Session& session) {
-  if (session.rank <= 1) earn_rings(session);
+  if (session.rank <= 1 && !session.is_repeat()) earn_rings(session);
   if (session.rank == 0) return wait_in_awkward_order(session);
   if (session.rank > 2) return;
   Endpoint& endpoint = session.endpoint;

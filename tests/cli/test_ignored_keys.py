@@ -155,7 +155,8 @@ class DeclarationsAreTrueTest(CliTest):
              "platform.network": "packet"}
     # Any effect shows better if rings are earned and filled within so short a run.
     USUAL = {"engine.ring_threshold": 2, "engine.ring_slots": 2, "engine.idle_rings": 3,
-             "workload.window": 4, "workload.bytes": 1000, "workload.delay": "20 us"}
+             "workload.window": 4, "workload.bytes": 1000, "workload.delay": "20 us",
+             "workload.step.first.pattern": "incast", "workload.step.second.pattern": "overlap"}
     OTHER = {"duration": "7 us", "size": "512 B", "number": 1, "text": "1:77"}
 
     def other_value(self, key):
@@ -197,6 +198,8 @@ class DeclarationsAreTrueTest(CliTest):
 
             changed = {key: value for key, value in probes.items() if key in ignored}
             for key in sorted(ignored & set(usual)):
+                if key.startswith("workload.step."):
+                    continue
                 changed[key] = (dice.choice([each for each in choices[key] if each != usual[key]])
                                 if key in choices else 7)
             if "workload.delay" in ignored:

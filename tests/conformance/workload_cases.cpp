@@ -47,6 +47,13 @@ std::vector<WorkloadCase> workload_cases(const JobSpec& spec) {
        {.pattern = "probe-loop", .window = 2, .probe = ProbeStyle::each_source, .replies = true},
        2 * ranks},
       {"phases", {.pattern = "phases", .phase_iterations = 2}, 4 * ranks}};
+  WorkloadConfig steps{.pattern = "steps"};
+  for (const char* pattern : {"incast", "halo", "compute", "probe-loop", "pingpong"}) {
+    WorkloadConfig& step = steps.steps.emplace_back(StepConfig{.name = pattern}).workload;
+    step.pattern = pattern;
+    step.receive = ReceiveStyle::wildcard;
+  }
+  cases.push_back({"steps", steps, 2 * (ranks - 1) + 6 * ranks + 2});
   for (WorkloadCase& each : cases) {
     each.name = "workload-" + each.name;
     each.config.iterations = 4;

@@ -95,6 +95,9 @@ Table list_columns(const StrategyCatalog&) {
   for (const ExtraColumn& extra : extra_columns()) {
     add(extra.name, fmt::format("Only for {}. {}", extra.pattern, extra.help));
   }
+  add("step.NAME.mean_us",
+      "Only for steps. The time that a rank spends in that step, for each iteration of the whole.");
+  add("step.NAME.max_us", "The same for the rank that spends most there.");
   add("likely_low_us",
       "Only for a simulated run. About four real ones in five would have a time_us between this "
       "and the next.");

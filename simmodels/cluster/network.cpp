@@ -28,24 +28,25 @@ void Parcel::prefetch() const {
 }
 
 Network::Network(Kernel& kernel, Topology& topology, const PlatformConfig& config,
-                 const NodeLayout& layout, Recipient& recipient)
+                 const NodeLayout& layout, Recipient& recipient, WithinNode within_node)
     : kernel_(kernel),
       topology_(topology),
       recipient_(recipient),
       hardware_(config.hardware),
       layout_(layout),
       uses_flows_(config.network == NetworkModel::flow),
+      uses_shared_memory_(layout.has_shared_nodes() && within_node == WithinNode::shared_memory),
       pcie_rate_(uses_flows_ ? Rate{} : Rate::gigabytes_per_second(hardware_.pcie_bandwidth)),
       lookahead_(2 * hardware_.pcie_latency),
       adapters_(layout.adapters()),
       link_free_at_(topology.link_count()) {
-  if (layout.has_shared_nodes()) lookahead_ = std::min(lookahead_, hardware_.shm_latency);
+  if (uses_shared_memory_) lookahead_ = std::min(lookahead_, hardware_.shm_latency);
 }
 
 void Network::send(Parcel& parcel, Picoseconds time) {
   parcel.network = this;
   parcel.tail = time;
-  if (layout_.share_node(parcel.from, parcel.to)) return schedule(parcel, Stage::arrive, time);
+  if (share_memory(parcel.from, parcel.to)) return schedule(parcel, Stage::arrive, time);
   bytes_on_wires_ += parcel.bytes;
   schedule(parcel, Stage::join_lane, time);
 }
@@ -125,7 +126,7 @@ void Network::pass_lane_on(Parcel& parcel, Picoseconds time) {
 
 // A long parcel comes back for each chunk when the last has left, so lanes take turns on the wire.
 void Network::depart(Parcel& parcel, Picoseconds now) {
-  if (uses_flows_) {
+  if (uses_flows_ && adapter_of(parcel.from) != adapter_of(parcel.to)) {
     hold_lane(parcel);
     schedule(parcel, Stage::start_flow, leave_adapter(parcel, now));
   } else if (parcel.bytes > hardware_.chunk_bytes + chunk_slack_bytes) {
@@ -148,11 +149,27 @@ Parcel& Network::cut_chunk(Parcel& parcel) {
   return chunk;
 }
 
+/// Between two ranks of one adapter, a parcel touches no link. Returns as `transmit` does.
+Picoseconds Network::loop_back(Parcel& parcel, Picoseconds now) {
+  Picoseconds& free_at = adapters_[adapter_of(parcel.from)].egress_free_at;
+  leave_adapter(parcel, now);
+  if (uses_flows_) {
+    // There is no flow to take the time of its bytes.
+    const auto duration =
+        Rate::gigabytes_per_second(hardware_.pcie_bandwidth).time_for(parcel.bytes);
+    parcel.tail += duration;
+    free_at += duration;
+  }
+  schedule(parcel, Stage::land, parcel.tail);
+  return free_at;
+}
+
 /// Returns when to start on another chunk, to keep the first link busy. Only this adapter feeds
 /// that link, so it needs no event of its own.
 Picoseconds Network::transmit(Parcel& parcel, Picoseconds now) {
   const Node from = adapter_of(parcel.from);
   const Node to = adapter_of(parcel.to);
+  if (from == to) return loop_back(parcel, now);
   parcel.hop = 0;
   parcel.link = Topology::egress_link(from);
   parcel.hops = static_cast<std::uint16_t>(topology_.route_length(from, to));

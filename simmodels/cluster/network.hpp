@@ -18,6 +18,9 @@
 
 namespace pollab::sim {
 
+/// What carries a parcel between two ranks of one node.
+enum class WithinNode : std::uint8_t { shared_memory, adapter };
+
 class Recipient {
  public:
   /// The parcel is the recipient's again. Parcels between two ranks come in the order sent.
@@ -32,13 +35,14 @@ class Recipient {
 class Network {
  public:
   Network(Kernel& kernel, Topology& topology, const PlatformConfig& config,
-          const NodeLayout& layout, Recipient& recipient);
+          const NodeLayout& layout, Recipient& recipient,
+          WithinNode within_node = WithinNode::shared_memory);
 
   [[nodiscard]] Picoseconds lookahead() const { return lookahead_; }
   /// When the memory of a parcel that is accepted now can be read.
   [[nodiscard]] Picoseconds visible_at(const Parcel& parcel, Picoseconds now) const {
     return std::max(now, parcel.tail) +
-           (layout_.share_node(parcel.from, parcel.to)
+           (share_memory(parcel.from, parcel.to)
                 ? hardware_.shm_latency_at(layout_.distance(parcel.from, parcel.to))
                 : 2 * hardware_.pcie_latency + detour_of(parcel.to));
   }
@@ -48,12 +52,14 @@ class Network {
     return is_far ? hardware_.far_adapter_latency : Picoseconds{0};
   }
   [[nodiscard]] Picoseconds wire_latency(Rank from, Rank to) {
-    return topology_.route_latency(adapter_of(from), adapter_of(to));
+    const Node source = adapter_of(from);
+    const Node target = adapter_of(to);
+    return source == target ? Picoseconds{0} : topology_.route_latency(source, target);
   }
 
   /// From a parcel's acceptance until its sender knows of it. Never less than `lookahead`.
   [[nodiscard]] Picoseconds acknowledgement_delay(Rank receiver, Rank sender) {
-    if (layout_.share_node(receiver, sender)) return 2 * hardware_.shm_latency;
+    if (share_memory(receiver, sender)) return 2 * hardware_.shm_latency;
     return 2 * hardware_.pcie_latency + wire_latency(receiver, sender);
   }
 
@@ -80,6 +86,9 @@ class Network {
   };
 
   [[nodiscard]] Node adapter_of(Rank rank) const { return layout_.adapter_of(rank); }
+  [[nodiscard]] bool share_memory(Rank one, Rank other) const {
+    return uses_shared_memory_ && layout_.share_node(one, other);
+  }
   void schedule(Parcel& parcel, Stage stage, Picoseconds time);
   void step(Parcel& parcel, Picoseconds now);
   void prefetch_for(const Parcel& parcel) const;
@@ -89,6 +98,7 @@ class Network {
   void pass_lane_on(Parcel& parcel, Picoseconds time);
 
   void depart(Parcel& parcel, Picoseconds now);
+  Picoseconds loop_back(Parcel& parcel, Picoseconds now);
   Picoseconds transmit(Parcel& parcel, Picoseconds now);
   Picoseconds leave_adapter(Parcel& parcel, Picoseconds now);
   Picoseconds cross_link(Parcel& parcel, Picoseconds head);
@@ -106,6 +116,7 @@ class Network {
   const Hardware& hardware_;
   const NodeLayout layout_;
   bool uses_flows_;
+  bool uses_shared_memory_;
   Rate pcie_rate_;
   Picoseconds lookahead_;
   std::uint64_t bytes_on_wires_ = 0;

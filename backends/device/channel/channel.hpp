@@ -11,6 +11,7 @@
 #include <cstring>
 #include <span>
 
+#include "pollab/backends/device/channel/adapter_spec.hpp"
 #include "pollab/engine/types.hpp"
 #include "pollab/simmodels/cluster/activity.hpp"
 
@@ -128,9 +129,11 @@ struct Channel {
   /// The process that runs as the rank, which may be a child of a script. Zero until one does.
   int process_id;
   RankTotals totals;
+  std::uint64_t interrupts;
   std::uint32_t span_count;
 
   RankSetup setup;
+  AdapterSpec adapter;
   std::array<std::atomic<std::uint32_t>, most_threads> thread_turns;
   std::array<Span, 1024> spans;
   /// Ends with a zero.

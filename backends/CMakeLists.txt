@@ -1,5 +1,5 @@
 # The one list of backends. Each is a folder with an entry.hpp, and the first is the default.
-set(backends sim shm verbs)
+set(backends sim shm verbs device)
 
 add_subdirectory(entry)
 foreach(backend IN LISTS backends)

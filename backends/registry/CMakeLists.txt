@@ -5,6 +5,7 @@ foreach(backend IN LISTS backends)
   string(APPEND includes "#include \"pollab/backends/${backend}/entry.hpp\"\n")
   string(APPEND entries "${backend}::entry, ")
 endforeach()
+target_compile_definitions(pollab_registry PRIVATE POLLAB_HAS_DEVICE=$<TARGET_EXISTS:pollab::device>)
 configure_file(listed_backends.hpp.in listed_backends.hpp @ONLY)
 target_include_directories(pollab_registry PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 

@@ -52,6 +52,15 @@ void require_backend(Backend backend) {
   if (!backend->absence.empty()) throw InputError(std::string{backend->absence});
 }
 
+void require_workloads(Backend backend) {
+  require_backend(backend);
+  if (backend->run_job != nullptr) return;
+  throw InputError("the backend " + backend_name(backend) +
+                   " runs only programs; set workload.pattern = \"program\" and workload.command, "
+                   "or use --backend " +
+                   backend_name(reference_simulator()));
+}
+
 void declare_settings(SettingList& list, BackendSettings& settings) {
   for (const BackendEntry& entry : listed_backends) {
     if (entry.declare_keys != nullptr) entry.declare_keys(list, settings);

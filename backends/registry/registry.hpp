@@ -40,6 +40,8 @@ using BackendTest = bool (*)(const BackendEntry&);
 
 /// Throws InputError, with the remedy, if this program was built without the backend.
 void require_backend(Backend backend);
+/// The same, and also if it runs only programs.
+void require_workloads(Backend backend);
 
 /// Declares the keys of every backend, built or not.
 void declare_settings(SettingList& list, BackendSettings& settings);

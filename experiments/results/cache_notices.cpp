@@ -93,6 +93,7 @@ std::vector<std::string> limits_of_working_set(const RunRecord& record) {
 
 std::vector<std::string> notices_of_caches(const Results& results, Picoseconds least_computation) {
   const RunRecord& record = results.record;
+  if (record.backend->capabilities.runs_own_library) return {};  // It has no model of caches.
   if (any_value_of(record, working_set_key, is_above_zero)) return limits_of_working_set(record);
   if (is_set_anywhere(record.scenario, working_set_key) || !computes(results, least_computation))
     return {};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "pollab/experiments/results/device_view.hpp"
 #include "pollab/experiments/results/likely.hpp"
 #include "pollab/experiments/results/pinned.hpp"
 
@@ -16,6 +17,8 @@ template <class Read>
 Column measured(std::string name, std::string help, Read read) {
   return {std::move(name), std::move(help), [read](Name column, const Row& row) -> Field {
             if (row.outcome.status != JobStatus::ok) return {.name = column};
+            if (row.outcome.measurement.seen_from_device && is_hidden_from_device(column))
+              return {.name = column};
             const auto value = std::invoke(read, row.outcome.measurement);
             if constexpr (std::is_integral_v<decltype(value)>) {
               return count_field(column, value);
@@ -146,8 +149,8 @@ void append_new_fields(Line& line, const Line& more) {
 
 Field extra_field(const std::string& name, const Measurement& measurement, int decimals) {
   const auto found = measurement.extras.find(name);
-  return found == measurement.extras.end() ? Field{.name = name}
-                                           : real_field(name, found->second, decimals);
+  if (found == measurement.extras.end()) return {.name = name};
+  return real_field(name, found->second, is_device_column(name) ? 0 : decimals);
 }
 
 std::string note_of(const RunOutcome& outcome) {
@@ -188,6 +191,8 @@ Table tabulate_rows(const Results& results) {
     for (const std::string& name : extra_names) {
       append_new_fields(line, {extra_field(name, row.outcome.measurement, csv_decimals)});
     }
+    if (results.record.backend->capabilities.runs_own_library)
+      append_new_fields(line, library_fields(row.outcome));
     append_new_fields(line, likely_fields(results.record, row));
     append_new_fields(line, swept_duration_fields(results.record, row));
     append_new_fields(line, line_end_fields(row));

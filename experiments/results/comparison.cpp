@@ -19,6 +19,7 @@ Measurement mean_of(const std::vector<const Measurement*>& measurements) {
     mean.bandwidth_mb_s += each->bandwidth_mb_s / count;
     mean.cpu_busy_fraction += each->cpu_busy_fraction / count;
     for (const auto& [name, value] : each->extras) mean.extras[name] += value / count;
+    mean.seen_from_device |= each->seen_from_device;
     mean.counters += each->counters;
     mean.rank_time_ps += each->rank_time_ps;
     mean.footprint.raise_to(each->footprint);

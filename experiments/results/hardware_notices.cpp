@@ -130,6 +130,8 @@ void note_timed_connections(const Results& results, std::vector<std::string>& li
 std::vector<std::string> notices_of_hardware(const Results& results) {
   std::vector<std::string> lines;
   note_old_profiles(results.record, lines);
+  // The rest are about the engine's own queues and connections.
+  if (results.record.backend->capabilities.runs_own_library) return lines;
   note_send_queues(results, lines);
   note_receive_queues(results, lines);
   note_timed_connections(results, lines);

@@ -233,6 +233,8 @@ std::optional<Interval> likely_time(const RunRecord& record, const Row& row) {
   if (!record.backend->capabilities.simulates || is_of_other_model(record) ||
       row.outcome.status != JobStatus::ok)
     return std::nullopt;
+  // Only pollab's own engine has been set against real runs.
+  if (record.backend->capabilities.runs_own_library) return std::nullopt;
   // Only a row that was edited can name a profile that its record lacks.
   if (!record.scenario.recorded_profiles.contains(text_in_row(record, row, "platform.profile")))
     return std::nullopt;

@@ -6,6 +6,7 @@
 
 #include "pollab/experiments/results/algorithm_notices.hpp"
 #include "pollab/experiments/results/cache_notices.hpp"
+#include "pollab/experiments/results/device_view.hpp"
 #include "pollab/experiments/results/hardware_notices.hpp"
 #include "pollab/experiments/results/other_model.hpp"
 #include "pollab/experiments/results/row_settings.hpp"
@@ -203,7 +204,8 @@ std::vector<std::string> notices_about(const Results& results) {
   for (const std::vector<std::string>& some :
        {notices_of_other_model(results.record), partial_sweep_notices(results),
         notices_of_ignored_keys(results.record), notices_of_platform_files(results),
-        notices_of_caches(results), notices_of_unused_device(results), crowding_notices(results),
+        notices_of_own_library(results), notices_of_caches(results),
+        notices_of_unused_device(results), crowding_notices(results),
         notices_of_infeasibility(results), calibration_notices(results.record),
         notices_of_hardware(results), held_axis_notices(results.record),
         unearned_ring_notices(results), late_ring_notices(results), stretched_loop_notices(results),

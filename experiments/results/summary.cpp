@@ -6,6 +6,7 @@
 
 #include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/results/comparison_tables.hpp"
+#include "pollab/experiments/results/device_view.hpp"
 #include "pollab/experiments/results/findings.hpp"
 #include "pollab/experiments/results/likely.hpp"
 #include "pollab/experiments/results/pinned.hpp"
@@ -81,7 +82,8 @@ Line run_figures(const Entry& entry) {
                real_field("time_us", entry.mean.time_us, 3),
                interval_field("95% interval", interval_of_mean(entry.timings)),
                real_field("p99_us", entry.mean.p99_us, 3),
-               real_field("MB/s", entry.mean.bandwidth_mb_s, 1),
+               entry.mean.seen_from_device ? Field{.name = "MB/s"}
+                                           : real_field("MB/s", entry.mean.bandwidth_mb_s, 1),
                real_field("cpu busy", entry.mean.cpu_busy_fraction, 2)};
   append_new_fields(line, memory_fields(entry));
   append_new_fields(line, extra_fields(entry));
@@ -196,6 +198,11 @@ std::string format_comparison_summary(const RunRecord& record, const Comparison&
 }
 
 std::string format_explanation(const RunRecord& record, const Comparison& comparison) {
+  if (record.backend->capabilities.runs_own_library) {
+    const auto figures = [](const Entry& entry) { return device_fields(entry.mean); };
+    return "\nWhere the ranks' time went, and what the device saw them post:\n" +
+           format_entries(record, comparison, figures) + format_pinned_parts(record, comparison);
+  }
   const std::string table = format_entries(record, comparison, [&](const Entry& entry) {
     return explaining_figures(entry, record.backend);
   });

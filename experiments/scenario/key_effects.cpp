@@ -87,6 +87,7 @@ constexpr DeclaredNeed declared_needs[] = {
     {"platform.time_slice platform.context_switch_cost", "platform.cores_per_node!=0"},
     {"platform.interrupt_latency",
      "engine.wait=block,spin-then-block engine.progress_thread=interrupt"},
+    {"device.gdb_command", "device.gdb_rank!=-1"},
     {"platform.lock_cost", "engine.progress_thread!=off"},
     {"platform.shm_latency platform.shm_post_cost platform.shm_poll_cost platform.shm_fetch_cost "
      "platform.shm_transfer_cost platform.shm_doorbell_cost platform.shm_bandwidth "
@@ -106,6 +107,14 @@ constexpr DeclaredNeed needs_in_steps[] = {
     {"engine.broadcast", "workload.pattern=bcast workload.backlog!=0"},
     {"engine.barrier", "workload.pattern=barrier"},
 };
+
+/// Of the keys that a backend reads which `runs_own_library`, only pollab's library reads these.
+constexpr std::string_view keys_of_engine =
+    "engine.* verbs.* platform.aligned_probe_curve platform.staggered_probe_curve "
+    "platform.doorbell_probe_curve platform.probe_scale platform.match_entry_cost "
+    "platform.bookkeeping_cost platform.block_cost platform.reduce_bandwidth platform.lock_cost";
+/// Another library may need these whatever the engine's keys say.
+constexpr std::string_view keys_of_any_library = "engine.stall_timeout platform.interrupt_latency";
 
 std::vector<std::string> split_at(char separator, std::string_view text) {
   std::istringstream stream{std::string{text}};
@@ -204,6 +213,11 @@ std::string KeyEffects::where_ignored(const Setting& key) const {
 std::string KeyEffects::where_ignored(const Setting& key, const Step& step) const {
   if (std::ranges::count(unread_by_backend_, &key) > 0)
     return "on the backend " + backend_name(backend_);
+  if (backend_->capabilities.runs_own_library &&
+      setting("device.library").get() != SettingValue{"pollab"}) {
+    if (is_among(keys_of_any_library, key.key)) return "";
+    if (is_among(keys_of_engine, key.key)) return "unless device.library=pollab";
+  }
   for (const Needs* needs : {&step_needs_, &needs_}) {
     if (needs == &step_needs_ && step.empty()) continue;
     for (auto [need, end] = needs->equal_range(&key); need != end; ++need) {

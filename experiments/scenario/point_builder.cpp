@@ -59,6 +59,12 @@ void record_platform_file(const std::string& written, const std::string& folder,
   scenario.recorded_platform_files[written] = path;
 }
 
+/// A library is too large to be kept with the results, so they say where it is.
+std::string placed_library(const std::string& written, const std::string& folder) {
+  if (written.empty() || written == "pollab") return written;
+  return (std::filesystem::current_path() / folder / written).lexically_normal();
+}
+
 }  // namespace
 
 const Binding* find_binding(const Bindings& bindings, std::string_view key) {
@@ -111,6 +117,8 @@ void PointBuilder::check_assignment(Assignment& assignment, Scenario& scenario) 
         value = record_profile(point_.platform.profile, assignment.folder, scenario);
       } else if (setting.key == "platform.topology" && point_.platform.topology_is_file()) {
         record_platform_file(point_.platform.topology, assignment.folder, scenario);
+      } else if (setting.key == "device.library") {
+        value = placed_library(plain_text(value), assignment.folder);
       }
     } catch (const InputError& error) {
       reject(assignment, error.what());

@@ -1,13 +1,13 @@
 #include "pollab/experiments/sweep/command.hpp"
 
 #include <fmt/core.h>
-#include <wordexp.h>
 
 #include <filesystem>
 #include <optional>
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/results/files.hpp"
+#include "pollab/job/command_parts.hpp"
 #include "pollab/mpi/run/program.hpp"
 
 namespace pollab {
@@ -15,31 +15,26 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Nothing if a shell would be needed.
-std::optional<std::vector<std::string>> split_command(const std::string& command) {
-  wordexp_t expansion{};
-  if (wordexp(command.c_str(), &expansion, WRDE_NOCMD | WRDE_UNDEF) != 0) return std::nullopt;
-  std::vector<std::string> words{expansion.we_wordv, expansion.we_wordv + expansion.we_wordc};
-  wordfree(&expansion);
-  return words;
-}
-
 bool is_path(const std::string& word) {
   return word.find('/') != std::string::npos;
 }
 
-/// Only the first word starts at the scenario's folder. The others are the program's business.
-std::string placed_word(const std::string& word, std::size_t position, const std::string& folder) {
-  if (position > 0 || folder.empty() || !is_path(word)) return word;
-  return (fs::absolute(folder) / word).lexically_normal();
+/// Only a program starts at the scenario's folder. Its arguments are its own business.
+std::string placed_word(const std::vector<std::string>& words, std::size_t position,
+                        const std::string& folder) {
+  const std::string& word = words[position];
+  if (!begins_part(words, position) || folder.empty() || !is_path(word)) return word;
+  const fs::path placed = (fs::absolute(folder) / word).lexically_normal();
+  // On most backends a colon is just another argument.
+  return position == 0 || can_run(placed) ? placed.string() : word;
 }
 
 /// A tool on the PATH that only starts the program, such as taskset, belongs to the machine.
-std::optional<RecordedProgram> find_program(const std::string& word, std::size_t position) {
+std::optional<RecordedProgram> find_program(const std::string& word, bool is_first) {
   try {
-    const mpi::Executable executable{{.command = {word}}};
-    if (!executable.links_mpi() && (position > 0 || !is_path(word))) return std::nullopt;
-    const std::string path = fs::absolute(executable.path).lexically_normal();
+    const std::string found = find_executable(word);
+    if (!mpi::is_mpi_program(found) && (!is_first || !is_path(word))) return std::nullopt;
+    const std::string path = fs::absolute(found).lexically_normal();
     return RecordedProgram{.original = path, .copy = path};
   } catch (const InputError&) {
     return std::nullopt;
@@ -48,12 +43,18 @@ std::optional<RecordedProgram> find_program(const std::string& word, std::size_t
 
 void record_command(const std::string& command, const std::string& folder,
                     const RecordedPrograms& earlier, RecordedPrograms& programs) {
-  const auto words = split_command(command).value_or(std::vector<std::string>{});
+  std::vector<std::string> words;
+  try {
+    words = split_command(command);
+  } catch (const InputError&) {
+    return;
+  }
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::string& word = words[at];
     if (earlier.contains(word)) {
       programs.emplace(word, earlier.at(word));
-    } else if (const auto found = find_program(placed_word(word, at, folder), at)) {
+    } else if (const auto found =
+                   find_program(placed_word(words, at, folder), begins_part(words, at))) {
       programs.emplace(word, *found);
     }
   }
@@ -77,17 +78,11 @@ void record_programs(Scenario& scenario) {
 }
 
 std::vector<std::string> command_words(const ProgramConfig& config) {
-  std::optional<std::vector<std::string>> words = split_command(config.command);
-  if (!words) {
-    throw InputError{
-        "no shell runs the command, so close its quotes, put quotes round any of | & ; < > ( ) { } "
-        "and `, and name only variables that are set"};
-  }
-  if (words->empty()) throw InputError{"the command names no program"};
-  for (std::size_t at = 0; at < words->size(); ++at) {
-    std::string& word = (*words)[at];
+  std::vector<std::string> words = split_command(config.command);
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    std::string& word = words[at];
     const auto recorded = config.recorded.find(word);
-    word = placed_word(word, at, config.folder);
+    word = placed_word(words, at, config.folder);
     if (recorded == config.recorded.end()) continue;
     const RecordedProgram& program = recorded->second;
     const std::string& path = original_is_unchanged(program) ? program.original : program.copy;
@@ -95,7 +90,7 @@ std::vector<std::string> command_words(const ProgramConfig& config) {
     std::error_code absent;
     if (!is_path(word) || !fs::equivalent(word, path, absent)) word = path;
   }
-  return *words;
+  return words;
 }
 
 std::vector<std::string> notices_of_copies(const RecordedPrograms& programs) {

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "pollab/experiments/sweep/command.hpp"
+#include "pollab/experiments/sweep/own_library.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
 #include "pollab/mpi/host/report.hpp"
 #include "pollab/mpi/simulated/run.hpp"
@@ -58,12 +59,14 @@ Measurement measure_program(const JobResult& job) {
 }  // namespace
 
 void check_program(const Point& point, Backend backend) {
+  if (backend->capabilities.runs_own_library) return check_on_own_library(point, backend);
   [[maybe_unused]] const mpi::Executable executable{{.command = command_words(point.program)}};
   if (!ranks_share_process(backend)) return;
   if constexpr (POLLAB_RANKS_CAN_SHARE_PROCESS) mpi::check_simulated(executable);
 }
 
 ProgramOutcome run_program(const Point& point, Backend backend, ProgramOutput output) {
+  if (backend->capabilities.runs_own_library) return run_on_own_library(point, backend, output);
   const mpi::Program program{.command = command_words(point.program),
                              .output_to_stderr = output == ProgramOutput::to_stderr,
                              .environment = point.program.environment};

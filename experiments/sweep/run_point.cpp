@@ -61,6 +61,7 @@ std::uint64_t working_set_of_workload(const Point& point) {
 
 void check_point(const Point& point, Backend backend) {
   require_backend(backend);
+  if (!point.runs_program()) require_workloads(backend);
   if (point.runs_program()) {
     try {
       check_program(point, backend);
@@ -84,7 +85,7 @@ std::uint64_t estimate_point_bytes(const Point& point, Backend backend) {
 }
 
 JobResult run_on_backend(const JobSetup& setup, Backend backend, const RankMain& rank_main) {
-  require_backend(backend);
+  require_workloads(backend);
   return backend->run_job(setup, rank_main);
 }
 

@@ -1,12 +1,10 @@
 #include "pollab/mpi/run/program.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
-#include <sstream>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/job/command_parts.hpp"
 #include "pollab/mpi/host/rank_settings.hpp"
 
 namespace pollab::mpi {
@@ -24,28 +22,6 @@ bool is_another_mpi(const std::string& library) {
   const auto is = [&](const char* name) { return library.starts_with(name); };
   return !has_mpich_abi(library) &&
          (is("libmpi.so") || is("libmpich.so") || is("libmpi_abi.so") || is("libsimgrid.so"));
-}
-
-bool can_run(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
-}
-
-std::string find_executable(const std::string& name) {
-  if (name.find('/') != std::string::npos) {
-    if (can_run(name)) return name;
-    throw InputError{access(name.c_str(), F_OK) == 0
-                         ? name + " is not an executable file; name the program, or chmod +x it"
-                         : "there is no program " + name + "; check the path, or " +
-                               rebuild_remedy};
-  }
-  const char* search_path = std::getenv("PATH");
-  std::istringstream folders{search_path != nullptr ? search_path : ""};
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (can_run(fs::path{folder} / name)) return fs::path{folder.empty() ? "." : folder} / name;
-  }
-  throw InputError{"there is no program " + name + " in PATH; for one in this folder, write ./" +
-                   name};
 }
 
 /// Puts `first` before what the variable lists already, there or in this process's environment.
@@ -78,9 +54,16 @@ Executable::Executable(const Program& program)
   for (const std::string& library : file->dynamic_strings(DT_NEEDED)) {
     if (is_another_mpi(library)) {
       throw InputError{path + " is linked against another MPI (" + library + "); " +
-                       rebuild_remedy};
+                       rebuild_remedy + ", or add --backend device"};
     }
   }
+}
+
+bool is_mpi_program(const std::string& path) {
+  const std::optional<ElfFile> file = ElfFile::read(path);
+  return file && std::ranges::any_of(file->dynamic_strings(DT_NEEDED), [](const auto& library) {
+           return has_mpich_abi(library) || is_another_mpi(library);
+         });
 }
 
 bool Executable::links_mpi() const {

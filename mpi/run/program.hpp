@@ -26,6 +26,9 @@ using ProgramResult = launch::ProgramResult;
 /// The library, in its folder beside the running `pollab`.
 [[nodiscard]] std::filesystem::path library_path();
 
+/// Whether the file names any MPI's library.
+[[nodiscard]] bool is_mpi_program(const std::string& path);
+
 struct Executable {
   std::string path;
   /// Nothing for a script.

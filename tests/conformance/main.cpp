@@ -124,6 +124,7 @@ class Trial {
     if (!backend->absence.empty())
       throw InputError{"this build has no " + options_.backend +
                        " backend; choose another with --backend"};
+    require_workloads(backend);
     return backend->run_job({job, setup_.platform, setup_.backend_settings}, rank_main);
   }
 

@@ -1,5 +1,13 @@
 pollab_library(calibrate PUBLIC pollab::sweep PRIVATE pollab::launch headers::boost headers::fmt headers::json)
 
+foreach(build timed counted)
+  add_library(${build}_block_sample OBJECT block_sample.c)
+  target_compile_definitions(${build}_block_sample PRIVATE POLLAB_SAMPLE_NAME=pollab_${build}_sample)
+  target_compile_options(${build}_block_sample PRIVATE -O2)
+  target_sources(pollab_calibrate PRIVATE $<TARGET_OBJECTS:${build}_block_sample>)
+endforeach()
+target_compile_options(counted_block_sample PRIVATE -fsanitize-coverage=trace-pc)
+
 set(published "${CMAKE_CURRENT_SOURCE_DIR}/published/measurements.csv")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${published}")
 file(READ "${published}" text)

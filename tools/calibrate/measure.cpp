@@ -155,6 +155,7 @@ class Surveyor {
     };
     readings_.system_call_ns = keep(&ProcessorTimes::system_call_ns);
     readings_.block_ns = keep(&ProcessorTimes::block_ns);
+    readings_.basic_block_ns = keep(&ProcessorTimes::basic_block_ns);
     readings_.copy_gb_s = 1 / keep(&ProcessorTimes::copy_ns_per_byte);
     readings_.reduce_gb_s = 1 / keep(&ProcessorTimes::reduce_ns_per_byte);
   }

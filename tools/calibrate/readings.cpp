@@ -125,6 +125,8 @@ Readings read_readings(const JsonMember& json) {
     json.at("observations").fail(fmt::format("there must be 1 to {}", max_observations));
   if (const std::optional<JsonMember> block = json.find("block_ns"); block && block->real() != 0)
     readings.block_ns = read_above_zero(*block);
+  if (const auto block = json.find("basic_block_ns"); block && block->real() != 0)
+    readings.basic_block_ns = read_above_zero(*block);
   if (const std::optional<JsonMember> cold = json.find("cold_costs")) {
     readings.touch_gb_s = read_above_zero(json.at("touch_gb_s"));
     readings.cold_costs = cold->each(read_cold_reading);
@@ -144,6 +146,7 @@ Readings read_readings(const JsonMember& json) {
 std::string format_readings(const Readings& readings) {
   nlohmann::json file = readings;
   file["block_ns"] = readings.block_ns;
+  file["basic_block_ns"] = readings.basic_block_ns;
   if (!readings.cold_costs.empty()) {
     file["touch_gb_s"] = readings.touch_gb_s;
     file["cold_costs"] = readings.cold_costs;
@@ -212,6 +215,10 @@ std::vector<std::string> apply_readings(const Readings& readings, CacheState sta
   set("system_call_cost", readings.system_call_ns * ps_per_ns, "a yield on an idle core");
   if (readings.block_ns > 0)
     set("block_cost", readings.block_ns * ps_per_ns, "the engine's packing of 8-byte blocks");
+  if (readings.basic_block_ns > 0) {
+    set("basic_block_cost", readings.basic_block_ns * ps_per_ns,
+        "a sample of a library's polling, with warm caches");
+  }
   set("copy_bandwidth", readings.copy_gb_s, "copies of 16 KiB through a 4 MiB pool");
   set("reduce_bandwidth", readings.reduce_gb_s, "sums of 64-bit words");
   for (const auto& [name, points] : readings.probe_curves) {

@@ -39,6 +39,8 @@ struct Readings {
   double system_call_ns = 0;
   /// Zero if it was not measured.
   double block_ns = 0;
+  /// Of a sample of a library's polling. Zero if it was not measured.
+  double basic_block_ns = 0;
   double copy_gb_s = 0;
   double reduce_gb_s = 0;
   /// By the name of the profile's curve.

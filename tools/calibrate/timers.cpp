@@ -9,6 +9,20 @@
 #include "pollab/launch/working_set.hpp"
 #include "pollab/tools/calibrate/observation.hpp"
 
+namespace {
+std::uint64_t blocks_in_sample = 0;
+}  // namespace
+
+// The two builds of block_sample.c, and what the second calls at each block.
+extern "C" {
+int pollab_timed_sample(std::uint32_t passes);
+int pollab_counted_sample(std::uint32_t passes);
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+[[gnu::visibility("hidden")]] void __sanitizer_cov_trace_pc() {
+  ++blocks_in_sample;
+}
+}
+
 namespace pollab::calibration {
 namespace {
 
@@ -52,6 +66,14 @@ double packed_block_ns(Endpoint& endpoint) {
   return typical_nanoseconds(endpoint, pack) / moving_blocks;
 }
 
+double basic_block_ns(Endpoint& endpoint) {
+  constexpr std::uint32_t passes = 1024;
+  blocks_in_sample = 0;
+  pollab_counted_sample(passes);
+  return typical_nanoseconds(endpoint, [] { pollab_timed_sample(passes); }) /
+         static_cast<double>(blocks_in_sample);
+}
+
 }  // namespace
 
 double warm_pass_ns(Endpoint& endpoint) {
@@ -91,6 +113,7 @@ ProcessorTimes time_processor(Endpoint& endpoint) {
   const auto reduce = [&] { workloads::add_words(next_block(), block); };
   return {.system_call_ns = typical_nanoseconds(endpoint, std::this_thread::yield),
           .block_ns = packed_block_ns(endpoint),
+          .basic_block_ns = basic_block_ns(endpoint),
           .copy_ns_per_byte = typical_nanoseconds(endpoint, copy) / block_bytes,
           .reduce_ns_per_byte = typical_nanoseconds(endpoint, reduce) / block_bytes};
 }

@@ -9,6 +9,7 @@ namespace pollab::calibration {
 struct ProcessorTimes {
   double system_call_ns = 0;
   double block_ns = 0;
+  double basic_block_ns = 0;
   double copy_ns_per_byte = 0;
   double reduce_ns_per_byte = 0;
 };

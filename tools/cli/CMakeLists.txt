@@ -1,5 +1,5 @@
 # In the order of the help. NAME_command.cpp defines NAME_command().
-set(commands run compare exec check report submit calibrate validate merge doctor list)
+set(commands run compare exec check report submit calibrate validate merge doctor device_flags list)
 
 foreach(command IN LISTS commands)
   string(APPEND declarations "CommandEntry ${command}_command();\n")
@@ -10,6 +10,8 @@ configure_file(commands.cpp.in commands.cpp @ONLY)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(pollab ${sources} "${CMAKE_CURRENT_BINARY_DIR}/commands.cpp")
 target_compile_definitions(pollab PRIVATE POLLAB_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(device_flags_command.cpp PROPERTIES COMPILE_DEFINITIONS
+                            POLLAB_HAS_DEVICE=$<TARGET_EXISTS:pollab::device>)
 # Plug-ins call into the engine that this program holds.
 set_target_properties(pollab PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(pollab PRIVATE pollab::calibrate headers::boost)

@@ -5,6 +5,7 @@
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/results/cache_notices.hpp"
 #include "pollab/experiments/results/columns.hpp"
+#include "pollab/experiments/results/device_view.hpp"
 #include "pollab/experiments/results/notices.hpp"
 #include "pollab/experiments/results/summary.hpp"
 #include "pollab/experiments/results/writer.hpp"
@@ -12,6 +13,7 @@
 #include "pollab/experiments/sweep/copies.hpp"
 #include "pollab/experiments/sweep/program.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
+#include "pollab/job/command_parts.hpp"
 #include "pollab/tools/cli/notes.hpp"
 #include "pollab/tools/cli/scenario_options.hpp"
 #include "pollab/tools/cli/table_format.hpp"
@@ -88,7 +90,7 @@ class ExecCommand final : public Command {
     if (shared_globals_) set("--shared-globals", "workload.shared_globals", true);
     if (!ranks_.empty()) set("-n", "ranks", ranks_);
     if (find_assignment(scenario.settings, "ranks") == nullptr)
-      throw InputError("say how many ranks to start: pollab exec -n RANKS -- PROGRAM");
+      set("exec", "ranks", ranks_of_parts());
 
     Plan plan = plan_of(std::move(loaded));
     if (plan.runs().size() != 1) {
@@ -98,6 +100,16 @@ class ExecCommand final : public Command {
           plan.runs().size()));
     }
     return plan;
+  }
+
+  /// One for each part of the command that does not give its own number.
+  [[nodiscard]] std::int64_t ranks_of_parts() const {
+    const std::vector<CommandPart> parts = split_into_parts(words_);
+    if (parts.size() == 1 && parts.front().ranks == 0)
+      throw InputError("say how many ranks to start: pollab exec -n RANKS -- PROGRAM");
+    std::int64_t ranks = 0;
+    for (const CommandPart& part : parts) ranks += std::max(part.ranks, 1);
+    return ranks;
   }
 
   [[nodiscard]] ProgramOutcome execute(const Point& point, Backend backend) {
@@ -130,6 +142,7 @@ class ExecCommand final : public Command {
       // Less than this between two messages evicts next to nothing.
       show_notes(notices_of_caches(results, std::chrono::microseconds{50}));
       show_notes(notices_of_platform_files(results));
+      show_notes(notices_of_own_library(results));
       show_notes(notices_of_unused_device(results));
       show_notes(notices_of_infeasibility(results));
     }

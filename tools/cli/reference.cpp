@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "pollab/experiments/results/columns.hpp"
+#include "pollab/experiments/results/device_view.hpp"
 #include "pollab/experiments/scenario/costs.hpp"
 #include "pollab/experiments/scenario/mv2.hpp"
 
@@ -98,6 +99,12 @@ Table list_columns(const StrategyCatalog&) {
   add("step.NAME.mean_us",
       "Only for steps. The time that a rank spends in that step, for each iteration of the whole.");
   add("step.NAME.max_us", "The same for the rank that spends most there.");
+  for (const DeviceColumn& seen : device_columns())
+    add(seen.name, fmt::format("Only on the backend device. {}", seen.help));
+  add("library", "Only on the backend device. The library that the ranks loaded.");
+  add("library_checksum", "Only on the backend device. Of that library's files.");
+  add("blind_to_polling",
+      "Only on the backend device. True if none of the library's code was counted.");
   add("likely_low_us",
       "Only for a simulated run. About four real ones in five would have a time_us between this "
       "and the next.");

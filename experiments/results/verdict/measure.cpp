@@ -8,6 +8,7 @@
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/results/columns.hpp"
+#include "pollab/experiments/results/device_view.hpp"
 
 namespace pollab {
 namespace {
@@ -61,6 +62,7 @@ std::vector<Measure> collect_measures() {
   };
   for (const Column& column : result_columns()) add(column.name);
   for (const ExtraColumn& extra : extra_columns()) add(std::string(extra.name));
+  for (const DeviceColumn& seen : device_columns()) add(std::string(seen.name));
   return measures;
 }
 

@@ -20,7 +20,9 @@ TEST(Registry, ABackendEitherRunsOrSaysHowToGetIt) {
     const bool is_built = backend->absence.empty();
     EXPECT_EQ(backend->check_job != nullptr, is_built);
     EXPECT_EQ(backend->estimate_bytes != nullptr, is_built);
-    EXPECT_EQ(backend->run_job != nullptr, is_built);
+    const bool runs_own_library = backend->capabilities.runs_own_library;
+    EXPECT_EQ(backend->run_job != nullptr, is_built && !runs_own_library);
+    EXPECT_EQ(backend->own_library.run != nullptr, is_built && runs_own_library);
     EXPECT_EQ(backend->processes.run != nullptr, backend->processes.open_endpoint != nullptr);
   }
   const BackendEntry absent{.name = "absent", .absence = "build it"};

@@ -1,0 +1,3 @@
+if(TARGET pollab::device_simulation)
+  add_subdirectory(launcher)
+endif()

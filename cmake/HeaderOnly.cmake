@@ -14,9 +14,7 @@ pollab_header_library(robin_map tsl/robin_map.h)
 # Only its declarations: launch/ loads the launcher's own library at run time.
 set(pmix_search PATHS "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/pmix2/include")
 pollab_header_library(pmix pmix.h)
-if(POLLAB_VERBS)
-  pollab_header_library(xxhash xxhash.h XXH_INLINE_ALL)
-endif()
+pollab_header_library(xxhash xxhash.h XXH_INLINE_ALL)
 
 # These also come compiled, which builds or runs much faster.
 option(POLLAB_HEADER_ONLY "Use Boost.Context, fmt and toml++ through their headers too" OFF)

@@ -1,1 +1,1 @@
-pollab_library(files PUBLIC pollab::engine)
+pollab_library(files PUBLIC pollab::engine PRIVATE headers::fmt headers::xxhash)

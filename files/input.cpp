@@ -26,12 +26,26 @@ class InputFile {
   InputFile(const InputFile&) = delete;
   ~InputFile() { close(file_); }
 
-  std::string read_all() {
+  [[nodiscard]] struct stat checked_status() const {
     struct stat status {};
     if (fstat(file_, &status) != 0) fail(std::strerror(errno));
     if (S_ISDIR(status.st_mode)) fail("it is a folder; name a file");
     if (!S_ISREG(status.st_mode) && !kind_.may_be_piped)
       fail("it is a pipe or a device; name an ordinary file");
+    return status;
+  }
+
+  void read_pieces(const std::function<void(std::string_view)>& take) const {
+    char block[1 << 14];
+    while (const ssize_t length = read(file_, block, sizeof block)) {
+      if (length < 0 && errno == EINTR) continue;
+      if (length < 0) fail(std::strerror(errno));
+      take({block, static_cast<std::size_t>(length)});
+    }
+  }
+
+  std::string read_all() {
+    const struct stat status = checked_status();
     check_size(static_cast<std::size_t>(status.st_size));
 
     pollfd input{.fd = file_, .events = POLLIN, .revents = 0};
@@ -58,13 +72,10 @@ class InputFile {
   [[nodiscard]] std::string read_to_end(std::size_t expected_bytes) const {
     std::string text;
     text.reserve(expected_bytes);
-    char block[1 << 14];
-    while (const ssize_t length = read(file_, block, sizeof block)) {
-      if (length < 0 && errno == EINTR) continue;
-      if (length < 0) fail(std::strerror(errno));
-      text.append(block, static_cast<std::size_t>(length));
+    read_pieces([&](std::string_view piece) {
+      text += piece;
       check_size(text.size());
-    }
+    });
     return text;
   }
 
@@ -77,6 +88,13 @@ class InputFile {
 
 std::string read_input(const std::filesystem::path& path, const InputKind& kind) {
   return InputFile{path, kind}.read_all();
+}
+
+void stream_input(const std::filesystem::path& path, std::string_view name,
+                  const std::function<void(std::string_view piece)>& take) {
+  const InputFile file{path, {.name = name}};
+  static_cast<void>(file.checked_status());
+  file.read_pieces(take);
 }
 
 }  // namespace pollab

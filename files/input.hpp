@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -34,5 +35,9 @@ inline constexpr std::size_t max_members = 10'000;
 /// The whole file. Throws InputError, which names it, if it cannot be read, is past its limit, or
 /// is a pipe that nobody writes to.
 [[nodiscard]] std::string read_input(const std::filesystem::path& path, const InputKind& kind);
+
+/// Hands over an ordinary file of any size, piece by piece. `name` is as in InputKind.
+void stream_input(const std::filesystem::path& path, std::string_view name,
+                  const std::function<void(std::string_view piece)>& take);
 
 }  // namespace pollab

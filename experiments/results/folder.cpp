@@ -43,6 +43,11 @@ void sort_by_content(std::vector<std::string>& paths) {
 }
 
 std::string mismatch_of_inputs(Scenario left, Scenario right, Backend backend) {
+  for (const auto& [name, file] : left.recorded_workload_files) {
+    const auto other = right.recorded_workload_files.find(name);
+    if (other != right.recorded_workload_files.end() && other->second.checksum != file.checksum)
+      return "they differ in the content of " + name;
+  }
   sort_by_content(left.plugins);
   sort_by_content(right.plugins);
   // A folder that was saved without its programs has nothing to hold them against.

@@ -120,6 +120,14 @@ std::vector<std::string> partial_sweep_notices(const Results& results) {
                       results.complete() ? "merge the shards" : "run with --resume")};
 }
 
+std::vector<std::string> workload_file_notices(const RunRecord& record) {
+  std::vector<std::string> lines;
+  for (const auto& [name, file] : record.scenario.recorded_workload_files) {
+    for (const std::string& note : file.notes) lines.push_back(fmt::format("{}: {}.", name, note));
+  }
+  return lines;
+}
+
 std::vector<std::string> crowding_notices(const Results& results) {
   const auto first =
       std::ranges::find_if(results.rows, [](const Row& row) { return row.outcome.crowded; });
@@ -209,7 +217,8 @@ std::vector<std::string> notices_about(const Results& results) {
         notices_of_infeasibility(results), calibration_notices(results.record),
         notices_of_hardware(results), held_axis_notices(results.record),
         unearned_ring_notices(results), late_ring_notices(results), stretched_loop_notices(results),
-        notices_of_algorithms(results), notices_of_steps(results)}) {
+        notices_of_algorithms(results), notices_of_steps(results),
+        workload_file_notices(results.record)}) {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;

@@ -81,6 +81,13 @@ Json write_record(const RunRecord& record) {
   Json programs = Json::object();
   for (const auto& [word, program] : scenario.recorded_programs)
     programs[word] = {{"original", program.original}, {"copy", program.copy}};
+  Json workload_files = Json::object();
+  for (const auto& [name, file] : scenario.recorded_workload_files) {
+    workload_files[name] = {{"path", file.path},
+                            {"checksum", file.checksum},
+                            {"ranks", file.ranks},
+                            {"notes", file.notes}};
+  }
   const auto write_label = [](const VariantLabel& label) -> Json {
     return {{"name", label.name},
             {"unsafe", label.unsafe},
@@ -112,7 +119,8 @@ Json write_record(const RunRecord& record) {
             {"plugins", scenario.plugins},
             {"plugin_originals", scenario.plugin_originals},
             {"platform_files", scenario.recorded_platform_files},
-            {"programs", programs}}},
+            {"programs", programs},
+            {"workload_files", workload_files}}},
           {"profiles", profiles},
           {"settings", settings}};
 }

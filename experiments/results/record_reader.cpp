@@ -71,6 +71,13 @@ void read_inputs_into(Scenario& scenario, const JsonMember& json) {
     for (const auto& [word, program] : programs->members())
       scenario.recorded_programs[word] = {program.at("original").text(), program.at("copy").text()};
   }
+  if (const std::optional<JsonMember> files = json.find("workload_files")) {
+    for (const auto& [name, file] : files->members()) {
+      scenario.recorded_workload_files[name] = {file.at("path").text(), file.at("checksum").text(),
+                                                file.at("ranks").count<Rank>(),
+                                                file.at("notes").each(&JsonMember::text)};
+    }
+  }
 }
 
 void read_judging_into(Scenario& scenario, const JsonMember& json) {

@@ -55,8 +55,9 @@ void bind_first_values(Bindings& bindings, const Assignments& assignments) {
 }
 
 void check_required_keys(const Bindings& bindings, const SettingList& settings,
-                         const std::string& origin) {
+                         const std::string& origin, bool knows_ranks) {
   for (const Setting& setting : settings.all()) {
+    if (setting.key == "ranks" && knows_ranks) continue;
     if (!is_required_key(setting.key) || find_binding(bindings, setting.key) != nullptr) continue;
     throw InputError(fmt::format("{}: {}: this key has no default; set it to one of: {}", origin,
                                  setting.key, setting.show_range()));
@@ -115,7 +116,8 @@ void Plan::find_axes() {
 void Plan::add_runs(std::size_t cell, std::size_t variant, EffectSurvey& survey) {
   const std::optional<Bindings> bindings = bind(cell, variant);
   if (!bindings) return;
-  check_required_keys(*bindings, builder_->settings(), scenario_.origin);
+  check_required_keys(*bindings, builder_->settings(), scenario_.origin,
+                      builder_->ranks_of_workload_file(*bindings) > 0);
   const Point& point = builder_->build(*bindings);
   if (runs_.size() + point.repetitions > max_runs) refuse_size(scenario_.origin);
   for (std::uint32_t repetition = 1; repetition <= point.repetitions; ++repetition) {
@@ -191,6 +193,9 @@ Point Plan::point(const Run& run) const {
   if (point.platform.topology_is_file()) {
     point.platform.topology = scenario_.recorded_platform_files.at(point.platform.topology);
   }
+  const WorkloadFiles& files = scenario_.recorded_workload_files;
+  if (const auto trace = files.find(point.program.trace); trace != files.end())
+    point.program.trace = trace->second.path;
   return point;
 }
 

@@ -14,7 +14,7 @@ namespace pollab {
 
 inline constexpr Rank max_ranks = 1 << 20;
 
-/// A user's MPI program, which stands in for a built-in workload.
+/// A user's MPI program or its trace, which stands in for a built-in workload.
 struct ProgramConfig {
   std::string command;
   /// Of the scenario that gave the command. Empty if it came from the command line.
@@ -25,6 +25,8 @@ struct ProgramConfig {
   RecordedPrograms recorded;
   /// "NAME=value", over the caller's own.
   std::vector<std::string> environment;
+  /// As it was written. In a point that a Plan gives, the absolute path.
+  std::string trace;
 };
 
 struct Point : JobSetup {
@@ -35,10 +37,16 @@ struct Point : JobSetup {
   std::string case_name;
 
   [[nodiscard]] bool runs_program() const { return workload.pattern == "program"; }
+  [[nodiscard]] bool replays() const { return workload.pattern == "replay"; }
 };
 
 /// Declares every key of a scenario, with those of the strategies in `point.job.engine`.
 void declare_settings(SettingList& list, Point& point);
+
+/// Whether the ranks of this pattern are an MPI program, which runs once and is timed as a whole.
+[[nodiscard]] inline bool is_whole_program(std::string_view pattern) {
+  return pattern == "program" || pattern == "replay";
+}
 
 /// The keys that have no default.
 [[nodiscard]] bool is_required_key(std::string_view key);

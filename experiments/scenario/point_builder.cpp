@@ -75,6 +75,7 @@ const Binding* find_binding(const Bindings& bindings, std::string_view key) {
 }
 
 PointBuilder::PointBuilder(Scenario& scenario) : strategies_(load_strategies(scenario.plugins)) {
+  workload_files_ = scenario.recorded_workload_files;
   defaults_.job.engine.strategies = strategies_.get();
   defaults_.program.plugins = scenario.plugins;
   defaults_.program.recorded = scenario.recorded_programs;
@@ -141,10 +142,22 @@ const Point& PointBuilder::build(const Bindings& bindings) {
   for (const Binding& binding : bindings) {
     settings_.find(binding.assignment->key)->assign(binding.value());
   }
+  if (find_binding(bindings, "ranks") == nullptr) {
+    if (const Rank ranks = ranks_of_workload_file(bindings); ranks > 0) point_.job.ranks = ranks;
+  }
   if (const Binding* command = find_binding(bindings, "workload.command")) {
     point_.program.folder = command->assignment->folder;
   }
   return point_;
+}
+
+Rank PointBuilder::ranks_of_workload_file(const Bindings& bindings) const {
+  for (const char* key : {"workload.trace", "workload.matrix"}) {
+    const Binding* name = find_binding(bindings, key);
+    const auto file = workload_files_.find(name != nullptr ? plain_text(name->value()) : "");
+    if (file != workload_files_.end()) return file->second.ranks;
+  }
+  return 0;
 }
 
 SettingValue written_form(const Setting& setting, const SettingValue& parsed) {

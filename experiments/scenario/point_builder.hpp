@@ -39,6 +39,9 @@ class PointBuilder {
   /// Defaults, then the profile, then the bindings. Valid until the next call.
   const Point& build(const Bindings& bindings);
 
+  /// What the trace or the matrix says the job's size is. Zero if there is none.
+  [[nodiscard]] Rank ranks_of_workload_file(const Bindings& bindings) const;
+
   /// They read the point that was built last.
   [[nodiscard]] const SettingList& settings() const { return settings_; }
   [[nodiscard]] const StrategyCatalog& strategies() const { return *strategies_; }
@@ -52,6 +55,7 @@ class PointBuilder {
   Point point_;
   SettingList settings_;
   std::map<std::string, Hardware> hardware_by_profile_;
+  WorkloadFiles workload_files_;
 };
 
 /// A parsed value as a scenario would write it: a duration needs its unit.

@@ -40,6 +40,16 @@ void forget_recorded_files(Scenario& scenario, const Assignment& assignment) {
   });
 }
 
+/// Those that the assignment names, and those that it replaces.
+void forget_workload_files(Scenario& scenario, const Assignment& assignment) {
+  if (!assignment.key.ends_with(".trace") && !assignment.key.ends_with(".matrix")) return;
+  for (const Assignment* each : {&assignment, find_assignment(scenario.settings, assignment.key)}) {
+    if (each == nullptr) continue;
+    for (const SettingValue& value : each->values)
+      scenario.recorded_workload_files.erase(plain_text(value));
+  }
+}
+
 }  // namespace
 
 const Assignment* find_assignment(const Assignments& assignments, std::string_view key) {
@@ -75,6 +85,7 @@ void override_setting(Scenario& scenario, Assignment assignment) {
   check_no_variant_sets(scenario, assignment);
   check_step_is_known(scenario, assignment);
   forget_recorded_files(scenario, assignment);
+  forget_workload_files(scenario, assignment);
   const auto same_key = [&](const Assignment& other) { return other.key == assignment.key; };
   for (Rule& rule : scenario.rules) std::erase_if(rule.settings, same_key);
 

@@ -10,6 +10,7 @@
 
 #include "pollab/engine/settings.hpp"
 #include "pollab/experiments/scenario/recorded_program.hpp"
+#include "pollab/experiments/scenario/workload_file.hpp"
 #include "pollab/simmodels/profile.hpp"
 
 namespace pollab {
@@ -72,6 +73,7 @@ struct Scenario {
   std::map<std::string, Profile> recorded_profiles;
   std::map<std::string, std::string> recorded_platform_files;
   RecordedPrograms recorded_programs;
+  WorkloadFiles recorded_workload_files;
   /// The first of `plugins` are saved copies of these files. One is empty if that is not known.
   std::vector<std::string> plugin_originals;
 

@@ -58,6 +58,7 @@ std::vector<fs::path> files_read_for(const Plan& plan) {
   }
   for (const auto& [word, program] : scenario.recorded_programs)
     files.insert(files.end(), {fs::path{program.original}, fs::path{program.copy}});
+  for (const auto& [name, file] : scenario.recorded_workload_files) files.emplace_back(file.path);
   return files;
 }
 

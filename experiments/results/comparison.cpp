@@ -194,9 +194,12 @@ bool keeps_a_leader(const Cell& former, const Cell& present) {
 }
 
 Comparison compare(const Results& results) {
-  Comparison comparison{.partial = results.partial(),
-                        .measures = measures_of(results),
-                        .tolerance = results.record.scenario.judging.tolerance};
+  return compare(results, measures_of(results), results.record.scenario.judging.tolerance);
+}
+
+Comparison compare(const Results& results, std::vector<Measure> measures, double tolerance) {
+  Comparison comparison{
+      .partial = results.partial(), .measures = std::move(measures), .tolerance = tolerance};
   comparison.cells = make_cells(results, comparison.measures, comparison.tolerance);
   comparison.scale_axis = choose_scale_axis(results.record.axes, comparison.cells);
   if (comparison.scale_axis) {

@@ -150,6 +150,9 @@ struct Comparison {
   }
 };
 
+/// As the record's scenario asks to be judged.
 [[nodiscard]] Comparison compare(const Results& results);
+[[nodiscard]] Comparison compare(const Results& results, std::vector<Measure> measures,
+                                 double tolerance);
 
 }  // namespace pollab

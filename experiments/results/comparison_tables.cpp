@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pollab/experiments/results/columns.hpp"
+#include "pollab/experiments/results/findings.hpp"
 
 namespace pollab {
 namespace {
@@ -25,17 +26,35 @@ Line compared_fields(const Cell& cell, const Entry& entry) {
   return line;
 }
 
+/// With one measure, `ratio` and `verdict` have said it all.
+Line measure_fields(const Comparison& comparison, const Cell& cell, const Entry& entry) {
+  Line line = {text_field("measure", comparison.measures[cell.measure].column),
+               flag_field("leads", std::ranges::count(cell.leaders, entry.variant) > 0)};
+  if (comparison.measures.size() == 1) return line;
+  for (std::size_t at = 0; at < comparison.measures.size(); ++at) {
+    const std::string& column = comparison.measures[at].column;
+    const std::optional<Contrast>& gap = entry.contrasts[at];
+    line.push_back(gap && gap->ratio
+                       ? real_field(column + "_ratio", gap->ratio->value, csv_decimals)
+                       : Field{.name = column + "_ratio"});
+    line.push_back(text_field(column + "_verdict", gap ? verdict_name(gap->verdict) : ""));
+  }
+  return line;
+}
+
 }  // namespace
 
 Table tabulate_entries(const RunRecord& record, const Comparison& comparison) {
   Results means{.record = record};
   Table compared;
+  Table judged;
   std::vector<const Entry*> entries;
   for (const Cell& cell : comparison.cells) {
     for (const Entry& entry : cell.entries) {
       entries.push_back(&entry);
       means.rows.push_back(mean_row(cell, entry));
       compared.push_back(compared_fields(cell, entry));
+      judged.push_back(measure_fields(comparison, cell, entry));
     }
   }
   const bool seed_is_swept = std::count(record.axes.begin(), record.axes.end(), "seed") > 0;
@@ -54,6 +73,7 @@ Table tabulate_entries(const RunRecord& record, const Comparison& comparison) {
     if (entries[at]->twin) std::ranges::find(line, "note", &Field::name)->text = entries[at]->note;
     append_new_fields(line, compared[at]);
     append_new_fields(line, last);
+    append_new_fields(line, judged[at]);
   }
   return table;
 }
@@ -68,8 +88,30 @@ Table tabulate_crossovers(const RunRecord& record, const Comparison& comparison)
                        flag_field("starts_faster", crossover.starts_faster),
                        real_field("before", crossover.before.number, csv_decimals),
                        real_field("after", crossover.after.number, csv_decimals),
-                       real_field("estimate", crossover.estimate, csv_decimals)});
+                       real_field("estimate", crossover.estimate, csv_decimals),
+                       text_field("measure", comparison.measures[crossover.measure].column)});
     }
+  }
+  return table;
+}
+
+Table tabulate_measures(const Comparison& comparison) {
+  Table table;
+  for (const Measure& measure : comparison.measures) {
+    table.push_back({text_field("measure", measure.column),
+                     text_field("better", better_name(measure.better)),
+                     text_field("unit", measure.unit),
+                     real_field("tolerance_percent", 100 * comparison.tolerance, csv_decimals)});
+  }
+  return table;
+}
+
+Table tabulate_findings(const RunRecord& record, const Comparison& comparison) {
+  Table table;
+  for (const FindingGroup& group : findings_of(record, comparison)) {
+    if (group.sentences.empty()) continue;
+    table.push_back({text_field("series", group.series == nullptr ? "" : group.series->label),
+                     text_field("text", group.sentences)});
   }
   return table;
 }
@@ -89,7 +131,8 @@ Table tabulate_standings(const RunRecord& record, const Comparison& comparison) 
          count_field("leads", standing.cells_led), count_field("failed", standing.cells_failed),
          text_field("worst_at", standing.worst_distance > 0
                                     ? describe_coordinates(record.axes, worst.coordinates)
-                                    : "")});
+                                    : ""),
+         count_field("place", standing.place)});
   }
   return table;
 }

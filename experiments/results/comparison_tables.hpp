@@ -12,6 +12,11 @@ namespace pollab {
 
 [[nodiscard]] Table tabulate_crossovers(const RunRecord& record, const Comparison& comparison);
 
+[[nodiscard]] Table tabulate_measures(const Comparison& comparison);
+
+/// The sentences that the table for people ends with.
+[[nodiscard]] Table tabulate_findings(const RunRecord& record, const Comparison& comparison);
+
 [[nodiscard]] Table tabulate_standings(const RunRecord& record, const Comparison& comparison);
 
 }  // namespace pollab

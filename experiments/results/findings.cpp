@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <limits>
 #include <set>
 
+#include "pollab/experiments/results/verdict/leaders.hpp"
+#include "pollab/experiments/results/verdict/trade.hpp"
 #include "pollab/experiments/scenario/costs.hpp"
 
 namespace pollab {
@@ -16,76 +17,57 @@ namespace {
 constexpr const char* no_verdict =
     "the variants differ only in keys that have no effect, so there is no verdict.";
 
-/// What each variant is called at some point, or along a series.
-using Names = std::function<std::string(std::size_t variant)>;
-
-/// With any swept key that it sets, as in "small (held at ranks=2)".
-std::string with_held_keys(const RunRecord& record, std::size_t variant, const std::string& label) {
-  std::vector<std::string> held;
-  for (const std::string& axis : record.axes) {
-    if (const Assignment* own = variants_own(record, variant, axis))
-      held.push_back(axis + "=" + plain_text(own->values.front()));
-  }
-  return held.empty() ? label : fmt::format("{} (held at {})", label, fmt::join(held, ", "));
-}
-
-Names names_at(const RunRecord& record, const Cell& cell) {
-  return [&](std::size_t variant) {
-    return with_held_keys(record, variant, record.variants[variant].shown_at(cell.number));
-  };
-}
-
-std::string list_variants(const Names& names, const std::vector<std::size_t>& variants) {
-  std::string text;
-  for (std::size_t at = 0; at < variants.size(); ++at) {
-    if (at > 0) text += at + 1 == variants.size() ? " and " : ", ";
-    text += names(variants[at]);
-  }
-  return text;
-}
-
-std::string describe_leaders(const Names& names, const std::vector<std::size_t>& leaders,
-                             bool alone) {
-  if (leaders.empty()) return "no variant can win.";
-  if (alone) return "only " + list_variants(names, leaders) + " ran.";
-  return list_variants(names, leaders) +
-         (leaders.size() == 1 ? " is fastest." : " lead, with no clear difference.");
-}
-
-std::string describe_lead(const Names& names, const Lead& lead, const std::string& axis) {
+std::string describe_lead(const Comparison& comparison, const VariantNames& names, const Lead& lead,
+                          const std::string& axis) {
   const std::string stretch =
       lead.from.text == lead.to.text
           ? fmt::format("At {}={}", axis, lead.from.text)
           : fmt::format("From {}={} to {}", axis, lead.from.text, lead.to.text);
-  const std::string sentence =
-      fmt::format("{}, {}", stretch,
-                  lead.moot ? no_verdict : describe_leaders(names, lead.variants, lead.alone));
+  std::vector<const Cell*> cells;
+  for (const std::size_t at : lead.cells) cells.push_back(&comparison.cells[at]);
+  const std::string sentence = fmt::format(
+      "{}, {}", stretch, lead.moot ? no_verdict : describe_leaders(comparison, names, cells));
   if (lead.close_behind.empty()) return sentence;
   return fmt::format("{} Within {:g}%: {}.", sentence, 100 * close_margin,
                      list_variants(names, lead.close_behind));
 }
 
+/// `place` is empty if the sweep has no other cell.
+std::string describe_cell(const RunRecord& record, const Comparison& comparison, const Cell& cell,
+                          const std::string& place) {
+  if (cell.is_moot()) return (place.empty() ? "Here " : "At " + place + ", ") + no_verdict + '\n';
+  const VariantNames names = names_at(record, cell);
+  return (place.empty() ? "Verdict: " : "At " + place + ", ") +
+         (comparison.measures.size() == 1 ? describe_leaders(comparison, names, {&cell})
+                                          : describe_trades(cell, names, comparison.tolerance)) +
+         '\n';
+}
+
 std::string describe_series(const RunRecord& record, const Comparison& comparison,
                             const Series& series) {
   const std::string& axis = record.axes[*comparison.scale_axis];
-  const Names names = [&](std::size_t variant) {
+  const VariantNames names = [&](std::size_t variant) {
     return with_held_keys(record, variant, label_along(record, comparison, series, variant));
   };
   std::string lines;
-  for (const Lead& lead : series.leads) lines += describe_lead(names, lead, axis) + '\n';
+  if (comparison.measures.size() == 1) {
+    for (const Lead& lead : series.leads)
+      lines += describe_lead(comparison, names, lead, axis) + '\n';
+  } else {
+    // The terms of a trade differ from one size to the next.
+    for (const std::size_t at : series.cells) {
+      const Cell& cell = comparison.cells[at];
+      lines += describe_cell(record, comparison, cell,
+                             axis + "=" + cell.coordinates[*comparison.scale_axis].text);
+    }
+  }
   for (const Crossover& crossover : series.crossovers) {
-    lines += fmt::format("Crossover: {} {} {} {}.\n", names(crossover.variant),
-                         crossover.starts_faster ? "falls behind" : "overtakes", names(0),
-                         describe_place(crossover, axis));
+    lines +=
+        fmt::format("Crossover: {} {} {}{} {}.\n", names(crossover.variant),
+                    crossover.starts_faster ? "falls behind" : "overtakes", names(0),
+                    on_measure(comparison, crossover.measure), describe_place(crossover, axis));
   }
   return lines;
-}
-
-std::string describe_cell(const RunRecord& record, const Cell& cell) {
-  const std::string place = describe_coordinates(record.axes, cell.coordinates);
-  if (cell.is_moot()) return (place.empty() ? "Here " : "At " + place + ", ") + no_verdict;
-  return (place.empty() ? "Verdict: " : "At " + place + ", ") +
-         describe_leaders(names_at(record, cell), cell.leaders, cell.entries.size() == 1);
 }
 
 std::vector<std::string> describe_cost(const RunRecord& record, const std::string& key) {
@@ -127,6 +109,10 @@ std::string describe_leaders_of(const RunRecord& record, const Cell& cell) {
   return list_variants(names_at(record, cell), cell.leaders);
 }
 
+std::string on_measure(const Comparison& comparison, std::size_t measure) {
+  return comparison.is_on_time_alone() ? "" : " on " + comparison.measures.at(measure).label;
+}
+
 std::string label_along(const RunRecord& record, const Comparison& comparison, const Series& series,
                         std::size_t variant) {
   const VariantLabel& label = record.variants[variant];
@@ -150,7 +136,10 @@ std::vector<FindingGroup> findings_of(const RunRecord& record, const Comparison&
   }
   if (!groups.empty() || !has_rivals) return groups;
   FindingGroup cells;
-  for (const Cell& cell : comparison.cells) cells.sentences += describe_cell(record, cell) + '\n';
+  for (const Cell& cell : comparison.cells) {
+    cells.sentences += describe_cell(record, comparison, cell,
+                                     describe_coordinates(record.axes, cell.coordinates));
+  }
   return {cells};
 }
 
@@ -173,7 +162,8 @@ std::string describe_place(const Crossover& crossover, const std::string& axis) 
 std::vector<std::string> crossover_costs(const RunRecord& record, const Comparison& comparison) {
   const bool crosses = std::any_of(comparison.series.begin(), comparison.series.end(),
                                    [](const Series& series) { return !series.crossovers.empty(); });
-  if (!crosses || !record.backend->capabilities.simulates) return {};
+  if (!crosses || !comparison.measures.front().is_time() || !record.backend->capabilities.simulates)
+    return {};
   const std::string& axis = record.axes[*comparison.scale_axis];
   if (axis != "ranks" && axis != "engine.idle_rings") return {};
   if (comparison.partial || !uses(record, "engine.fast_path", "off")) return {};

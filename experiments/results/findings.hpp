@@ -11,11 +11,14 @@ namespace pollab {
 /// As in "full and targeted".
 [[nodiscard]] std::string describe_leaders_of(const RunRecord& record, const Cell& cell);
 
+/// As in " on fairness". Empty if the comparison is of time alone.
+[[nodiscard]] std::string on_measure(const Comparison& comparison, std::size_t measure);
+
 /// The variant's name, marked as unsafe if it is so all along the series.
 [[nodiscard]] std::string label_along(const RunRecord& record, const Comparison& comparison,
                                       const Series& series, std::size_t variant);
 
-/// Who is fastest along one series, and where each variant crosses the baseline.
+/// Who leads along one series, and where each variant crosses the baseline.
 struct FindingGroup {
   /// Null if there is no scale axis, and the sentences are of each cell in turn.
   const Series* series = nullptr;

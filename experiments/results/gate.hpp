@@ -1,10 +1,11 @@
-// `--fail-if-slower`: whether every variant holds its own against the first.
+// `--fail-if-slower`: whether every variant holds its own against the first, or its saved self.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "pollab/experiments/results/comparison.hpp"
+#include "pollab/experiments/results/verdict/baseline.hpp"
 
 namespace pollab {
 
@@ -17,10 +18,16 @@ struct GateVerdict {
 
 /// Throws InputError if no outcome of the plan could be judged.
 void check_gate_can_fail(const Plan& plan);
+void check_gate_can_fail(const Plan& plan, const Baseline& baseline);
 
-/// A variant fails where it is clearly slower than the first by more than `margin`, which is a
-/// share, and where it is infeasible, hangs or ends in an error. Missing runs fail too.
+/// A variant fails where it is clearly worse than the first on any measure by more than `margin`,
+/// which is a share and overrides the tolerance. It also fails where it is infeasible, hangs or
+/// ends in an error. Missing runs fail too, and so does a measure that no run reports.
 [[nodiscard]] GateVerdict judge_gate(const RunRecord& record, const Comparison& comparison,
                                      double margin);
+
+/// The same for every variant against its saved self. One that was infeasible may still be so.
+[[nodiscard]] GateVerdict judge_gate(const RunRecord& record, const Comparison& comparison,
+                                     const BaselineComparison& against, double margin);
 
 }  // namespace pollab

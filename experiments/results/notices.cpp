@@ -11,6 +11,7 @@
 #include "pollab/experiments/results/other_model.hpp"
 #include "pollab/experiments/results/row_settings.hpp"
 #include "pollab/experiments/results/step_times.hpp"
+#include "pollab/experiments/results/verdict/measure_notices.hpp"
 #include "pollab/experiments/scenario/steps.hpp"
 #include "pollab/experiments/workloads/step_names.hpp"
 
@@ -218,7 +219,7 @@ std::vector<std::string> notices_about(const Results& results) {
         notices_of_hardware(results), held_axis_notices(results.record),
         unearned_ring_notices(results), late_ring_notices(results), stretched_loop_notices(results),
         notices_of_algorithms(results), notices_of_steps(results),
-        workload_file_notices(results.record)}) {
+        workload_file_notices(results.record), notices_of_measures(results)}) {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;

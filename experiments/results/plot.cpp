@@ -16,7 +16,7 @@ constexpr std::size_t most_marks = 26;
 
 struct Mark {
   std::size_t column = 0;
-  double time_us = 0;
+  double value = 0;
   char letter = 'a';
 };
 
@@ -24,25 +24,28 @@ char letter_of(std::size_t variant) {
   return static_cast<char>('a' + variant);
 }
 
-std::string draw_marks(const std::vector<Mark>& marks, std::size_t width) {
-  const auto [least, most] =
-      std::minmax_element(marks.begin(), marks.end(),
-                          [](const Mark& a, const Mark& b) { return a.time_us < b.time_us; });
+/// A time may differ by orders of magnitude. Other figures may be zero.
+std::string draw_marks(const std::vector<Mark>& marks, std::size_t width, bool is_logarithmic) {
+  const auto height_of = [&](double value) { return is_logarithmic ? std::log(value) : value; };
+  const auto [least, most] = std::ranges::minmax(marks, {}, &Mark::value);
   // A floor on the range keeps a difference of a percent from filling the chart.
-  const double bottom = std::log(least->time_us);
-  const double range = std::max(std::log(most->time_us) - bottom, std::log(1.5));
-  const double step = range / (plot_height - 1);
+  const double least_range =
+      is_logarithmic ? std::log(1.5) : std::max(std::abs(least.value) / 2, 0.15);
+  const double bottom = height_of(least.value);
+  const double step = std::max(height_of(most.value) - bottom, least_range) / (plot_height - 1);
 
   std::vector<std::string> levels(plot_height, std::string(width, ' '));
   for (const Mark& mark : marks) {
-    const long level = std::lround((std::log(mark.time_us) - bottom) / step);
+    const long level = std::lround((height_of(mark.value) - bottom) / step);
     levels[static_cast<std::size_t>(level)][mark.column] = mark.letter;
   }
   std::string text;
   for (std::size_t level = plot_height; level-- > 0;) {
-    const double time_us = least->time_us * std::exp(step * static_cast<double>(level));
+    const double height = bottom + step * static_cast<double>(level);
+    const double value = is_logarithmic ? std::exp(height) : height;
     const std::string& line = levels[level];
-    text += fmt::format("{:>10} |{}\n", level % 3 == 0 ? fmt::format("{:.2f}", time_us) : "",
+    text += fmt::format("{:>10} |{}\n",
+                        level % 3 == 0 ? fmt::format("{:.{}f}", value, value < 1e6 ? 2 : 0) : "",
                         line.substr(0, line.find_last_not_of(' ') + 1));
   }
   return text;
@@ -53,6 +56,7 @@ std::string draw_marks(const std::vector<Mark>& marks, std::size_t width) {
 std::string plot_series(const RunRecord& record, const Comparison& comparison,
                         const Series& series) {
   const std::size_t axis = *comparison.scale_axis;
+  const Measure& measure = comparison.measures.front();
   // Each variant has a column of its own within a size's slot, so that no mark hides another.
   std::size_t slot = record.variants.size() + 2;
   for (const std::size_t at : series.cells) {
@@ -67,8 +71,10 @@ std::string plot_series(const RunRecord& record, const Comparison& comparison,
     sizes += fmt::format("{:^{}}", cell.coordinates[axis].text, slot);
     const std::size_t left = position * slot + (slot - record.variants.size()) / 2;
     for (const Entry& entry : cell.entries) {
-      if (!entry.can_win() || !std::isnormal(entry.mean.time_us)) continue;
-      marks.push_back({left + entry.variant, entry.mean.time_us, letter_of(entry.variant)});
+      const std::optional<Score>& score = entry.scores.front();
+      if (!entry.can_win() || !score || !std::isfinite(score->mean)) continue;
+      if (measure.is_time() && !std::isnormal(score->mean)) continue;
+      marks.push_back({left + entry.variant, score->mean, letter_of(entry.variant)});
     }
   }
   if (marks.empty() || width > widest_plot || record.variants.size() > most_marks) return "";
@@ -78,9 +84,11 @@ std::string plot_series(const RunRecord& record, const Comparison& comparison,
     legend += fmt::format("  {} {}", letter_of(variant),
                           label_along(record, comparison, series, variant));
   }
-  return fmt::format("{:>10} (logarithmic)\n{}{:>12}{}\n{:>12}{} {}\n{:>10}{}\n", "time_us",
-                     draw_marks(marks, width), "+", std::string(width, '-'), "", sizes,
-                     record.axes[axis], "", legend);
+  return fmt::format(
+      "{:>10} ({})\n{}{:>12}{}\n{:>12}{} {}\n{:>10}{}\n", measure.column,
+      measure.is_time() ? "logarithmic" : std::string(better_name(measure.better)) + " is better",
+      draw_marks(marks, width, measure.is_time()), "+", std::string(width, '-'), "", sizes,
+      record.axes[axis], "", legend);
 }
 
 }  // namespace pollab

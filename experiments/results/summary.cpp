@@ -12,6 +12,7 @@
 #include "pollab/experiments/results/pinned.hpp"
 #include "pollab/experiments/results/plot.hpp"
 #include "pollab/experiments/results/step_times.hpp"
+#include "pollab/experiments/results/verdict/variant_names.hpp"
 
 namespace pollab {
 namespace {
@@ -90,13 +91,29 @@ Line run_figures(const Entry& entry) {
   return line;
 }
 
-Line comparison_figures(const Entry& entry, bool with_extras) {
+/// Each measure, with the ratio after the first, and then the time if it is not among them.
+Line measure_figures(const Comparison& comparison, const Entry& entry) {
+  Line line;
+  for (std::size_t at = 0; at < comparison.measures.size(); ++at) {
+    const std::optional<Score>& score = entry.scores[at];
+    line.push_back(real_field(comparison.measures[at].column,
+                              score ? std::optional{score->mean} : std::nullopt, 3));
+    if (at > 0) continue;
+    const std::optional<Ratio> ratio = score ? entry.ratio : std::nullopt;
+    line.push_back(real_field("ratio", ratio ? std::optional{ratio->value} : std::nullopt, 3));
+    line.push_back(interval_field("95% interval", ratio ? ratio->interval : std::nullopt));
+  }
+  append_new_fields(line, {real_field("time_us", entry.mean.time_us, 3)});
+  return line;
+}
+
+Line comparison_figures(const Comparison& comparison, const Entry& entry, bool with_extras) {
   const bool ok = entry.status == JobStatus::ok;
-  Line line = {
-      real_field("time_us", entry.mean.time_us, 3),
-      real_field("ratio", entry.ratio ? std::optional{entry.ratio->value} : std::nullopt, 3),
-      interval_field("95% interval", entry.ratio ? entry.ratio->interval : std::nullopt)};
-  append_new_fields(line, memory_fields(entry));
+  Line line = measure_figures(comparison, entry);
+  Line memory = memory_fields(entry);
+  if (std::ranges::count(line, "pinned_mib_per_rank", &Field::name) > 0)
+    memory.erase(memory.begin());
+  append_new_fields(line, memory);
   if (with_extras) append_new_fields(line, extra_fields(entry));
   line.push_back(
       text_field("verdict", ok ? verdict_name(entry.verdict) : status_name(entry.status)));
@@ -136,7 +153,8 @@ std::string format_pinned_parts(const RunRecord& record, const Comparison& compa
 std::string format_findings(const RunRecord& record, const Comparison& comparison) {
   std::string text;
   for (const FindingGroup& group : findings_of(record, comparison)) {
-    const bool is_plotted = group.series != nullptr && comparison.series.size() <= most_plots;
+    const bool is_plotted = group.series != nullptr && comparison.series.size() <= most_plots &&
+                            comparison.measures.size() == 1;
     const std::string plot = is_plotted ? plot_series(record, comparison, *group.series) : "";
     text += '\n' + group.heading + plot + (plot.empty() ? "" : "\n") + group.sentences;
   }
@@ -155,8 +173,20 @@ std::string format_costs(const RunRecord& record, const Comparison& comparison) 
 std::string format_standings(const RunRecord& record, const Comparison& comparison) {
   const bool one_kind_of_point = comparison.series.size() == 1 || comparison.cells.size() == 1;
   if (one_kind_of_point || comparison.standings.empty() || record.variants.size() == 1) return "";
-  return "\nStandings, by distance from each point's best time (the mean is geometric):\n" +
-         format_aligned(tabulate_standings(record, comparison));
+  return fmt::format(
+      "\nStandings, by distance from each point's best {} (the mean is geometric):\n{}",
+      comparison.measures.front().label, format_aligned(tabulate_standings(record, comparison)));
+}
+
+/// Nothing for the defaults.
+std::string format_judging(const Comparison& comparison) {
+  if (comparison.is_on_time_alone() && comparison.tolerance == Judging{}.tolerance) return "";
+  std::vector<std::string> measures;
+  for (const Measure& measure : comparison.measures)
+    measures.push_back(
+        fmt::format("{} ({} is better)", measure.column, better_name(measure.better)));
+  return fmt::format("Judged on {}. Differences under {:g}% are ties.\n\n", list_in_words(measures),
+                     100 * comparison.tolerance);
 }
 
 }  // namespace
@@ -191,10 +221,13 @@ std::string format_run_summary(const RunRecord& record, const Comparison& compar
 std::string format_comparison_summary(const RunRecord& record, const Comparison& comparison) {
   // Several workloads' own columns together would make the table too wide to read.
   const bool one_workload = record.settings.at("workload.pattern").size() == 1;
-  const auto figures = [&](const Entry& entry) { return comparison_figures(entry, one_workload); };
-  return format_heading(record) + format_entries(record, comparison, figures) +
-         format_step_times(record, comparison) + format_findings(record, comparison) +
-         format_costs(record, comparison) + format_standings(record, comparison);
+  const auto figures = [&](const Entry& entry) {
+    return comparison_figures(comparison, entry, one_workload && comparison.measures.size() == 1);
+  };
+  return format_heading(record) + format_judging(comparison) +
+         format_entries(record, comparison, figures) + format_step_times(record, comparison) +
+         format_findings(record, comparison) + format_costs(record, comparison) +
+         format_standings(record, comparison);
 }
 
 std::string format_explanation(const RunRecord& record, const Comparison& comparison) {

@@ -18,7 +18,8 @@ std::vector<std::string> read_measure_names(const Assignment& assignment) {
     std::vector<std::string> words;
     boost::split(words, *text, [](char letter) { return letter == ','; });
     for (const std::string& word : words) {
-      const std::string name = boost::to_lower_copy(boost::trim_copy(word));
+      std::string name = boost::trim_copy(word);
+      if (!name.starts_with("step.")) boost::to_lower(name);  // A step's name is the user's own.
       if (name.empty()) reject(assignment, "a name is empty; give a column's, as in \"p99_us\"");
       if (std::ranges::count(names, name) > 0) reject(assignment, name + " is named twice");
       names.push_back(name);

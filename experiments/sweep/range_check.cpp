@@ -27,15 +27,12 @@ std::size_t count_upset_points(const RangeCheck& check) {
   return count;
 }
 
-/// How much longer the best of the former leaders now takes than the winner.
+/// How far the best of the former leaders is now behind.
 std::optional<double> percent_behind(const Cell& former, const Cell& present) {
   std::optional<double> least;
   for (const std::size_t leader : former.leaders) {
-    const Entry& entry = *present.find(leader);
-    if (!entry.can_win()) continue;
-    const double percent =
-        100 * (entry.mean.time_us / present.find(*present.winner)->mean.time_us - 1);
-    least = std::min(least.value_or(percent), percent);
+    if (const std::optional<double> distance = distance_from_best(present, *present.find(leader)))
+      least = std::min(least.value_or(100 * *distance), 100 * *distance);
   }
   return least;
 }
@@ -91,11 +88,13 @@ const Crossover* counterpart_in(const Series& series, const Crossover& crossover
 /// Whether the variant is anywhere clearly on the side from which it crosses.
 bool ever_starts_so(const Comparison& comparison, const Series& series,
                     const Crossover& crossover) {
-  const Verdict start = crossover.starts_faster ? Verdict::faster : Verdict::slower;
+  const auto is_as_at_start = crossover.starts_faster ? is_ahead : is_behind;
   return std::ranges::any_of(series.cells, [&](std::size_t at) {
     const Cell& cell = comparison.cells[at];
     const Entry* entry = cell.find(crossover.variant);
-    return entry != nullptr && entry->verdict == start &&
+    if (entry == nullptr || !entry->can_win()) return false;
+    const std::optional<Contrast>& gap = entry->contrasts[crossover.measure];
+    return gap && is_as_at_start(gap->verdict) &&
            cell.coordinates[*comparison.scale_axis].number <= crossover.before.number;
   });
 }
@@ -219,11 +218,12 @@ std::string summarize_range_check(const RangeCheck& check) {
   if (std::ranges::none_of(check.comparison.cells,
                            [](const Cell& cell) { return cell.winner.has_value(); }))
     return "there is no winner to set against the parameters' ranges.";
+  const std::string measure = on_measure(check.comparison, 0);
   if (upsets == 0) {
-    return fmt::format("the winner survives the parameters' ranges{}.",
+    return fmt::format("the winner{} survives the parameters' ranges{}.", measure,
                        points == 1 ? "" : " at every point");
   }
-  return fmt::format("the winner does not survive the parameters' ranges{}.",
+  return fmt::format("the winner{} does not survive the parameters' ranges{}.", measure,
                      points == 1 ? "" : fmt::format(" at {} of {} points", upsets, points));
 }
 

@@ -29,9 +29,14 @@ void scale_cost(Hardware& hardware, const std::string& key, double factor) {
                     : SettingValue{std::int64_t{std::llround(scaled)}});
 }
 
-bool same_outcome(const Row& left, const Row& right) {
-  return left.outcome.status == right.outcome.status &&
-         left.outcome.measurement.time_us == right.outcome.measurement.time_us;
+bool same_outcomes(const Results& left, const Results& right,
+                   const std::vector<Measure>& measures) {
+  return std::ranges::equal(left.rows, right.rows, [&](const Row& one, const Row& other) {
+    return one.outcome.status == other.outcome.status &&
+           std::ranges::all_of(measures, [&](const Measure& measure) {
+             return value_of(measure, one) == value_of(measure, other);
+           });
+  });
 }
 
 std::vector<std::string> find_upsets(const RunRecord& record, const Comparison& before,
@@ -118,8 +123,7 @@ Trial run_trial(const Plan& plan, const Results& original, const std::string& ke
   const Comparison after = compare(end.results);
   return {.key = key,
           .factor = factor,
-          .has_effect = !std::equal(original.rows.begin(), original.rows.end(),
-                                    end.results.rows.begin(), same_outcome),
+          .has_effect = !same_outcomes(original, end.results, before.measures),
           .upsets = find_upsets(original.record, before, after),
           .moves = find_moves(original.record, before, after)};
 }

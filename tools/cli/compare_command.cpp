@@ -6,6 +6,7 @@
 #include "pollab/experiments/results/gate.hpp"
 #include "pollab/experiments/results/notices.hpp"
 #include "pollab/experiments/results/summary.hpp"
+#include "pollab/experiments/results/verdict/baseline_tables.hpp"
 #include "pollab/experiments/sweep/range_check.hpp"
 #include "pollab/experiments/sweep/sensitivity.hpp"
 #include "pollab/tools/cli/notes.hpp"
@@ -26,43 +27,56 @@ double parse_margin(const std::string& text) {
 }
 
 /// Says on standard error why not.
-bool passes_gate(const RunRecord& record, const Comparison& comparison, double margin) {
-  const GateVerdict verdict = judge_gate(record, comparison, margin);
+bool passes(const GateVerdict& verdict) {
   show_notes(verdict.notes);
   for (const std::string& failure : verdict.failures) fmt::print(stderr, "pollab: {}\n", failure);
   return verdict.failures.empty();
 }
 
-std::vector<NamedTable> tabulate_comparison(const RangeCheck& check) {
+using Against = std::optional<BaselineComparison>;
+
+Table tabulate_judged_entries(const RangeCheck& check, const Against& against) {
   Table entries = tabulate_entries(check.record, check.comparison);
   add_survival(entries, check);
+  if (against) add_baseline_columns(entries, *against);
+  return entries;
+}
+
+std::vector<NamedTable> tabulate_comparison(const RangeCheck& check, const Against& against) {
   Table crossovers = tabulate_crossovers(check.record, check.comparison);
   add_crossover_ranges(crossovers, check);
   std::vector<NamedTable> tables = {
-      {"rows", entries},
+      {"rows", tabulate_judged_entries(check, against)},
       {"crossovers", crossovers},
       {"standings", tabulate_standings(check.record, check.comparison)}};
   std::ranges::move(tabulate_range_check(check), std::back_inserter(tables));
+  tables.emplace_back("measures", tabulate_measures(check.comparison));
+  tables.emplace_back("verdicts", tabulate_findings(check.record, check.comparison));
+  if (against)
+    std::ranges::move(tabulate_baseline(check.record, *against), std::back_inserter(tables));
   return tables;
 }
 
 class CompareCommand final : public SweepCommand {
   void declare(OptionList& options) override {
     SweepCommand::declare(options);
-    options.insert(options.end(),
-                   {{"--explain", &explain_,
-                     "Also show where the time went, and why messages left the fast path"},
-                    {"--fail-if-slower", &gate_,
-                     "Exit with 1 if a variant is infeasible, or clearly slower than the first by "
-                     "more than this",
-                     "PERCENT"},
-                    {"--no-ranges", &no_ranges_,
-                     "Do not simulate twice more, at the ends of the parameters' ranges"},
-                    {"--ranges", &ranges_,
-                     "Do so even for an MPI program, or for results that were already finished"},
-                    {"--sensitivity", &sensitivity_,
-                     "Simulate again with each assumed or fitted cost halved, then doubled"},
-                    {"--cost", &costs_, "Limit --sensitivity to this key; repeatable", "KEY"}});
+    options.insert(
+        options.end(),
+        {{"--explain", &explain_,
+          "Also show where the time went, and why messages left the fast path"},
+         {"--baseline", &baseline_folder_,
+          "Also set each variant against its own results, as --out saved them here", "DIR"},
+         {"--fail-if-slower", &gate_,
+          "Exit with 1 if a variant is infeasible, or clearly worse on a measure by more "
+          "than this: than its --baseline, or else than the first variant",
+          "PERCENT"},
+         {"--no-ranges", &no_ranges_,
+          "Do not simulate twice more, at the ends of the parameters' ranges"},
+         {"--ranges", &ranges_,
+          "Do so even for an MPI program, or for results that were already finished"},
+         {"--sensitivity", &sensitivity_,
+          "Simulate again with each assumed or fitted cost halved, then doubled"},
+         {"--cost", &costs_, "Limit --sensitivity to this key; repeatable", "KEY"}});
   }
 
   Plan make_plan(LoadedScenario loaded) override {
@@ -77,22 +91,30 @@ class CompareCommand final : public SweepCommand {
     }
     const Shard shard = loaded.shard;
     Plan plan = plan_of(std::move(loaded));
+    check_measures_are_reported(plan);
+    if (!baseline_folder_.empty()) {
+      // Now, since --out may be about to replace it.
+      baseline_ = load_baseline(baseline_folder_);
+      check_some_point_pairs(*baseline_, plan);
+    }
     if (!gate_.empty()) {
       if (shard.count > 1)
         throw InputError("--fail-if-slower needs the whole sweep, not a --shard");
       margin_ = parse_margin(gate_);
-      check_gate_can_fail(plan);
+      baseline_ ? check_gate_can_fail(plan, *baseline_) : check_gate_can_fail(plan);
     }
     return plan;
   }
 
   bool prepare_to_show(const RunRecord& saved) override {
     if (sensitivity_ || ranges_ || !costs_.empty()) return false;
+    if (!baseline_folder_.empty()) baseline_ = load_baseline(baseline_folder_);
     if (gate_.empty()) return true;
     margin_ = parse_margin(gate_);
     // Where the gate could not fail, making the plan says why.
-    return saved.shard.count == 1 && saved.variants.size() > 1 &&
-           notices_of_lone_runs(saved).empty();
+    return saved.shard.count == 1 && notices_of_lone_runs(saved).empty() &&
+           (baseline_ ? notices_of_lone_runs(baseline_->results.record).empty()
+                      : saved.variants.size() > 1);
   }
 
   void check_sensitivity_options(const LoadedScenario& loaded) const {
@@ -108,12 +130,15 @@ class CompareCommand final : public SweepCommand {
   bool present(const Plan* plan, const Results& results, const Resources& resources) override {
     const RunRecord& record = results.record;
     const Comparison comparison = compare(results);
+    Against against;
+    if (baseline_) against = compare_with_baseline(record, comparison, *baseline_);
     const bool with_trials = sensitivity_ && results.complete();
     const auto ranges = [&] { return check_ranges(plan, results, comparison, resources); };
     const bool with_ranges = !no_ranges_ && record.variants.size() > 1;
     if (format_ == "table") {
       std::cout << format_comparison_summary(record, comparison);
       if (explain_) std::cout << format_explanation(record, comparison);
+      if (against) std::cout << format_baseline(record, *against);
       std::cout.flush();
       if (with_ranges) std::cout << format_range_check(ranges()) << std::flush;
       if (with_trials) std::cout << format_trials(run_trials(*plan, results, resources));
@@ -121,23 +146,31 @@ class CompareCommand final : public SweepCommand {
       std::cout << format_csv(tabulate_trials(run_trials(*plan, results, resources)));
     } else if (format_ == "csv") {
       const RangeCheck check = ranges();
-      Table entries = tabulate_entries(record, comparison);
-      add_survival(entries, check);
-      std::cout << format_csv(entries) << std::flush;
+      std::cout << format_csv(tabulate_judged_entries(check, against)) << std::flush;
       if (with_ranges) show_notes({summarize_range_check(check)});
     } else {
-      std::vector<NamedTable> tables = tabulate_comparison(ranges());
+      std::vector<NamedTable> tables = tabulate_comparison(ranges(), against);
       if (with_trials)
         tables.push_back({"sensitivity", tabulate_trials(run_trials(*plan, results, resources))});
       std::cout << format_json(tables);
     }
     std::cout.flush();
-    if (record.variants.size() == 1) {
-      fmt::print(stderr,
-                 "note: there is one variant, so nothing to set against it; add a [[variant]] for "
-                 "each rival.\n");
+    return conclude_judging(record, comparison, against);
+  }
+
+  /// Returns whether the gate is passed, if there is one.
+  [[nodiscard]] bool conclude_judging(const RunRecord& record, const Comparison& comparison,
+                                      const Against& against) const {
+    if (against) {
+      show_notes(notices_of_baseline(*against));
+      return !margin_ || passes(judge_gate(record, comparison, *against, *margin_));
     }
-    return !margin_ || passes_gate(record, comparison, *margin_);
+    if (record.variants.size() == 1) {
+      show_notes(
+          {"there is one variant, so nothing to set against it; add a [[variant]] for each "
+           "rival, or name saved results with --baseline."});
+    }
+    return !margin_ || passes(judge_gate(record, comparison, *margin_));
   }
 
   [[nodiscard]] std::string reason_to_skip_ranges(const Results& results,
@@ -189,6 +222,8 @@ class CompareCommand final : public SweepCommand {
   }
 
   bool explain_ = false;
+  std::string baseline_folder_;
+  std::optional<Baseline> baseline_;
   std::string gate_;
   std::optional<double> margin_;
   bool no_ranges_ = false;

@@ -4,6 +4,7 @@
 
 #include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/results/device_view.hpp"
+#include "pollab/experiments/results/verdict/measure.hpp"
 #include "pollab/experiments/scenario/costs.hpp"
 #include "pollab/experiments/scenario/mv2.hpp"
 
@@ -71,6 +72,11 @@ Table list_keys(const StrategyCatalog& strategies) {
       "The scenario's title. It cannot be swept.");
   add("plugins", SettingKind::text, "(none)", "paths",
       "Shared libraries that add strategies. A list loads them all.");
+  add("measure", SettingKind::text, "time_us", "columns",
+      "The column that variants are judged on. A list names several, of which the first decides, "
+      "and is not swept.");
+  add("tolerance", SettingKind::real, "1%", "0% to 100%",
+      "Smaller differences are ties. It cannot be swept.");
   for (const Setting& setting : defaults.settings.all()) {
     std::string help = setting.help;
     const bool has_own_section =
@@ -88,7 +94,9 @@ Table list_keys(const StrategyCatalog& strategies) {
 Table list_columns(const StrategyCatalog&) {
   Table table;
   const auto add = [&](std::string_view name, std::string_view help) {
-    table.push_back({text_field("column", name), text_field("help", help)});
+    const Measure* measure = find_measure(name);
+    table.push_back({text_field("column", name), text_field("help", help),
+                     text_field("better", measure == nullptr ? "" : better_name(measure->better))});
   };
   add("variant", "The variant's name, or \"default\" if the scenario has none.");
   add("ranks", "The size of the job. Each other swept key follows, under its dotted name.");
@@ -133,7 +141,8 @@ const std::vector<ReferenceSection>& reference_sections() {
       {"keys", "What a scenario or --set can set. A list for any key is an axis of the sweep.",
        list_keys},
       {"columns",
-       "Of results.csv. Counters and times are summed over the ranks of the timed region.",
+       "Of results.csv. Counters and times are summed over the ranks of the timed region. Any that "
+       "has a better direction can be the measure.",
        list_columns},
       {"mv2", "The variables that --mv2-env reads.", list_mv2}};
   return sections;

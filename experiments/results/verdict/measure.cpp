@@ -70,6 +70,15 @@ std::vector<Measure> collect_measures() {
   reject({.key = "measure", .origin = judging.origin}, cause);
 }
 
+/// A step's columns are named after it, as in "step.exchange.mean_us".
+bool is_column_of_step(const Scenario& scenario, const std::string& name) {
+  if (!name.starts_with("step.") || !(name.ends_with(".mean_us") || name.ends_with(".max_us")))
+    return false;
+  const std::string prefix = "workload." + name.substr(0, name.rfind('.') + 1);
+  return std::ranges::any_of(scenario.settings,
+                             [&](const Assignment& each) { return each.key.starts_with(prefix); });
+}
+
 bool may_report(const ExtraColumn& extra, const std::string& pattern) {
   // Any workload can be a step.
   return pattern == "steps" ||
@@ -97,6 +106,10 @@ std::vector<Measure> measures_of(const Scenario& scenario) {
   for (const std::string& name : scenario.judging.measures) {
     if (const Measure* measure = find_measure(name)) {
       measures.push_back(*measure);
+      continue;
+    }
+    if (is_column_of_step(scenario, name)) {
+      measures.push_back({.column = name, .label = name, .unit = "us"});
       continue;
     }
     std::vector<std::string> known;

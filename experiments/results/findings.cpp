@@ -143,6 +143,25 @@ std::vector<FindingGroup> findings_of(const RunRecord& record, const Comparison&
   return {cells};
 }
 
+std::string describe_standings(const RunRecord& record, const Comparison& comparison) {
+  std::vector<std::string> first;
+  std::string failures;
+  for (const Standing& standing : comparison.standings) {
+    const std::string name = record.variants[standing.variant].shown();
+    if (standing.place == 1 && standing.cells_counted > 0) {
+      first.push_back(fmt::format("{} (at worst {:.1f}% behind the best)", name,
+                                  100 * standing.worst_distance));
+    }
+    if (standing.cells_failed > 0) {
+      failures += fmt::format(" {} fails at {} of {} points.", name, standing.cells_failed,
+                              standing.cells_failed + standing.cells_counted);
+    }
+  }
+  if (first.empty()) return "";
+  return fmt::format("Overall{}, {} first place.{}\n", on_measure(comparison, 0),
+                     list_in_words(first) + (first.size() == 1 ? " takes" : " share"), failures);
+}
+
 std::string describe_estimate(const Crossover& crossover) {
   double rounded = crossover.estimate;
   for (int digits = 2; digits < std::numeric_limits<double>::digits10; ++digits) {

@@ -31,6 +31,9 @@ struct FindingGroup {
 [[nodiscard]] std::vector<FindingGroup> findings_of(const RunRecord& record,
                                                     const Comparison& comparison);
 
+/// A line on who stands first over the whole sweep, and who fails. Empty if nobody stands.
+[[nodiscard]] std::string describe_standings(const RunRecord& record, const Comparison& comparison);
+
 /// To two digits, or as many more as keep it between the two sizes.
 [[nodiscard]] std::string describe_estimate(const Crossover& crossover);
 

@@ -69,7 +69,7 @@ class Gate {
   };
 
   void judge(const Side& own, const Side& rival, const std::vector<std::optional<Contrast>>& gaps) {
-    if (std::ranges::none_of(gaps, &std::optional<Contrast>::has_value))
+    if (std::ranges::none_of(gaps, [](const auto& gap) { return gap.has_value(); }))
       return pass_over(own.name, "it is not compared with " + rival.name + " there");
     for (std::size_t at = 0; at < gaps.size(); ++at) {
       const std::optional<Score>& score = own.entry.scores[at];

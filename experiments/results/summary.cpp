@@ -96,8 +96,9 @@ Line measure_figures(const Comparison& comparison, const Entry& entry) {
   Line line;
   for (std::size_t at = 0; at < comparison.measures.size(); ++at) {
     const std::optional<Score>& score = entry.scores[at];
-    line.push_back(real_field(comparison.measures[at].column,
-                              score ? std::optional{score->mean} : std::nullopt, 3));
+    const Measure& measure = comparison.measures[at];
+    line.push_back(real_field(measure.column, score ? std::optional{score->mean} : std::nullopt,
+                              measure.is_count() ? 0 : 3));
     if (at > 0) continue;
     const std::optional<Ratio> ratio = score ? entry.ratio : std::nullopt;
     line.push_back(real_field("ratio", ratio ? std::optional{ratio->value} : std::nullopt, 3));
@@ -153,7 +154,8 @@ std::string format_pinned_parts(const RunRecord& record, const Comparison& compa
 std::string format_findings(const RunRecord& record, const Comparison& comparison) {
   std::string text;
   for (const FindingGroup& group : findings_of(record, comparison)) {
-    const bool is_plotted = group.series != nullptr && comparison.series.size() <= most_plots &&
+    const bool is_plotted = group.series != nullptr && group.series->cells.size() > 1 &&
+                            comparison.series.size() <= most_plots &&
                             comparison.measures.size() == 1;
     const std::string plot = is_plotted ? plot_series(record, comparison, *group.series) : "";
     text += '\n' + group.heading + plot + (plot.empty() ? "" : "\n") + group.sentences;
@@ -174,8 +176,9 @@ std::string format_standings(const RunRecord& record, const Comparison& comparis
   const bool one_kind_of_point = comparison.series.size() == 1 || comparison.cells.size() == 1;
   if (one_kind_of_point || comparison.standings.empty() || record.variants.size() == 1) return "";
   return fmt::format(
-      "\nStandings, by distance from each point's best {} (the mean is geometric):\n{}",
-      comparison.measures.front().label, format_aligned(tabulate_standings(record, comparison)));
+      "\nStandings, by distance from each point's best {} (the mean is geometric):\n{}{}",
+      comparison.measures.front().label, format_aligned(tabulate_standings(record, comparison)),
+      describe_standings(record, comparison));
 }
 
 /// Nothing for the defaults.

@@ -118,7 +118,7 @@ class Comparing(CliTest):
         self.assertEqual(re.findall(r"platform.(\w+)_probe_curve", text), ["staggered"])
         self.write(PINGPONG + "[[variant]]\nname = 'a'\nengine.polling = ['full', 'targeted']\n")
         text = self.pollab("compare", "study.toml", *rings, *settings(
-            engine__fast_path="always", workload__iterations=400)).stdout
+            engine__fast_path="always", workload__iterations=400, tolerance=0)).stdout
         self.assertIn("Crossover", text)
         self.assertNotIn("rests on", text)
 
@@ -167,7 +167,8 @@ class Comparing(CliTest):
         report = self.compared(
             self.write(PINGPONG + TWO_VARIANTS), "--sensitivity", "--cost", "platform.probe_scale",
             "--cost", "platform.time_slice",
-            *settings(engine__idle_rings=[0, 32, 64, 128, 256, 1024], workload__iterations=100))
+            *settings(engine__idle_rings=[0, 32, 64, 128, 256, 1024], workload__iterations=100,
+                      tolerance=0))
         halved, doubled, *idle = report["sensitivity"]
         for trial, moves_up in ((halved, True), (doubled, False)):
             places = re.findall(r"between (\d+) and (\d+) \(([\d.]+) by interpolation\)",

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 #include <iostream>
 #include <sstream>
@@ -30,10 +31,13 @@ std::string format_glossary(const Table& table) {
   std::string text;
   for (const Line& line : table) {
     text += "  " + line.front().text;
-    for (std::size_t at = 1; at + 1 < line.size(); ++at) {
-      text += fmt::format("{}{}: {}", at == 1 ? "   " : "; ", line[at].name, line[at].text);
+    const auto help = std::ranges::find(line.begin(), line.end() - 1, "help", &Field::name);
+    const char* separator = "   ";
+    for (auto field = line.begin() + 1; field != line.end(); ++field) {
+      if (field == help || field->text.empty()) continue;
+      text += fmt::format("{}{}: {}", std::exchange(separator, "; "), field->name, field->text);
     }
-    text += '\n' + wrapped(line.back().text);
+    text += '\n' + wrapped(help->text);
   }
   return text;
 }

@@ -170,8 +170,8 @@ std::optional<double> value_of(const Measure& measure, const Row& row) {
 
 std::string show_value(const Measure& measure, double value) {
   const double size = std::abs(value);
-  const bool is_whole = measure.unit.empty() && value == std::round(value);
-  const int decimals = size >= 100 || is_whole ? 0 : size >= 10 ? 1 : size >= 1 ? 2 : 3;
+  const bool is_whole = measure.is_count() && value == std::round(value);
+  const int decimals = size >= 100 || is_whole ? 0 : size >= 10 ? 1 : size >= 0.9995 ? 2 : 3;
   const std::string number = size >= 1e6 && measure.unit.empty()
                                  ? fmt::format("{:.3g} million", value / 1e6)
                                  : fmt::format("{:.{}f}", value, decimals);

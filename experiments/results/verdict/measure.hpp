@@ -29,6 +29,9 @@ struct Measure {
   bool steady = false;
 
   [[nodiscard]] bool is_time() const { return column == "time_us"; }
+  [[nodiscard]] bool is_count() const {
+    return unit.empty() && floor == Floor::one && !column.ends_with("_fraction");
+  }
   /// The value, negated if higher is better.
   [[nodiscard]] double as_cost(double value) const {
     return better == Better::lower ? value : -value;

@@ -109,7 +109,7 @@ std::vector<SettingChange> setting_changes(const RunRecord& saved, const RunReco
   for (const auto& setting : saved.settings) {
     if (!present.settings.contains(setting.first)) keys.push_back(setting.first);
   }
-  std::ranges::stable_partition(keys, [&](const std::string& key) {
+  std::stable_partition(keys.begin(), keys.end(), [&](const std::string& key) {
     return is_set_anywhere(saved.scenario, key) || is_set_anywhere(present.scenario, key);
   });
   for (const std::string& key : keys) {

@@ -42,14 +42,14 @@ std::string describe_change(const Score& score, const Score& other, const Contra
   const bool gains = is_ahead(gap.verdict);
   const double size = std::abs(gap.difference);
   const auto* share = std::ranges::find(share_words, measure.column, &ShareWords::column);
-  if (share != std::end(share_words)) {
+  // Overlap is far below zero where a thread costs more than the transfer takes.
+  if (share != std::end(share_words) && std::min(score.mean, other.mean) > -0.05) {
     return gains ? fmt::format("{} {} {}", share->gain_verb, as_percent(size), share->gain)
                  : fmt::format("{} {}", as_percent(size), share->loss);
   }
-  const bool is_count = measure.unit.empty() && measure.floor == Measure::Floor::one;
   const bool is_cost = measure.better == Better::lower;
   const char* verb = is_cost ? "saves " : "gains ";
-  const char* link = is_count ? "" : "of ";
+  const char* link = measure.is_count() ? "" : "of ";
   return fmt::format("{}{} {}{}{}", gains ? verb : "", show_value(measure, size),
                      is_cost && !gains ? "more " : link, measure.label,
                      proportion(score, other, gap));
@@ -126,6 +126,10 @@ std::string describe_trade(const Entry& entry, const Entry& other, double tolera
     (is_ahead(gap->verdict) ? gains : losses)
         .push_back(describe_change(*entry.scores[at], *other.scores[at], *gap));
   }
+  // "saves this and that", rather than "saves this and saves that".
+  const auto verb_of = [](const std::string& gain) { return gain.substr(0, gain.find(' ') + 1); };
+  if (gains.size() == 2 && verb_of(gains[0]) == verb_of(gains[1]))
+    gains[1].erase(0, verb_of(gains[1]).size());
   if (losses.empty()) return gains.empty() ? "shows no clear difference" : list_in_words(gains);
   return (gains.empty() ? "costs " : list_in_words(gains) + " for ") + list_in_words(losses);
 }

@@ -5,9 +5,11 @@
 
 #include <cmath>
 #include <random>
+#include <utility>
 
 #include "pollab/experiments/results/findings.hpp"
 #include "pollab/experiments/results/notices.hpp"
+#include "pollab/experiments/results/verdict/measure_notices.hpp"
 
 namespace pollab {
 namespace {
@@ -120,9 +122,54 @@ TEST(Comparison, FindsNoCrossoverWhereTwoVariantsMerelyTouch) {
 }
 
 TEST(Comparison, NamesOnlyThoseThatStayCloseBehindAllAlongALead) {
-  const Comparison comparison =
-      compare(sweep_over_ranks({{2, {1, 1.005, 1.005}}, {4, {1, 1.5, 1.009}}}));
-  EXPECT_EQ(comparison.series.at(0).leads.at(0).close_behind, std::vector<std::size_t>{2});
+  Results results = sweep_over_ranks({{2, {1, 1.005, 1.005}}, {4, {1, 1.5, 1.009}}});
+  results.record.scenario.judging.tolerance = 0;
+  EXPECT_EQ(compare(results).series.at(0).leads.at(0).close_behind, std::vector<std::size_t>{2});
+}
+
+TEST(Comparison, FindsNoCrossoverWithinTheTolerance) {
+  const Comparison comparison = compare(sweep_over_ranks({{2, {1, 0.995}}, {4, {1, 1.005}}}));
+  EXPECT_TRUE(comparison.series.at(0).crossovers.empty());
+  EXPECT_EQ(comparison.series[0].leads.size(), 1U);
+}
+
+TEST(Comparison, TurnsRoundForAMeasureWhereHigherIsBetter) {
+  Results results = sweep_over_ranks({{2, {2, 4}}, {6, {2, 0.5}}});
+  results.record.scenario.judging.measures = {"bandwidth_mb_s"};
+  for (Row& row : results.rows)
+    row.outcome.measurement.bandwidth_mb_s = std::exchange(row.outcome.measurement.time_us, 1);
+  const Comparison comparison = compare(results);
+  EXPECT_EQ(comparison.cells[0].entries[1].verdict, Verdict::better);
+  EXPECT_EQ(comparison.cells[1].winner, 0U);
+  EXPECT_TRUE(comparison.series.at(0).crossovers.at(0).starts_faster);
+  EXPECT_DOUBLE_EQ(comparison.standings.at(0).worst_distance, 1);
+  EXPECT_DOUBLE_EQ(comparison.standings.at(1).worst_distance, 3);
+}
+
+TEST(Comparison, JudgesACountOfZeroAndLetsALaterMeasureBreakATie) {
+  Results results = sweep_over_ranks({{2, {1, 1.001}}});
+  results.record.scenario.judging.measures = {"time_us", "interrupts"};
+  results.rows[0].outcome.measurement.counters.interrupts = 200;
+  const Cell cell = compare(results).cells.at(0);
+  EXPECT_EQ(cell.entries[1].verdict, Verdict::better);
+  EXPECT_EQ(cell.leaders, std::vector<std::size_t>{1});
+  EXPECT_EQ(cell.winner, 1U);
+}
+
+TEST(Notices, SayWhatToSetWhereMeasuredComputationHidesADifference) {
+  Results results = sweep_over_ranks({{2, {100, 100}}});
+  results.record.settings = {{"workload.pattern", {"program"}}, {"platform.compute_scale", {1.0}}};
+  for (const std::uint32_t repetition : {2U, 3U}) {
+    for (Row row : {results.rows[0], results.rows[1]}) {
+      row.run.repetition = repetition;
+      results.rows.push_back(row);
+    }
+  }
+  EXPECT_TRUE(notices_of_measures(results).empty());
+  results.rows.back().outcome.measurement.time_us = 115;
+  const std::string advice = notices_of_measures(results).at(0);
+  EXPECT_NE(advice.find("platform.compute_scale=0"), std::string::npos);
+  EXPECT_NE(advice.find("repetitions=60 "), std::string::npos) << advice;
 }
 
 TEST(Comparison, RanksByTheGeometricMeanDistanceFromEachBest) {

@@ -19,8 +19,8 @@ Measurement mean_of(const std::vector<const Measurement*>& measurements) {
     mean.bandwidth_mb_s += each->bandwidth_mb_s / count;
     mean.cpu_busy_fraction += each->cpu_busy_fraction / count;
     for (const auto& [name, value] : each->extras) mean.extras[name] += value / count;
-    mean.seen_from_device |= each->seen_from_device;
     mean.counters += each->counters;
+    mean.seen_from_device |= each->seen_from_device;
     mean.rank_time_ps += each->rank_time_ps;
     mean.footprint.raise_to(each->footprint);
     mean.node_footprint.raise_to(each->node_footprint);
@@ -150,6 +150,10 @@ std::vector<Cell> make_cells(const Results& results, const std::vector<Measure>&
 }
 
 }  // namespace
+
+bool Entry::is_blind() const {
+  return std::ranges::any_of(scores, [](const auto& score) { return score && score->blind; });
+}
 
 const Entry* Cell::find(std::size_t variant) const {
   const auto found = std::find_if(entries.begin(), entries.end(), [variant](const Entry& entry) {

@@ -37,6 +37,8 @@ struct Entry {
   /// The same scores against the first variant's. Missing where they are not compared.
   std::vector<std::optional<Contrast>> contrasts;
 
+  /// Whether its run could not have shown what polling costs, so that a tie says nothing.
+  [[nodiscard]] bool is_blind() const;
   [[nodiscard]] bool can_win() const { return status == JobStatus::ok && feasible; }
 };
 

@@ -71,6 +71,9 @@ Table tabulate_entries(const RunRecord& record, const Comparison& comparison) {
     line.resize(line.size() - last.size());
     std::erase_if(line, belongs_to_one_run);
     if (entries[at]->twin) std::ranges::find(line, "note", &Field::name)->text = entries[at]->note;
+    if (entries[at]->is_blind() && entries[at]->verdict == Verdict::not_compared)
+      std::ranges::find(line, "note", &Field::name)->text =
+          "blind to polling, so a tie says nothing";
     append_new_fields(line, compared[at]);
     append_new_fields(line, last);
     append_new_fields(line, judged[at]);

@@ -157,7 +157,11 @@ std::string describe_standings(const RunRecord& record, const Comparison& compar
                               standing.cells_failed + standing.cells_counted);
     }
   }
-  if (first.empty()) return "";
+  const auto has_blind_run = [](const Cell& cell) {
+    return std::ranges::any_of(cell.entries, &Entry::is_blind);
+  };
+  if (first.empty() || (first.size() > 1 && std::ranges::any_of(comparison.cells, has_blind_run)))
+    return "";
   return fmt::format("Overall{}, {} first place.{}\n", on_measure(comparison, 0),
                      list_in_words(first) + (first.size() == 1 ? " takes" : " share"), failures);
 }

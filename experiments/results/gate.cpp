@@ -36,6 +36,10 @@ void check_repetitions(const Plan& plan) {
   });
 }
 
+bool has_any(const std::vector<std::optional<Contrast>>& gaps) {
+  return std::ranges::any_of(gaps, [](const auto& gap) { return gap.has_value(); });
+}
+
 class Gate {
  public:
   Gate(const RunRecord& record, const Comparison& comparison, double margin) : margin_(margin) {
@@ -69,7 +73,7 @@ class Gate {
   };
 
   void judge(const Side& own, const Side& rival, const std::vector<std::optional<Contrast>>& gaps) {
-    if (std::ranges::none_of(gaps, [](const auto& gap) { return gap.has_value(); }))
+    if (!has_any(gaps))
       return pass_over(own.name, "it is not compared with " + rival.name + " there");
     for (std::size_t at = 0; at < gaps.size(); ++at) {
       const std::optional<Score>& score = own.entry.scores[at];
@@ -79,6 +83,9 @@ class Gate {
         record_loss(own.name + " is " +
                         describe_loss(*score, *rival.entry.scores[at], *gaps[at], rival.name),
                     gaps[at]->clear);
+      } else if (gaps[at] && gaps[at]->verdict == Verdict::not_compared) {
+        pass_over("what polling adds to the " + score->measure.column + " of " + own.name,
+                  "the runs are blind to it");
       }
     }
   }
@@ -177,9 +184,8 @@ GateVerdict judge_gate(const RunRecord& record, const Comparison& comparison,
     }
   }
   GateVerdict verdict = gate.verdict();
-  if (verdict.failures.empty() && std::ranges::all_of(against.pairs, [](const SavedPair& pair) {
-        return pair.verdict == Verdict::not_compared;
-      }))
+  const auto was_judged = [](const SavedPair& pair) { return has_any(pair.contrasts); };
+  if (verdict.failures.empty() && std::ranges::none_of(against.pairs, was_judged))
     verdict.failures.push_back("the gate fails, since " + against.folder +
                                " has nothing to judge by");
   return verdict;

@@ -34,7 +34,7 @@ void add_crossovers(Series& series, const std::vector<Cell>& cells, std::size_t 
     const std::optional<Contrast>& gap = entry->contrasts[measure];
     if (!gap || !entry->can_win() || !baseline->can_win()) continue;
     gaps.push_back({cells[at].coordinates[axis], gap->difference, gap->verdict});
-    if (gap->verdict == Verdict::unclear) continue;
+    if (!is_ahead(gap->verdict) && !is_behind(gap->verdict)) continue;
     if (last_clear && gaps[*last_clear].verdict != gap->verdict) {
       series.crossovers.push_back({.variant = variant,
                                    .starts_faster = is_behind(gap->verdict),

@@ -63,6 +63,7 @@ Pattern barrier_pattern();
 Pattern bcast_pattern();
 Pattern incast_pattern();
 Pattern wrong_wait_pattern();
+Pattern flood_pattern();
 Pattern late_sender_pattern();
 Pattern late_receiver_pattern();
 Pattern overlap_pattern();

@@ -60,7 +60,7 @@ void declare_latency(SettingList& list, WorkloadConfig& config) {
 
 void declare_throughput(SettingList& list, WorkloadConfig& config) {
   list.count("workload.window", config.window, {1, 65536},
-             "Messages in one iteration of bandwidth; unanswered requests of one rank in "
+             "Messages in one iteration of bandwidth or flood; unanswered requests of one rank in "
              "probe-loop with replies.");
   list.count("workload.pairs", config.pairs, {1, most_peers},
              "In bandwidth, this many of the first ranks send to as many of the last.");

@@ -38,6 +38,7 @@ std::vector<WorkloadCase> workload_cases(const JobSpec& spec) {
       {"bcast", {.pattern = "bcast", .bytes = large}},
       {"incast", {.pattern = "incast"}, ranks - 1},
       {"wrong-wait", {.pattern = "wrong-wait"}, 3},
+      {"flood", {.pattern = "flood", .bytes = 0, .window = 20}, 23},
       {"late-sender", {.pattern = "late-sender", .delay = std::chrono::microseconds{300}}, 2},
       {"late-receiver", {.pattern = "late-receiver", .bytes = large}, 4},
       {"overlap", {.pattern = "overlap", .bytes = large}, 2},

@@ -61,6 +61,8 @@ std::string describe_front(const Comparison& comparison, const VariantNames& nam
   const Measure& measure = comparison.measures.front();
   const std::string who = list_variants(names, first.leaders);
   const bool is_alone = first.leaders.size() == 1;
+  if (std::string blind = describe_blind_tie(names, first, first.leaders); !blind.empty())
+    return blind;
   if (measure.is_time() && is_alone) return who + " is fastest.";
 
   std::vector<double> values;

@@ -63,6 +63,7 @@ std::vector<Measure> collect_measures() {
   for (const Column& column : result_columns()) add(column.name);
   for (const ExtraColumn& extra : extra_columns()) add(std::string(extra.name));
   for (const DeviceColumn& seen : device_columns()) add(std::string(seen.name));
+  for (const DeviceColumn& seen : device_columns()) add(std::string(seen.name));
   return measures;
 }
 

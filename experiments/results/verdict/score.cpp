@@ -66,7 +66,9 @@ Verdict overall_verdict(const std::vector<Verdict>& verdicts) {
   if (verdicts.size() == 1) return verdicts.front();
   const bool gains = std::ranges::any_of(verdicts, is_ahead);
   if (std::ranges::any_of(verdicts, is_behind)) return gains ? Verdict::trade : Verdict::worse;
-  return gains ? Verdict::better : Verdict::unclear;
+  if (gains) return Verdict::better;
+  return std::ranges::count(verdicts, Verdict::not_compared) > 0 ? Verdict::not_compared
+                                                                 : Verdict::unclear;
 }
 
 std::optional<Score> make_score(const Measure& measure, const std::vector<const Row*>& repetitions,
@@ -75,6 +77,7 @@ std::optional<Score> make_score(const Measure& measure, const std::vector<const 
   for (const Row* row : repetitions) {
     if (const std::optional<double> value = value_of(measure, *row))
       score.samples[row->run.repetition] = *value;
+    score.blind |= row->outcome.blind_to_polling && !measure.steady;
   }
   if (score.samples.empty()) return std::nullopt;
   score.mean = measure.is_time() ? mean_time_us(timings) : mean_of_samples(score.samples);
@@ -88,8 +91,10 @@ std::optional<Contrast> contrast(const std::optional<Score>& score,
   const bool is_time = score->measure.is_time();
   std::optional<Contrast> result =
       is_time ? contrast_times(*score, *other) : contrast_figures(*score, *other);
-  if (!result || !result->clear || std::abs(result->distance) < tolerance) return result;
-  if (result->distance < 0) {
+  if (!result) return result;
+  if (!result->clear || std::abs(result->distance) < tolerance) {
+    result->verdict = score->blind || other->blind ? Verdict::not_compared : Verdict::unclear;
+  } else if (result->distance < 0) {
     result->verdict = is_time ? Verdict::faster : Verdict::better;
   } else {
     result->verdict = is_time ? Verdict::slower : Verdict::worse;

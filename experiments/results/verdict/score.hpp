@@ -47,6 +47,8 @@ struct Score {
   Samples samples;
   /// Of the same runs.
   Timings timings;
+  /// See `RunOutcome::blind_to_polling`. A steady measure never is.
+  bool blind = false;
 };
 
 /// Nothing unless one of the rows reports the measure.
@@ -66,7 +68,7 @@ struct Contrast {
   double distance = 0;
   /// Whether the difference is beyond chance, however small.
   bool clear = false;
-  /// Takes the tolerance into account.
+  /// Takes the tolerance into account. Where a score is blind, a tie is `not_compared`.
   Verdict verdict = Verdict::unclear;
 };
 

@@ -107,9 +107,11 @@ class Contest {
   std::vector<std::size_t> unbeaten_;
 };
 
-std::string describe_unbeaten(const Contest& contest, const VariantNames& names) {
+std::string describe_unbeaten(const Contest& contest, const Cell& cell, const VariantNames& names) {
   const std::string who = list_variants(names, contest.unbeaten());
   if (contest.is_trade()) return "it is a trade between " + who + ".";
+  if (std::string blind = describe_blind_tie(names, cell, contest.unbeaten()); !blind.empty())
+    return blind;
   return who +
          (contest.unbeaten().size() == 1 ? " is best." : " are best, with no clear difference.");
 }
@@ -122,7 +124,7 @@ std::string describe_trade(const Entry& entry, const Entry& other, double tolera
   std::vector<std::string> losses;
   for (std::size_t at = 0; at < entry.scores.size(); ++at) {
     const std::optional<Contrast> gap = contrast(entry.scores[at], other.scores[at], tolerance);
-    if (!gap || gap->verdict == Verdict::unclear) continue;
+    if (!gap || (!is_ahead(gap->verdict) && !is_behind(gap->verdict))) continue;
     (is_ahead(gap->verdict) ? gains : losses)
         .push_back(describe_change(*entry.scores[at], *other.scores[at], *gap));
   }
@@ -143,8 +145,8 @@ std::string describe_trades(const Cell& cell, const VariantNames& names, double 
   const Entry& reference = *cell.find(contest.field().front());
   if (cell.entries.size() == 1) return "only " + names(reference.variant) + " ran.";
 
-  std::string text =
-      fmt::format("{} Against {}:", describe_unbeaten(contest, names), names(reference.variant));
+  std::string text = fmt::format("{} Against {}:", describe_unbeaten(contest, cell, names),
+                                 names(reference.variant));
   for (const Entry& entry : cell.entries) {
     if (&entry == &reference) continue;
     text += "\n  " + names(entry.variant) + " ";

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace pollab {
 
 std::string with_held_keys(const RunRecord& record, std::size_t variant, const std::string& label) {
@@ -32,6 +34,14 @@ std::string list_variants(const VariantNames& names, const std::vector<std::size
   std::vector<std::string> items;
   for (const std::size_t variant : variants) items.push_back(names(variant));
   return list_in_words(items);
+}
+
+std::string describe_blind_tie(const VariantNames& names, const Cell& cell,
+                               const std::vector<std::size_t>& variants) {
+  const auto is_blind = [&](std::size_t variant) { return cell.find(variant)->is_blind(); };
+  if (variants.size() < 2 || std::ranges::none_of(variants, is_blind)) return "";
+  return "these runs are blind to polling, so there is no verdict between " +
+         list_variants(names, variants) + ".";
 }
 
 std::string describe_failure(const Entry& entry) {

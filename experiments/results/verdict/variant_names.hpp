@@ -25,6 +25,10 @@ using VariantNames = std::function<std::string(std::size_t variant)>;
 [[nodiscard]] std::string list_variants(const VariantNames& names,
                                         const std::vector<std::size_t>& variants);
 
+/// What to say of several variants that lead together, if one of them `is_blind`. Otherwise empty.
+[[nodiscard]] std::string describe_blind_tie(const VariantNames& names, const Cell& cell,
+                                             const std::vector<std::size_t>& variants);
+
 /// Why the entry cannot win, as in "hangs". Empty if it can.
 [[nodiscard]] std::string describe_failure(const Entry& entry);
 

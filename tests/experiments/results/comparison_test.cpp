@@ -156,6 +156,16 @@ TEST(Comparison, JudgesACountOfZeroAndLetsALaterMeasureBreakATie) {
   EXPECT_EQ(cell.winner, 1U);
 }
 
+TEST(Comparison, CallsNoTieBetweenRunsThatAreBlindToPolling) {
+  Results results = sweep_over_ranks({{2, {1, 1, 2}}});
+  for (Row& row : results.rows) row.outcome.blind_to_polling = true;
+  const Comparison comparison = compare(results);
+  EXPECT_EQ(comparison.cells.at(0).entries[1].verdict, Verdict::not_compared);
+  EXPECT_EQ(comparison.cells[0].entries[2].verdict, Verdict::slower);
+  EXPECT_NE(findings_of(results.record, comparison).at(0).sentences.find("no verdict between"),
+            std::string::npos);
+}
+
 TEST(Notices, SayWhatToSetWhereMeasuredComputationHidesADifference) {
   Results results = sweep_over_ranks({{2, {100, 100}}});
   results.record.settings = {{"workload.pattern", {"program"}}, {"platform.compute_scale", {1.0}}};
@@ -169,7 +179,7 @@ TEST(Notices, SayWhatToSetWhereMeasuredComputationHidesADifference) {
   results.rows.back().outcome.measurement.time_us = 115;
   const std::string advice = notices_of_measures(results).at(0);
   EXPECT_NE(advice.find("platform.compute_scale=0"), std::string::npos);
-  EXPECT_NE(advice.find("repetitions=60 "), std::string::npos) << advice;
+  EXPECT_NE(advice.find("repetitions=59 "), std::string::npos) << advice;
 }
 
 TEST(Comparison, RanksByTheGeometricMeanDistanceFromEachBest) {

@@ -20,7 +20,8 @@ constexpr DeviceColumn device_column_table[] = {
      "The bytes of all those, with the library's headers."},
     {"transport_retries", &Packets::transport_retries, "Packets sent again for want of an answer."},
     {"dropped_datagrams", &Packets::dropped_datagrams, "Datagrams that found no receive buffer."},
-    {"counted_blocks", nullptr, "Basic blocks run in code built with `pollab device-flags`."}};
+    {"counted_blocks", nullptr,
+     "Basic blocks of code built with `pollab device-flags`, since the ranks began."}};
 
 /// The counters that an adapter shows.
 constexpr std::string_view seen_counters[] = {"registrations", "completion_polls",

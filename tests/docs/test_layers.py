@@ -89,11 +89,11 @@ class Layers(unittest.TestCase):
         for folder in MAY_INCLUDE:
             self.assertTrue((ROOT / folder.strip("*/")).is_dir(), folder)
 
-    def test_one_folder_alone_may_include_each_library(self):
-        for library, owner in [("<simgrid/>", "simmodels/simgrid/"),
-                               ("<xbt/>", "simmodels/simgrid/"),
-                               ("<infiniband/>", "backends/verbs/")]:
-            self.assertEqual([name for name, may in MAY_INCLUDE.items() if library in may], [owner])
+    def test_only_its_own_folders_may_include_each_library(self):
+        for library, owners in [("<simgrid/>", ["simmodels/simgrid/"]),
+                                ("<xbt/>", ["simmodels/simgrid/"]),
+                                ("<infiniband/>", ["backends/verbs/", "backends/device/"])]:
+            self.assertEqual([name for name, may in MAY_INCLUDE.items() if library in may], owners)
 
     def test_wrong_includes_are_found(self):
         self.assertEqual(violations_in({

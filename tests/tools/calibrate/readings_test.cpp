@@ -15,6 +15,7 @@ Readings some_readings() {
           .empty_pass_ns = 8,
           .system_call_ns = 250,
           .block_ns = 3,
+          .basic_block_ns = 0.25,
           .copy_gb_s = 20,
           .reduce_gb_s = 10,
           .probe_curves = {{"aligned_probe_curve", {{6, 1, 30}, {3072, 5, 12}}}},
@@ -42,6 +43,7 @@ TEST(MachineReadings, ReachTheProfileThroughTheirFile) {
   EXPECT_EQ(warm.pass_cost + warm.shm_poll_cost, std::chrono::nanoseconds{8});
   EXPECT_EQ(warm.system_call_cost, std::chrono::nanoseconds{250});
   EXPECT_EQ(warm.block_cost, std::chrono::nanoseconds{3});
+  EXPECT_EQ(warm.basic_block_cost, Picoseconds{250});
   EXPECT_EQ(warm.copy_bandwidth, 20);
   EXPECT_EQ(warm.aligned_probe_curve.probe_ns(3072), 5);
   EXPECT_EQ(hardware_from(read, CacheState::after_computation).aligned_probe_curve.probe_ns(3072),

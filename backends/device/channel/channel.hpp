@@ -6,6 +6,7 @@
 
 #include <array>
 #include <atomic>
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -19,6 +20,9 @@ namespace pollab::device {
 
 /// Names the descriptor of the channel's memory in a rank's environment.
 inline constexpr const char* channel_variable = "POLLAB_DEVICE_CHANNEL";
+
+/// What one tick of a rank's cycle counter takes.
+inline constexpr Picoseconds cycle{400};
 
 /// Bytes that one side appends in its turn, and that the other takes in its next.
 class Log {
@@ -66,6 +70,7 @@ struct RankSetup {
   double compute_scale = 1;
   bool literal_polling = false;
   bool traces = false;
+  bool is_debugged = false;
   /// An epoll set of the simulator's, which each rank adds its sockets to.
   int socket_watch = -1;
   std::array<char, 64> node_name{};
@@ -81,6 +86,7 @@ enum class Request : std::uint8_t {
   start_timing,
   stop_timing,
   finalising,
+  failed,  ///< `Channel::text` says why.
 };
 
 /// What a rank has done so far.
@@ -119,7 +125,7 @@ struct Channel {
   /// Everything that lands before this is in `landings`.
   Picoseconds horizon;
   bool sockets_changed;
-  /// The job has hung. The rank fills `text` with its stack and what it has not read.
+  /// The job has hung. The rank fills `text` with its stack, a form feed, and what it has not read.
   bool wants_description;
 
   // From the rank, at the end of one.
@@ -128,6 +134,7 @@ struct Channel {
   Request request;
   /// The process that runs as the rank, which may be a child of a script. Zero until one does.
   int process_id;
+  bool has_joined;
   RankTotals totals;
   std::uint64_t interrupts;
   std::uint32_t span_count;
@@ -138,8 +145,8 @@ struct Channel {
   std::array<Span, 1024> spans;
   /// Ends with a zero.
   std::array<char, 16384> text;
-  /// One bit for each system call that the rank made, and that is not simulated.
-  std::array<std::uint64_t, 8> unsimulated_calls;
+  /// By number, the system calls that have gone to the kernel as they were.
+  std::bitset<512> passed_on_calls;
 
   Log requests;  ///< To the rank's adapter.
   Log landings;  ///< From it.

@@ -26,7 +26,7 @@ class Call {
   Call();
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
-  ~Call();
+  ~Call() noexcept(false);
 
  private:
   bool is_outermost_;
@@ -42,11 +42,6 @@ void catch_up();
 
 /// There are new records in `Channel::requests`, whose effects take at least the lookahead.
 void note_posted();
-/// Waits until the whole job has reached the thread's time. May switch.
-void wait_for_job();
-/// After `wait_for_job`: has the adapter take `Channel::requests` at once, and returns when its
-/// answer has been through `Landings::take`. No time passes, and no other thread runs.
-void ask_adapter();
 
 /// The thread has found or done something, so it is not in an idle loop.
 void note_progress();

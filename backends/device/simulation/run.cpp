@@ -1,0 +1,107 @@
+#include "pollab/backends/device/simulation/run.hpp"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <iostream>
+#include <system_error>
+
+#include "pollab/backends/device/simulation/job_folder.hpp"
+#include "pollab/backends/device/simulation/simulation.hpp"
+#include "pollab/backends/device/simulation/supervision.hpp"
+#include "pollab/backends/sim/child_report.hpp"
+#include "pollab/engine/errors.hpp"
+#include "pollab/launch/message.hpp"
+
+namespace pollab::device {
+namespace {
+
+/// The rest of a result travels to the parent as the job's reports.
+JobResult packed(const DeviceResult& result) {
+  JobResult job = result.job;
+  job.reports = {std::to_string(result.exit_status), launch::to_bytes(result.ranks),
+                 std::to_string(result.notes.size())};
+  job.reports.insert(job.reports.end(), result.notes.begin(), result.notes.end());
+  job.reports.insert(job.reports.end(), result.loaded_files.begin(), result.loaded_files.end());
+  return job;
+}
+
+DeviceResult unpacked(JobResult job) {
+  const std::vector<std::string> parts = std::exchange(job.reports, {});
+  const auto notes = parts.begin() + 3;
+  const auto files = notes + std::stol(parts.at(2));
+  return {.job = std::move(job),
+          .exit_status = std::stoi(parts[0]),
+          .ranks = launch::from_bytes<RankMeasurement>(parts[1]),
+          .notes = {notes, files},
+          .loaded_files = {files, parts.end()}};
+}
+
+DeviceResult failure(const std::string& diagnosis) {
+  return {.job = {.status = JobStatus::error, .diagnosis = diagnosis}, .exit_status = 1};
+}
+
+[[noreturn]] void simulate(const DeviceJob& job, const JobFolder& folder,
+                           sim::ChildReport& report) noexcept {
+  // The parent may be gone by then.
+  const auto clean_up = [&] {
+    kill_descendants();
+    folder.remove();
+  };
+  const auto ending = [&](const DeviceResult& result) {
+    clean_up();
+    report.deliver(packed(result));
+  };
+  try {
+    // Never destroyed: the process ends from inside it.
+    (new Simulation{job, folder.folders(), ending})->run();
+  } catch (const InputError& error) {
+    clean_up();
+    report.refuse(error.what());
+  } catch (const std::exception& error) {
+    ending(failure(error.what()));
+  }
+  std::abort();
+}
+
+}  // namespace
+
+std::filesystem::path device_library_path() {
+  namespace fs = std::filesystem;
+  const fs::path path =
+      (fs::read_symlink("/proc/self/exe").parent_path() / POLLAB_DEVICE_LIBRARY_FROM_BIN)
+          .lexically_normal();
+  if (!fs::exists(path)) {
+    throw InputError{path.string() + " is missing; build or install all of pollab again"};
+  }
+  return path;
+}
+
+DeviceResult run_ranks(const DeviceJob& job) {
+  const sim::NodeLayout layout{job.platform, job.spec.ranks, job.spec.ranks_per_node};
+  const JobFolder folder{layout.nodes()};
+  sim::ChildReport report;
+  // Otherwise both processes would print what is buffered.
+  std::cout.flush();
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a job");
+  if (child == 0) simulate(job, folder, report);
+
+  int wait_status = 0;
+  while (waitpid(child, &wait_status, 0) < 0 && errno == EINTR) {
+  }
+  const std::optional<JobResult> delivered = report.collect();
+  DeviceResult result =
+      delivered ? unpacked(*delivered)
+                : failure(fmt::format(
+                      "the simulator ended with {}",
+                      WIFSIGNALED(wait_status) ? strsignal(WTERMSIG(wait_status)) : "no result"));
+  result.job.ranks_per_node = layout.ranks_on(0);
+  return result;
+}
+
+}  // namespace pollab::device

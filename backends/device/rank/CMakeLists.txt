@@ -5,6 +5,8 @@ file(GLOB runtime_sources CONFIGURE_DEPENDS *.cpp)
 add_library(device_library SHARED ${verbs_sources} ${runtime_sources})
 set_source_files_properties(${verbs_sources} PROPERTIES UNITY_GROUP a_verbs)
 set_source_files_properties(${runtime_sources} PROPERTIES UNITY_GROUP b_runtime)
+# Its stubs do not have the types that verbs.h declares.
+set_source_files_properties(../libibverbs/unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(device_library PROPERTIES
   OUTPUT_NAME ibverbs SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${device_home}"
   CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

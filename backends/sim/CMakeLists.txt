@@ -1,5 +1,5 @@
 if(POLLAB_SIM)
-  pollab_library(sim PUBLIC pollab::job pollab::platform
+  pollab_library(sim RECURSE PUBLIC pollab::job pollab::platform
                  PRIVATE pollab::simgrid headers::boost headers::fmt)
   # One translation unit compiles sooner.
   set_target_properties(pollab_sim PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "pollab/backends/sim/path/recorder.hpp"
 #include "pollab/backends/sim/rank.hpp"
 #include "pollab/engine/errors.hpp"
 #include "pollab/job/hang_report.hpp"
@@ -24,6 +25,7 @@ Cluster::Cluster(const JobSpec& job, const PlatformConfig& config, ChildReport& 
       report_(report),
       reports_(static_cast<std::size_t>(job.ranks)) {
   if (!config.trace.path.empty()) trace = std::make_unique<Trace>(config.trace, job.ranks);
+  if (config.records_critical_path) paths = std::make_unique<PathRecorder>(kernel, network);
 }
 
 Cluster::~Cluster() = default;
@@ -85,6 +87,7 @@ void Cluster::end(JobStatus status, const std::string& diagnosis) {
   }
   if (result.status == JobStatus::ok) {
     result.reports = std::move(reports_);
+    if (paths != nullptr) result.paths = paths->finish();
     if (!warning_.empty()) fmt::print(stderr, "{}\n", warning_);
   } else if (!warning_.empty()) {
     result.diagnosis += "\n" + warning_;
@@ -95,6 +98,10 @@ void Cluster::end(JobStatus status, const std::string& diagnosis) {
 void Cluster::on_arrival(Parcel& parcel, Picoseconds now) {
   last_arrival_at = now;
   rank(parcel.to).reception.on_arrival(WorkRequest::of(parcel), now);
+}
+
+void Cluster::end_journey(const WorkRequest& request) const {
+  paths->end_journey(request);
 }
 
 void Cluster::prefetch_for(const Parcel& parcel) const {

@@ -17,6 +17,7 @@
 
 namespace pollab::sim {
 
+class PathRecorder;
 class SimRank;
 
 /// A process makes one, and ends when its job does.
@@ -36,6 +37,12 @@ class Cluster final : private Recipient {
     return layout.ranks_on(layout.node_of(rank)) - 1;
   }
   [[nodiscard]] Thread::Placement place(Rank rank, bool is_progress_thread);
+  /// Nobody needs the request any more.
+  void retire(WorkRequest& request) {
+    if (paths != nullptr) [[unlikely]]
+      end_journey(request);
+    requests.give_back(request);
+  }
 
   /// Called by a loop that could go on for ever without draining the event queue.
   void note_idle_loop();
@@ -59,6 +66,8 @@ class Cluster final : private Recipient {
   MemoryKeys memory_keys;
   WorkRequestPool requests;
   std::unique_ptr<Trace> trace;
+  /// Null unless the critical path is recorded.
+  std::unique_ptr<PathRecorder> paths;
   std::uint64_t requests_in_flight = 0;
   std::uint64_t deliveries = 0;
   Picoseconds last_arrival_at{0};
@@ -66,6 +75,7 @@ class Cluster final : private Recipient {
  private:
   void on_arrival(Parcel& parcel, Picoseconds now) override;
   void prefetch_for(const Parcel& parcel) const override;
+  void end_journey(const WorkRequest& request) const;
   void run_rank(Rank rank, const RankMain& rank_main);
   [[nodiscard]] std::string describe_waits() const;
 

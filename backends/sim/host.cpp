@@ -1,6 +1,7 @@
 // A simulated rank's clock, and where its time has gone.
 #include "pollab/backends/sim/host.hpp"
 
+#include "pollab/backends/sim/path/recorder.hpp"
 #include "pollab/backends/sim/test_watch.hpp"
 #include "pollab/engine/errors.hpp"
 
@@ -15,9 +16,12 @@ SimHost::SimHost(const RankSetup& setup)
       tests_(setup.tests) {
   if (cluster.spec.working_set_bytes > 0)
     caches = std::make_unique<RankCaches>(cluster.costs.hardware, cluster.spec.working_set_bytes);
-  if (cluster.spec.engine.progress_thread == ProgressThread::off) return;
-  progress_.reset(new SecondThread{
-      {cluster.kernel, cluster.costs.hardware, cluster.place(rank_, true), setup.working_set}});
+  if (cluster.spec.engine.progress_thread != ProgressThread::off) {
+    progress_.reset(new SecondThread{
+        {cluster.kernel, cluster.costs.hardware, cluster.place(rank_, true), setup.working_set}});
+  }
+  if (cluster.paths != nullptr)
+    recorder = &cluster.paths->add_rank(application, progress_ ? &progress_->thread : nullptr);
 }
 
 void SimHost::check_duration(Picoseconds duration) {
@@ -30,7 +34,9 @@ void SimHost::check_duration(Picoseconds duration) {
 void SimHost::compute(Picoseconds cpu_time) {
   check_duration(cpu_time);
   if (cpu_time <= Picoseconds{0}) return;
+  if (recorder != nullptr) recorder->before_computing(cpu_time);
   thread().spend(Activity::computing, cpu_time);
+  if (recorder != nullptr) recorder->after_computing();
   computed_since_poll += cpu_time;
   if (caches != nullptr) caches->compute(cpu_time);
 }
@@ -45,7 +51,10 @@ void SimHost::pay_for_cold_engine(bool with_strategy) {
 void SimHost::sleep(Picoseconds duration) {
   check_duration(duration);
   tests_.on_sleep(duration);
-  thread().sleep(std::max(duration, Picoseconds{0}));
+  duration = std::max(duration, Picoseconds{0});
+  if (recorder != nullptr) recorder->before_sleeping(duration);
+  thread().sleep(duration);
+  if (recorder != nullptr) recorder->after_sleeping();
 }
 
 void SimHost::read_counters(Counters& counters) const {

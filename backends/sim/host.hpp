@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "pollab/backends/sim/caches.hpp"
+#include "pollab/backends/sim/path/rank_recorder.hpp"
 #include "pollab/backends/sim/setup.hpp"
 
 namespace pollab::sim {
@@ -28,6 +29,9 @@ class SimHost {
   }
   void compute(Picoseconds cpu_time);
   void sleep(Picoseconds duration);
+  void annotate(const Annotation& annotation) const {
+    if (recorder != nullptr) recorder->annotate(annotation);
+  }
   void read_counters(Counters& counters) const;
   /// Every call into the engine comes through here before it costs anything else.
   void warm_engine(bool with_strategy = false) {
@@ -105,6 +109,8 @@ class SimHost {
   /// Those of the application's thread. Null without a working set, when they are always warm.
   std::unique_ptr<RankCaches> caches;
   Picoseconds computed_since_poll{0};
+  /// Null unless the critical path is recorded.
+  RankRecorder* recorder = nullptr;
 
  private:
   Watch watch_;
@@ -120,6 +126,7 @@ inline void SimHost::charge(Work work, std::size_t units) {
   switch (work) {
     case Work::request:
       ++requests_started;
+      if (recorder != nullptr) recorder->on_request(thread());
       return thread().spend(Activity::matching,
                             count * (costs.hardware.request_cost + costs.hardware.library_cost));
     case Work::match:

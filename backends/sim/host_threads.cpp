@@ -34,8 +34,10 @@ void SimHost::wait_event(EventTicket /*ticket*/, Picoseconds deadline) {
     self.block_until(wake_at);
   }
   if (watch.event_at <= self.now()) ++interrupts_;
-  watch = {};
+  const Picoseconds event_at = std::exchange(watch, {}).event_at;
+  if (recorder != nullptr) recorder->on_woken(self, event_at);
   if (sleeps) self.spend(Activity::waking, hardware.wakeup_cost);
+  if (recorder != nullptr) recorder->catch_up(self);
 }
 
 void SimHost::signal(Picoseconds time) {
@@ -100,18 +102,23 @@ void SimHost::join_thread() {
 
 void SimHost::lock() {
   Thread& self = thread();
+  if (recorder != nullptr) recorder->before_lock(self);
   self.spend(Activity::matching, cluster.costs.hardware.lock_cost);
   meet_other_thread(self);
-  if (!std::exchange(progress_->locked, true)) return;
-
-  progress_->lock_waiter = &self;
-  if (poll_holding_lock != nullptr) poll_holding_lock->on_deadline(self.now());
-  self.block_until(never);
+  const bool must_wait = std::exchange(progress_->locked, true);
+  if (must_wait) {
+    if (recorder != nullptr) recorder->catch_up(self);
+    progress_->lock_waiter = &self;
+    if (poll_holding_lock != nullptr) poll_holding_lock->on_deadline(self.now());
+    self.block_until(never);
+  }
+  if (recorder != nullptr) recorder->after_lock(self, must_wait);
 }
 
 void SimHost::unlock() {
   Thread& self = thread();
   meet_other_thread(self);
+  if (recorder != nullptr) recorder->before_unlock(self);
   if (Thread* waiter = std::exchange(progress_->lock_waiter, nullptr)) {
     waiter->wake_by(self.now());
   } else {

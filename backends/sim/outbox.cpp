@@ -54,13 +54,15 @@ bool Outbox::fits(Rank peer, Claim claim) const {
 }
 
 // The way back is taken to be free of queues.
-void Outbox::on_acknowledgement(Rank peer, Picoseconds accepted_at) {
+void Outbox::on_acknowledgement(const WorkRequest& request, Picoseconds accepted_at) {
+  const Rank peer = request.to;
   const auto oldest = std::find_if(posted_.begin(), posted_.end(), [peer](const Posted& one) {
     return one.peer == peer && one.acknowledged_at == never;
   });
   assert(oldest != posted_.end());
   const Picoseconds date = accepted_at + cluster_.network.acknowledgement_delay(peer, host_.rank());
   oldest->acknowledged_at = date;
+  if (host_.recorder != nullptr) host_.recorder->expect(date, request);
   // One from a nearer peer can overtake the one that was announced, which the rank has yet to
   // reach.
   const bool overtakes = date < room_at_;
@@ -86,6 +88,8 @@ void Outbox::prepare(WorkRequest& request, Rank peer, Picoseconds post_cost) {
 }
 
 void Outbox::send(WorkRequest& request, Picoseconds departure) {
+  if (host_.recorder != nullptr)
+    host_.recorder->on_post(host_.thread(), request, reception_.inbox.completions.visible_at());
   cluster_.network.send(request, departure);
   ++cluster_.requests_in_flight;
 }

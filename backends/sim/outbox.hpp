@@ -16,8 +16,8 @@ class Outbox {
 
   /// If there is no room, the rank is owed a `room` completion.
   bool take_room(Rank peer, Claim claim);
-  /// The oldest packet to the peer has been accepted there.
-  void on_acknowledgement(Rank peer, Picoseconds accepted_at);
+  /// The oldest packet to its peer has been accepted there.
+  void on_acknowledgement(const WorkRequest& request, Picoseconds accepted_at);
 
   [[nodiscard]] Rank last_peer() const { return last_peer_; }
   /// Addresses the request, and pays for its post.

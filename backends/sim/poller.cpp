@@ -63,6 +63,7 @@ PollResult SimPoller::poll(Schedule& schedule, const PollLimit& limit) {
   if (limit.passes == PollLimit::unlimited && limit.deadline == never) {
     endless_poll_ = {&self, &schedule, limit.until_lock_wanted};
   }
+  note_wait(self);
 
   // A pause has no fixed length if it lets another thread run, or if noise can pass during it. And
   // a trace has to show each sleep.
@@ -78,9 +79,19 @@ PollResult SimPoller::poll(Schedule& schedule, const PollLimit& limit) {
 
   if (result.found && result.source == Source::completions) fetch_completions(self);
   if (result.found && computed > Picoseconds{0}) fetch_waiting_line(result, start, computed);
-  if (!result.found && limit.passes == 1 && &self == &host_.application)
+  if (result.found) return result;
+
+  if (host_.recorder != nullptr) host_.recorder->catch_up(self);
+  if (limit.passes == 1 && &self == &host_.application) {
     tests_.on_empty_test(schedule, limit.deadline);
+    if (host_.recorder != nullptr) host_.recorder->after_empty_test();
+  }
   return result;
+}
+
+void SimPoller::note_wait(const Thread& self) const {
+  if (host_.recorder != nullptr)
+    host_.recorder->before_poll(self, reception_.inbox.completions.visible_at());
 }
 
 PollResult SimPoller::poll_by_skipping(Thread& self, Schedule& schedule, const PollLimit& limit,
@@ -130,6 +141,7 @@ PollResult SimPoller::run_literal_pass(Thread& self, Schedule& schedule,
 
 bool SimPoller::probe_ring(Rank peer) {
   Thread& self = host_.thread();
+  note_wait(self);
   LiteralProber{*this, self}.pay(cluster_.costs.probe(Source::rings, 1));
   const bool found = reception_.inbox.rings.visible_at(peer) <= self.now();
   count_probes(counts_, Source::rings, found ? 0 : 1, found ? 1 : 0);
@@ -138,6 +150,7 @@ bool SimPoller::probe_ring(Rank peer) {
 
 bool SimPoller::poll_completions() {
   Thread& self = host_.thread();
+  note_wait(self);
   const bool found = CountingProber<LiteralProber>{{*this, self}, counts_}.poll_completions();
   if (found) fetch_completions(self);
   return found;

@@ -23,7 +23,7 @@ class SimPoller {
 
   // Lending, in poller_lending.cpp.
   Packet ring_front(Rank peer);
-  void ring_pop(Rank peer) { cluster_.requests.give_back(reception_.inbox.rings.pop(peer)); }
+  void ring_pop(Rank peer) { cluster_.retire(reception_.inbox.rings.pop(peer)); }
   void clear_doorbell(Rank peer);
   const Completion* completion_front();
   void completion_pop();
@@ -45,6 +45,7 @@ class SimPoller {
   PollResult poll_pass_by_pass(Thread& self, Schedule& schedule, const PollLimit& limit,
                                std::span<ColdProbes> cold);
   PollResult run_literal_pass(Thread& self, Schedule& schedule, std::span<ColdProbes> cold);
+  void note_wait(const Thread& self) const;
   void fetch_waiting_line(const PollResult& hit, Picoseconds polled_at, Picoseconds computed);
   void fetch_completions(const Thread& self);
   Packet read_packet(WorkRequest& request);

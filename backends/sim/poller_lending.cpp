@@ -16,7 +16,9 @@ Packet SimPoller::read_packet(WorkRequest& request) {
 }
 
 Packet SimPoller::ring_front(Rank peer) {
-  return read_packet(reception_.inbox.rings.front(peer));
+  WorkRequest& write = reception_.inbox.rings.front(peer);
+  if (host_.recorder != nullptr) host_.recorder->on_found(host_.thread(), &write, write.visible_at);
+  return read_packet(write);
 }
 
 void SimPoller::clear_doorbell(Rank peer) {
@@ -24,7 +26,7 @@ void SimPoller::clear_doorbell(Rank peer) {
   if (shared_memory_.reaches(peer)) shared_memory_.pay_for_clearing_doorbell(peer);
   host_.await_arrivals(self);
   RingIndex& doorbells = reception_.inbox.doorbells;
-  while (doorbells.visible_at(peer) <= self.now()) cluster_.requests.give_back(doorbells.pop(peer));
+  while (doorbells.visible_at(peer) <= self.now()) cluster_.retire(doorbells.pop(peer));
 }
 
 const Completion* SimPoller::completion_front() {
@@ -34,6 +36,9 @@ const Completion* SimPoller::completion_front() {
   const CompletionQueue::Entry entry = *front;
   lent_completion_ = {.kind = entry.kind, .peer = entry.peer, .token = entry.token};
   refusals_ += entry.refusals;
+  // After a notice of a ring write, the wait goes on until the ring is read.
+  if (host_.recorder != nullptr && entry.kind != Completion::Kind::ring_written)
+    host_.recorder->on_found(host_.thread(), entry.request, entry.visible_at);
   if (entry.kind == Completion::Kind::packet) {
     lent_completion_.packet = read_packet(*entry.request);
   } else if (entry.request != nullptr) {
@@ -53,7 +58,7 @@ void SimPoller::completion_pop() {
     reception_.give_back_buffer_of(lent_completion_.peer);
   }
   CompletionQueue& completions = reception_.inbox.completions;
-  if (WorkRequest* request = completions.front()->request) cluster_.requests.give_back(*request);
+  if (WorkRequest* request = completions.front()->request) cluster_.retire(*request);
   completions.pop();
 }
 

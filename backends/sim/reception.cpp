@@ -2,6 +2,7 @@
 
 #include <cassert>
 
+#include "pollab/backends/sim/path/recorder.hpp"
 #include "pollab/backends/sim/rank.hpp"
 #include "pollab/job/buffer_memory.hpp"
 
@@ -76,6 +77,7 @@ void Reception::accept(WorkRequest& request, Picoseconds now) {
   --cluster_.requests_in_flight;
   assert(cluster_.requests_in_flight > 0 || cluster_.network.bytes_on_wires() == 0);
   ++cluster_.deliveries;
+  if (cluster_.paths != nullptr) cluster_.paths->on_accepted(request, now);
   request.visible_at = cluster_.network.visible_at(request, now);
   // Otherwise a rank that has polled ahead could have missed it.
   assert(request.visible_at >= now + cluster_.network.lookahead());
@@ -83,8 +85,8 @@ void Reception::accept(WorkRequest& request, Picoseconds now) {
     return accept_transfer(request, now);
 
   if (request.verb != Verb::doorbell)
-    cluster_.rank(request.from).outbox.on_acknowledgement(request.to, std::max(now, request.tail));
-  if (now >= finished_at) return cluster_.requests.give_back(request);
+    cluster_.rank(request.from).outbox.on_acknowledgement(request, std::max(now, request.tail));
+  if (now >= finished_at) return cluster_.retire(request);
   accept_packet(request);
 }
 
@@ -97,6 +99,7 @@ void Reception::accept_packet(WorkRequest& request) {
     const Picoseconds latency =
         local ? Picoseconds{0}
               : hardware.receive_latency + (is_send ? Picoseconds{0} : hardware.immediate_latency);
+    if (request.solicited) expect(request.visible_at + latency, request);
     complete({.visible_at = request.visible_at + latency,
               .kind = is_send ? Completion::Kind::packet : Completion::Kind::ring_written,
               .raises_event = request.solicited,
@@ -125,6 +128,7 @@ void Reception::accept_transfer(WorkRequest& request, Picoseconds now) {
     request.is_response = true;
     request.is_user_memory = true;
     request.bytes = transfer.bytes;
+    if (cluster_.paths != nullptr) cluster_.paths->on_response(request);
     network.send(request,
                  std::max(now, request.tail) + hardware.pcie_latency + hardware.fetch_latency);
     ++cluster_.requests_in_flight;
@@ -139,13 +143,20 @@ void Reception::accept_transfer(WorkRequest& request, Picoseconds now) {
     // data in the host's cache for the program.
     done.peer = request.from;
     done.request = &request;
+    expect(done.visible_at, request);
     return complete(done);
   }
   cluster_.memory_keys.move_data(request.from, request.to, transfer, false);
   done.peer = request.to;
   done.visible_at += network.wire_latency(request.to, request.from);
-  cluster_.rank(request.from).reception.complete(done);
-  cluster_.requests.give_back(request);
+  Reception& writer = cluster_.rank(request.from).reception;
+  writer.expect(done.visible_at, request);
+  writer.complete(done);
+  cluster_.retire(request);
+}
+
+void Reception::expect(Picoseconds date, const WorkRequest& cause) const {
+  if (cluster_.paths != nullptr) host_.recorder->expect(date, cause);
 }
 
 void Reception::complete(const CompletionQueue::Entry& entry) {

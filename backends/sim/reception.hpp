@@ -36,6 +36,8 @@ class Reception {
   void accept_packet(WorkRequest& request);
   void accept_transfer(WorkRequest& request, Picoseconds now);
   void refuse(WorkRequest& request, Picoseconds now);
+  /// Tells the recorder of the critical path what an event of that date comes of.
+  void expect(Picoseconds date, const WorkRequest& cause) const;
   [[nodiscard]] bool is_local(Rank peer) const {
     return cluster_.layout.share_node(host_.rank(), peer);
   }

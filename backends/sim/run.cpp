@@ -177,8 +177,9 @@ std::uint64_t estimate_host_bytes(const JobSpec& spec, const PlatformConfig& pla
   constexpr std::uint64_t thread_bytes = 22 << 10;
   constexpr std::uint64_t pair_bytes = 128;
   constexpr std::uint64_t flow_host_bytes = 8 << 10;
+  const std::uint64_t path_bytes = platform.records_critical_path ? 10 << 10 : 0;
   const auto ranks = static_cast<std::uint64_t>(spec.ranks);
-  return process_bytes + thread_count(spec) * thread_bytes +
+  return process_bytes + thread_count(spec) * (thread_bytes + path_bytes) +
          ranks * std::min(peers_per_rank, ranks) * pair_bytes +
          (platform.network == NetworkModel::flow ? ranks * flow_host_bytes : 0);
 }

@@ -39,6 +39,7 @@ struct WorkRequest final : Parcel {
   bool solicited = false;
   std::uint32_t payload_bytes = 0;
   std::uint32_t refusals = 0;  ///< How often its receiver was not ready.
+  std::uint32_t journey = 0;   ///< Its number with the PathRecorder, if there is one.
   Picoseconds visible_at{};
   PacketHeader header;
 };

@@ -180,6 +180,7 @@ Picoseconds Network::transmit(Parcel& parcel, Picoseconds now) {
 
 Picoseconds Network::leave_adapter(Parcel& parcel, Picoseconds now) {
   Picoseconds& free_at = adapters_[adapter_of(parcel.from)].egress_free_at;
+  report(parcel, Holdup::lane, now - parcel.tail);
   parcel.tail = pass_adapter(parcel, free_at, parcel.from, now);
   if (parcel.is_user_memory && !parcel.is_leading_chunk) free_at += hardware_.transfer_gap;
   return parcel.tail;
@@ -188,9 +189,12 @@ Picoseconds Network::leave_adapter(Parcel& parcel, Picoseconds now) {
 /// Switches cut through: the head goes on without waiting for the tail. Returns when it is across.
 Picoseconds Network::cross_link(Parcel& parcel, Picoseconds head) {
   const Link& link = topology_.link(parcel.link);
+  const Picoseconds ready = head;
   if (link.shared) head = std::max(head, link_free_at_[parcel.link]);
   const Picoseconds duration = std::max(instant, link.time_for(parcel.bytes, head));
   if (link.shared) link_free_at_[parcel.link] = head + duration;
+  if (head > ready)
+    report(parcel, Holdup::link, head + duration - std::max(parcel.tail, ready + duration));
   parcel.tail = std::max(parcel.tail, head + duration) + link.latency;
   if (++parcel.hop < parcel.hops) {
     parcel.link =
@@ -201,6 +205,7 @@ Picoseconds Network::cross_link(Parcel& parcel, Picoseconds head) {
 
 void Network::end_flow(Parcel& parcel, Picoseconds now) {
   pass_lane_on(parcel, now);
+  report(parcel, Holdup::link, now - parcel.tail);
   parcel.tail = now + wire_latency(parcel.from, parcel.to);
   schedule(parcel, Stage::land, parcel.tail);
 }
@@ -235,6 +240,7 @@ Picoseconds Network::pass_adapter(const Parcel& parcel, Picoseconds& free_at, Ra
                                   Picoseconds ready) {
   Picoseconds start = std::max(ready, free_at);
   if (misses_cache(parcel, owner)) start += hardware_.queue_pair_miss_latency;
+  report(parcel, Holdup::adapter, start - ready);
   const Picoseconds duration = std::max(instant, pcie_rate_.time_for(parcel.bytes));
   free_at = start + std::max(duration, hardware_.message_gap);
   return start + duration;

@@ -32,6 +32,18 @@ class Recipient {
   ~Recipient() = default;
 };
 
+/// Where a parcel waits: to leave by its queue pair, for its turn in an adapter, or for a link.
+enum class Holdup : std::uint8_t { lane, adapter, link };
+
+class HoldupObserver {
+ public:
+  /// Of a long parcel, only the last chunk is heard of.
+  virtual void on_holdup(const Parcel& parcel, Holdup holdup, Picoseconds delay) = 0;
+
+ protected:
+  ~HoldupObserver() = default;
+};
+
 class Network {
  public:
   Network(Kernel& kernel, Topology& topology, const PlatformConfig& config,
@@ -69,6 +81,16 @@ class Network {
   void send(Parcel& parcel, Picoseconds time);
   /// Calls `on_arrival` for the parcel once more.
   void offer_again(Parcel& parcel, Picoseconds time) { schedule(parcel, Stage::arrive, time); }
+
+  /// The holdups that a parcel's own bytes cause.
+  struct Pace {
+    Picoseconds at_source{0};
+    Picoseconds on_route{0};  ///< With those at the source.
+    bool link_limits_source = false;
+  };
+  /// For one that has arrived from another node, and had so many bytes when it was sent.
+  [[nodiscard]] Pace pace_of(const Parcel& parcel, std::uint64_t bytes);
+  void report_holdups_to(HoldupObserver& observer) { observer_ = &observer; }
 
  private:
   friend struct Parcel;
@@ -109,10 +131,15 @@ class Network {
                            Picoseconds ready);
   bool misses_cache(const Parcel& parcel, Rank owner);
   Parcel& cut_chunk(Parcel& parcel);
+  void report(const Parcel& parcel, Holdup holdup, Picoseconds delay) const {
+    if (observer_ != nullptr && delay > Picoseconds{0} && !parcel.is_leading_chunk) [[unlikely]]
+      observer_->on_holdup(parcel, holdup, delay);
+  }
 
   Kernel& kernel_;
   Topology& topology_;
   Recipient& recipient_;
+  HoldupObserver* observer_ = nullptr;
   const Hardware& hardware_;
   const NodeLayout layout_;
   bool uses_flows_;

@@ -46,7 +46,7 @@ PhaseSums time_of_rank(const RankPath& rank, TimeOfRun time) {
   PhaseSums phases;
   if (rank.spans == 0) return phases;
   add_phases(phases, rank.phases,
-             time == TimeOfRun::mean_of_spans ? 1 / static_cast<double>(rank.spans) : 1);
+             time == TimeOfRun::slowest_sum ? 1 : 1 / static_cast<double>(rank.spans));
   return phases;
 }
 
@@ -79,8 +79,8 @@ std::optional<CriticalPath> summarize_paths(const RecordedPaths& paths, TimeOfRu
   PhaseSums slowest = time_of_rank(paths.ranks[slowest_rank], time);
   PhaseSums whole;
   for (const RankPath& rank : paths.ranks)
-    add_phases(whole, rank.phases, 1 / (time == TimeOfRun::mean_of_spans ? spans : timed_ranks));
-  if (time == TimeOfRun::slowest_rank) {
+    add_phases(whole, rank.phases, 1 / (time == TimeOfRun::slowest_sum ? timed_ranks : spans));
+  if (time != TimeOfRun::mean_of_spans) {
     // The mean rank's computing stays, or it would matter whether the late rank also ends last.
     for (std::size_t phase = 0; phase < whole.size(); ++phase)
       whole[phase].parts = phase < slowest.size() ? slowest[phase].parts : PathTimes{};

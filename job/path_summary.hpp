@@ -9,8 +9,9 @@ namespace pollab {
 
 /// How a run's time comes from its ranks' spans.
 enum class TimeOfRun : std::uint8_t {
-  mean_of_spans,  ///< A built-in workload's.
-  slowest_rank,   ///< A program's: the most that any rank's spans add up to.
+  mean_of_spans,  ///< Over all ranks: that of most workloads.
+  slowest_mean,   ///< The largest mean of any rank: that of a workload that is timed as a whole.
+  slowest_sum,    ///< The largest sum of any rank: a program's.
 };
 
 /// Nothing if no rank has a span.

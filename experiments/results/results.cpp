@@ -44,6 +44,8 @@ RunRecord make_record(const Plan& plan, Shard shard) {
 
 Row make_row(const Plan& plan, const Run& run, RunOutcome outcome) {
   const Point point = plan.point(run);
+  // A map can be many times the size of the rest of a row, and one shows a point well enough.
+  if (run.repetition > 1) outcome.measurement.traffic = {};
   return {.run = run,
           .ranks = point.job.ranks,
           .coordinates = plan.coordinates(run.cell),

@@ -2,6 +2,7 @@
 
 #include "pollab/experiments/results/json_member.hpp"
 #include "pollab/experiments/results/json_support.hpp"
+#include "pollab/experiments/results/path/path_json.hpp"
 
 namespace pollab {
 namespace {
@@ -61,6 +62,7 @@ Json write_measurement(const Measurement& measurement) {
             {"node_footprint", write_footprint(measurement.node_footprint)},
             {"extras", measurement.extras}};
   if (measurement.seen_from_device) json["seen_from_device"] = true;
+  write_path_and_traffic(measurement, json);
   return json;
 }
 
@@ -89,6 +91,7 @@ Measurement read_measurement(const JsonMember& json) {
   for (const auto& [name, value] : json.at("extras").members())
     measurement.extras[name] = read_real(value);
   if (const auto seen = json.find("seen_from_device")) measurement.seen_from_device = seen->flag();
+  read_path_and_traffic(json, measurement);
   return measurement;
 }
 

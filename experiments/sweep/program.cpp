@@ -8,6 +8,7 @@
 #include "pollab/experiments/sweep/command.hpp"
 #include "pollab/experiments/sweep/own_library.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
+#include "pollab/job/path_summary.hpp"
 #include "pollab/mpi/host/report.hpp"
 #include "pollab/mpi/simulated/run.hpp"
 
@@ -44,10 +45,17 @@ Measurement measure_program(const JobResult& job) {
     result.add_footprint(report.footprint, nodes[report.node]);
     if (any_marked && !report.marked) continue;
     result.counters += report.counters;
+    add_traffic(result.traffic.cells, report.traffic);
     result.rank_time_ps += static_cast<std::uint64_t>(report.time.count());
     result.time_us =
         std::max(result.time_us, std::chrono::duration<double, std::micro>{report.time}.count());
   }
+  result.traffic.ranks_per_block = ranks_per_traffic_block(static_cast<Rank>(reports.size()));
+  RecordedPaths paths = job.paths;
+  for (std::size_t rank = 0; rank < paths.ranks.size(); ++rank) {
+    if (any_marked && !reports[rank].marked) paths.ranks[rank] = {};
+  }
+  result.critical_path = summarize_paths(paths, TimeOfRun::slowest_sum);
   result.p99_us = result.time_us;  // The run is a single sample.
   if (result.rank_time_ps == 0) return result;
   result.bandwidth_mb_s = static_cast<double>(result.counters.message_bytes) / result.time_us;

@@ -1,4 +1,5 @@
 // Starting and ending, time and memory.
+#include <cstdarg>
 #include <cstdlib>
 
 #include "pollab/mpi/library/call.hpp"
@@ -92,8 +93,17 @@ int PMPI_Free_mem(void* memory) {
 }
 
 int PMPI_Pcontrol(const int level, ...) {
+  const char* phase = nullptr;
+  if (level == POLLAB_PHASE) {
+    std::va_list further;
+    va_start(further, level);
+    phase = va_arg(further, const char*);
+    va_end(further);
+  }
   return call_any_time([&](Process& process) {
-    if (process.endpoint != nullptr) process.region.control(*process.endpoint, level);
+    if (process.endpoint == nullptr) return;
+    if (level == POLLAB_PHASE) return process.endpoint->name_phase(phase != nullptr ? phase : "");
+    process.region.control(*process.endpoint, level);
   });
 }
 

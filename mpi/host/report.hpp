@@ -6,11 +6,12 @@
 
 #include "pollab/engine/counters.hpp"
 #include "pollab/engine/errors.hpp"
+#include "pollab/engine/traffic.hpp"
 #include "pollab/engine/types.hpp"
 
 namespace pollab::mpi {
 
-struct RankReport {
+struct RankTotals {
   /// Whether MPI_Pcontrol chose the region that `time` and `counters` cover.
   bool marked = false;
   /// Whether it began that region too, and did not only end it.
@@ -19,15 +20,26 @@ struct RankReport {
   Counters counters;
   Footprint footprint;
   Rank node = 0;
+};
+
+struct RankReport : RankTotals {
+  TrafficCells traffic;
 
   [[nodiscard]] std::string encode() const {
-    return {reinterpret_cast<const char*>(this), sizeof *this};
+    const RankTotals totals = *this;
+    std::string bytes{reinterpret_cast<const char*>(&totals), sizeof totals};
+    for (const TrafficCell& cell : traffic)
+      bytes.append(reinterpret_cast<const char*>(&cell), sizeof cell);
+    return bytes;
   }
   [[nodiscard]] static RankReport decode(const std::string& bytes) {
-    RankReport report;
-    if (bytes.size() != sizeof report)
+    RankTotals totals;
+    if (bytes.size() < sizeof totals || (bytes.size() - sizeof totals) % sizeof(TrafficCell) != 0)
       throw RunError{"the program ran on the MPI library of another version of pollab"};
-    std::memcpy(&report, bytes.data(), sizeof report);
+    std::memcpy(&totals, bytes.data(), sizeof totals);
+    RankReport report{totals, {}};
+    for (std::size_t at = sizeof totals; at < bytes.size(); at += sizeof(TrafficCell))
+      std::memcpy(&report.traffic.emplace_back(), bytes.data() + at, sizeof(TrafficCell));
     return report;
   }
 };

@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 #define POLLAB_MPI 1
+/* MPI_Pcontrol(7700, "name") names what the rank does from then on, for the critical path. */
+#define POLLAB_PHASE 7700
 #define MPI_VERSION 3
 #define MPI_SUBVERSION 1
 

@@ -11,15 +11,21 @@ class Region {
   void open(Endpoint& endpoint) {
     if (open_) return;
     open_ = true;
-    total_.counters -= endpoint.counters();
-    total_.time -= endpoint.now();
+    TrafficCells outside;
+    total_.counters -= endpoint.counters_and_traffic(outside);
+    opened_at_ = endpoint.now();
+    endpoint.annotate({.kind = Annotation::Kind::begin_span});
   }
 
   void close(Endpoint& endpoint) {
     if (!open_) return;
     open_ = false;
-    total_.time += endpoint.now();
-    total_.counters += endpoint.counters();
+    const Picoseconds length = endpoint.now() - opened_at_;
+    total_.time += length;
+    endpoint.annotate({.kind = Annotation::Kind::end_span, .counted = length});
+    TrafficCells sent;
+    total_.counters += endpoint.counters_and_traffic(sent);
+    add_traffic(total_.traffic, sent);
   }
 
   /// Level 0 stops the clock and level 1 starts it. The first start drops what came before.
@@ -28,7 +34,10 @@ class Region {
       close(endpoint);
       total_.marked = true;
     } else if (level == 1) {
-      if (!total_.started) *this = {};
+      if (!total_.started) {
+        *this = {};
+        endpoint.annotate({.kind = Annotation::Kind::forget_spans});
+      }
       total_.started = total_.marked = true;
       open(endpoint);
     }
@@ -38,6 +47,7 @@ class Region {
 
  private:
   RankReport total_;
+  Picoseconds opened_at_{0};
   bool open_ = false;
 };
 

@@ -4,16 +4,16 @@
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/results/cache_notices.hpp"
-#include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/results/device_view.hpp"
 #include "pollab/experiments/results/notices.hpp"
-#include "pollab/experiments/results/summary.hpp"
+#include "pollab/experiments/results/path/path_tables.hpp"
 #include "pollab/experiments/results/writer.hpp"
 #include "pollab/experiments/slurm/shell.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
 #include "pollab/experiments/sweep/program.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
 #include "pollab/job/command_parts.hpp"
+#include "pollab/tools/cli/format_rows.hpp"
 #include "pollab/tools/cli/notes.hpp"
 #include "pollab/tools/cli/scenario_options.hpp"
 #include "pollab/tools/cli/table_format.hpp"
@@ -37,6 +37,7 @@ class ExecCommand final : public Command {
         options.end(),
         {format_option(format_,
                        "Print the results, and send the program's output to standard error"),
+         {"--explain", &explain_, "Print the results, with the critical path of a simulated run"},
          {"--out", &folder_, "Save results.csv and run.json here", "DIR"},
          {"--force", &force_, "Replace the results that --out already holds"},
          {"--jobs", &jobs_, "Accepted as in `run`, though there is only one job", "N"}});
@@ -44,11 +45,13 @@ class ExecCommand final : public Command {
   }
 
   int run() override {
+    if (explain_ && format_.empty()) format_ = "table";
     const Plan plan = make_plan();
     const Run& only_run = plan.runs().front();
     trace_options_.prepare(plan, folder_);
     Point point = plan.point(only_run);
     trace_options_.apply(only_run, point);
+    point.platform.records_critical_path = explain_;
     require_backend(plan.backend());
     check_program(point, plan.backend());
     check_point(point, plan.backend());
@@ -129,12 +132,11 @@ class ExecCommand final : public Command {
       fmt::print(stderr, "pollab: {}: {}\n", status_name(outcome.status),
                  why.substr(0, why.find_last_not_of('\n') + 1));
     }
-    if (format_ == "csv") fmt::print("{}", format_csv(tabulate_rows(results)));
-    if (format_ == "json") fmt::print("{}", format_json(tabulate_rows(results)));
-    if (format_ == "table") fmt::print("{}", format_run_summary(results.record, compare(results)));
+    if (!format_.empty()) fmt::print("{}", format_rows(results, format_, explain_));
     // Without results of its own, exec stands in for mpirun, and keeps as quiet as it safely can.
     const bool gives_results = !format_.empty() || !folder_.empty();
     std::fflush(stdout);
+    if (explain_) show_notes(notices_of_missing_paths(results));
     if (gives_results) {
       show_notes(caveats_of(results));
     } else {
@@ -160,6 +162,7 @@ class ExecCommand final : public Command {
   std::string format_;
   std::string folder_;
   bool force_ = false;
+  bool explain_ = false;
   std::int64_t jobs_ = 1;
   TraceOptions trace_options_;
   /// Only the lead has one.

@@ -1,7 +1,6 @@
 #include <iostream>
 
-#include "pollab/experiments/results/columns.hpp"
-#include "pollab/experiments/results/summary.hpp"
+#include "pollab/tools/cli/format_rows.hpp"
 #include "pollab/tools/cli/sweep_command.hpp"
 
 namespace pollab {
@@ -11,13 +10,7 @@ class RunCommand final : public SweepCommand {
   Plan make_plan(LoadedScenario loaded) override { return plan_of(std::move(loaded)); }
 
   bool present(const Plan*, const Results& results, const Resources&) override {
-    if (format_ == "csv") {
-      std::cout << format_csv(tabulate_rows(results));
-    } else if (format_ == "json") {
-      std::cout << format_json(tabulate_rows(results));
-    } else {
-      std::cout << format_run_summary(results.record, compare(results));
-    }
+    std::cout << format_rows(results, format_, explain_);
     return true;
   }
 };

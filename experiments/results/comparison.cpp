@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "pollab/experiments/results/columns.hpp"
+#include "pollab/experiments/results/path/mean_path.hpp"
 #include "pollab/experiments/results/series.hpp"
 #include "pollab/experiments/results/verdict/standings.hpp"
 
@@ -52,6 +53,7 @@ Entry make_entry(const std::vector<const Row*>& repetitions, const std::vector<M
   }
   entry.mean = mean_of(measurements);
   entry.mean.time_us = mean_time_us(entry.timings);
+  add_mean_path(measurements, entry.mean);
   for (const Measure& measure : measures)
     entry.scores.push_back(make_score(measure, repetitions, entry.timings));
   entry.contrasts.resize(measures.size());

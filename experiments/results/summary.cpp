@@ -9,6 +9,7 @@
 #include "pollab/experiments/results/device_view.hpp"
 #include "pollab/experiments/results/findings.hpp"
 #include "pollab/experiments/results/likely.hpp"
+#include "pollab/experiments/results/path/path_tables.hpp"
 #include "pollab/experiments/results/pinned.hpp"
 #include "pollab/experiments/results/plot.hpp"
 #include "pollab/experiments/results/step_times.hpp"
@@ -121,7 +122,8 @@ Line comparison_figures(const Comparison& comparison, const Entry& entry, bool w
   return line;
 }
 
-Line explaining_figures(const Entry& entry, Backend backend) {
+/// A rank that waits polls, so this cannot tell what its polling cost. The critical path can.
+Line time_split_figures(const Entry& entry, Backend backend) {
   const Counters& counters = entry.mean.counters;
   const auto share = [&](std::string name, std::uint64_t picoseconds) {
     if (time_split_is_rough(backend, entry.mean)) return text_field(std::move(name), "?");
@@ -129,13 +131,14 @@ Line explaining_figures(const Entry& entry, Backend backend) {
         std::move(name),
         100 * static_cast<double>(picoseconds) / static_cast<double>(entry.mean.rank_time_ps), 1);
   };
-  return {share("poll%", counters.polling_ps),
-          share("match%", counters.matching_ps),
-          share("copy%", counters.copying_ps),
-          share("post%", counters.posting_ps),
-          share("compute%", counters.computing_ps),
-          share("sleep%", counters.sleeping_ps),
-          count_field("empty probes", counters.empty_ring_probes),
+  return {share("wait/poll%", counters.polling_ps), share("match%", counters.matching_ps),
+          share("copy%", counters.copying_ps),      share("post%", counters.posting_ps),
+          share("compute%", counters.computing_ps), share("sleep%", counters.sleeping_ps)};
+}
+
+Line message_figures(const Entry& entry) {
+  const Counters& counters = entry.mean.counters;
+  return {count_field("empty probes", counters.empty_ring_probes),
           count_field("by ring", counters.ring_messages),
           count_field("no ring", counters.fallback_no_ring),
           count_field("ring full", counters.fallback_ring_full),
@@ -239,10 +242,18 @@ std::string format_explanation(const RunRecord& record, const Comparison& compar
     return "\nWhere the ranks' time went, and what the device saw them post:\n" +
            format_entries(record, comparison, figures) + format_pinned_parts(record, comparison);
   }
+  const std::string paths = format_critical_paths(record, comparison);
+  if (!paths.empty() && has_critical_paths(comparison)) {
+    return paths + "\nEmpty probes, and why messages did not go by ring:\n" +
+           format_entries(record, comparison, message_figures) +
+           format_pinned_parts(record, comparison);
+  }
   const std::string table = format_entries(record, comparison, [&](const Entry& entry) {
-    return explaining_figures(entry, record.backend);
+    Line line = time_split_figures(entry, record.backend);
+    append_new_fields(line, message_figures(entry));
+    return line;
   });
-  return "\nWhere the ranks' time went, and why messages did not go by ring:\n" + table +
+  return paths + "\nWhere the ranks' time went, and why messages did not go by ring:\n" + table +
          (record.backend->capabilities.samples_time_split
               ? "The split is sampled: ? marks a run too short for that.\n"
               : "") +

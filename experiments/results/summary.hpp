@@ -17,7 +17,8 @@ namespace pollab {
 [[nodiscard]] std::string format_comparison_summary(const RunRecord& record,
                                                     const Comparison& comparison);
 
-/// The split of time, the empty probes, and the reasons for leaving the fast path.
+/// The critical path or else the split of time, the empty probes, and the reasons for leaving the
+/// fast path.
 [[nodiscard]] std::string format_explanation(const RunRecord& record, const Comparison& comparison);
 
 }  // namespace pollab

@@ -5,6 +5,7 @@
 #include "pollab/experiments/results/comparison_tables.hpp"
 #include "pollab/experiments/results/gate.hpp"
 #include "pollab/experiments/results/notices.hpp"
+#include "pollab/experiments/results/path/path_tables.hpp"
 #include "pollab/experiments/results/summary.hpp"
 #include "pollab/experiments/results/verdict/baseline_tables.hpp"
 #include "pollab/experiments/sweep/range_check.hpp"
@@ -62,9 +63,7 @@ class CompareCommand final : public SweepCommand {
     SweepCommand::declare(options);
     options.insert(
         options.end(),
-        {{"--explain", &explain_,
-          "Also show where the time went, and why messages left the fast path"},
-         {"--baseline", &baseline_folder_,
+        {{"--baseline", &baseline_folder_,
           "Also set each variant against its own results, as --out saved them here", "DIR"},
          {"--fail-if-slower", &gate_,
           "Exit with 1 if a variant is infeasible, or clearly worse on a measure by more "
@@ -146,12 +145,16 @@ class CompareCommand final : public SweepCommand {
       std::cout << format_csv(tabulate_trials(run_trials(*plan, results, resources)));
     } else if (format_ == "csv") {
       const RangeCheck check = ranges();
-      std::cout << format_csv(tabulate_judged_entries(check, against)) << std::flush;
+      Table entries = tabulate_judged_entries(check, against);
+      if (explain_) add_path_columns(entries, comparison);
+      std::cout << format_csv(entries) << std::flush;
       if (with_ranges) show_notes({summarize_range_check(check)});
     } else {
       std::vector<NamedTable> tables = tabulate_comparison(ranges(), against);
       if (with_trials)
         tables.push_back({"sensitivity", tabulate_trials(run_trials(*plan, results, resources))});
+      if (explain_)
+        tables.emplace_back("critical_path", tabulate_critical_paths(record, comparison));
       std::cout << format_json(tables);
     }
     std::cout.flush();
@@ -221,7 +224,6 @@ class CompareCommand final : public SweepCommand {
     return trials;
   }
 
-  bool explain_ = false;
   std::string baseline_folder_;
   std::optional<Baseline> baseline_;
   std::string gate_;

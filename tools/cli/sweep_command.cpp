@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "pollab/experiments/results/notices.hpp"
+#include "pollab/experiments/results/path/path_tables.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
 #include "pollab/tools/cli/notes.hpp"
 #include "pollab/tools/cli/option_values.hpp"
@@ -50,6 +51,8 @@ void SweepCommand::declare(OptionList& options) {
   options.insert(
       options.end(),
       {format_option(format_),
+       {"--explain", &explain_,
+        "Show where the time went: in a simulated run, along its critical path"},
        {"--out", &folder_, "Save results.csv and run.json here, each run as it ends", "DIR"},
        {"--force", &force_, "Replace the results that --out already holds"},
        {"--resume", &resume_, "Finish the results that --out already holds"},
@@ -78,7 +81,10 @@ SweepOptions SweepCommand::sweep_options(const LoadedScenario& loaded) const {
         parse_integer_option("--memory", SettingKind::bytes, {0x1p20, 0x1p50}, memory_));
   }
   options.repeats_saved_runs = resume_ && trace_options_.is_on();
-  options.adjust = [this](const Run& run, Point& point) { trace_options_.apply(run, point); };
+  options.adjust = [this](const Run& run, Point& point) {
+    trace_options_.apply(run, point);
+    point.platform.records_critical_path = explain_;
+  };
   if (!quiet_ && Copies{loaded.backend}.is_lead()) options.progress = show_progress;
   return options;
 }
@@ -150,6 +156,7 @@ int SweepCommand::conclude(const Plan* plan, const SweepEnd& end, const Resource
   if (!results.rows.empty()) {
     passed &= present(plan, results, resources);
     std::cout.flush();
+    if (explain_) show_notes(notices_of_missing_paths(results));
     show_notes(caveats_of(results));
     show_notes(notices_of_lone_runs(results.record));
   }

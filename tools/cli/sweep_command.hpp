@@ -27,6 +27,7 @@ class SweepCommand : public Command {
   std::string format_ = "table";
   bool quiet_ = false;
   bool resume_ = false;
+  bool explain_ = false;
   /// Whether the results to present were all saved before.
   bool only_viewed_ = false;
 

@@ -114,6 +114,8 @@ class LateSender {
     for (Iteration done = 0; done < config.iterations; ++done) {
       session_.endpoint.sleep(config.delay);
       times.push_back(exchange(out_, config.warmup + done, &pacer));
+      session_.endpoint.annotate({.kind = Annotation::Kind::end_span_at,
+                                  .counted = times.back().received - times.back().sent});
     }
     return times;
   }
@@ -123,6 +125,7 @@ class LateSender {
     Payload::of(0, iteration).fill(out);
     // The receiver's scan began anew when it had the last message.
     if (pacer != nullptr) pacer->pause(last_received_);
+    session_.begin_sample();
     const Picoseconds sent = endpoint.now();
     spin_for(endpoint, endpoint.isend(out, {session_.partner()}));
     spin_for(endpoint, endpoint.irecv(answer_bytes(), {session_.partner()}));

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "pollab/engine/counters.hpp"
+#include "pollab/engine/traffic.hpp"
 #include "pollab/engine/types.hpp"
 
 namespace pollab::workloads {
@@ -43,6 +44,8 @@ struct Report {
     Picoseconds pause_period{0};
 
     std::array<std::optional<double>, rank_extra_count> extras;
+    /// The size of `traffic`, for `decode`.
+    std::size_t traffic_cells = 0;
   };
 
   Totals totals;
@@ -50,6 +53,8 @@ struct Report {
   std::vector<Picoseconds> samples;
   /// For each of the workload's steps, over the timed region.
   std::vector<Picoseconds> step_times;
+  /// What it sent in the timed region.
+  TrafficCells traffic;
 
   /// For a process of the same program, so the bytes are the structures' own.
   [[nodiscard]] std::string encode() const;

@@ -116,7 +116,7 @@ void Session::begin_baseline() {
 void Session::begin_region() {
   if (is_step_) return;
   in_region_ = true;
-  report_.totals.counters = endpoint.counters();
+  report_.totals.counters = endpoint.counters_and_traffic(report_.traffic);
   if (rings_before_baseline_) report_.totals.counters.rings_opened = *rings_before_baseline_;
   region_start_ = endpoint.now();
 }
@@ -125,7 +125,7 @@ void Session::end_region() {
   if (is_step_) return;
   in_region_ = false;
   Counters& counters = report_.totals.counters;
-  counters = endpoint.counters() - counters;
+  counters = endpoint.counters_and_traffic(report_.traffic) - counters;
   report_.totals.elapsed = endpoint.now() - region_start_ - paused_;
   // A real backend samples these, so they can fall short of the pauses.
   for (std::uint64_t* time_ps : {&counters.computing_ps, &counters.cpu_busy_ps})
@@ -181,8 +181,13 @@ void Session::count_only_messages() {
   report_.totals.elapsed = {};
 }
 
+void Session::begin_sample() {
+  if (in_region_ && open_timers_ == 0) endpoint.annotate({.kind = Annotation::Kind::begin_span});
+}
+
 void Session::record(Picoseconds sample, std::uint64_t payloads) {
   if (!in_region_) return;
+  endpoint.annotate({.kind = Annotation::Kind::end_span, .counted = sample});
   ++report_.totals.sample_count;
   report_.totals.timed += sample;
   report_.totals.timed_payloads += payloads;
@@ -208,6 +213,7 @@ void Session::forget_buffers() {
 }
 
 std::string Session::finish() {
+  report_.totals.traffic_cells = report_.traffic.size();
   report_.totals.node = endpoint.node_of(rank);
   report_.totals.footprint = endpoint.footprint();
   forget_buffers();
@@ -218,6 +224,7 @@ void LapTimer::count_message() {
   if (++messages_ < messages_per_lap_) return;
   const Picoseconds now = session_.endpoint.now();
   session_.record(now - std::exchange(start_, now), std::exchange(messages_, 0));
+  session_.begin_sample();
 }
 
 }  // namespace pollab::workloads

@@ -160,10 +160,15 @@ class Session {
 
   template <class Action>
   Picoseconds duration_of(Action action) {
+    begin_sample();
     const Picoseconds start = endpoint.now();
+    ++open_timers_;
     action();
+    --open_timers_;
     return endpoint.now() - start;
   }
+  /// The critical path of the next sample goes back to here. An outermost `duration_of` calls it.
+  void begin_sample();
   /// The time of one iteration, in which this many payloads moved that no other rank counts.
   void record(Picoseconds sample, std::uint64_t payloads);
   /// Adds to the time of one of the steps.
@@ -200,6 +205,7 @@ class Session {
   std::optional<std::uint64_t> rings_before_baseline_;
   Picoseconds region_start_{0};
   Picoseconds paused_{0};
+  int open_timers_ = 0;
   bool in_region_ = false;
   bool keeps_samples_;
 
@@ -214,7 +220,9 @@ class LapTimer {
  public:
   /// The first lap begins now.
   LapTimer(Session& session, std::uint64_t messages_per_lap)
-      : session_(session), messages_per_lap_(messages_per_lap), start_(session.endpoint.now()) {}
+      : session_(session), messages_per_lap_(messages_per_lap), start_(session.endpoint.now()) {
+    session.begin_sample();
+  }
 
   void count_message();
 

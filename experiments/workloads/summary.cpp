@@ -8,6 +8,7 @@
 #include "pollab/experiments/workloads/pacer.hpp"
 #include "pollab/experiments/workloads/pattern.hpp"
 #include "pollab/experiments/workloads/step_names.hpp"
+#include "pollab/job/path_summary.hpp"
 
 namespace pollab {
 namespace workloads {
@@ -73,6 +74,7 @@ class Tally {
     const Report report = Report::decode(encoded, step_times_us_.size());
     const Report::Totals& rank = report.totals;
     result_.counters += rank.counters;
+    add_traffic(result_.traffic.cells, report.traffic);
     result_.rank_time_ps += static_cast<std::uint64_t>(rank.elapsed.count());
     result_.add_footprint(rank.footprint, nodes_[rank.node]);
 
@@ -149,11 +151,15 @@ class Tally {
 }  // namespace
 }  // namespace workloads
 
-Measurement summarize(const WorkloadConfig& config, const JobSpec& /*spec*/,
-                      const JobResult& result) {
+Measurement summarize(const WorkloadConfig& config, const JobSpec& spec, const JobResult& result) {
   workloads::Tally tally{config};
   for (const std::string& report : result.reports) tally.add(report);
-  return tally.conclude();
+  Measurement measurement = tally.conclude();
+  measurement.traffic.ranks_per_block = ranks_per_traffic_block(spec.ranks);
+  measurement.critical_path = summarize_paths(
+      result.paths, workloads::pattern_of(config).timed_as_a_whole ? TimeOfRun::slowest_mean
+                                                                   : TimeOfRun::mean_of_spans);
+  return measurement;
 }
 
 std::span<const ExtraColumn> extra_columns() {

@@ -125,10 +125,12 @@ Table tabulate_critical_paths(const RunRecord& record, const Comparison& compari
   Table table;
   for_each_path(comparison, [&](const Cell& cell, const Entry& entry, const CriticalPath& path) {
     Line line = {text_field("variant", record.variants[entry.variant].name)};
-    append_new_fields(line, coordinate_fields(record, entry.variant, entry.ranks, cell.coordinates));
+    append_new_fields(line,
+                      coordinate_fields(record, entry.variant, entry.ranks, cell.coordinates));
     Json members = write_critical_path(path);
     members["difference"] = write_difference(path_difference(record, comparison, cell, entry));
-    for (const auto& member : members.items()) line.push_back(json_field(member.key(), member.value()));
+    for (const auto& member : members.items())
+      line.push_back(json_field(member.key(), member.value()));
     table.push_back(std::move(line));
   });
   return table;
@@ -138,7 +140,8 @@ void add_path_columns(Table& entries, const Comparison& comparison) {
   auto line = entries.begin();
   for (const Cell& cell : comparison.cells) {
     for (const Entry& entry : cell.entries)
-      add_part_fields(*line++, entry.status == JobStatus::ok ? entry.mean.critical_path : std::nullopt);
+      add_part_fields(*line++,
+                      entry.status == JobStatus::ok ? entry.mean.critical_path : std::nullopt);
   }
 }
 
@@ -158,7 +161,8 @@ std::vector<std::string> notices_of_missing_paths(const Results& results) {
     return row.outcome.status == JobStatus::ok && !row.outcome.measurement.critical_path;
   });
   if (missing == 0) return {};
-  if (!results.record.backend->capabilities.traces) {
+  const auto& backend = results.record.backend->capabilities;
+  if (!backend.simulates || backend.runs_own_library) {
     return {fmt::format("{} cannot follow the critical path; --backend sim gives it.",
                         backend_name(results.record.backend))};
   }

@@ -1,0 +1,121 @@
+"""--explain: the critical path, and the causes that it finds."""
+import json
+import shutil
+
+from mpi_support import FREE_COMPUTATION, MpiTest, build
+from support import PINGPONG, ROOT, TWO_VARIANTS, settings
+
+PLANTED = ROOT / "examples" / "explain"
+
+
+class ExplainTest(MpiTest):
+    def paths(self, scenario, *options):
+        done = self.pollab("compare", scenario, "--explain", "--no-ranges", "--format", "json",
+                           *options)
+        tables = json.loads(done.stdout)
+        for row, path in zip(tables["rows"], tables["critical_path"], strict=True):
+            self.assertAlmostEqual(sum(path["parts"].values()), row["time_us"], places=5)
+            for part, time_us in path["parts"].items() if path["phases"] else ():
+                self.assertAlmostEqual(sum(one["parts"][part] for one in path["phases"]), time_us)
+        return tables["critical_path"]
+
+    def saved_measurements(self):
+        return [json.loads(line)["outcome"]["measurement"]
+                for line in (self.folder / "out/rows.jsonl").read_text().splitlines()]
+
+
+class PlantedCauses(ExplainTest):
+    def assert_found(self, part, scenario, *options):
+        """The part is named, and mending it saves about what was said."""
+        mended, planted = self.paths(scenario, *options)
+        difference = planted["difference"]
+        self.assertEqual(difference["part"], part)
+        self.assertGreater(planted["time_us"], 1.3 * mended["time_us"])
+        self.assertAlmostEqual(difference["part_us"] / (planted["time_us"] - mended["time_us"]), 1,
+                               delta=0.1)
+        self.assertIsNone(mended["difference"])
+        return planted
+
+    def test_a_slow_link(self):
+        self.assert_found("wire", PLANTED / "slow-link.toml")
+
+    def test_a_long_scan(self):
+        self.assert_found("scan", PLANTED / "long-scan.toml",
+                          *settings(ranks=2, engine__idle_rings=1022, workload__iterations=16))
+
+    def test_an_overrun_receive_queue(self):
+        planted = self.assert_found("retries", PLANTED / "overrun.toml", *settings(ranks=48))
+        self.assertIn('(mostly in the step "gather")', planted["difference"]["sentence"])
+        self.assertLess(planted["parts"]["scan"], 0.05 * planted["time_us"])
+
+    def test_a_late_rank(self):
+        shutil.copy(build(PLANTED / "late_rank.c"), self.folder)
+        planted = self.assert_found("peer_computing",
+                                    shutil.copy(PLANTED / "late-rank.toml", self.folder))
+        self.assertIn('waiting for a peer that computes (mostly in the phase "solve")',
+                      planted["difference"]["sentence"])
+
+
+class Output(ExplainTest):
+    def setUp(self):
+        super().setUp()
+        self.study = self.write(PINGPONG + TWO_VARIANTS)
+
+    def test_the_table_has_the_path_in_place_of_the_share_of_polling(self):
+        printed = self.pollab("compare", self.study, "--explain", "--no-ranges").stdout
+        self.assertRegex(printed, r"time_us +wire +scan +match, copy +posting\n")
+        self.assertIn("For the slowest rank:", printed)
+        self.assertRegex(printed, r"full takes 0\.\d+ us less than send-recv: it spends 0\.\d+ us")
+        self.assertNotIn("poll%", printed)
+
+    def test_it_changes_no_column_and_adds_its_own_last(self):
+        for command in ("run", "compare"):
+            for plain, explained in zip(self.rows(self.study, command=command),
+                                        self.rows(self.study, "--explain", command=command)):
+                self.assertEqual(list(explained.items())[:len(plain)], list(plain.items()))
+                parts = list(explained)[len(plain):]
+                self.assertIn("path_scan_us", parts)
+                self.assertAlmostEqual(sum(float(explained[part]) for part in parts),
+                                       float(plain["time_us"]), places=4)
+
+    def test_a_saved_path_is_read_again_and_a_missing_one_is_named(self):
+        resume = ("out", "--resume", "--out", "out")
+        fresh = self.paths(self.study, "--out", "out")
+        self.assertEqual(self.paths(*resume), fresh)
+        self.pollab("run", self.study, "--out", "out", "--force")
+        self.assertIn("2 of these runs were saved without --explain",
+                      self.pollab("compare", *resume, "--explain").stderr)
+        self.assertEqual(self.paths("out"), fresh)
+
+    def test_an_edited_path_is_refused(self):
+        self.paths(self.study, "--out", "out")
+        rows = self.folder / "out/rows.jsonl"
+        rows.write_text(rows.read_text().replace('"retries":0.0', '"retries":1.0'))
+        self.assert_refused(["report", "out"], "rows.jsonl:1", "critical_path", "do not add up")
+
+    def test_a_tie_gets_no_cause(self):
+        _, rival = self.paths(self.study, *settings(tolerance="90%"))
+        self.assertIsNone(rival["difference"]["part"])
+        self.assertEqual(rival["difference"]["sentence"], "full ties with send-recv on time.")
+
+    def test_a_real_run_has_a_map_and_says_that_it_has_no_path(self):
+        done = self.pollab("run", self.study, "--backend", "shm", "--variant", "full", "--explain",
+                           "--out", "out", *settings(workload__iterations=2, workload__warmup=0))
+        self.assertIn("shm cannot follow the critical path", done.stderr)
+        [measurement] = self.saved_measurements()
+        self.assertNotIn("critical_path", measurement)
+        self.assertEqual(measurement["traffic"],
+                         {"ranks_per_block": 1, "cells": [[0, 1, 2, 16], [1, 0, 2, 16]]})
+
+    def test_a_programs_path_and_map_cover_its_region(self):
+        program = build(PLANTED / "late_rank.c")
+        name = 'a,"b"\n\x1b[2J'
+        done = self.execute(4, program, 50, name,
+                            options=("--explain", "--out", "out", *FREE_COMPUTATION))
+        self.assertIn('a,"b"  [2J', done.stdout)
+        [measurement] = self.saved_measurements()
+        path = measurement["critical_path"]
+        self.assertEqual([phase["name"] for phase in path["phases"]], ["solve", name])
+        self.assertAlmostEqual(path["time_us"], measurement["time_us"])
+        self.assertEqual(sum(cell[2] for cell in measurement["traffic"]["cells"]),
+                         measurement["counters"]["messages"])

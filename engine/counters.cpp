@@ -42,7 +42,8 @@ constexpr CounterField counter_table[] = {
      "Calls of an MPI program's test or probe loop that the simulator charged for but did not "
      "make."},
     {"cpu_busy_ps", &C::cpu_busy_ps, "CPU time of all threads."},
-    {"polling_ps", &C::polling_ps, "Time spent polling and reading packets."},
+    {"polling_ps", &C::polling_ps,
+     "Time spent polling and reading packets, which includes waiting for them to arrive."},
     {"matching_ps", &C::matching_ps, "Time spent starting and matching requests."},
     {"copying_ps", &C::copying_ps, "Time spent copying payloads."},
     {"posting_ps", &C::posting_ps, "Time spent posting, connecting and registering."},

@@ -37,7 +37,16 @@ class PlantedCauses(ExplainTest):
         return planted
 
     def test_a_slow_link(self):
-        self.assert_found("wire", PLANTED / "slow-link.toml")
+        self.assert_found("wire", PLANTED / "slow-link.toml",
+                          *settings(workload__pattern="pingpong", workload__partner=2))
+
+    def test_a_slow_link_that_messages_also_queue_for(self):
+        mended, planted = self.paths(PLANTED / "slow-link.toml")
+        self.assertRegex(planted["difference"]["sentence"],
+                         "more on the wire, and .* more on queues on links")
+        said_us = sum(planted["parts"][part] - mended["parts"][part]
+                      for part in ("wire", "link_queue"))
+        self.assertAlmostEqual(said_us / planted["difference"]["time_us"], 1, delta=0.1)
 
     def test_a_long_scan(self):
         self.assert_found("scan", PLANTED / "long-scan.toml",

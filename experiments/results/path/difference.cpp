@@ -11,7 +11,7 @@ namespace pollab {
 namespace {
 
 /// A second part is worth naming from this share of the difference.
-constexpr double notable_share = 0.25;
+constexpr double notable_share = 0.15;
 
 /// Three digits, or all before the point.
 std::string amount_of(double time_us) {

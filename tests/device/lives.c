@@ -138,8 +138,9 @@ int main(int count, char** words) {
   const struct {
     const char* name;
     void (*run)(void);
-  } cases[] = {{"sleeps", sleeps}, {"threads", threads},   {"alarms", alarms}, {"children", children},
-               {"probes", probes}, {"computes", computes}, {"hangs", hangs},   {"crashes", crashes}};
+  } cases[] = {{"sleeps", sleeps},     {"threads", threads}, {"alarms", alarms},
+               {"children", children}, {"probes", probes},   {"computes", computes},
+               {"hangs", hangs},       {"crashes", crashes}};
   for (int word = 1; word < count; ++word) {
     for (size_t one = 0; one < sizeof cases / sizeof *cases; ++one) {
       if (strcmp(words[word], cases[one].name) == 0) cases[one].run();

@@ -1,5 +1,6 @@
 // Entering the runtime from the program, and going back.
 #include "pollab/backends/device/rank/charging.hpp"
+#include "pollab/backends/device/rank/scheduler.hpp"
 #include "pollab/backends/device/rank/signals.hpp"
 
 namespace pollab::device::rank {
@@ -18,6 +19,7 @@ Call::~Call() noexcept(false) {
   // In the child of a fork there is nothing to go back to.
   if (!is_outermost_ || this_thread == nullptr) return;
   Thread& self = *this_thread;
+  heed_new_landings();
   // What the program reads next is as of now.
   catch_up();
   start_charging(self);

@@ -15,11 +15,20 @@ using std::chrono::nanoseconds;
 
 constinit nanoseconds stopwatch_overhead{0};
 
-// The cycle counter is trapped, and this clock leaves out the time in which others have the core.
-nanoseconds host_cpu_time() {
+// By a system call, since the cycle counter is trapped.
+nanoseconds host_time(clockid_t clock) {
   timespec time{};
-  to_kernel(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time);
+  to_kernel(SYS_clock_gettime, clock, &time);
   return std::chrono::seconds{time.tv_sec} + nanoseconds{time.tv_nsec};
+}
+
+/// The wall clock is the finer, and the CPU clock leaves out the time in which others have the
+/// core.
+nanoseconds read_stopwatch(const Stopwatch& stopwatch) {
+  constexpr nanoseconds least_preemption{5000};
+  const nanoseconds passed = host_time(CLOCK_MONOTONIC) - stopwatch.wall_time;
+  if (passed < least_preemption) return passed;
+  return std::min(passed, host_time(CLOCK_THREAD_CPUTIME_ID) - stopwatch.cpu_time);
 }
 
 bool is_measured(const Thread& self) {
@@ -27,10 +36,19 @@ bool is_measured(const Thread& self) {
 }
 
 void charge_measured_time(Thread& self) {
-  const nanoseconds taken = host_cpu_time() - self.host_cpu_time - stopwatch_overhead;
+  // What other ranks have left of the caches is not the application's doing.
+  constexpr nanoseconds warming_up{500};
+  Stopwatch& stopwatch = self.stopwatch;
+  nanoseconds taken = read_stopwatch(stopwatch) - stopwatch_overhead;
+  const Picoseconds turn = channel().turn_start;
+  if (std::exchange(stopwatch.turn, turn) != turn) stopwatch.cold_readings = 2;
+  if (stopwatch.cold_readings > 0) {
+    --stopwatch.cold_readings;
+    taken -= warming_up;
+  }
   // Readings scatter about the overhead. What one falls short by is set against the next.
-  const Picoseconds owed = self.stopwatch_debt + taken;
-  self.stopwatch_debt = std::clamp<Picoseconds>(owed, -stopwatch_overhead, Picoseconds{0});
+  const Picoseconds owed = stopwatch.debt + taken;
+  stopwatch.debt = std::clamp<Picoseconds>(owed, -stopwatch_overhead, Picoseconds{0});
   if (owed <= Picoseconds{0}) return;
   const auto scaled = std::chrono::round<Picoseconds>(owed * channel().setup.compute_scale);
   note_busy(self, scaled);
@@ -59,8 +77,8 @@ void calibrate_stopwatch() {
   if (channel().setup.compute_scale == 0) return;
   std::array<nanoseconds, 101> gaps{};
   for (nanoseconds& gap : gaps) {
-    const nanoseconds first = host_cpu_time();
-    gap = host_cpu_time() - first;
+    start_stopwatch(*this_thread);
+    gap = read_stopwatch(this_thread->stopwatch);
   }
   std::ranges::sort(gaps);
   stopwatch_overhead = gaps[gaps.size() / 2];
@@ -70,10 +88,11 @@ void start_charging(Thread& self) {
   const Picoseconds block_cost = channel().setup.costs.basic_block;
   self.granted_blocks = INT64_MAX;
   if (self.library_depth > 0 && block_cost > Picoseconds{0}) {
-    self.granted_blocks = std::max(next_pause() - self.clock, Picoseconds{0}) / block_cost + 1;
+    const Picoseconds left = std::max(next_pause() - self.clock, Picoseconds{0});
+    self.granted_blocks = code_is_counted() ? left / block_cost + 1 : 1;
   }
   blocks_left = self.granted_blocks;
-  if (is_measured(self)) self.host_cpu_time = host_cpu_time();
+  if (is_measured(self)) start_stopwatch(self);
 }
 
 void finish_charging(Thread& self) {
@@ -84,8 +103,9 @@ void finish_charging(Thread& self) {
   spend(Activity::polling, blocks * channel().setup.costs.basic_block);
 }
 
-void discard_measured_time(Thread& self) {
-  self.host_cpu_time = host_cpu_time();
+void start_stopwatch(Thread& self) {
+  self.stopwatch.cpu_time = host_time(CLOCK_THREAD_CPUTIME_ID);
+  self.stopwatch.wall_time = host_time(CLOCK_MONOTONIC);
 }
 
 bool code_is_counted() {

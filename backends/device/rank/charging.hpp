@@ -14,8 +14,8 @@ namespace pollab::device::rank {
 void calibrate_stopwatch();
 void start_charging(Thread& self);
 void finish_charging(Thread& self);
-/// What the application has done since its last entry is not charged.
-void discard_measured_time(Thread& self);
+/// What the application has done before is not charged.
+void start_stopwatch(Thread& self);
 
 /// Whether the library was built with `pollab device-flags`, as far as has shown.
 [[nodiscard]] bool code_is_counted();

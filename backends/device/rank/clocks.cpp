@@ -1,9 +1,6 @@
 #include "pollab/backends/device/rank/clocks.hpp"
 
-#include <dlfcn.h>
-
 #include <cerrno>
-#include <cstring>
 
 #include "pollab/backends/device/rank/charging.hpp"
 #include "pollab/backends/device/rank/next_definition.hpp"
@@ -29,32 +26,6 @@ std::time_t first_second(clockid_t clock) {
 
 timespec timespec_of(Picoseconds duration) {
   return {duration / seconds{1}, duration % seconds{1} / std::chrono::nanoseconds{1}};
-}
-
-Picoseconds pay_for_reading() {
-  Thread& self = *this_thread;
-  spend(present_activity(self), channel().setup.costs.clock_read);
-  note_clock_read();
-  return self.clock;
-}
-
-void on_fault(int signal_number, siginfo_t* cause, void* context) {
-  greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
-  const auto is_at = [&](std::string_view code) {
-    return cause->si_code == SI_KERNEL &&
-           std::memcmp(reinterpret_cast<void*>(registers[REG_RIP]), code.data(), code.size()) == 0;
-  };
-  const bool is_rdtscp = is_at("\x0f\x01\xf9");
-  if (this_thread == nullptr || !(is_rdtscp || is_at("\x0f\x31"))) {
-    return pass_to_program(signal_number, cause, context);
-  }
-  const Call call;
-  const auto cycles = static_cast<std::uint64_t>(
-      (seconds{first_second(CLOCK_MONOTONIC)} + pay_for_reading()) / cycle);
-  registers[REG_RAX] = static_cast<std::uint32_t>(cycles);
-  registers[REG_RDX] = static_cast<greg_t>(cycles >> 32);
-  if (is_rdtscp) registers[REG_RCX] = 0;
-  registers[REG_RIP] += is_rdtscp ? 3 : 2;
 }
 
 timespec time_on(clockid_t clock) {
@@ -96,19 +67,16 @@ void sleep_in(const Wait& wait, Picoseconds deadline) {
   catch_up();
 }
 
-void emulate_cycle_counter() {
-  reserve_signal(SIGSEGV, on_fault);
-}
-
 long read_clock(clockid_t clock, timespec& time) {
-  const Picoseconds elapsed = pay_for_reading();
+  spend(present_activity(*this_thread), channel().setup.costs.clock_read);
+  note_clock_read();
   // A negative clock is the CPU time of a given thread or process.
   if (clock == CLOCK_THREAD_CPUTIME_ID || clock < 0) {
     time = timespec_of(this_thread->cpu_time);
   } else if (clock == CLOCK_PROCESS_CPUTIME_ID) {
     time = timespec_of(channel().totals.cpu_time);
   } else {
-    time = timespec_of(elapsed);
+    time = timespec_of(this_thread->clock);
     time.tv_sec += first_second(clock);
   }
   return 0;

@@ -20,9 +20,6 @@ namespace pollab::device::rank {
 /// As `block`, for a thread that leaves its core, and pays for coming back.
 void sleep_in(const Wait& wait, Picoseconds deadline);
 
-/// Makes `rdtsc` and `rdtscp` read simulated time, on the threads where they are trapped.
-void emulate_cycle_counter();
-
 // System calls.
 long read_clock(clockid_t clock, timespec& time);
 long sleep_until(Picoseconds deadline, timespec* left);

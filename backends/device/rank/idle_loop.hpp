@@ -17,7 +17,7 @@ namespace pollab::device::rank {
 class IdleLoop {
  public:
   static constexpr std::size_t literal_steps = 4096;
-  static constexpr int wait_per_skip = 256;
+  static constexpr int wait_per_skip = 128;
 
   struct Round {
     Picoseconds duration{0};
@@ -32,6 +32,7 @@ class IdleLoop {
 
   /// The thread has looked at `source` in vain. Returns how many rounds it may now skip.
   [[nodiscard]] std::int64_t step(std::uintptr_t source, bool reads_clock, Picoseconds now);
+  [[nodiscard]] std::size_t step_count() const { return step_count_; }
   [[nodiscard]] const Round& round() const { return round_; }
   /// The thread's clock has moved on by whole rounds, or by none.
   void resume(Picoseconds now);

@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "pollab/backends/device/rank/charging.hpp"
-#include "pollab/backends/device/rank/clocks.hpp"
+#include "pollab/backends/device/rank/cycle_counter.hpp"
 #include "pollab/backends/device/rank/lifetimes.hpp"
 #include "pollab/backends/device/rank/scheduler.hpp"
 #include "pollab/backends/device/rank/spin_watch.hpp"
@@ -31,8 +31,11 @@ void map_channel(char** environment) {
     // A process in between may have closed the descriptor, and used its number again.
     struct stat status {};
     if (to_kernel(SYS_fstat, descriptor, &status) < 0 || status.st_size != sizeof(Channel)) return;
-    const long address = to_kernel(SYS_mmap, 0, sizeof(Channel), PROT_READ | PROT_WRITE,
-                                   MAP_SHARED | MAP_NORESERVE, descriptor, 0);
+    // Far from the libraries, whose detours need free addresses near them.
+    constexpr long preferred_address = 0x2000'0000'0000;
+    const long address =
+        to_kernel(SYS_mmap, preferred_address, sizeof(Channel), PROT_READ | PROT_WRITE,
+                  MAP_SHARED | MAP_NORESERVE, descriptor, 0);
     if (address < 0) return;
     to_kernel(SYS_madvise, address, sizeof(Channel), MADV_DONTDUMP);
     mapped_channel = reinterpret_cast<Channel*>(address);

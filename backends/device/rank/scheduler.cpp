@@ -19,6 +19,7 @@ constinit Picoseconds pause_time = at_once;
 constinit Picoseconds event_time = never;
 constinit std::uint64_t changes = 0;
 constinit std::uint64_t switches = 0;
+constinit bool has_lagged_wrongly = false;
 
 Picoseconds present() {
   return event_time != never ? event_time : this_thread->clock;
@@ -89,6 +90,34 @@ Picoseconds horizon_for(const Thread* thread) {
   return std::max(shared.turn_start + Picoseconds{1}, shared.horizon - shared.setup.lookahead);
 }
 
+/// An idle thread will most likely do nothing before the next landing, so it can run the passes up
+/// to that later, in one turn. That spares most turns. `leave_lag` deals with a wrong guess.
+Picoseconds next_turn_for(const Choice& next, Picoseconds next_landing) {
+  constexpr std::size_t least_idle_steps = 16;
+  constexpr int most_lookaheads = 8;
+  if (next.thread == nullptr) return never;
+  const Thread& idle = *next.thread;
+  const bool is_polling = idle.due == idle.clock || idle.wait.round > Picoseconds{0};
+  const bool may_lag = !has_lagged_wrongly && !idle.waits_for_job && is_polling &&
+                       idle.changes_seen == changes &&
+                       idle.idle_loop.step_count() >= least_idle_steps;
+  if (!may_lag) return next.due;
+  Picoseconds turn = std::min(next_landing, next.due + most_lookaheads * channel().setup.lookahead);
+  for (const Thread* other : threads()) {
+    if (other != &idle) turn = std::min(turn, other->due);
+  }
+  return turn;
+}
+
+/// A thread that is behind the start of its turn is about to affect others, and so is late.
+void leave_lag(Thread& self) {
+  const Picoseconds lag = channel().turn_start - self.clock;
+  if (lag <= Picoseconds{0}) return;
+  // After a long wait, the bound on a skip is the greater.
+  has_lagged_wrongly |= self.idle_loop.step_count() < IdleLoop::literal_steps;
+  spend(sim::Activity::polling, lag);
+}
+
 /// Applies landings and ends turns, until some thread can go on.
 Thread& next_to_run() {
   while (true) {
@@ -104,13 +133,13 @@ Thread& next_to_run() {
       next.thread->clock = next.thread->due = next.due;
       return *next.thread;
     } else {
-      end_turn(next.due, Request::none);
+      end_turn(next_turn_for(next, landing), Request::none);
     }
   }
 }
 
 void plan_pause(const Thread& self) {
-  pause_time = std::min(channel().horizon, next_alarm(self));
+  pause_time = std::min({channel().horizon, landings::next_due(), next_alarm(self)});
   for (const Thread* other : threads()) {
     if (other == &self || other->due == never) continue;
     pause_time = std::min(pause_time, other->due + channel().setup.lookahead);
@@ -173,12 +202,16 @@ void leave_for_good(Thread& self) {
 }
 
 Picoseconds next_pause() {
-  return std::min(pause_time, landings::next_due());
+  return pause_time;
+}
+
+void heed_new_landings() {
+  pause_time = std::min(pause_time, landings::next_due());
 }
 
 void catch_up() {
   Thread& self = *this_thread;
-  if (self.clock < next_pause()) return;
+  if (self.clock < pause_time) return;
   self.due = self.clock;
   take_turns();
 }
@@ -198,7 +231,8 @@ void wake(Thread& thread) {
 
 void wait_for_job() {
   Thread& self = *this_thread;
-  self.due = self.clock = now();
+  leave_lag(self);
+  self.due = self.clock;
   self.waits_for_job = true;
   take_turns();
   self.waits_for_job = false;
@@ -216,13 +250,12 @@ void end_turn_soon() {
 }
 
 void note_posted() {
-  if (event_time == never) this_thread->clock = now();
+  if (event_time == never) leave_lag(*this_thread);
   Channel& shared = channel();
   shared.horizon = std::min(shared.horizon, present() + shared.setup.lookahead);
   pause_time = std::min(pause_time, shared.horizon);
 }
 
-// Only a thread that comes out of a skipped loop can be behind the start of the turn.
 Picoseconds now() {
   return std::max(this_thread->clock, channel().turn_start);
 }

@@ -20,6 +20,8 @@ void leave_for_good(Thread& self);
 
 /// The running thread need not catch up before its clock has passed this.
 [[nodiscard]] Picoseconds next_pause();
+/// After a verb, which may have raised an interrupt for the rank itself.
+void heed_new_landings();
 /// The running thread stops until the deadline, a signal, or what the wait names. It costs nothing.
 void block(const Wait& wait, Picoseconds deadline);
 /// It has no effect on a thread that is due by then.

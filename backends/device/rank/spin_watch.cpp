@@ -84,7 +84,7 @@ bool judge(const Sample& sample) {
   if (thread_cpu_time_ns() - watch.cpu_time_ns < least_run_ns) return true;
   if (++watch.equal_samples < equal_samples_in_spin - 1) return true;
 
-  discard_measured_time(*this_thread);
+  start_stopwatch(*this_thread);
   const std::uint64_t changes_before = change_count();
   const std::uint64_t switches_before = switch_count();
   const Call call;

@@ -23,6 +23,16 @@ struct Wait {
   Picoseconds round{0};
 };
 
+/// Measures the application's computation.
+struct Stopwatch {
+  /// The host's clocks, when the thread last returned to the application.
+  std::chrono::nanoseconds wall_time{0};
+  std::chrono::nanoseconds cpu_time{0};
+  Picoseconds debt{0};
+  Picoseconds turn{0};
+  int cold_readings = 0;
+};
+
 struct Thread {
   std::uint32_t index = 0;
   int kernel_id = 0;
@@ -43,8 +53,7 @@ struct Thread {
   /// The MPI library started it.
   bool is_helper = false;
   std::int64_t granted_blocks = 0;
-  std::chrono::nanoseconds host_cpu_time{0};  ///< When it last returned to the application.
-  Picoseconds stopwatch_debt{0};
+  Stopwatch stopwatch;
 
   IdleLoop idle_loop;
   std::uint64_t changes_seen = 0;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <set>
 
@@ -99,6 +100,13 @@ class Gate {
     const std::string percent =
         fmt::format("{:.{}f}%", 100 * gap.worse_by, gap.worse_by < 0.01 ? 3 : 1);
     if (measure.is_time()) return fmt::format("{} slower than {}", percent, rival);
+    // A figure near zero has its difference taken as a share of something larger.
+    const double whole = std::abs(gap.difference) / gap.worse_by;
+    if (whole > 1.001 * std::abs(other.mean)) {
+      return fmt::format("worse than {} in {} ({} against {}) by {} of {}", rival, measure.column,
+                         show_value(measure, score.mean), show_value(measure, other.mean), percent,
+                         show_value(measure, whole));
+    }
     return fmt::format("{} worse than {} in {} ({} against {})", percent, rival, measure.column,
                        show_value(measure, score.mean), show_value(measure, other.mean));
   }

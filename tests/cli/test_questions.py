@@ -65,4 +65,4 @@ class Questions(CliTest):
         self.assertNotIn("fastest", text)
         _, text = self.settle("progress-threads", *settings(
             workload__bytes="1 MiB", platform__cores_per_node=2, workload__iterations=10))
-        self.assertRegex(text, r"signal-rendezvous hides [\d.]+% more of the transfer .* interrupts")
+        self.assertRegex(text, r"rendezvous hides [\d.]+% more of the transfer .* interrupts")

@@ -21,7 +21,7 @@ engine.wildcard_order = "lowest-rank"
 LATE = """\
 measure = ["cpu_busy_fraction", "wake_latency_us"]
 ranks = 2
-workload = {pattern = "late-sender", iterations = 8, warmup = 1}
+workload = {pattern = "late-sender", iterations = 32, warmup = 1}
 [[variant]]
 name = "spin"
 [[variant]]

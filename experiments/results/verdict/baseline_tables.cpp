@@ -10,7 +10,7 @@
 namespace pollab {
 namespace {
 
-/// Another profile changes dozens of keys at once.
+/// A profile that was fitted again changes dozens of keys at once.
 constexpr std::size_t most_changes_noted = 12;
 
 std::optional<double> mean_in(const std::optional<Score>& score) {

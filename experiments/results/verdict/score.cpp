@@ -30,8 +30,27 @@ std::optional<Contrast> contrast_times(const Score& score, const Score& other) {
                   .clear = ratio->clear};
 }
 
+/// A lone simulated run may know how its time scatters, and so how the figures do that follow it.
+std::optional<double> half_width_from_time(const Score& score) {
+  const std::optional<Interval> time = interval_of_mean(score.timings);
+  if (!time || score.samples.size() > 1) return std::nullopt;
+  const double half_us = time->high - mean_time_us(score.timings);
+  if (score.measure.floor == Measure::Floor::time) return half_us;
+  if (score.measure.column != "bandwidth_mb_s") return std::nullopt;
+  return score.mean * half_us / mean_time_us(score.timings);
+}
+
+std::optional<Difference> difference_between(const Score& score, const Score& other) {
+  std::optional<Difference> paired = paired_difference(score.samples, other.samples);
+  const std::optional<double> own = half_width_from_time(score);
+  const std::optional<double> others = half_width_from_time(other);
+  if (paired && score.timings.simulated && other.timings.simulated && (own || others))
+    paired->half_width = std::hypot(own.value_or(0), others.value_or(0));
+  return paired;
+}
+
 std::optional<Contrast> contrast_figures(const Score& score, const Score& other) {
-  const std::optional<Difference> paired = paired_difference(score.samples, other.samples);
+  const std::optional<Difference> paired = difference_between(score, other);
   if (!paired) return std::nullopt;
   const Measure& measure = score.measure;
   const bool is_exact = measure.steady || (score.timings.simulated && other.timings.simulated);

@@ -103,17 +103,20 @@ std::vector<SettingChange> setting_changes(const RunRecord& saved, const RunReco
       saved.backend->capabilities.simulates && present.backend->capabilities.simulates;
   if (simulated) add("model_version", std::to_string(saved.model), std::to_string(present.model));
 
-  // What the user set comes before what follows from a profile.
   std::vector<std::string> keys;
   for (const auto& setting : present.settings) keys.push_back(setting.first);
   for (const auto& setting : saved.settings) {
     if (!present.settings.contains(setting.first)) keys.push_back(setting.first);
   }
-  std::stable_partition(keys.begin(), keys.end(), [&](const std::string& key) {
+  const auto is_users = [&](const std::string& key) {
     return is_set_anywhere(saved.scenario, key) || is_set_anywhere(present.scenario, key);
-  });
+  };
+  std::stable_partition(keys.begin(), keys.end(), is_users);
+  // Another profile's parameters differ as a matter of course.
+  const bool same_profiles =
+      saved.settings.at("platform.profile") == present.settings.at("platform.profile");
   for (const std::string& key : keys) {
-    if (simulated || hardware_settings().find(key) == nullptr)
+    if (hardware_settings().find(key) == nullptr || (simulated && (same_profiles || is_users(key))))
       add_changes_of_key(changes, saved, present, key);
   }
   return changes;

@@ -156,6 +156,20 @@ TEST(Comparison, JudgesACountOfZeroAndLetsALaterMeasureBreakATie) {
   EXPECT_EQ(cell.winner, 1U);
 }
 
+TEST(Comparison, DoubtsAWakeLatencyAsMuchAsTheTimeThatItIsPartOf) {
+  Results results = sweep_over_ranks({{2, {56, 54, 6}}});
+  results.record.scenario.judging.measures = {"wake_latency_us"};
+  for (Row& row : results.rows) {
+    Measurement& run = row.outcome.measurement;
+    run.extras["wake_latency_us"] = run.time_us - 1;
+    run.standard_error_us = 2;
+    row.iterations = 64;
+  }
+  const Cell cell = compare(results).cells.at(0);
+  EXPECT_EQ(cell.entries[1].verdict, Verdict::unclear);
+  EXPECT_EQ(cell.entries[2].verdict, Verdict::better);
+}
+
 TEST(Comparison, CallsNoTieBetweenRunsThatAreBlindToPolling) {
   Results results = sweep_over_ranks({{2, {1, 1, 2}}});
   for (Row& row : results.rows) row.outcome.blind_to_polling = true;

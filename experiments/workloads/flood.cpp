@@ -1,9 +1,7 @@
 // A burst that its receiver has not asked for yet. Rank 0 waits for rank 2, which waits for rank 1,
 // which first sends rank 0 a window of messages. It ends only if the library takes them all in.
-#include <string>
 #include <vector>
 
-#include "pollab/engine/errors.hpp"
 #include "pollab/experiments/workloads/pattern.hpp"
 
 namespace pollab::workloads {
@@ -26,14 +24,22 @@ void receive_flood_last(Session& session) {
   });
 }
 
+/// A rendezvous cannot end before its receive is posted, so only eager sends are waited for at
+/// once.
 void send_flood(Session& session) {
+  Endpoint& endpoint = session.endpoint;
   const Bytes out = session.allocate();
+  const bool is_eager = session.config.bytes <= endpoint.config().eager_limit;
+  std::vector<Request> sends(session.config.window);
   session.iterate([&](Iteration iteration) {
     Payload::of(session.rank, iteration).fill(out);
     session.hear(0);
-    for (std::uint32_t sent = 0; sent < session.config.window; ++sent)
-      session.endpoint.send(out, {0});
+    for (Request& send : sends) {
+      send = endpoint.isend(out, {0});
+      if (is_eager) endpoint.wait_all({&send, 1});
+    }
     session.tell(2);
+    for (const Request send : sends) endpoint.wait(send);
   });
 }
 
@@ -47,16 +53,6 @@ void run_flood(Session& session) {
   });
 }
 
-RankProgram plan_flood(const WorkloadConfig& config, const JobSpec& spec) {
-  if (config.bytes > spec.engine.eager_limit) {
-    throw InputError{
-        "workload.bytes: a flood needs messages that are sent without a rendezvous; "
-        "use at most engine.eager_limit, which is " +
-        std::to_string(spec.engine.eager_limit)};
-  }
-  return run_flood;
-}
-
 }  // namespace
 
 Pattern flood_pattern() {
@@ -66,7 +62,7 @@ Pattern flood_pattern() {
           "Rank 1 sends a window of messages that rank 0 receives only once rank 1 has finished.",
       .least_ranks = 3,
       .computes = false,
-      .plan = plan_flood,
+      .plan = without_plan<run_flood>,
       .demand = [](const WorkloadConfig& config, const JobSpec& /*spec*/) {
         const double messages = config.window;
         return Demand{.payloads = messages + 1, .queued = messages};

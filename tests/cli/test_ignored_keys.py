@@ -188,8 +188,9 @@ class DeclarationsAreTrueTest(CliTest):
                      **{key: dice.choice(values) for key, values in choices.items()}}
             # Only keys that would pass as they are, wherever they do have an effect.
             probes = {key["key"]: self.other_value(key) for key in listed
-                      if key["key"] not in (*usual, "name", "plugins", "measure", "tolerance", "platform.profile",
-                                            "platform.stack_bytes", "platform.noise_period")}
+                      if key["key"] not in (*usual, "name", "plugins", "measure", "tolerance",
+                                            "platform.profile", "platform.stack_bytes",
+                                            "platform.noise_period")}
             probes["platform.noise_period"] = "50 us"
             path = self.write(self.scenario(probes | usual))
             ignored = ignored_keys(self.pollab("submit", path, "--shards", 1, "--out", "out",

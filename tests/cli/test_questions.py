@@ -45,7 +45,8 @@ class Questions(CliTest):
         path = self.write('ranks = 3\nworkload.pattern = "flood"\n[engine]\nfast_path = "always"\n'
                           'polling = "targeted-2007"\nring_full = ["fall-back", "wait"]\n')
         self.assertEqual(column(self.rows(path, status=1), "status"), ["ok", "hang"])
-        self.assert_refused(["run", path, *settings(workload__bytes="1 MiB")], "eager_limit")
+        self.pollab("run", path, *settings(workload__bytes="32 KiB", workload__iterations=2,
+                                           engine__polling="targeted"))
 
     def test_the_search_the_scan_and_the_receive_queue_can_each_starve_senders(self):
         rows, text = self.settle("questions/wildcard-starvation")

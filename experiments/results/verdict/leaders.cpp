@@ -74,9 +74,11 @@ std::string describe_front(const Comparison& comparison, const VariantNames& nam
                                                : fmt::format(" on {}, at {}", measure.label,
                                                              describe_values(measure, values));
   if (is_alone) return fmt::format("{} leads{}.", who, figure);
-  const bool has_twin = std::ranges::any_of(
-      first.leaders, [&](std::size_t leader) { return first.find(leader)->twin.has_value(); });
-  if (has_twin || comparison.tolerance == 0)
+  // Runs that vary by chance may hide a large difference, and twins were never compared.
+  const bool may_differ = std::ranges::any_of(first.leaders, [&](std::size_t leader) {
+    return first.find(leader)->twin || !first.find(leader)->timings.simulated;
+  });
+  if (may_differ || comparison.tolerance == 0)
     return fmt::format("{} lead{}, with no clear difference.", who, figure);
   return fmt::format("{} tie for the lead{}, with no clear difference of {:g}% or more.", who,
                      figure, 100 * comparison.tolerance);

@@ -116,7 +116,9 @@ void write_device_files(const AdapterSpec& spec, const std::filesystem::path& ro
   write_line(classes / "infiniband_verbs/abi_version", "6");
   write_line(classes / "infiniband_verbs/uverbs0/ibdev", spec.name.data());
   write_line(classes / "infiniband_mad/abi_version", "5");
-  write_line(root / "dev/infiniband/uverbs0", "");
+  // UCX passes over a device whose file is not a character device.
+  std::filesystem::create_directories(root / "dev/infiniband");
+  std::filesystem::create_symlink("/dev/null", root / "dev/infiniband/uverbs0");
 }
 
 }  // namespace pollab::device

@@ -183,4 +183,8 @@ RunOutcome outcome_from_json(std::string_view text) {
   return read_outcome(JsonMember::parse(text));
 }
 
+RunOutcome outcome_from_json(const JsonMember& json) {
+  return read_outcome(json);
+}
+
 }  // namespace pollab

@@ -9,6 +9,8 @@
 
 namespace pollab {
 
+class JsonMember;
+
 /// One line, which keeps every figure exactly.
 [[nodiscard]] std::string row_to_json(const Row& row);
 /// A whole line for each.
@@ -16,5 +18,6 @@ namespace pollab {
 [[nodiscard]] Row row_from_json(std::string_view text);
 [[nodiscard]] std::string outcome_to_json(const RunOutcome& outcome);
 [[nodiscard]] RunOutcome outcome_from_json(std::string_view text);
+[[nodiscard]] RunOutcome outcome_from_json(const JsonMember& json);
 
 }  // namespace pollab

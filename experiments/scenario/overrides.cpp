@@ -41,12 +41,12 @@ toml::table value_document(const std::string& text) {
 
 }  // namespace
 
-Assignment parse_override(const std::string& text) {
+Assignment parse_override(const std::string& text, const std::string& option) {
   const std::size_t equals = text.find('=');
   if (equals == std::string::npos) {
-    throw InputError(fmt::format("--set {}: expected KEY=VALUE, as in --set ranks=64", text));
+    throw InputError(fmt::format("{0} {1}: expected KEY=VALUE, as in {0} ranks=64", option, text));
   }
-  Assignment assignment{.key = boost::trim_copy(text.substr(0, equals)), .origin = "--set"};
+  Assignment assignment{.key = boost::trim_copy(text.substr(0, equals)), .origin = option};
   fill_values(assignment, *value_document(boost::trim_copy(text.substr(equals + 1))).get("value"));
   return assignment;
 }

@@ -9,7 +9,8 @@
 namespace pollab {
 
 /// Reads "KEY=VALUE", where the value is TOML, a bare word, or a bracketed list of bare words.
-[[nodiscard]] Assignment parse_override(const std::string& text);
+[[nodiscard]] Assignment parse_override(const std::string& text,
+                                        const std::string& option = "--set");
 
 /// Reads the same, and sets it over the scenario.
 void apply_override(Scenario& scenario, const std::string& text);

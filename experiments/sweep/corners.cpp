@@ -43,15 +43,6 @@ bool rivals_pay_more(std::string_view key, const Comparison& comparison) {
   return balance > 0;
 }
 
-void move_to_corner(Point& point, const Corners& corners, std::size_t corner) {
-  SettingList settings;
-  declare_settings(settings, point.platform.hardware);
-  for (const VariedParameter& varied : corners.varied) {
-    if (varied.profile == point.platform.profile)
-      settings.find(varied.parameter.key)->store(varied.ends.at(corner));
-  }
-}
-
 /// A run that failed, or that has no rival, cannot change a verdict by taking another time.
 std::vector<std::size_t> contested_rows(const Results& results) {
   std::set<std::size_t> cells;
@@ -87,6 +78,15 @@ Corners choose_corners(const RunRecord& record, const Comparison& comparison) {
     }
   }
   return corners;
+}
+
+void move_to_corner(Point& point, const Corners& corners, std::size_t corner) {
+  SettingList settings;
+  declare_settings(settings, point.platform.hardware);
+  for (const VariedParameter& varied : corners.varied) {
+    if (varied.profile == point.platform.profile)
+      settings.find(varied.parameter.key)->store(varied.ends.at(corner));
+  }
 }
 
 void run_corners(Corners& corners, const Plan& plan, const Results& original,

@@ -36,6 +36,8 @@ struct Corners {
 /// Chooses the ends, and leaves the comparisons empty.
 [[nodiscard]] Corners choose_corners(const RunRecord& record, const Comparison& comparison);
 
+void move_to_corner(Point& point, const Corners& corners, std::size_t corner);
+
 /// Fills in the comparisons. Nothing is saved or traced. `progress` hears how many runs are done,
 /// and of how many.
 void run_corners(Corners& corners, const Plan& plan, const Results& original,

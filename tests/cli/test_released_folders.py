@@ -30,6 +30,11 @@ class ReleasedFolders(CliTest):
             self.assertEqual(OLDER_MODEL in said, name != "shm", said)
             self.assertEqual(contents(self.folder / name), before)
 
+    def test_the_parts_of_their_pinned_memory_are_unknown_and_not_zero(self):
+        rows = self.rows("sim", "--out", "sim", "--resume")
+        self.assertEqual(set(column(rows, "pinned_rings_mib") + column(rows, "pinned_buffers_mib")),
+                         {""})
+
     def test_the_verdict_and_the_gate_are_as_they_were(self):
         done = self.pollab("compare", "sim", "--out", "sim", "--resume", "--fail-if-slower", "5%",
                            status=1)

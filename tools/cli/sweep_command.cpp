@@ -11,6 +11,7 @@
 #include "pollab/tools/cli/notes.hpp"
 #include "pollab/tools/cli/option_values.hpp"
 #include "pollab/tools/cli/progress.hpp"
+#include "pollab/tools/cli/run_options.hpp"
 #include "pollab/tools/cli/table_format.hpp"
 
 namespace pollab {
@@ -65,21 +66,10 @@ void SweepCommand::declare(OptionList& options) {
 }
 
 SweepOptions SweepCommand::sweep_options(const LoadedScenario& loaded) const {
-  if (force_ && resume_) throw InputError("give --force or --resume, not both");
-  if ((force_ || resume_) && folder_.empty())
-    throw InputError("--force and --resume need --out DIR");
-  SweepOptions options{.shard = shard_.empty() ? loaded.shard : parse_shard(shard_),
-                       .folder = folder_};
-  if (force_) options.if_present = IfPresent::replace;
-  if (resume_) options.if_present = IfPresent::resume;
-  if (!jobs_.empty()) {
-    options.resources.jobs = static_cast<std::size_t>(
-        parse_integer_option("--jobs", SettingKind::count, {1, 1000}, jobs_));
-  }
-  if (!memory_.empty()) {
-    options.resources.memory_bytes = static_cast<std::uint64_t>(
-        parse_integer_option("--memory", SettingKind::bytes, {0x1p20, 0x1p50}, memory_));
-  }
+  SweepOptions options{.resources = parse_resources(jobs_, memory_),
+                       .shard = shard_.empty() ? loaded.shard : parse_shard(shard_),
+                       .folder = folder_,
+                       .if_present = parse_if_present(force_, resume_, folder_)};
   options.repeats_saved_runs = resume_ && trace_options_.is_on();
   options.adjust = [this](const Run& run, Point& point) {
     trace_options_.apply(run, point);

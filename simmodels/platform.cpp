@@ -59,7 +59,7 @@ void declare_processor(SettingList& list, Hardware& hardware) {
                 "CPU time of one update of a polling strategy's tables.");
   list.duration("platform.block_cost", hardware.block_cost, cost_range,
                 "CPU time to pack or unpack one block of Bruck's alltoall, apart from its bytes.");
-  list.duration("platform.basic_block_cost", hardware.basic_block_cost, {Picoseconds{1}, 1us},
+  list.duration("platform.basic_block_cost", hardware.basic_block_cost, {Picoseconds{1}, 1s},
                 "CPU time of one basic block of a library built with `pollab device-flags`.");
   list.real("platform.copy_bandwidth", hardware.copy_bandwidth, bandwidth_range, "GB/s",
             "How fast a core copies into and out of packets.");

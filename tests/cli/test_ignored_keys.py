@@ -164,6 +164,8 @@ class DeclarationsAreTrueTest(CliTest):
             return 0.5
         if key["key"] == "platform.oversubscription":
             return 18
+        if key["key"] == "workload.environment":
+            return "A=1"
         if key["type"] == "flag":
             return key["default"] == "false"
         if key["type"] == "count":

@@ -98,6 +98,9 @@ void add_library_defaults(Environment& environment, const JobSetup& setup,
                              {"MV2_USE_SHARED_MEM", "0"},
                              {"MV2_ENABLE_AFFINITY", "0"},
                              {"MV2_HOMOGENEOUS_CLUSTER", "1"},
+                             {"MV2_PROCESS_PLACEMENT_AWARE_HCA_MAPPING", "0"},
+                             // It goes through a file in /tmp, whose name all jobs would share.
+                             {"MV2_BCAST_HWLOC_TOPOLOGY", "0"},
                              {"OMP_WAIT_POLICY", "passive"}});
 }
 

@@ -107,6 +107,7 @@ void Cluster::end_journey(const WorkRequest& request) const {
 void Cluster::prefetch_for(const Parcel& parcel) const {
   rank(parcel.to).prefetch_for_arrival();
   rank(parcel.from).prefetch_for_acknowledgement();
+  if (paths != nullptr) paths->prefetch_for_arrival(static_cast<const WorkRequest&>(parcel));
 }
 
 void Cluster::note_idle_loop() {

@@ -16,7 +16,8 @@ SimRank::SimRank(Cluster& cluster, Rank rank)
     : fabric(RankSetup{cluster, rank, *this, reception, outbox, tests}),
       reception(fabric.host(), tests),
       tests(fabric.host()),
-      outbox(fabric.host(), reception, tests) {}
+      outbox(fabric.host(), reception, tests),
+      recorder_(fabric.host().recorder) {}
 
 void SimRank::start(std::function<void()> body) {
   fabric.host().start([this, body = std::move(body)] {
@@ -45,6 +46,7 @@ void SimRank::prefetch_linked() const {
   constexpr std::size_t engine_bytes = 4608;
   prefetch_bytes(endpoint_.get(), engine_bytes);
   prefetch_bytes(reception.latest_arrival, sizeof(WorkRequest));
+  if (recorder_ != nullptr) recorder_->prefetch();
 }
 
 void SimRank::prefetch_for_arrival() {

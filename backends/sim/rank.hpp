@@ -40,6 +40,7 @@ class SimRank final : private WorkingSet {
   void prefetch_linked() const override;
 
   std::unique_ptr<Endpoint> endpoint_;
+  const RankRecorder* recorder_;
 };
 
 }  // namespace pollab::sim

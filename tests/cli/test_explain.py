@@ -53,7 +53,7 @@ class PlantedCauses(ExplainTest):
                           *settings(ranks=2, engine__idle_rings=1022, workload__iterations=16))
 
     def test_an_overrun_receive_queue(self):
-        planted = self.assert_found("retries", PLANTED / "overrun.toml", *settings(ranks=48))
+        planted = self.assert_found("retries", PLANTED / "overrun.toml")
         self.assertIn('(mostly in the step "gather")', planted["difference"]["sentence"])
         self.assertLess(planted["parts"]["scan"], 0.05 * planted["time_us"])
 

@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "pollab/simmodels/cluster/prefetch.hpp"
+
 namespace pollab::sim {
 namespace {
 
@@ -27,6 +29,7 @@ PathEnd PathHistory::branch(const PathEnd& from) {
   if (spare_.empty()) spare_.push_back(&legs_.emplace_back());
   Leg* leg = spare_.back();
   spare_.pop_back();
+  if (!spare_.empty()) prefetch_bytes(spare_.back(), sizeof(Leg));
   leg->history = this;
   leg->before = from.leg;
   leg->begin = from.time;

@@ -99,14 +99,14 @@ void RankRecorder::after_sleeping() {
 void RankRecorder::on_post(const Thread& self, WorkRequest& request, Picoseconds first_unread) {
   ThreadPath& path = path_of(self);
   stop_waiting(path, PathPart::empty_polls);
-  forget_expected(self, first_unread);
+  expected_.forget_before(std::min(self.now(), first_unread));
   job_.begin_journey(request, {.posted = path.end(), .phase = path.phase});
   job_.tidy_up(self);
 }
 
 void RankRecorder::before_poll(const Thread& self, Picoseconds first_unread) {
   path_of(self).begin_wait();
-  forget_expected(self, first_unread);
+  expected_.forget_before(std::min(self.now(), first_unread));
   job_.tidy_up(self);
 }
 
@@ -134,21 +134,11 @@ void RankRecorder::on_woken(const Thread& self, Picoseconds event_at) {
 
 void RankRecorder::follow_expected(ThreadPath& path, Picoseconds date) {
   if (!path.was_waiting_at(date)) return;
-  const auto cause = std::ranges::lower_bound(expected_, date, {}, &Expected::date);
-  if (cause != expected_.end() && cause->date == date) path.follow(cause->journey, date);
+  if (const Journey* cause = expected_.find(date)) path.follow(*cause, date);
 }
 
 void RankRecorder::expect(Picoseconds date, const WorkRequest& request) {
-  Expected expected{date, job_.journey_of(request)};
-  if (expected_.empty() || expected_.back().date <= date)
-    return expected_.push_back(std::move(expected));
-  expected_.insert(std::ranges::upper_bound(expected_, date, {}, &Expected::date),
-                   std::move(expected));
-}
-
-void RankRecorder::forget_expected(const Thread& self, Picoseconds first_unread) {
-  const Picoseconds past = std::min(self.now(), first_unread);
-  while (!expected_.empty() && expected_.front().date < past) expected_.pop_front();
+  expected_.add(date, job_.journey_of(request));
 }
 
 // The application may find its request complete without ever having waited for the lock. The

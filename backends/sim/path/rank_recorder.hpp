@@ -1,10 +1,10 @@
 // Hears what one rank's threads do, and adds up the paths of the spans that its program times.
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <optional>
 
+#include "pollab/backends/sim/path/expectations.hpp"
 #include "pollab/backends/sim/path/thread_path.hpp"
 #include "pollab/engine/annotation.hpp"
 
@@ -52,11 +52,11 @@ class RankRecorder {
   [[nodiscard]] std::optional<Picoseconds> span_begin() const { return span_begin_; }
   [[nodiscard]] RankPath take_sums() { return std::move(sums_); }
 
+  // What to bring into the host's caches.
+  void prefetch() const { prefetch_bytes(this, sizeof *this); }
+  void prefetch_for_acknowledgement() const { prefetch_bytes(&expected_, sizeof expected_); }
+
  private:
-  struct Expected {
-    Picoseconds date;
-    Journey journey;
-  };
   struct SecondThread {
     ThreadPath path;
     /// Where each thread's work ended when it last gave up the lock.
@@ -70,7 +70,6 @@ class RankRecorder {
   void stop_waiting(ThreadPath& path, PathPart polls);
   void begin_own_work(Picoseconds duration);
   void follow_expected(ThreadPath& path, Picoseconds date);
-  void forget_expected(const Thread& self, Picoseconds first_unread);
   void end_span(Picoseconds counted, bool counts_its_beginning);
   RankPath::Phase& sums_of(PhaseId phase);
 
@@ -80,8 +79,7 @@ class RankRecorder {
   std::unique_ptr<SecondThread> progress_;
   /// What the application has computed since a test found nothing, while that counts as waiting.
   std::optional<Picoseconds> computed_since_test_;
-  /// By date.
-  std::deque<Expected> expected_;
+  Expectations expected_;
 
   std::optional<Picoseconds> span_begin_;
   /// In the open span, by phase.

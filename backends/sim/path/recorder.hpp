@@ -1,8 +1,10 @@
 // Records the critical paths of a job. docs/concepts/critical-path.md says what they mean.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "pollab/backends/sim/path/rank_recorder.hpp"
 #include "pollab/backends/sim/work_request.hpp"
@@ -36,6 +38,10 @@ class PathRecorder final : public HoldupObserver {
     return trip_of(request).journey;
   }
   void end_journey(const WorkRequest& request);
+  void prefetch_for_arrival(const WorkRequest& request) const {
+    prefetch_bytes(&trips_[request.journey], sizeof(Trip));
+    ranks_[static_cast<std::size_t>(request.from)].prefetch_for_acknowledgement();
+  }
 
   PathHistory history;
 
@@ -57,7 +63,7 @@ class PathRecorder final : public HoldupObserver {
   Network& network_;
   std::deque<RankRecorder> ranks_;
   std::map<std::string, NamedPhase, std::less<>> phases_{{"", {}}};
-  std::deque<Trip> trips_;
+  std::vector<Trip> trips_;
   std::vector<std::uint32_t> spare_trips_;
   std::size_t most_legs_;
   Picoseconds last_condensed_at_{0};

@@ -1,11 +1,11 @@
 // Critical paths that can be worked out by hand.
 #include "backends/sim/test_job.hpp"
+#include "pollab/engine/packet.hpp"
 #include "pollab/job/path_summary.hpp"
 
 namespace pollab::sim {
 namespace {
 
-using enum PathPart;
 using PathProgram = std::function<void(Endpoint&)>;
 
 /// Free work still costs a picosecond here and there.
@@ -44,7 +44,7 @@ TEST(CriticalPath, WaitingForAMessageIsItsSendersTimeAndNotPolling) {
     rank.compute(rank.rank() == 0 ? 30us : 10us);
     send_bytes(rank, rank.rank() + 1, 0);
   });
-  expect_parts(path.parts, {{peer_computing, 40}, {wire, 2 * hop_us}});
+  expect_parts(path.parts, {{PathPart::peer_computing, 40}, {PathPart::wire, 2 * hop_us}});
 }
 
 TEST(CriticalPath, LeavesOutWorkThatIsHiddenBehindAWait) {
@@ -56,8 +56,8 @@ TEST(CriticalPath, LeavesOutWorkThatIsHiddenBehindAWait) {
       receive_bytes(rank, 0, 0);
     };
   };
-  expect_parts(path_to(1, job, computing_for(90us)).parts, {{wire, hop_us + 99.8}});
-  expect_parts(path_to(1, job, computing_for(110us)).parts, {{computing, 110}});
+  expect_parts(path_to(1, job, computing_for(90us)).parts, {{PathPart::wire, hop_us + 99.8}});
+  expect_parts(path_to(1, job, computing_for(110us)).parts, {{PathPart::computing, 110}});
 }
 
 TEST(CriticalPath, OnlyWhatAPeerComputesBeyondTheRankItselfIsAWait) {
@@ -65,7 +65,9 @@ TEST(CriticalPath, OnlyWhatAPeerComputesBeyondTheRankItselfIsAWait) {
     rank.compute(rank.rank() == 0 ? 130us : 100us);
     one_message(0)(rank);
   });
-  expect_parts(path.parts, {{computing, 100}, {peer_computing, 30}, {wire, hop_us}});
+  expect_parts(
+      path.parts,
+      {{PathPart::computing, 100}, {PathPart::peer_computing, 30}, {PathPart::wire, hop_us}});
 }
 
 TEST(CriticalPath, ALongMessageOnAnIdleNetworkIsAllWire) {
@@ -77,8 +79,8 @@ TEST(CriticalPath, ALongMessageOnAnIdleNetworkIsAllWire) {
     for (const std::size_t bytes : {4200, 100'000, 1 << 20}) {
       const PathTimes parts = path_to(1, TestJob{2, keys}, one_message(bytes)).parts;
       // The last packet of a put does wait for the data before it.
-      const double behind_us = keys.contains("engine.rendezvous") ? parts[link_queue] : 0;
-      EXPECT_NEAR(parts[wire] + behind_us, parts.total_us(), 0.01) << bytes;
+      const double behind_us = keys.contains("engine.rendezvous") ? parts[PathPart::link_queue] : 0;
+      EXPECT_NEAR(parts[PathPart::wire] + behind_us, parts.total_us(), 0.01) << bytes;
     }
   }
 }
@@ -90,26 +92,24 @@ TEST(CriticalPath, AMessageQueuesAtWhicheverIsTheBottleneck) {
   };
   const double turn_us = (4000 + sizeof(PacketHeader)) / 1000.0;
   expect_parts(path_to(0, TestJob{3}, two_senders).parts,
-               {{link_queue, turn_us}, {wire, 0.7 + turn_us}});
+               {{PathPart::link_queue, turn_us}, {PathPart::wire, 0.7 + turn_us}});
   const TestJob slow_adapter{
       3, {{"platform.pcie_bandwidth", "1"}, {"platform.link_bandwidth", "100000"}}};
   expect_parts(path_to(0, slow_adapter, two_senders).parts,
-               {{adapter_queue, turn_us}, {wire, 0.7 + 2 * turn_us}});
+               {{PathPart::adapter_queue, turn_us}, {PathPart::wire, 0.7 + 2 * turn_us}});
 }
 
-const WrittenKeys one_receive_buffer = {{"engine.receive_queue_entries", "1"},
-                                        {"engine.fast_path", "off"}};
-
 TEST(CriticalPath, FollowsAFullSendQueueToTheRetriesThatHeldItsAcknowledgement) {
-  TestJob job{2, one_receive_buffer};
-  job.platform.queues.receive_queue_limit = 1;
+  TestJob job{2, {{"engine.receive_queue_entries", "2"}, {"engine.fast_path", "off"}}};
+  job.platform.queues.receive_queue_limit = 2;
   job.platform.send_queue_entries = 1;
   const CriticalPath path = path_to(0, job, [](Endpoint& rank) {
     if (rank.rank() == 1) rank.compute(25us);
-    for (int message = 0; message < 3; ++message) one_message(0)(rank);
+    for (int message = 0; message < 4; ++message) one_message(0)(rank);
   });
-  EXPECT_NEAR(path.parts[retries], 30, 0.1);
-  EXPECT_NEAR(path.parts[wire], path.parts.total_us() - path.parts[retries], crumbs_us);
+  EXPECT_NEAR(path.parts[PathPart::retries], 30, 0.1);
+  EXPECT_NEAR(path.parts[PathPart::wire], path.parts.total_us() - path.parts[PathPart::retries],
+              crumbs_us);
 }
 
 TEST(CriticalPath, FollowsACreditToTheReceiverThatWasBusy) {
@@ -120,7 +120,7 @@ TEST(CriticalPath, FollowsACreditToTheReceiverThatWasBusy) {
     if (rank.rank() == 1) rank.compute(50us);
     for (int message = 0; message < 3; ++message) one_message(0)(rank);
   });
-  expect_parts(path.parts, {{peer_computing, 50}, {wire, hop_us}}, 0.1);
+  expect_parts(path.parts, {{PathPart::peer_computing, 50}, {PathPart::wire, hop_us}}, 0.1);
 }
 
 TEST(CriticalPath, AThreadThatSleepsPaysForWakingAndNotForTheWait) {
@@ -129,7 +129,9 @@ TEST(CriticalPath, AThreadThatSleepsPaysForWakingAndNotForTheWait) {
     if (rank.rank() == 0) rank.compute(100us);
     one_message(0)(rank);
   });
-  expect_parts(path.parts, {{peer_computing, 100}, {wire, hop_us}, {sleeping, 5}});
+  expect_parts(
+      path.parts,
+      {{PathPart::peer_computing, 100}, {PathPart::wire, hop_us}, {PathPart::sleeping, 5}});
 }
 
 TEST(CriticalPath, ALoopOfTestsWaitsEvenIfAProgressThreadTakesTheMessage) {
@@ -143,8 +145,9 @@ TEST(CriticalPath, ALoopOfTestsWaitsEvenIfAProgressThreadTakesTheMessage) {
       const Request receive = rank.irecv({}, {.peer = 0});
       while (!rank.test(receive)) rank.sleep(3us);
     });
-    expect_parts(path.parts,
-                 {{peer_computing, 100}, {wire, hop_us}, {sleeping, 102 - 100 - hop_us}});
+    expect_parts(path.parts, {{PathPart::peer_computing, 100},
+                              {PathPart::wire, hop_us},
+                              {PathPart::sleeping, 102 - 100 - hop_us}});
   }
 }
 
@@ -158,8 +161,8 @@ TEST(CriticalPath, GivesEachStretchToThePhaseOfTheRankThatItWasOn) {
   ASSERT_EQ(path.phases.size(), 2);
   std::map<std::string, PathTimes> phases;
   for (const PhaseTimes& phase : path.phases) phases[phase.name] = phase.parts;
-  expect_parts(phases["solve"], {{peer_computing, 20}});
-  expect_parts(phases["exchange"], {{wire, hop_us}});
+  expect_parts(phases["solve"], {{PathPart::peer_computing, 20}});
+  expect_parts(phases["exchange"], {{PathPart::wire, hop_us}});
 }
 
 TEST(CriticalPath, PhasesPastTheLimitShareOne) {
@@ -171,7 +174,7 @@ TEST(CriticalPath, PhasesPastTheLimitShareOne) {
   });
   ASSERT_EQ(path.phases.size(), 251);
   EXPECT_EQ(path.phases.back().name, "(further phases)");
-  expect_parts(path.phases.back().parts, {{computing, 50}});
+  expect_parts(path.phases.back().parts, {{PathPart::computing, 50}});
 }
 
 TEST(CriticalPath, StaysExactWhenItsHistoryIsCondensed) {
@@ -193,7 +196,7 @@ TEST(CriticalPath, StaysExactWhenItsHistoryIsCondensed) {
     rank.annotate({.kind = Annotation::Kind::end_span, .counted = rank.now() - begin});
   });
   expect_parts(summarize_paths(result.paths, TimeOfRun::slowest_sum).value_or(CriticalPath{}).parts,
-               {{peer_computing, rounds}, {wire, 2 * rounds * hop_us}}, 0.05);
+               {{PathPart::peer_computing, rounds}, {PathPart::wire, 2 * rounds * hop_us}}, 0.05);
 }
 
 }  // namespace

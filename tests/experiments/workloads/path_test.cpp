@@ -16,6 +16,7 @@ void expect_path_to_be_faithful(const std::string& pattern, const std::string& s
                         "workload.iterations=3 workload.warmup=1 workload.window=6 "
                         "workload.delay=20us " +
                             settings};
+  if (pattern == "flood") experiment.workload.bytes = 8;  // It refuses a rendezvous.
   const Measurement plain = experiment.measure();
   const Measurement skipped = explained(experiment);
   EXPECT_FALSE(plain.critical_path);

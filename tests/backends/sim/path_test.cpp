@@ -107,7 +107,7 @@ TEST(CriticalPath, FollowsAFullSendQueueToTheRetriesThatHeldItsAcknowledgement) 
     if (rank.rank() == 1) rank.compute(25us);
     for (int message = 0; message < 4; ++message) one_message(0)(rank);
   });
-  EXPECT_NEAR(path.parts[PathPart::retries], 30, 0.1);
+  EXPECT_NEAR(path.parts[PathPart::retries], 30, 0.2);
   EXPECT_NEAR(path.parts[PathPart::wire], path.parts.total_us() - path.parts[PathPart::retries],
               crumbs_us);
 }

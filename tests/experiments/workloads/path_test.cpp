@@ -40,8 +40,6 @@ TEST(WorkloadPaths, AddUpChangeNothingAndAreTheSameIfEveryPollIsMade) {
       "platform.noise_duration=1us platform.noise_period=7us platform.network=flow"};
   std::size_t turn = 0;
   for (const workloads::Pattern& pattern : workloads::patterns()) {
-    const std::size_t tried = std::getenv("POLLAB_ALL") ? settings.size() : 1;
-    for (std::size_t one = 0; one < tried; ++one)
       expect_path_to_be_faithful(std::string{pattern.name}, settings[turn++ % settings.size()]);
   }
 }

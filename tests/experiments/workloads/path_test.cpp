@@ -16,7 +16,6 @@ void expect_path_to_be_faithful(const std::string& pattern, const std::string& s
                         "workload.iterations=3 workload.warmup=1 workload.window=6 "
                         "workload.delay=20us " +
                             settings};
-  if (pattern == "flood") experiment.workload.bytes = 8;  // It refuses a rendezvous.
   const Measurement plain = experiment.measure();
   const Measurement skipped = explained(experiment);
   EXPECT_FALSE(plain.critical_path);
@@ -40,7 +39,8 @@ TEST(WorkloadPaths, AddUpChangeNothingAndAreTheSameIfEveryPollIsMade) {
       "platform.noise_duration=1us platform.noise_period=7us platform.network=flow"};
   std::size_t turn = 0;
   for (const workloads::Pattern& pattern : workloads::patterns()) {
-      expect_path_to_be_faithful(std::string{pattern.name}, settings[turn++ % settings.size()]);
+    if (pattern.timed_as_a_whole) continue;  // It needs tables or a file.
+    expect_path_to_be_faithful(std::string{pattern.name}, settings[turn++ % settings.size()]);
   }
 }
 

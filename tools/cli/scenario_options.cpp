@@ -12,6 +12,7 @@
 #include "pollab/experiments/scenario/mv2.hpp"
 #include "pollab/experiments/scenario/named_plugins.hpp"
 #include "pollab/experiments/scenario/overrides.hpp"
+#include "pollab/experiments/scenario/plugin_variants.hpp"
 #include "pollab/experiments/scenario/reader.hpp"
 #include "pollab/experiments/sweep/command.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
@@ -105,6 +106,7 @@ LoadedScenario ScenarioOptions::load(const std::string& path) const {
   if (!backend_.empty()) loaded.backend = backend();
   Scenario& scenario = loaded.scenario;
   show_notes_once(add_named_plugins(scenario, plugins_), loaded.backend);
+  expand_plugin_variants(scenario);
   select_variants(scenario, variants_);
   if (mv2_env_) apply_environment(loaded);
   for (const std::string& text : overrides_) apply_override(scenario, text);

@@ -2,9 +2,12 @@
 // docs/concepts/strategies.md gives the rule, and the reasons for it.
 #include <tsl/robin_map.h>
 
+#include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "pollab/engine/polling/catalog.hpp"
+#include "pollab/engine/polling/habits.hpp"
 #include "pollab/engine/polling/silence.hpp"
 #include "pollab/engine/polling/targeting.hpp"
 
@@ -27,31 +30,64 @@ class AutoPolling final : public TargetingStrategy {
   }
 
   void on_packet(Rank peer, PacketKind kind, Channel channel) override {
-    if (kind == PacketKind::note) return;
     host_.charge_bookkeeping(1);
     Record& record = records_[peer];
+    ++record.sequenced;
+    if (kind == PacketKind::note) return;
     if (record.epoch != epoch_ && (rationed_ || record.state != State::dormant)) record.packets = 0;
     record.epoch = epoch_;
     ++record.packets;
+
+    const bool awaited = !expects_anyone() && expects(peer);
+    const std::optional<bool> kept_beat = record.habits.hear(++clock_, awaited);
+    if (kept_beat && record.state == State::dormant) erratic_.add(!awaited && !*kept_beat);
     if (rings_are_fixed_ && has_earned(peer, record)) activate(peer);
 
-    pace_completions(channel == Channel::ring && expects_anyone());
-    if (expects_anyone() || !expects(peer)) ++unawaited_packets_;
-    if (++packets_ >= epoch_length()) end_epoch();
+    if (channel == Channel::send_recv) last_sent_packet_ = clock_;
+    pace_polls();
+    if (rationed_ || active_.size() > scan_limit_)
+      wait_watch_.on_packet(expects_anyone() && !lingers_);
+    if (!awaited) ++unawaited_packets_;
+    if (++packets_ >= epoch_length() || rationed_ != wait_watch_.waits()) end_epoch();
   }
 
   void on_expect(Rank peer, Reason reason) override {
+    ++expectations_;
+    if (std::exchange(lingers_, false)) {
+      if (peer == any_source) return;
+      TargetingStrategy::on_settled(any_source, reason);
+    }
     TargetingStrategy::on_expect(peer, reason);
-    if (!expects_anyone()) pace_completions(false);
+    pace_polls();
   }
 
-  bool admits(Rank peer, std::uint32_t /*packets_received*/) override {
-    return has_earned(peer, records_[peer]);
+  // A server's next call is another wildcard, so the last one stays in the tables until then.
+  void on_settled(Rank peer, Reason reason) override {
+    lingers_ = --expectations_ == 0 && peer == any_source;
+    if (lingers_) return;
+    TargetingStrategy::on_settled(peer, reason);
+    pace_polls();
+  }
+
+  bool admits(Rank peer, std::uint32_t packets_received) override {
+    const Record& record = records_[peer];
+    // Only a fast-forward reports packets that never arrived.
+    if (packets_received > record.sequenced && !rationed_)
+      return packets_received >= threshold_ && tally_.beside(peer) < most_active_;
+    return has_earned(peer, record) && !awaits_used_ring(peer, record);
   }
 
   void on_ring_opened(Rank peer) override {
     TargetingStrategy::on_ring_opened(peer);
+    if (!is_local(peer) && spare_rings_ > 0) --spare_rings_;
     activate(peer);
+  }
+
+  void on_ring_closed(Rank peer) override {
+    TargetingStrategy::on_ring_closed(peer);
+    if (is_local(peer)) return;
+    --returning_rings_;
+    ++spare_rings_;
   }
 
   Announce on_ring_write(Rank peer) override { return silence_.on_ring_write(peer); }
@@ -60,7 +96,9 @@ class AutoPolling final : public TargetingStrategy {
   void on_note(Rank peer, std::uint32_t word) override {
     const Note note = silence_.on_note(peer, word);
     if (note == Note::announcing) {
-      records_.erase(peer);
+      Record& record = records_[peer];
+      record.state = State::dormant;
+      record.packets = 0;
       tally_.remove(peer);
     }
     if (rings_are_fixed_) return;
@@ -73,23 +111,66 @@ class AutoPolling final : public TargetingStrategy {
   enum class State : std::uint8_t { dormant, active, retiring };
 
   struct Record {
+    PeerHabits habits;
+    std::uint32_t sequenced = 0;  ///< As the engine counts: with notes, and wrapping round.
     /// In that epoch. A dormant peer's add up over epochs, unless rings are rationed.
     std::uint32_t packets = 0;
     std::uint32_t epoch = 0;
+    std::uint32_t retirements = 0;
     State state = State::dormant;
   };
 
   /// The first few peers get as long an epoch as this many would.
   static constexpr std::uint64_t least_peers_per_epoch = 8;
   static constexpr std::uint32_t relaxed_completion_period = 8;
+  /// In a row by ring, after which the receive queue counts as idle.
+  static constexpr std::uint64_t packets_to_settle = 16;
+  /// So few get rings however they send.
+  static constexpr std::size_t few_peers = 16;
+  /// Times the threshold: about as many packets as it takes to earn a registration back.
+  static constexpr std::uint64_t erratic_factor = 64;
+  /// Times the threshold: how long a peer waits for a used ring.
+  static constexpr std::uint64_t waiting_factor = 4;
 
   [[nodiscard]] std::uint64_t key(std::string_view name) const {
     return static_cast<std::uint64_t>(host_.setting(name));
   }
 
+  [[nodiscard]] bool is_local(Rank peer) const {
+    return host_.node_of(peer) == host_.node_of(host_.rank());
+  }
+
+  // A few packets promise more only from peers that keep a beat.
   [[nodiscard]] bool has_earned(Rank peer, const Record& record) const {
-    return record.state == State::dormant && record.packets >= threshold_ &&
+    const bool is_doubtful = erratic_.says_yes() && records_.size() > few_peers;
+    return record.state == State::dormant &&
+           record.packets >= threshold_ * (is_doubtful ? erratic_factor : 1) &&
            tally_.beside(peer) < most_active_;
+  }
+
+  /// A registration costs far more than taking over the ring of a neighbour that has fallen quiet
+  /// since the newcomer began. Retires those that are overdue.
+  bool awaits_used_ring(Rank newcomer, const Record& record) {
+    if (spare_rings_ > 0 || is_local(newcomer) || active_.size() > scan_limit_ ||
+        record.packets > waiting_factor * threshold_)
+      return false;
+    host_.charge_bookkeeping(active_.size());
+    bool awaits = returning_rings_ > 0;
+    for (const Rank peer : active_.listed()) {
+      Record& other = records_[peer];
+      const bool is_quiet = clock_ - other.habits.last_heard() > record.habits.last_gap() &&
+                            clock_ - other.habits.last_heard() > other.habits.last_gap();
+      if (is_local(peer) || other.habits.is_client() || !is_quiet) continue;
+      awaits = true;
+      if (is_overdue(other)) retire(peer, other);
+    }
+    return awaits;
+  }
+
+  /// One that keeps coming back is given longer each time.
+  [[nodiscard]] bool is_overdue(const Record& record) const {
+    const std::uint64_t gaps = std::uint64_t{4} << 3 * (std::clamp(record.retirements, 1U, 8U) - 1);
+    return (clock_ - record.habits.last_heard()) / gaps >= record.habits.mean_gap(clock_);
   }
 
   /// While rings are rationed, at most `scan_limit_` peers can reach the threshold in one epoch.
@@ -98,11 +179,13 @@ class AutoPolling final : public TargetingStrategy {
     return epoch_per_peer_ * std::max<std::uint64_t>(least_peers_per_epoch, active_.size());
   }
 
-  // With a backlog in the rings, each packet takes a pass, and most of a pass is its empty poll of
-  // the completion queue.
-  void pace_completions(bool rings_serve_wildcards) {
-    schedule_.completion_period = rings_serve_wildcards ? relaxed_completion_period : 1;
-    if (!rings_serve_wildcards) schedule_.completion_skips_left = 0;
+  // A server empties each ring at a visit, and seldom polls the completion queue. But packets can
+  // wait in rings and not in the receive queue, so that comes first while any use it.
+  void pace_polls() {
+    const bool favours_rings = expects_anyone() && clock_ - last_sent_packet_ > packets_to_settle;
+    schedule_.ring_batch = favours_rings ? host_.config().ring_slots : 1;
+    schedule_.completion_period = favours_rings ? relaxed_completion_period : 1;
+    if (!favours_rings) schedule_.completion_skips_left = 0;
   }
 
   void activate(Rank peer) {
@@ -116,39 +199,28 @@ class AutoPolling final : public TargetingStrategy {
     }
   }
 
+  void retire(Rank peer, Record& record) {
+    if (record.state != State::active) return;
+    record.state = State::retiring;
+    ++record.retirements;
+    if (!is_local(peer)) ++returning_rings_;
+    silence_.end(peer);
+  }
+
   void end_epoch() {
     host_.charge_bookkeeping(active_.size() + 1);
-    unreviewed_packets_ += packets_;
-    const bool serving = 2 * unawaited_packets_ > packets_;
-    rationed_ = (rationed_ || active_.size() > scan_limit_) && waits_for_packets() && serving;
+    rationed_ = wait_watch_.waits();
     // A server's clients come in bursts, and one that is quiet now may only be waiting its turn.
-    if (rationed_ || !serving) retire_below(1 + (rationed_ ? (packets_ - 1) / scan_limit_ : 0));
-    ++epoch_;
-    packets_ = unawaited_packets_ = 0;
-  }
-
-  void retire_below(std::uint64_t needed) {
+    const bool serving = 2 * unawaited_packets_ > packets_;
     for (const Rank peer : active_.listed()) {
       Record& record = records_[peer];
-      const bool stays = record.epoch == epoch_ && record.packets >= needed;
-      if (stays || record.state != State::active) continue;
-      record.state = State::retiring;
-      silence_.end(peer);
+      const std::uint64_t packets = record.epoch == epoch_ ? record.packets : 0;
+      if (rationed_ ? packets < std::max(threshold_, 1 + (packets_ - 1) / scan_limit_)
+                    : !serving && packets == 0 && is_overdue(record))
+        retire(peer, record);
     }
-  }
-
-  /// Since the last call. A long scan is cheap while most rings hold a packet, and dear for a rank
-  /// that waits. Once scans are short, waiting shows as more polls of the completion queue than
-  /// packets.
-  bool waits_for_packets() {
-    const Counters now = host_.counters();
-    const std::uint64_t packets = std::exchange(unreviewed_packets_, 0);
-    const std::uint64_t empty_probes =
-        now.empty_ring_probes - std::exchange(reviewed_empty_probes_, now.empty_ring_probes);
-    const std::uint64_t polls =
-        now.completion_polls - std::exchange(reviewed_polls_, now.completion_polls);
-
-    return rationed_ ? 2 * polls > 3 * packets : empty_probes > scan_limit_ * packets;
+    ++epoch_;
+    packets_ = unawaited_packets_ = 0;
   }
 
   std::uint64_t threshold_;
@@ -162,14 +234,21 @@ class AutoPolling final : public TargetingStrategy {
   PeerSet active_;          ///< With those that are retiring.
   PeerTally tally_{host_};  ///< Of the same peers.
   SilenceAgreement silence_{host_, active_};
+  std::size_t returning_rings_ = 0;
+  std::size_t spare_rings_ = 0;  ///< Closed, and still registered.
+
+  std::uint64_t expectations_ = 0;
+  bool lingers_ = false;
+
+  RecentMajority erratic_{64};  ///< Of the dormant peers' packets.
+  WaitWatch wait_watch_{host_, scan_limit_};
   bool rationed_ = false;
 
+  std::uint64_t clock_ = 0;
+  std::uint64_t last_sent_packet_ = 0;  ///< When one last came by send/recv.
   std::uint32_t epoch_ = 0;
   std::uint64_t packets_ = 0;
   std::uint64_t unawaited_packets_ = 0;  ///< Under a wildcard, or from a peer that owed nothing.
-  std::uint64_t unreviewed_packets_ = 0;
-  std::uint64_t reviewed_empty_probes_ = 0;
-  std::uint64_t reviewed_polls_ = 0;
 };
 
 }  // namespace

@@ -168,7 +168,7 @@ class RowDoubts {
 
   [[nodiscard]] Doubt of_caches() const {
     for (const char* never_computes :
-         {"bandwidth", "flood", "incast", "late-sender", "wrong-wait"}) {
+         {"bandwidth", "flood", "incast", "late-sender", "matrix", "wrong-wait"}) {
       if (pattern_ == never_computes) return {};
     }
     const Doubt if_taken_as_warm = Doubt::of_factors(1, 4);

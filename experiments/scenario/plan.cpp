@@ -8,6 +8,7 @@
 #include "pollab/engine/errors.hpp"
 #include "pollab/engine/polling/catalog.hpp"
 #include "pollab/experiments/scenario/effect_survey.hpp"
+#include "pollab/experiments/scenario/matrices.hpp"
 
 namespace pollab {
 namespace {
@@ -87,6 +88,7 @@ Plan::Plan(Scenario scenario, Backend backend) : scenario_(std::move(scenario)),
   for (const Variant& variant : scenario_.variants) variants_.push_back({variant.name});
   if (variants_.empty()) variants_.push_back({"default"});
   find_axes();
+  record_matrices(scenario_);
   builder_ = std::make_unique<PointBuilder>(scenario_);
   for (const Rule& rule : scenario_.rules) check_rule(rule, scenario_, builder_->settings());
 
@@ -196,6 +198,7 @@ Point Plan::point(const Run& run) const {
   const WorkloadFiles& files = scenario_.recorded_workload_files;
   if (const auto trace = files.find(point.program.trace); trace != files.end())
     point.program.trace = trace->second.path;
+  locate_matrices(point.workload, files);
   return point;
 }
 

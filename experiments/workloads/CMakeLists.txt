@@ -1,1 +1,1 @@
-pollab_library(workloads PUBLIC pollab::job PRIVATE headers::boost)
+pollab_library(workloads RECURSE PUBLIC pollab::job PRIVATE pollab::files headers::boost headers::fmt)

@@ -70,6 +70,7 @@ Pattern overlap_pattern();
 Pattern probe_loop_pattern();
 Pattern phases_pattern();
 Pattern compute_pattern();
+Pattern matrix_pattern();
 Pattern steps_pattern();
 
 }  // namespace pollab::workloads

@@ -101,6 +101,9 @@ void declare_own_keys(SettingList& list, WorkloadConfig& config) {
   declare_latency(list, config);
   declare_throughput(list, config);
   declare_probe_loop(list, config);
+  list.text("workload.matrix", config.matrix,
+            "Who sends how much to whom, under the pattern \"matrix\": a CSV file of "
+            "source,destination,messages,bytes, or the output of Open MPI's monitoring.");
 }
 
 void declare_step(SettingList& list, StepConfig& step) {

@@ -17,7 +17,7 @@ std::span<const Pattern> patterns() {
       allreduce_pattern(),     alltoall_pattern(),     barrier_pattern(),    bcast_pattern(),
       incast_pattern(),        wrong_wait_pattern(),   flood_pattern(),      late_sender_pattern(),
       late_receiver_pattern(), overlap_pattern(),      probe_loop_pattern(), phases_pattern(),
-      compute_pattern(),       steps_pattern()};
+      compute_pattern(),       matrix_pattern(),       steps_pattern()};
   return all;
 }
 

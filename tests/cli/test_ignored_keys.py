@@ -156,6 +156,7 @@ class DeclarationsAreTrueTest(CliTest):
     # Any effect shows better if rings are earned and filled within so short a run.
     USUAL = {"engine.ring_threshold": 2, "engine.ring_slots": 2, "engine.idle_rings": 3,
              "workload.window": 4, "workload.bytes": 1000, "workload.delay": "20 us",
+             "workload.matrix": "traffic.csv",
              "workload.step.first.pattern": "incast", "workload.step.second.pattern": "overlap"}
     OTHER = {"duration": "7 us", "size": "512 B", "number": 1, "text": "1:77"}
 
@@ -183,6 +184,7 @@ class DeclarationsAreTrueTest(CliTest):
         patterns = [name for name in choices.pop("workload.pattern") if name != "program"]
         choices["engine.polling"] = [name.split()[0] for name in choices["engine.polling"]
                                      if not name.startswith(("waited", "targeted-2007"))]
+        self.write("source,destination,messages,bytes\n0,4,3,3000\n4,1,1,50000\n", "traffic.csv")
         dice = random.Random(1)
         ever_ignored = set()
         for pattern in patterns * 3:
@@ -201,7 +203,7 @@ class DeclarationsAreTrueTest(CliTest):
 
             changed = {key: value for key, value in probes.items() if key in ignored}
             for key in sorted(ignored & set(usual)):
-                if key.startswith("workload.step."):
+                if key.startswith(("workload.step.", "workload.matrix")):
                     continue
                 changed[key] = (dice.choice([each for each in choices[key] if each != usual[key]])
                                 if key in choices else 7)

@@ -269,7 +269,7 @@ StrategyInfo auto_polling() {
                 .minimum = 1,
                 .maximum = 1'000'000,
                 .help = "Packets in an epoch for each active peer, under auto. A peer that is "
-                        "quiet for a whole epoch is retired."},
+                        "quiet for a whole epoch, and for longer than is its habit, is retired."},
                {.name = "auto_scan_limit",
                 .initial = 32,
                 .minimum = 1,

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "experiments/workloads/experiment.hpp"
+#include "pollab/job/buffer_memory.hpp"
 
 namespace pollab {
 namespace {
@@ -48,6 +49,31 @@ TEST(Auto, HandsRingsFromOldNeighboursToNewOnes) {
   EXPECT_LE(late.footprint.pinned_bytes - early.footprint.pinned_bytes,
             connections * default_hardware().queue_pair_bytes);
   EXPECT_GT(late.counters.ring_messages, late.counters.messages * 8 / 10);
+}
+
+TEST(Auto, RegistersNoRingWhenItsNeighboursFirstChange) {
+  const Measurement figures =
+      Experiment{"phases", 32, under_auto + "workload.iterations=60"}.measure();
+  EXPECT_GT(figures.counters.rings_opened, 0);
+  EXPECT_EQ(figures.footprint.ring_bytes, 4 * ring_bytes(EngineConfig{}));
+}
+
+TEST(Auto, GrantsNoRingsToPeersDrawnAtRandom) {
+  const Measurement figures =
+      Experiment{"probe-loop", 40,
+                 under_auto +
+                     "workload.replies=true workload.window=4 workload.warmup=60 "
+                     "workload.iterations=40 platform.connection_cost=0ns"}
+          .measure();
+  EXPECT_EQ(figures.counters.rings_opened, 0);
+  EXPECT_LT(figures.counters.ring_messages, figures.counters.messages / 4);
+}
+
+TEST(Auto, KeepsTheRingsOfAStepThatRunsSeldom) {
+  Experiment experiment{"steps", 8, under_auto + "workload.iterations=90"};
+  experiment.workload.steps = {{.name = "halo"}, {.name = "incast", .every = 30}};
+  for (StepConfig& step : experiment.workload.steps) step.workload.pattern = step.name;
+  EXPECT_EQ(experiment.measure().counters.send_recv_messages, 0);
 }
 
 TEST(Auto, PinsATenthOfWhatARingForEveryPeerDoes) {

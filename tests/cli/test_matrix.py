@@ -38,7 +38,7 @@ class Matrix(CliTest):
     def test_a_spreadsheets_file_gives_the_same(self):
         self.write(CSV, "traffic.csv")
         clean = self.rows("study.toml")
-        self.write('\ufeffTraffic, by pair;;;;\r\n;;;;\r\nNote;"Bytes";SOURCE; Destination ;Messages'
+        self.write('\ufeffTraffic, all;;;;\r\n;;;;\r\nNote;"Bytes";SOURCE; Destination ;Messages'
                    '\r\n"a; ""b""";3.001;0;1;3\r\n;;;;\r\n\r\n;5,00E+04;1;2;1,0\r\n;0;2;0;2\r\n'
                    ";8;2;2;1\r\n;1\u00a0024;0;1;1".encode(), "traffic.csv")
         self.assertEqual(self.rows("study.toml"), clean)
@@ -56,7 +56,8 @@ class Matrix(CliTest):
                               ("Total,,8,54033", "source")):
             with self.subTest(row):
                 self.write(CSV + row, "traffic.csv")
-                self.assert_refused(["run", "study.toml"], "study.toml:3", "traffic.csv:7", *phrases)
+                self.assert_refused(["run", "study.toml"], "study.toml:3", "traffic.csv:7",
+                                    *phrases)
         self.write(CSV.replace("bytes", "size"), "traffic.csv")
         self.assert_refused(["run", "study.toml"], "source,destination,messages,bytes")
         self.write(CSV.split("\n")[0], "traffic.csv")

@@ -77,8 +77,8 @@ class Steps(CliTest):
                 ('"incast"\nevery', '"bandwidth"\npairs', "study.toml:17", "bandwidth.pairs")):
             with self.subTest(new):
                 self.assert_refused(["run", self.write(STEPS.replace(old, new))], *phrases)
-        self.assert_refused(["run", self.write(STEPS), "--set", "workload.step.exchang.pattern=halo"],
-                            'did you mean "exchange"')
+        self.assert_refused(["run", self.write(STEPS), "--set",
+                             "workload.step.exchang.pattern=halo"], 'did you mean "exchange"')
         self.assert_refused(["run", self.write(STEPS.split("[[")[0])], "at least one")
         self.assert_refused(["run", self.write(STEPS + '[[workload.step]]\npattern="halo"\n' * 62)],
                             "at most 64 steps")

@@ -21,6 +21,21 @@ std::string refusal_of(const Experiment& experiment) {
   return "accepted";
 }
 
+/// With what the patterns need that have no default.
+Experiment sample_of(const workloads::Pattern& pattern, Rank ranks, const std::string& settings) {
+  Experiment experiment{std::string{pattern.name}, ranks, settings};
+  WorkloadConfig& workload = experiment.workload;
+  if (pattern.name == "compute") workload.compute = std::chrono::microseconds{5};
+  if (pattern.name == "matrix") {
+    workload.matrix = POLLAB_FIXTURES "/three-ranks.csv";
+    experiment.job.ranks = std::max(ranks, 3);
+  }
+  WorkloadConfig& step = workload.steps.emplace_back(StepConfig{.name = "halo"}).workload;
+  step.pattern = "halo";
+  step.bytes = workload.bytes;
+  return experiment;
+}
+
 TEST(Workloads, RefuseAJobThatTheyDoNotFitAndNameTheKey) {
   EXPECT_EQ(refusal_of({"", 2}), "workload.pattern");
   EXPECT_EQ(refusal_of({"pingpong", 1}), "ranks");
@@ -39,8 +54,8 @@ TEST(Workloads, RefuseAJobThatTheyDoNotFitAndNameTheKey) {
 TEST(Workloads, EachNoticesOneFlippedBit) {
   constexpr std::size_t bytes = 13;
   for (const workloads::Pattern& pattern : workloads::patterns()) {
-    if (pattern.name == "barrier") continue;  // It has no payload.
-    const Experiment experiment{std::string{pattern.name}, 3, "workload.bytes=13"};
+    if (pattern.name == "barrier" || pattern.name == "compute") continue;  // They have no payload.
+    const Experiment experiment = sample_of(pattern, 3, "workload.bytes=13");
     scripted::Conditions conditions;
     conditions.defects.tamper = [left = 30](scripted::Post& post) mutable {
       if (post.payload.size() == bytes && --left == 0) post.payload.back() ^= std::byte{0x80};
@@ -55,8 +70,7 @@ TEST(Workloads, RunInTheSmallestJobsAndWithNothingToSend) {
   for (const workloads::Pattern& pattern : workloads::patterns()) {
     for (const Rank ranks : {pattern.least_ranks, 7}) {
       const Measurement figures =
-          Experiment{std::string{pattern.name}, ranks,
-                     "workload.bytes=0 workload.iterations=1 workload.warmup=0"}
+          sample_of(pattern, ranks, "workload.bytes=0 workload.iterations=1 workload.warmup=0")
               .measure();
       EXPECT_GT(figures.time_us, 0) << pattern.name;
       EXPECT_GE(figures.p99_us, figures.time_us / 2) << pattern.name;
@@ -66,8 +80,7 @@ TEST(Workloads, RunInTheSmallestJobsAndWithNothingToSend) {
 
 TEST(Workloads, AccountForAllOfTheTimedRegion) {
   for (const workloads::Pattern& pattern : workloads::patterns()) {
-    const Measurement figures =
-        Experiment{std::string{pattern.name}, 6, "workload.iterations=5"}.measure();
+    const Measurement figures = sample_of(pattern, 6, "workload.iterations=5").measure();
     const Counters& time = figures.counters;
     EXPECT_EQ(time.polling_ps + time.matching_ps + time.copying_ps + time.posting_ps +
                   time.computing_ps + time.sleeping_ps,

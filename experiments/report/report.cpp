@@ -4,100 +4,21 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <nlohmann/json.hpp>
 #include <set>
 
-#include "pollab/experiments/results/columns.hpp"
+#include "pollab/experiments/report/charts.hpp"
+#include "pollab/experiments/results/comparison_tables.hpp"
 #include "pollab/experiments/results/findings.hpp"
-#include "pollab/experiments/results/likely.hpp"
+#include "pollab/experiments/results/json_support.hpp"
 #include "pollab/experiments/results/notices.hpp"
 #include "pollab/experiments/results/summary.hpp"
 
 namespace pollab {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr const char* page_template =
 #include "report_page.inc"
     ;
-
-Json interval_json(const std::optional<Interval>& interval) {
-  return interval ? Json{{"low", interval->low}, {"high", interval->high}} : Json{};
-}
-
-Json time_split_json(const Measurement& mean) {
-  const auto part_us = [&](std::uint64_t picoseconds) {
-    return mean.time_us * static_cast<double>(picoseconds) / static_cast<double>(mean.rank_time_ps);
-  };
-  const Counters& spent = mean.counters;
-  return {{"polling", part_us(spent.polling_ps)},     {"matching", part_us(spent.matching_ps)},
-          {"copying", part_us(spent.copying_ps)},     {"posting", part_us(spent.posting_ps)},
-          {"computing", part_us(spent.computing_ps)}, {"sleeping", part_us(spent.sleeping_ps)}};
-}
-
-Json figures_json(Backend backend, const Entry& entry) {
-  const Counters& counters = entry.mean.counters;
-  return {
-      {"time_us", entry.mean.time_us},
-      {"interval_us", interval_json(interval_of_mean(entry.timings))},
-      {"split_us", time_split_is_rough(backend, entry.mean) ? Json{} : time_split_json(entry.mean)},
-      {"pinned_mib", mebibytes(entry.mean.footprint.pinned_bytes)},
-      {"empty_ring_probes", counters.empty_ring_probes},
-      {"fallback_no_ring", counters.fallback_no_ring},
-      {"fallback_ring_full", counters.fallback_ring_full},
-      {"fallback_too_big", counters.fallback_too_big}};
-}
-
-Json entry_json(const RunRecord& record, const Cell& cell, const Entry& entry) {
-  const bool ok = entry.status == JobStatus::ok;
-  Json json = {{"variant", record.variants[entry.variant].shown()},
-               {"label", record.variants[entry.variant].shown_at(cell.number)},
-               {"leads", std::ranges::count(cell.leaders, entry.variant) > 0},
-               {"verdict", ok ? verdict_name(entry.verdict) : status_name(entry.status)},
-               {"note", entry.note}};
-  if (ok) {
-    json["figures"] = figures_json(record.backend, entry);
-    json["figures"]["likely_us"] = interval_json(likely_time(record, mean_row(cell, entry)));
-  }
-  if (entry.ratio) {
-    json["ratio"] = entry.ratio->value;
-    json["ratio_interval"] = interval_json(entry.ratio->interval);
-  }
-  return json;
-}
-
-Json point_json(const RunRecord& record, const Cell& cell, std::optional<std::size_t> axis) {
-  std::string label = describe_coordinates(record.axes, cell.coordinates);
-  if (label.empty()) label = fmt::format("ranks={}", cell.entries.front().ranks);
-  Json json = {{"label", label}, {"text", axis ? cell.coordinates[*axis].text : label}};
-  if (axis) json["x"] = cell.coordinates[*axis].number.value_or(0);
-  for (const Entry& entry : cell.entries)
-    json["entries"].push_back(entry_json(record, cell, entry));
-  return json;
-}
-
-Json series_json(const RunRecord& record, const Comparison& comparison, const Series& series) {
-  Json json = {{"label", series.label}, {"crossovers", Json::array()}};
-  if (comparison.scale_axis) json["axis"] = record.axes[*comparison.scale_axis];
-  for (const std::size_t cell : series.cells)
-    json["points"].push_back(point_json(record, comparison.cells[cell], comparison.scale_axis));
-  for (const Crossover& crossover : series.crossovers) {
-    json["crossovers"].push_back({{"variant", record.variants[crossover.variant].shown()},
-                                  {"before", *crossover.before.number},
-                                  {"after", *crossover.after.number},
-                                  {"text", describe_place(crossover)}});
-  }
-  return json;
-}
-
-/// Without a scale axis, all the cells stand side by side in one chart.
-std::vector<Series> charted_series(const Comparison& comparison) {
-  if (comparison.scale_axis) return comparison.series;
-  Series all;
-  for (std::size_t cell = 0; cell < comparison.cells.size(); ++cell) all.cells.push_back(cell);
-  return {all};
-}
 
 std::string verdict_text(const RunRecord& record, const Comparison& comparison) {
   if (record.variants.size() == 1) return "There is one variant, so nothing to compare.";
@@ -105,6 +26,14 @@ std::string verdict_text(const RunRecord& record, const Comparison& comparison) 
   for (const FindingGroup& group : findings_of(record, comparison))
     text += '\n' + group.heading + group.sentences;
   return text;
+}
+
+/// Or the reason that there are none.
+Json standings_json(const RunRecord& record, const Comparison& comparison) {
+  if (comparison.partial) return "There are no standings on part of a sweep.";
+  if (comparison.standings.empty())
+    return "There are no standings, since the variants differ only in keys that have no effect.";
+  return Json::parse(format_json(tabulate_standings(record, comparison)));
 }
 
 std::vector<std::string> warnings_about(const Results& results) {
@@ -165,12 +94,15 @@ Json run_json(const Results& results, const std::string& where) {
                {"version", record.pollab_version},
                {"devices", devices_of(results)},
                {"verdict", verdict_text(record, comparison)},
+               {"tolerance", comparison.tolerance},
+               {"overall", describe_standings(record, comparison)},
+               {"standings", standings_json(record, comparison)},
                {"costs", crossover_costs(record, comparison)},
                {"warnings", warnings_about(results)},
                {"settings", settings_json(record)}};
   for (const VariantLabel& variant : record.variants) json["variants"].push_back(variant.shown());
-  for (const Series& series : charted_series(comparison))
-    json["series"].push_back(series_json(record, comparison, series));
+  for (const Measure& measure : comparison.measures) json["judged"].push_back(measure.column);
+  json.update(charts_json(results, comparison));
   return json;
 }
 

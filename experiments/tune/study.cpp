@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "pollab/engine/errors.hpp"
-#include "pollab/experiments/scenario/environment.hpp"
 #include "pollab/experiments/scenario/key_effects.hpp"
 #include "pollab/experiments/sweep/command.hpp"
 #include "pollab/experiments/sweep/sweep.hpp"
 #include "pollab/experiments/tune/environment.hpp"
+#include "pollab/experiments/tune/scenario_edits.hpp"
 #include "pollab/job/buffer_memory.hpp"
 
 namespace pollab::tune {
@@ -35,46 +35,6 @@ namespace {
 
 /// Each is run for every trial.
 constexpr std::size_t most_points = 256;
-
-/// Keeps the rules that would apply to the variant, or to no variant if the name is empty.
-void drop_variants(Scenario& scenario, const std::string& name) {
-  std::erase_if(scenario.rules, [&](const Rule& rule) {
-    return !rule.variants.empty() && std::ranges::count(rule.variants, name) == 0;
-  });
-  for (Rule& rule : scenario.rules) rule.variants.clear();
-  scenario.variants.clear();
-}
-
-void fold_in_variant(Scenario& scenario, const std::string& name) {
-  const Variant variant = *std::ranges::find(scenario.variants, name, &Variant::name);
-  drop_variants(scenario, name);
-  for (const Assignment& own : variant.settings) {
-    const auto general = std::ranges::find(scenario.settings, own.key, &Assignment::key);
-    if (general == scenario.settings.end()) {
-      scenario.settings.push_back(own);
-    } else {
-      *general = own;
-    }
-  }
-}
-
-/// Moves the lists that are to be searched from the scenario to `named`.
-void take_lists(Scenario& scenario, Assignments& named) {
-  for (Assignment& own : scenario.settings) {
-    const auto asked = std::ranges::find(named, own.key, &Assignment::key);
-    const bool is_of_library = own.key.starts_with("engine.") || own.key == environment_key;
-    if (!own.swept || (asked == named.end() && !is_of_library)) continue;
-    if (asked == named.end()) {
-      named.push_back(own);
-    } else if (asked->values.empty()) {
-      *asked = own;
-    }
-    // A library's defaults are its own. A workload has none worth comparing with.
-    own.values.resize(is_of_library ? 0 : 1);
-    own.swept = false;
-  }
-  std::erase_if(scenario.settings, [](const Assignment& own) { return own.values.empty(); });
-}
 
 void check_named_once(const Assignments& named) {
   for (const Assignment& each : named) {
@@ -190,14 +150,20 @@ void Study::drop_idle_dimensions(const Assignments& named) {
 }
 
 void Study::suggest_rivals() {
-  for (const Variant& variant : with_variants_.variants) {
+  for (const std::string& name : rivals()) {
+    const Scenario rival = scenario_of_rival(name);
     Position& position = space_.suggestions.emplace_back();
     for (const Dimension& dimension : space_.dimensions) {
-      const Assignment* own = find_assignment(variant.settings, dimension.key);
-      const Setting* setting = probes_.front()->settings.find(dimension.key);
-      position.push_back(own == nullptr || setting == nullptr
-                             ? dimension.start
-                             : nearest_value(dimension, *setting, setting->parse(own->values[0])));
+      std::size_t& index = position.emplace_back(dimension.start);
+      if (const std::optional<std::string> variable = variable_in(dimension.key)) {
+        const SettingValue own = value_of_variable(rival, *variable).value_or("");
+        const auto found = std::ranges::find(dimension.values, own);
+        if (found != dimension.values.end())
+          index = static_cast<std::size_t>(found - dimension.values.begin());
+      } else if (const Assignment* own = find_assignment(rival.settings, dimension.key)) {
+        const Setting& setting = *probes_.front()->settings.find(dimension.key);
+        index = nearest_value(dimension, setting, setting.parse(own->values.front()));
+      }
     }
   }
 }

@@ -3,12 +3,22 @@ find_path(SIMGRID_INCLUDE_DIR simgrid/s4u.hpp)
 find_library(SIMGRID_LIBRARY simgrid)
 find_path(VERBS_INCLUDE_DIR infiniband/verbs.h)
 find_library(VERBS_LIBRARY ibverbs)
+find_path(OTF2_INCLUDE_DIR otf2/otf2.h)
+find_library(OTF2_LIBRARY NAMES otf2 open-trace-format2)
+# Version 3 has records for non-blocking collectives.
+if(OTF2_INCLUDE_DIR)
+  file(STRINGS "${OTF2_INCLUDE_DIR}/otf2/OTF2_GeneralDefinitions.h" otf2_is_recent
+       REGEX "define OTF2_VERSION_MAJOR +[3-9]")
+endif()
+string(COMPARE NOTEQUAL "${otf2_is_recent}" "" otf2_is_recent)
 
 include(CMakeDependentOption)
 cmake_dependent_option(POLLAB_SIM "Build the simulator, which needs SimGrid" ON
                        "SIMGRID_INCLUDE_DIR;SIMGRID_LIBRARY" OFF)
 cmake_dependent_option(POLLAB_VERBS "Build the verbs backend, which needs libibverbs" ON
                        "VERBS_INCLUDE_DIR;VERBS_LIBRARY" OFF)
+cmake_dependent_option(POLLAB_OTF2 "Replay OTF2 archives, which needs OTF2 3" ON
+                       "otf2_is_recent;OTF2_LIBRARY" OFF)
 option(POLLAB_TESTS "Build the tests and benchmarks" ON)
 option(POLLAB_WERROR "Treat warnings as errors" OFF)
 set(POLLAB_SANITIZE "" CACHE STRING "Value of -fsanitize=, such as address,undefined")

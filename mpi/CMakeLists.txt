@@ -10,6 +10,8 @@ if(TARGET pollab::sim)
   add_subdirectory(simulated)
 endif()
 add_subdirectory(wrappers)
+add_subdirectory(record)
+add_subdirectory(replay)
 
 file(GLOB sources CONFIGURE_DEPENDS api/*.cpp library/*.cpp)
 add_library(mpi SHARED ${sources})

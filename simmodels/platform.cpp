@@ -256,7 +256,8 @@ void declare_settings(SettingList& list, PlatformConfig& config) {
   list.flag("platform.literal_polling", config.literal_polling,
             "Simulate every probe instead of skipping idle ones. Slower, with the same results.");
   list.real("platform.compute_scale", config.compute_scale, {0, 1e6}, "",
-            "Multiplies an MPI program's measured computation; 0 makes it free and repeatable.");
+            "Multiplies an MPI program's measured computation, or a trace's gaps; 0 makes it free "
+            "and repeatable.");
   list.count("platform.literal_tests", config.literal_tests, {0, std::int64_t{1} << 50},
              "Empty tests or probes in a row, shared among an MPI program's looping ranks, after "
              "which one call may stand for many; 0 for no limit.");

@@ -49,7 +49,7 @@ bool computes(const Results& results, Picoseconds least_computation) {
   };
   if (uses("probe-loop") && any_value_of(record, "workload.work", takes_time)) return true;
   // A real program touches what it touches.
-  if (!uses("program") || !record.backend->capabilities.simulates) return false;
+  if (!(uses("program") || uses("replay")) || !record.backend->capabilities.simulates) return false;
   if (!any_value_of(record, "platform.compute_scale", is_above_zero)) return false;
   return std::ranges::any_of(results.rows, [&](const Row& row) {
     const Counters& counted = row.outcome.measurement.counters;
@@ -59,7 +59,8 @@ bool computes(const Results& results, Picoseconds least_computation) {
 }
 
 std::vector<std::string> limits_of_working_set(const RunRecord& record) {
-  const bool runs_program = has_value(record, "workload.pattern", "program");
+  const bool runs_program = has_value(record, "workload.pattern", "program") ||
+                            has_value(record, "workload.pattern", "replay");
   if (!record.backend->capabilities.simulates) {
     if (!runs_program) return {};
     return {

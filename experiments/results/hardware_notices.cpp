@@ -98,7 +98,7 @@ bool may_connect_when_timed(const RunRecord& record, const Row& row) {
     return text_in_row(record, row, workload + "pattern") == "probe-loop" &&
            text_in_row(record, row, workload + "replies") == "true";
   };
-  return runs_pattern(record, row, "phases") || pattern == "program" ||
+  return runs_pattern(record, row, "phases") || is_whole_program(pattern) ||
          std::ranges::any_of(workload_prefixes(record, row), asks_at_random) ||
          number_in_row(record, row, "workload.warmup") == 0;
 }
@@ -120,7 +120,7 @@ void note_timed_connections(const Results& results, std::vector<std::string>& li
       "to each peer on another node waits platform.connection_cost, {:g} us here, which can "
       "dominate the time; {}, or set platform.connection_cost=0.",
       describe_row(record, *first), connection_ps_in(record, *first) / 1e6,
-      text_in_row(record, *first, "workload.pattern") == "program"
+      is_whole_program(text_in_row(record, *first, "workload.pattern"))
           ? "warm up and then mark the region with MPI_Pcontrol"
           : "warm up until every peer has been reached (workload.warmup)"));
 }

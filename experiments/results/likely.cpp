@@ -134,7 +134,7 @@ class RowDoubts {
   }
 
   [[nodiscard]] double message_bytes() const {
-    if (pattern_ != "program" && pattern_ != "steps" && pattern_ != "matrix")
+    if (!is_whole_program(pattern_) && pattern_ != "steps" && pattern_ != "matrix")
       return number("workload.bytes");
     const Counters& counted = measurement_.counters;
     return static_cast<double>(counted.message_bytes) /
@@ -207,7 +207,7 @@ class RowDoubts {
   /// Otherwise, all that counts as computing is a reduction's arithmetic, which is modelled.
   [[nodiscard]] bool computes_as_asked() const {
     return runs("overlap") || runs("probe-loop") || runs("compute") ||
-           (pattern_ == "program" && number("platform.compute_scale") > 0);
+           (is_whole_program(pattern_) && number("platform.compute_scale") > 0);
   }
 
   [[nodiscard]] double share_of_computation() const {

@@ -78,7 +78,7 @@ std::vector<std::string> unearned_ring_notices(const Results& results) {
   Counters total;
   for (const Row& row : results.rows) total += row.outcome.measurement.counters;
   if (total.fallback_no_ring == 0 || total.ring_messages > 0 || total.ring_probes > 0) return {};
-  const bool has_warm_up = pattern_of(results.record, results.rows.front()) != "program";
+  const bool has_warm_up = !is_whole_program(pattern_of(results.record, results.rows.front()));
   return {fmt::format(
       "no peer sent the engine.ring_threshold packets that earn a ring, so no ring was polled; "
       "set engine.fast_path=always{}.",
@@ -92,7 +92,7 @@ std::vector<std::string> late_ring_notices(const Results& results) {
     if (row.outcome.measurement.counters.rings_opened == 0) return false;
     // Opening rings is part of what these two measure.
     const std::string pattern = pattern_of(results.record, row);
-    return !runs_pattern(results.record, row, "phases") && pattern != "program";
+    return !runs_pattern(results.record, row, "phases") && !is_whole_program(pattern);
   });
   if (first == results.rows.end()) return {};
   return {fmt::format(
@@ -104,8 +104,10 @@ std::vector<std::string> late_ring_notices(const Results& results) {
 }
 
 std::vector<std::string> stretched_loop_notices(const Results& results) {
-  const auto first = std::ranges::find_if(results.rows, [](const Row& row) {
-    return row.outcome.measurement.counters.skipped_tests > 0;
+  const auto first = std::ranges::find_if(results.rows, [&](const Row& row) {
+    // A replay lets only those be stretched that wait.
+    return row.outcome.measurement.counters.skipped_tests > 0 &&
+           pattern_of(results.record, row) != "replay";
   });
   if (first == results.rows.end()) return {};
   return {fmt::format(

@@ -201,9 +201,10 @@ std::string format_heading(const RunRecord& record) {
   std::vector<std::string> keys = {"workload.pattern", "workload.bytes", "repetitions"};
   if (record.backend->capabilities.simulates)
     keys.insert(keys.begin(), {"platform.profile", "platform.topology"});
-  if (record.settings.at("workload.pattern") == std::vector<SettingValue>{"program"}) {
-    std::replace(keys.begin(), keys.end(), std::string("workload.bytes"),
-                 std::string("workload.command"));
+  for (const auto& [pattern, source] :
+       {std::pair{"program", "workload.command"}, std::pair{"replay", "workload.trace"}}) {
+    if (record.settings.at("workload.pattern") == std::vector<SettingValue>{pattern})
+      std::replace(keys.begin(), keys.end(), std::string("workload.bytes"), std::string(source));
   }
   for (const char* sized_otherwise : {"steps", "matrix", "compute"}) {
     if (record.settings.at("workload.pattern") == std::vector<SettingValue>{sized_otherwise})

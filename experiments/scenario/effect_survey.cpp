@@ -11,7 +11,7 @@ bool is_no_ground_for_a_verdict(const std::string& key, const SettingList& setti
   if (key == "seed" || key == "platform.stack_bytes") return true;
   // In a program, it also keeps loops of tests from being stretched.
   return key == "platform.literal_polling" &&
-         plain_text(settings.find("workload.pattern")->get()) != "program";
+         !is_whole_program(plain_text(settings.find("workload.pattern")->get()));
 }
 
 }  // namespace

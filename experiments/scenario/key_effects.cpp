@@ -25,8 +25,9 @@ struct DeclaredNeed {
 // What a backend reads is in its entry, and a strategy's keys are in its StrategyInfo.
 constexpr DeclaredNeed declared_needs[] = {
     {"workload.command workload.environment workload.shared_globals", "workload.pattern=program"},
-    {"workload.iterations workload.warmup workload.start", "workload.pattern!=program"},
-    {"workload.bytes", "workload.pattern!=barrier,compute,matrix,program"},
+    {"workload.trace", "workload.pattern=replay"},
+    {"workload.iterations workload.warmup workload.start", "workload.pattern!=program,replay"},
+    {"workload.bytes", "workload.pattern!=barrier,compute,matrix,program,replay"},
     {"workload.partner",
      "workload.pattern=pingpong,late-sender,late-receiver workload.transfer=message"},
     {"workload.early_peers workload.unexpected", "workload.pattern=pingpong"},
@@ -41,7 +42,7 @@ constexpr DeclaredNeed declared_needs[] = {
     {"workload.matrix", "workload.pattern=matrix"},
     {"workload.imbalance", "workload.pattern=compute"},
     {"workload.compute", "workload.pattern=compute,overlap,late-receiver workload.working_set!=0"},
-    {"workload.compute", "workload.pattern!=probe-loop,program"},
+    {"workload.compute", "workload.pattern!=probe-loop,program,replay"},
     {"workload.neighbours workload.phase_iterations", "workload.pattern=phases"},
     {"workload.probe workload.work workload.replies", "workload.pattern=probe-loop"},
     {"workload.backlog", "workload.replies=false"},
@@ -59,23 +60,24 @@ constexpr DeclaredNeed declared_needs[] = {
     {"engine.spin_time", "engine.wait=spin-then-block"},
     {"engine.signal", "engine.progress_thread=interrupt"},
     {"engine.signal", "engine.wait!=block,spin-then-block"},
-    {"engine.probe_progress", "workload.pattern=probe-loop,program workload.receive=probe"},
+    {"engine.probe_progress", "workload.pattern=probe-loop,program,replay workload.receive=probe"},
     {"engine.wildcard_order",
-     "workload.pattern=incast,probe-loop,program workload.receive=any-source"},
-    {"engine.allreduce", "workload.pattern=allreduce,overlap,program"},
-    {"engine.broadcast", "workload.pattern=bcast,incast,program workload.replies=false"},
-    {"engine.barrier", "workload.pattern=barrier,bcast,program"},
+     "workload.pattern=incast,probe-loop,program,replay workload.receive=any-source"},
+    {"engine.allreduce", "workload.pattern=allreduce,overlap,program,replay"},
+    {"engine.broadcast", "workload.pattern=bcast,incast,program,replay workload.replies=false"},
+    {"engine.barrier", "workload.pattern=barrier,bcast,program,replay"},
     {"engine.collective_levels",
-     "workload.pattern=allreduce,barrier,bcast,incast,overlap,program workload.replies=false"},
-    {"engine.alltoall", "workload.pattern=alltoall,program workload.transfer=alltoall"},
-    {"engine.alltoall_window", "engine.alltoall=auto,pairwise workload.pattern=program"},
+     "workload.pattern=allreduce,barrier,bcast,incast,overlap,program,replay "
+     "workload.replies=false"},
+    {"engine.alltoall", "workload.pattern=alltoall,program,replay workload.transfer=alltoall"},
+    {"engine.alltoall_window", "engine.alltoall=auto,pairwise workload.pattern=program,replay"},
 
     {"platform.link_latency platform.link_bandwidth platform.switch_latency",
      "platform.topology=switch,fat-tree,dragonfly"},
     {"platform.switch_ports", "platform.topology=fat-tree,dragonfly"},
     {"platform.oversubscription", "platform.topology=fat-tree"},
     {"platform.noise_period", "platform.noise_duration!=0"},
-    {"platform.compute_scale platform.literal_tests", "workload.pattern=program"},
+    {"platform.compute_scale platform.literal_tests", "workload.pattern=program,replay"},
     {"platform.aligned_probe_curve", "engine.ring_layout=aligned"},
     {"platform.staggered_probe_curve", "engine.ring_layout=staggered"},
     {"platform.doorbell_probe_curve platform.probe_scale", "engine.fast_path!=off"},
@@ -83,8 +85,8 @@ constexpr DeclaredNeed declared_needs[] = {
     {"platform.checksum_bandwidth", "verbs.ring_framing=checksum"},
     {"platform.touch_bandwidth platform.cold_call_curve platform.cold_probe_curve",
      "workload.working_set!=0"},
-    {"platform.block_cost", "engine.alltoall=auto,bruck workload.pattern=program"},
-    {"platform.reduce_bandwidth", "workload.pattern=allreduce,overlap,program"},
+    {"platform.block_cost", "engine.alltoall=auto,bruck workload.pattern=program,replay"},
+    {"platform.reduce_bandwidth", "workload.pattern=allreduce,overlap,program,replay"},
     {"platform.queue_pair_miss_latency", "platform.queue_pair_cache!=0"},
     {"platform.time_slice platform.context_switch_cost", "platform.cores_per_node!=0"},
     {"platform.interrupt_latency",
@@ -213,6 +215,10 @@ std::string KeyEffects::where_ignored(const Setting& key) const {
 }
 
 std::string KeyEffects::where_ignored(const Setting& key, const Step& step) const {
+  // No backend has to read it for a replay, whose player does.
+  if (key.key == "platform.compute_scale" &&
+      plain_text(setting("workload.pattern").get()) == "replay")
+    return "";
   if (std::ranges::count(unread_by_backend_, &key) > 0)
     return "on the backend " + backend_name(backend_);
   if (backend_->capabilities.runs_own_library &&

@@ -66,6 +66,10 @@ void check_required_keys(const Bindings& bindings, const SettingList& settings,
 }
 
 void check_workload_or_program(const Point& point) {
+  if (point.replays()) {
+    if (!point.program.trace.empty()) return;
+    throw InputError("workload.pattern: a replay needs workload.trace, as in \"traces/app\"");
+  }
   if (!point.runs_program()) return check_workload(point.workload, point.job);
   if (point.program.command.empty()) {
     throw InputError("workload.pattern: a program needs workload.command, as in \"./app 100\"");
@@ -118,9 +122,9 @@ void Plan::find_axes() {
 void Plan::add_runs(std::size_t cell, std::size_t variant, EffectSurvey& survey) {
   const std::optional<Bindings> bindings = bind(cell, variant);
   if (!bindings) return;
-  check_required_keys(*bindings, builder_->settings(), scenario_.origin,
-                      builder_->ranks_of_workload_file(*bindings) > 0);
   const Point& point = builder_->build(*bindings);
+  check_required_keys(*bindings, builder_->settings(), scenario_.origin,
+                      point.replays() || builder_->ranks_of_workload_file(*bindings) > 0);
   if (runs_.size() + point.repetitions > max_runs) refuse_size(scenario_.origin);
   for (std::uint32_t repetition = 1; repetition <= point.repetitions; ++repetition) {
     runs_.push_back({runs_.size(), cell, variant, repetition});

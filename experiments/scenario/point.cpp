@@ -23,6 +23,7 @@ void declare_workload_or_program(SettingList& list, Point& point) {
   for (Setting setting : built_in.all()) {
     if (setting.key == "workload.pattern") {
       setting.choices.push_back({"program", "Your own MPI program, given by workload.command."});
+      setting.choices.push_back({"replay", "A recorded run, given by workload.trace."});
     }
     list.add(std::move(setting));
   }
@@ -34,6 +35,10 @@ void declare_workload_or_program(SettingList& list, Point& point) {
   declare_environment(list, point.program.environment);
   list.flag("workload.shared_globals", point.program.shared_globals,
             "Simulate all of a program's ranks with one set of globals. It must write to none.");
+  list.text(
+      "workload.trace", point.program.trace,
+      "What the pattern \"replay\" replays: a folder from pollab record, an OTF2 archive or a "
+      "time-independent trace of SimGrid's. It also gives the ranks.");
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "pollab/experiments/results/pinned.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
 #include "pollab/experiments/sweep/program.hpp"
+#include "pollab/experiments/sweep/replay.hpp"
 #include "pollab/experiments/workloads/pattern.hpp"
 
 namespace pollab {
@@ -62,6 +63,7 @@ std::uint64_t working_set_of_workload(const Point& point) {
 void check_point(const Point& point, Backend backend) {
   require_backend(backend);
   if (!point.runs_program()) require_workloads(backend);
+  if (point.replays()) return check_point(program_of_replay(point, backend), backend);
   if (point.runs_program()) {
     try {
       check_program(point, backend);
@@ -76,7 +78,7 @@ std::uint64_t estimate_point_bytes(const Point& point, Backend backend) {
   require_backend(backend);
   if (Copies{backend}.count() > 1) return 0;  // The ranks are spread over other machines.
   // What a program itself allocates cannot be known beforehand.
-  if (point.runs_program()) return backend->estimate_bytes(point, std::nullopt);
+  if (is_whole_program(point.workload.pattern)) return backend->estimate_bytes(point, std::nullopt);
   const std::uint64_t touching_ranks =
       backend->capabilities.simulates ? 0 : static_cast<std::uint64_t>(point.job.ranks);
   return estimate_workload_bytes(point.workload, point.job) +
@@ -90,6 +92,7 @@ JobResult run_on_backend(const JobSetup& setup, Backend backend, const RankMain&
 }
 
 RunOutcome run_point(const Point& point, Backend backend) {
+  if (point.replays()) return run_point(program_of_replay(point, backend), backend);
   if (point.runs_program()) return run_program(point, backend, ProgramOutput::to_stderr).outcome;
   JobSetup setup = point;
   setup.loops_only_wait = true;

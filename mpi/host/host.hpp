@@ -31,6 +31,9 @@ class Host {
   /// Seconds on a clock that can be read before `join` and after `finish`.
   [[nodiscard]] virtual double read_clock() = 0;
 
+  /// The tests and probes so far were no wait, so none of them may stand for others.
+  virtual void note_work() {}
+
   // A host that shares its process with other ranks hears whenever control changes hands.
   /// `function` is the PMPI_ name of what the program has called.
   virtual void enter_library(const char* /*function*/) {}

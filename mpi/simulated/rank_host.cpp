@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <thread>
 
+#include "pollab/backends/sim/rank.hpp"
 #include "pollab/backends/sim/run.hpp"
 #include "pollab/engine/errors.hpp"
 #include "pollab/mpi/simulated/stand_ins/stand_ins.hpp"
@@ -200,6 +201,10 @@ void RankHost::wait_in_host(const std::function<bool()>& wait) {
   const bool has_ended_in_time = wait();
   job.watchdog->note_leaving_library(*this);
   if (!has_ended_in_time && is_timed()) stopwatch_.start();
+}
+
+void RankHost::note_work() {
+  sim::running_rank().tests.on_blocking();
 }
 
 void RankHost::yield() {

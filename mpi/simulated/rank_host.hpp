@@ -151,6 +151,7 @@ class RankHost final : public Host {
   [[nodiscard]] double read_clock() override {
     return std::chrono::duration<double>{now()}.count();
   }
+  void note_work() override;
   void enter_library(const char* function = nullptr) override;
   void leave_library() override;
   void enter_callback() override;

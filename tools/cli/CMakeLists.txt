@@ -1,5 +1,5 @@
 # In the order of the help. NAME_command.cpp defines NAME_command().
-set(commands run compare tune exec check report submit calibrate validate merge doctor device_flags list)
+set(commands run compare tune exec record check report submit calibrate validate merge doctor device_flags list)
 
 foreach(command IN LISTS commands)
   string(APPEND declarations "CommandEntry ${command}_command();\n")
@@ -17,6 +17,6 @@ set_target_properties(pollab PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(pollab PRIVATE pollab::calibrate headers::boost)
 target_link_libraries(pollab PRIVATE headers::cli11 headers::fmt)
 target_link_libraries(pollab PRIVATE pollab::check pollab::sweep pollab::report pollab::slurm pollab::tune)
-target_link_libraries(pollab PRIVATE pollab::launch)
+target_link_libraries(pollab PRIVATE pollab::launch pollab::replay)
 # Commands run once, and compile much faster so.
 target_compile_options(pollab PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -16,6 +16,7 @@
 #include "pollab/experiments/scenario/reader.hpp"
 #include "pollab/experiments/sweep/command.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
+#include "pollab/experiments/sweep/replay.hpp"
 #include "pollab/tools/cli/notes.hpp"
 
 namespace pollab {
@@ -60,6 +61,7 @@ bool sets_judging_key(const std::string& text) {
 
 Plan plan_of(LoadedScenario loaded) {
   record_programs(loaded.scenario);
+  record_traces(loaded.scenario);
   return {std::move(loaded.scenario), loaded.backend};
 }
 

@@ -1,0 +1,1 @@
+pollab_library(trace_format)

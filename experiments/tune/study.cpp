@@ -7,6 +7,7 @@
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/scenario/key_effects.hpp"
 #include "pollab/experiments/sweep/command.hpp"
+#include "pollab/experiments/sweep/replay.hpp"
 #include "pollab/experiments/sweep/sweep.hpp"
 #include "pollab/experiments/tune/environment.hpp"
 #include "pollab/experiments/tune/scenario_edits.hpp"
@@ -219,6 +220,7 @@ Scenario Study::scenario_of_rival(const std::string& name) const {
 
 Plan Study::plan_of(Scenario scenario) const {
   record_programs(scenario);
+  record_traces(scenario);
   Plan plan{std::move(scenario), backend_};
   check_sweep(plan);
   return plan;

@@ -109,7 +109,7 @@ class SimGridTest(ReplayTest):
         trace = self.write(PINGPONG, "trace.txt")
         self.pollab("run", *replaying(trace), "--out", "out")
         kept = json.loads((self.folder / "out/run.json").read_text())["inputs"]["workload_files"]
-        self.assertEqual(kept[trace]["checksum"], "xxh128:CHECKSUM")
+        self.assertEqual(kept[trace]["checksum"], "xxh128:eb21271c4422758424ab6ecdc3f9b3a1")
         self.assertIn("1 Gflop/s", self.pollab("run", "out").stderr)
         self.write(PINGPONG.replace("2e6", "3e6"), trace)
         self.assert_refused(["run", "out"], "has changed", "--set workload.trace=")

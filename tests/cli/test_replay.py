@@ -35,8 +35,9 @@ class SimGridTest(ReplayTest):
         self.assertAlmostEqual(float(triple["time_us"]) - float(whole["time_us"]), 4000, delta=1)
 
     def test_real_ranks_scale_the_gaps_too(self):
-        done = self.pollab("run", *replaying(self.write(PINGPONG, "trace.txt"), engine__wait="block",
-                                             platform__compute_scale=10),
+        trace = self.write(PINGPONG, "trace.txt")
+        done = self.pollab("run",
+                           *replaying(trace, engine__wait="block", platform__compute_scale=10),
                            "--backend", "shm", "--format", "json")
         self.assertGreaterEqual(json.loads(done.stdout)[0]["time_us"], 20_000)
         self.assertNotIn("no effect", done.stderr)
@@ -44,7 +45,8 @@ class SimGridTest(ReplayTest):
     def test_a_list_of_files_saved_on_windows_is_the_same_trace(self):
         for rank in "01":
             own = [line for line in PINGPONG.splitlines() if line.startswith(rank)]
-            self.write(("\ufeff# mine\r\n" + "\r\n\r\n".join(own)).encode(), f"run/files/{rank}.txt")
+            self.write(("\ufeff# mine\r\n" + "\r\n\r\n".join(own)).encode(),
+                       f"run/files/{rank}.txt")
         self.write("elsewhere/files/0.txt\nelsewhere/files/1.txt\n", "run/list")
         self.assertEqual(self.replay("run/list")["time_us"],
                          self.replay(self.write(PINGPONG, "trace.txt"))["time_us"])
@@ -79,7 +81,8 @@ class SimGridTest(ReplayTest):
                 (PINGPONG[:-11], "rank 1, event 4 (line 9)", "before finalize"),
                 (PINGPONG.replace("0 7 100 1", "0"), "rank 1, event 2 (line 5)", "PEER TAG COUNT"),
                 (PINGPONG.replace("1 recv 0 7", "1 recv 0 9"), "rank 0, event 4", "never comes"),
-                (PINGPONG.replace("recv 0 7 100", "recv 0 7 99"), "rank 1, event 2", "room for 396"),
+                (PINGPONG.replace("recv 0 7 100", "recv 0 7 99"), "rank 1, event 2",
+                 "room for 396"),
                 (PINGPONG.replace("wait 1 0 8", "wait 1 0 9"), "rank 0, event 5", "not under way"),
                 ("0 send 1 0 8\n1 compute 1\n", "rank 0, event 1", "never receives"),
                 ("0 compute 1\n1 recv 0 0 8\n", "rank 1, event 1", "rank 0, which ends"),
@@ -133,7 +136,8 @@ class StoredRecordingTest(ReplayTest):
         places = [0, len(self.whole) - 1, *dice.sample(range(60, len(self.whole)), 4)]
         for place in places:
             changed = bytes([self.whole[place] ^ 1 << dice.randrange(8)])
-            for content in (self.whole[:place], self.whole[:place] + changed + self.whole[place + 1:]):
+            for content in (self.whole[:place],
+                            self.whole[:place] + changed + self.whole[place + 1:]):
                 with self.subTest(place=place, cut=len(content) == place):
                     self.file.write_bytes(content)
                     self.assert_trace_refused("trace", "rank 1, event ")

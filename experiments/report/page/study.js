@@ -111,6 +111,6 @@ class Study {
   // Where the figures come from, for a chart that leaves the page.
   get sources() {
     return this.runs.map((run) =>
-      `${run.heading.trim()} (pollab ${run.version})${run.devices && ` It ran on ${run.devices}.`}`);
+      `${run.heading.trim()} (pollab ${run.version}).${run.devices && ` It ran on ${run.devices}.`}`);
   }
 }

@@ -101,7 +101,8 @@ function drawCurves(sheet, {curves, steps, crossovers, stepTitle, valueTitle, or
   for (const curve of curves) drawLikelyBand(plot, x, y, curve);
   if (!sheet.isSaved) drawPickers(plot, x, steps, y.range());
   // Whiskers at one step would cover each other, so the curves stand a little apart.
-  const gap = points.some(({low}) => low != null) ? Math.min(4, 0.2 * (x(1) - x(0)) / curves.length) : 0;
+  const spread = Math.min(20, 0.2 * (x(1) - x(0)));
+  const gap = points.some(({low}) => low != null) ? Math.min(4, spread / curves.length) : 0;
   curves.forEach((curve, at) =>
     drawCurve(plot, (step) => x(step) + gap * (at - (curves.length - 1) / 2), y, curve));
   return [...crossovers.map(({text}, at) => `${at + 1}: ${text}`), markNotes(plot, points),

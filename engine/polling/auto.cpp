@@ -129,7 +129,8 @@ class AutoPolling final : public TargetingStrategy {
   static constexpr std::size_t few_peers = 16;
   /// Times the threshold: about as many packets as it takes to earn a registration back.
   static constexpr std::uint64_t erratic_factor = 64;
-  /// Times the threshold: how long a peer waits for a used ring.
+  /// Times the threshold: how long a peer waits for a used ring, and how long that must have
+  /// served.
   static constexpr std::uint64_t waiting_factor = 4;
 
   [[nodiscard]] std::uint64_t key(std::string_view name) const {
@@ -160,7 +161,9 @@ class AutoPolling final : public TargetingStrategy {
       Record& other = records_[peer];
       const bool is_quiet = clock_ - other.habits.last_heard() > record.habits.last_gap() &&
                             clock_ - other.habits.last_heard() > other.habits.last_gap();
-      if (is_local(peer) || other.habits.is_client() || !is_quiet) continue;
+      const bool is_old_neighbour =
+          !other.habits.is_client() && other.habits.packets() >= waiting_factor * threshold_;
+      if (is_local(peer) || !is_old_neighbour || !is_quiet) continue;
       awaits = true;
       if (is_overdue(other)) retire(peer, other);
     }

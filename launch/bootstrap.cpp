@@ -32,7 +32,8 @@ Bootstrap::Bootstrap(int socket) {
   Socket coordinator{Descriptor{socket}};
   coordinator.send(Hello::from_this_process().message());
   welcome_ = Welcome::from(hear_coordinator(coordinator));
-  monitor_ = std::make_unique<Monitor>(std::move(coordinator), welcome_.seat);
+  if (welcome_.tariff) meter_.emplace(*welcome_.tariff);
+  monitor_ = std::make_unique<Monitor>(std::move(coordinator), welcome_.seat, meter_.has_value());
   pin_this_thread(welcome_.seat.cpu);
 }
 

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -43,6 +44,8 @@ class Bootstrap {
   /// Program::settings.
   [[nodiscard]] const std::string& settings() const;
   [[nodiscard]] Vitals& vitals();
+  /// Null except on the simulated device.
+  [[nodiscard]] const Meter* meter() const { return meter_ ? &*meter_ : nullptr; }
   /// What `Endpoint::compute` goes over. It is empty unless `run_job` has filled it.
   [[nodiscard]] WorkingSet& working_set() { return working_set_; }
   /// Moves the calling thread to the core that was set aside for the progress thread, if one was.
@@ -76,6 +79,7 @@ class Bootstrap {
 
  private:
   Welcome welcome_;
+  std::optional<Meter> meter_;
   WorkingSet working_set_;
   std::unique_ptr<Monitor> monitor_;
 };

@@ -125,10 +125,8 @@ class Coordinator {
   }
 
   void hear_failure(std::size_t rank, const std::string& cause, int exit_status) {
-    const bool names_rank =
-        cause.starts_with(name_of(rank) + " ") || cause.starts_with(name_of(rank) + ":");
     if (!has_failed()) may_be_an_effect_ = true;
-    fail(names_rank ? cause : name_of(rank) + ": " + cause, exit_status);
+    fail(with_rank(static_cast<std::int64_t>(rank), cause), exit_status);
     stop();
   }
 

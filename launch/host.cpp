@@ -9,13 +9,18 @@ namespace pollab::launch {
 Host::Host(const FabricSetup& setup)
     : bootstrap_(setup.bootstrap),
       vitals_(bootstrap_.vitals()),
+      meter_(bootstrap_.meter()),
       rank_(bootstrap_.rank()),
       size_(bootstrap_.size()),
       epoch_(bootstrap_.epoch()),
-      lock_(!bootstrap_.crowded()),
+      lock_(!bootstrap_.crowded() && meter_ == nullptr),
       events_(vitals_, bootstrap_.crowded()) {}
 
 void Host::compute(Picoseconds cpu_time) {
+  if (meter_ != nullptr) {
+    meter_->spend(TimeUse::computing, std::max(cpu_time, Picoseconds{0}));
+    return;
+  }
   // The thread's CPU clock takes a system call to read, which would swamp shorter work.
   constexpr Picoseconds shortest_metered = std::chrono::microseconds{50};
   const auto spin_for = [this](Picoseconds duration) {
@@ -59,6 +64,7 @@ void Host::join_thread() {
 }
 
 void Host::lock() {
+  if (meter_ != nullptr) meter_->charge(meter_->prices().lock, 1);
   lock_.lock([this] {
     vitals_.note(TimeUse::waiting);
     events_.doze().raise();
@@ -69,6 +75,7 @@ void Host::lock() {
 void Host::read_counters(Counters& counters) {
   counters.receiver_not_ready = receiver_not_ready_.load(std::memory_order_relaxed);
   counters.interrupts = events_.interrupts();
+  if (meter_ != nullptr) return meter_->read_times(counters);
   vitals_.time_split.read(counters);
 
   clockid_t thread_clock{};

@@ -27,13 +27,27 @@ class Host {
   [[nodiscard]] Rank node_of(Rank rank) const {
     return bootstrap_.placement().node_of[static_cast<std::size_t>(rank)];
   }
-  [[nodiscard]] Picoseconds now() const { return std::chrono::steady_clock::now() - epoch_; }
+  [[nodiscard]] Picoseconds now() const {
+    if (meter_ != nullptr) [[unlikely]]
+      return meter_->now();
+    return std::chrono::steady_clock::now() - epoch_;
+  }
   /// What is left until `deadline`, which may be `never`.
   [[nodiscard]] Picoseconds time_until(Picoseconds deadline) const {
     return deadline == never ? never : std::max(deadline - now(), Picoseconds{0});
   }
 
-  void charge(Work work, std::size_t /*units*/) { vitals_.note(time_use_of(work)); }
+  void charge(Work work, std::size_t units) {
+    vitals_.note(time_use_of(work));
+    if (meter_ != nullptr) [[unlikely]]
+      meter_->charge(work, units);
+  }
+  void charge_queue_search(std::size_t entries) {
+    if (meter_ != nullptr) [[unlikely]]
+      meter_->charge(meter_->prices().queue_entry, entries);
+  }
+  /// Null except on the simulated device.
+  [[nodiscard]] const Meter* meter() const { return meter_; }
   void compute(Picoseconds cpu_time);
   void sleep(Picoseconds duration);
   /// The engine is about to return to its caller.
@@ -66,6 +80,7 @@ class Host {
 
   Bootstrap& bootstrap_;
   Vitals& vitals_;
+  const Meter* meter_;
   Rank rank_;
   Rank size_;
   std::chrono::steady_clock::time_point epoch_;

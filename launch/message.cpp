@@ -30,12 +30,23 @@ bool move_all(std::size_t bytes, Call call) {
 
 }  // namespace
 
-void Socket::send(const ControlMessage& message) const {
+std::string ControlMessage::encoded() const {
   std::vector<std::uint64_t> lengths;
-  for (const std::string& part : message.parts) lengths.push_back(part.size());
-  const Frame frame{message.kind, static_cast<std::uint32_t>(lengths.size()), message.number};
+  for (const std::string& part : parts) lengths.push_back(part.size());
+  const Frame frame{kind, static_cast<std::uint32_t>(lengths.size()), number};
   std::string bytes = to_bytes(std::vector{frame}) + to_bytes(lengths);
-  for (const std::string& part : message.parts) bytes += part;
+  for (const std::string& part : parts) bytes += part;
+  return bytes;
+}
+
+std::string with_rank(std::int64_t rank, const std::string& cause) {
+  const std::string name = "rank " + std::to_string(rank);
+  const bool has_name = cause.starts_with(name + " ") || cause.starts_with(name + ":");
+  return has_name ? cause : name + ": " + cause;
+}
+
+void Socket::send(const ControlMessage& message) const {
+  const std::string bytes = message.encoded();
   move_all(bytes.size(), [&](std::size_t done, std::size_t left) {
     return ::send(descriptor_.number(), bytes.data() + done, left, MSG_NOSIGNAL);
   });

@@ -40,7 +40,13 @@ struct ControlMessage {
   Kind kind = Kind::broadcast;
   std::int64_t number = 0;
   std::vector<std::string> parts;
+
+  /// As it travels.
+  [[nodiscard]] std::string encoded() const;
 };
+
+/// The cause of a rank's failure, made to begin with that rank if it does not.
+[[nodiscard]] std::string with_rank(std::int64_t rank, const std::string& cause);
 
 class Socket {
  public:

@@ -31,9 +31,13 @@ ControlMessage hear_coordinator(const Socket& socket) {
   _exit(1);
 }
 
-Monitor::Monitor(Socket socket, const Seat& seat)
+Monitor::Monitor(Socket socket, const Seat& seat, bool only_listens)
     : socket_(std::move(socket)), ending_(eventfd(0, EFD_CLOEXEC)), seat_(seat) {
-  thread_ = start_side_thread([this] { run(); });
+  thread_ = start_side_thread([this, only_listens] {
+    if (!only_listens) return run();
+    while (listen_for(-1)) {
+    }
+  });
 }
 
 Monitor::~Monitor() {
@@ -87,12 +91,17 @@ void Monitor::run() {
     description_overdue_ = vitals_.description_wanted;
 
     const bool quiet = seat_.crowded || use >= TimeUse::sleeping;
-    std::array watched{pollfd{.fd = socket_.descriptor().number(), .events = POLLIN},
-                       pollfd{.fd = ending_.number(), .events = POLLIN}};
-    ::poll(watched.data(), watched.size(), quiet ? quiet_sample_ms : busy_sample_ms);
-    if (watched[1].revents != 0) return;
-    if (watched[0].revents != 0) listen();
+    if (!listen_for(quiet ? quiet_sample_ms : busy_sample_ms)) return;
   }
+}
+
+bool Monitor::listen_for(int milliseconds) {
+  std::array watched{pollfd{.fd = socket_.descriptor().number(), .events = POLLIN},
+                     pollfd{.fd = ending_.number(), .events = POLLIN}};
+  ::poll(watched.data(), watched.size(), milliseconds);
+  if (watched[1].revents != 0) return false;
+  if (watched[0].revents != 0) listen();
+  return true;
 }
 
 void Monitor::listen() {

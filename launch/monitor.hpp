@@ -22,8 +22,9 @@ namespace pollab::launch {
 
 class Monitor {
  public:
-  /// Call it on the application's thread.
-  Monitor(Socket socket, const Seat& seat);
+  /// Call it on the application's thread. A simulator knows by itself where the time goes and when
+  /// a job hangs, so under one this only listens.
+  Monitor(Socket socket, const Seat& seat, bool only_listens);
   ~Monitor();
 
   [[nodiscard]] Vitals& vitals() { return vitals_; }
@@ -36,6 +37,8 @@ class Monitor {
 
  private:
   void run();
+  /// False once the thread should end.
+  bool listen_for(int milliseconds);
   void listen();
   void take_pulse(TimeUse use);
 

@@ -12,10 +12,19 @@ class PollLoop {
 
   /// Fabric::poll, with a prober as `run_pass` describes it.
   template <class Prober>
-  PollResult run(Schedule& schedule, const PollLimit& limit, Prober prober);
+  PollResult run(Schedule& schedule, const PollLimit& limit, Prober prober) {
+    if (host_.meter() != nullptr) [[unlikely]]
+      return run_metered(schedule, limit, prober);
+    return run_passes<false>(schedule, limit, prober);
+  }
   /// Whether the last poll did not have to wait, so that more packets are likely to be there.
   [[nodiscard]] bool is_behind() const { return behind_; }
 
+  /// Comes before a probe outside a schedule.
+  void pay_for_ring_probe() const {
+    if (const Meter* meter = host_.meter()) [[unlikely]]
+      meter->spend(TimeUse::polling, meter->probe_cost(Source::rings, 1));
+  }
   /// These count a probe or a poll outside a schedule, and pass its answer on.
   bool count_ring_probe(bool found) {
     ++tally_.ring_probes;
@@ -36,6 +45,12 @@ class PollLoop {
     std::uint32_t ticket = 0;
     std::uint64_t doze_at_pass = 0;  ///< Zero until armed.
   };
+
+  template <bool is_metered, class Prober>
+  PollResult run_passes(Schedule& schedule, const PollLimit& limit, Prober prober);
+  template <class Prober>
+  [[gnu::noinline]] PollResult run_metered(Schedule& schedule, const PollLimit& limit,
+                                           Prober prober);
 
   bool note_if_found(bool found) {
     if (found) {
@@ -64,14 +79,25 @@ class PollLoop {
 };
 
 template <class Prober>
-PollResult PollLoop::run(Schedule& schedule, const PollLimit& limit, Prober prober) {
+PollResult PollLoop::run_metered(Schedule& schedule, const PollLimit& limit, Prober prober) {
+  const Meter& meter = *host_.meter();
+  const ProbeCounts before = tally_;
+  const SimulatedCpu::Totals totals_before = meter.totals();
+  const PollResult result = run_passes<true>(schedule, limit, MeteredProber<Prober>{prober, meter});
+  meter.count_skipped(tally_, before, totals_before);
+  return result;
+}
+
+template <bool is_metered, class Prober>
+PollResult PollLoop::run_passes(Schedule& schedule, const PollLimit& limit, Prober prober) {
   // Reading the clock costs more than a short pass, so short passes share one reading.
-  constexpr std::uint64_t probes_per_clock_reading = 32;
+  constexpr std::uint64_t probes_per_clock_reading = is_metered ? 0 : 32;
 
   vitals_.note(TimeUse::polling);
   CountingProber<Prober> counting{prober, tally_};
   std::uint64_t clock_due = effort() + probes_per_clock_reading;
   for (std::uint64_t passes = 1;; ++passes) {
+    if constexpr (is_metered) host_.meter()->charge_pass(schedule);
     const PollResult result = run_pass(schedule, counting);
     behind_ = passes == 1;
     if (note_if_found(result.found)) return result;

@@ -57,14 +57,25 @@ ControlMessage Hello::message() const {
 }
 
 Welcome Welcome::from(const ControlMessage& message) {
-  return {from_bytes<Seat>(message.parts.at(0)).at(0),
-          {from_bytes<std::int32_t>(message.parts.at(1))},
-          message.parts.at(2)};
+  const std::vector<std::string>& parts = message.parts;
+  Welcome welcome{
+      from_bytes<Seat>(parts.at(0)).at(0), {from_bytes<std::int32_t>(parts.at(1))}, parts.at(2)};
+  if (parts.size() > 3) {
+    welcome.tariff = {from_bytes<Tariff::Prices>(parts.at(3)).at(0),
+                      from_bytes<Tariff::Probe>(parts.at(4))};
+  }
+  return welcome;
 }
 
 ControlMessage Welcome::message() const {
-  return {.kind = ControlMessage::Kind::welcome,
-          .parts = {to_bytes(std::vector{seat}), to_bytes(placement.node_of), settings}};
+  ControlMessage message{
+      .kind = ControlMessage::Kind::welcome,
+      .parts = {to_bytes(std::vector{seat}), to_bytes(placement.node_of), settings}};
+  if (tariff) {
+    message.parts.push_back(to_bytes(std::vector{tariff->prices}));
+    message.parts.push_back(to_bytes(tariff->probes));
+  }
+  return message;
 }
 
 std::vector<Seat> assign_seats(const std::vector<Hello>& ranks, bool progress_threads) {

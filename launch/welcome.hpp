@@ -2,11 +2,13 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "pollab/launch/affinity.hpp"
 #include "pollab/launch/message.hpp"
+#include "pollab/launch/meter.hpp"
 #include "pollab/launch/placement.hpp"
 
 namespace pollab::launch {
@@ -37,6 +39,8 @@ struct Welcome {
   Seat seat;
   Placement placement;
   std::string settings;
+  /// Only on the simulated device.
+  std::optional<Tariff> tariff;
 
   static Welcome from(const ControlMessage& message);
   [[nodiscard]] ControlMessage message() const;

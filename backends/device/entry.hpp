@@ -28,7 +28,7 @@ inline constexpr BackendEntry entry{
                      .needs = MachineNeeds::one_core,
                      .runs_own_library = true},
     .declare_keys = declare_keys,
-    .reads_keys = "device.* platform.*",
+    .reads_keys = "device.* platform.* verbs.*",
     // Each thread has a core that nothing disturbs, and no memory is shared or evicted.
     .ignores_keys =
         "workload.shared_globals workload.working_set platform.noise_* platform.cores_per_node "

@@ -48,12 +48,15 @@ void Adapter::welcome(Rank peer, Greeting& answer) const {
 }
 
 PostResult Adapter::post_send(Rank peer, const Packet& packet, bool solicited) {
+  host_.charge(Work::copy, packet.payload.size());
   vitals_.note(launch::TimeUse::posting);
   return after_post(sender_.post_send(peer, packet, solicited));
 }
 
 PostResult Adapter::post_ring_write(Rank peer, const Packet& packet, Announce announce,
                                     bool solicited) {
+  host_.charge(Work::copy, packet.payload.size());
+  pay_for_checksum(packet);
   vitals_.note(launch::TimeUse::posting);
   return after_post(sender_.post_ring_write(peer, packet, announce, solicited));
 }

@@ -7,6 +7,7 @@
 #include "pollab/backends/verbs/sender.hpp"
 #include "pollab/backends/verbs/unmap_monitor.hpp"
 #include "pollab/backends/verbs/user_memory.hpp"
+#include "pollab/job/buffer_memory.hpp"
 
 namespace pollab::verbs {
 
@@ -31,7 +32,10 @@ class Adapter {
 
   MemoryKey register_memory(ConstBytes memory);
   void deregister_memory(MemoryKey key) { user_memory_.remove(key); }
-  bool may_cache(ConstBytes memory) { return unmap_monitor_.watch(memory); }
+  /// The simulated device's keys name addresses and not pages, so they never go stale.
+  bool may_cache(ConstBytes memory) {
+    return host_.meter() != nullptr || unmap_monitor_.watch(memory);
+  }
   std::optional<AddressRange> take_unmapped() { return unmap_monitor_.take(); }
 
   void arm();
@@ -41,6 +45,12 @@ class Adapter {
   [[nodiscard]] Rings& rings() { return rings_; }
   [[nodiscard]] ReceiveQueue& receive_queue() { return receive_queue_; }
   [[nodiscard]] Sender& sender() { return sender_; }
+  /// On the simulated device, of a packet in a ring.
+  void pay_for_checksum(const Packet& packet) const {
+    const launch::Meter* meter = host_.meter();
+    if (meter != nullptr && config_.ring_framing == RingFraming::checksum) [[unlikely]]
+      meter->charge(meter->prices().checksum, framed_bytes(packet.payload.size()));
+  }
 
  private:
   void open_all_rings(const shm::Transport& node);

@@ -42,7 +42,10 @@ std::size_t Poller::scan_rings(const Segment& segment, std::size_t first, std::s
 
 Packet Poller::ring_front(Rank peer) {
   const Rings& rings = adapter_.rings();
-  return rings.is_open(peer) ? rings.front() : node_.ring_front(peer, loop_.is_behind());
+  if (!rings.is_open(peer)) return node_.ring_front(peer, loop_.is_behind());
+  const Packet packet = rings.front();
+  adapter_.pay_for_checksum(packet);
+  return packet;
 }
 
 void Poller::ring_pop(Rank peer) {

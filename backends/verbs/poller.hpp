@@ -11,7 +11,10 @@ class Poller {
   Poller(const FabricSetup& setup, launch::Host& host, shm::Transport& node, Adapter& adapter);
 
   PollResult poll(Schedule& schedule, const PollLimit& limit);
-  bool probe_ring(Rank peer) { return loop_.count_ring_probe(ring_has_packet(peer)); }
+  bool probe_ring(Rank peer) {
+    loop_.pay_for_ring_probe();
+    return loop_.count_ring_probe(ring_has_packet(peer));
+  }
   Packet ring_front(Rank peer);
   void ring_pop(Rank peer);
   /// Other nodes ring the doorbells in shared memory too.

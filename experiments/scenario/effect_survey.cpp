@@ -17,7 +17,8 @@ bool is_no_ground_for_a_verdict(const std::string& key, const SettingList& setti
 }  // namespace
 
 EffectSurvey::EffectSurvey(const Scenario& scenario, const PointBuilder& builder, Backend backend)
-    : settings_(builder.settings()), effects_(settings_, builder.strategies(), backend) {
+    : settings_(builder.settings()),
+      effects_(settings_, builder.strategies(), backend, scenario.recorded_programs) {
   const auto add_rivals = [&](const Assignments& assignments) {
     for (const Assignment& each : assignments) rival_keys_.insert(settings_.find(each.key));
   };

@@ -9,6 +9,7 @@
 
 #include "pollab/engine/polling/catalog.hpp"
 #include "pollab/experiments/workloads/step_names.hpp"
+#include "pollab/files/mentions.hpp"
 
 namespace pollab {
 namespace {
@@ -120,6 +121,11 @@ constexpr std::string_view keys_of_engine =
 /// Another library may need these whatever the engine's keys say.
 constexpr std::string_view keys_of_any_library = "engine.stall_timeout platform.interrupt_latency";
 
+bool any_built_by_wrappers(const RecordedPrograms& programs) {
+  return std::ranges::any_of(
+      programs, [](const auto& entry) { return file_mentions(entry.second.copy, "pollab_image"); });
+}
+
 std::vector<std::string> split_at(char separator, std::string_view text) {
   std::istringstream stream{std::string{text}};
   std::vector<std::string> words;
@@ -137,8 +143,12 @@ bool is_among(std::string_view patterns, std::string_view key) {
 }  // namespace
 
 KeyEffects::KeyEffects(const SettingList& settings, const StrategyCatalog& strategies,
-                       Backend backend)
-    : settings_(settings), pattern_(setting("workload.pattern")), backend_(backend) {
+                       Backend backend, const RecordedPrograms& programs)
+    : settings_(settings),
+      pattern_(setting("workload.pattern")),
+      backend_(backend),
+      programs_lack_engine_(backend->capabilities.runs_own_library &&
+                            !any_built_by_wrappers(programs)) {
   BackendSettings unused;
   SettingList backends_own;
   declare_settings(backends_own, unused);
@@ -221,8 +231,7 @@ std::string KeyEffects::where_ignored(const Setting& key, const Step& step) cons
     return "";
   if (std::ranges::count(unread_by_backend_, &key) > 0)
     return "on the backend " + backend_name(backend_);
-  if (backend_->capabilities.runs_own_library &&
-      setting("device.library").get() != SettingValue{"pollab"}) {
+  if (programs_lack_engine_ && setting("device.library").get() != SettingValue{"pollab"}) {
     if (is_among(keys_of_any_library, key.key)) return "";
     if (is_among(keys_of_engine, key.key)) return "unless device.library=pollab";
   }

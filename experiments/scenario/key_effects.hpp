@@ -12,7 +12,8 @@ namespace pollab {
 class KeyEffects {
  public:
   /// `settings` are all of a point's keys, and must outlive this.
-  KeyEffects(const SettingList& settings, const StrategyCatalog& strategies, Backend backend);
+  KeyEffects(const SettingList& settings, const StrategyCatalog& strategies, Backend backend,
+             const RecordedPrograms& programs);
 
   /// For the point that the settings now read. Empty if the key may have an effect, and otherwise
   /// where it has none: "on the backend sim", or "under engine.wait=spin".
@@ -40,6 +41,8 @@ class KeyEffects {
   const SettingList& settings_;
   const Setting& pattern_;
   Backend backend_;
+  /// Whether only `device.library` can bring the engine in.
+  bool programs_lack_engine_;
   std::vector<const Setting*> unread_by_backend_;
   Needs needs_;
   Needs step_needs_;

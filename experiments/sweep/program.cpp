@@ -28,7 +28,8 @@ mpi::ProgramResult run_ranks(const Point& point, Backend backend, const mpi::Pro
   return mpi::run_processes(*backend, point, point.program.plugins, program);
 }
 
-/// Once any rank marks a region, those that mark none are left out.
+}  // namespace
+
 Measurement measure_program(const JobResult& job) {
   std::vector<mpi::RankReport> reports;
   for (const std::string& bytes : job.reports) reports.push_back(mpi::RankReport::decode(bytes));
@@ -63,8 +64,6 @@ Measurement measure_program(const JobResult& job) {
       static_cast<double>(result.counters.cpu_busy_ps) / static_cast<double>(result.rank_time_ps);
   return result;
 }
-
-}  // namespace
 
 void check_program(const Point& point, Backend backend) {
   if (backend->capabilities.runs_own_library) return check_on_own_library(point, backend);

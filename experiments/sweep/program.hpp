@@ -15,6 +15,10 @@ struct ProgramOutcome {
 
 enum class ProgramOutput : std::uint8_t { to_stdout, to_stderr };
 
+/// From the reports of pollab's MPI library. Once any rank marks a region, those that mark none are
+/// left out.
+[[nodiscard]] Measurement measure_program(const JobResult& job);
+
 /// Throws InputError, with the remedy, if the program is missing or cannot run on the backend.
 void check_program(const Point& point, Backend backend);
 

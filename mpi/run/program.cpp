@@ -78,8 +78,7 @@ bool Executable::built_for_pollab() const {
           std::ranges::count(file->dynamic_strings(DT_NEEDED), "libmpich.so.12") == 0);
 }
 
-ProgramResult run_processes(const BackendEntry& backend, const JobSetup& setup,
-                            const std::vector<std::string>& plugins, const Program& program) {
+std::vector<std::string> environment_with_library(const Program& program) {
   const Executable executable{program};
   const fs::path library = library_path();
   std::vector<std::string> environment = program.environment;
@@ -90,14 +89,24 @@ ProgramResult run_processes(const BackendEntry& backend, const JobSetup& setup,
     prepend(environment, "LD_AUDIT", library.parent_path() / "loader_audit.so");
     environment.push_back("POLLAB_MPI_LIBRARY=" + library.string());
   }
+  return environment;
+}
 
-  const RankProcesses& processes = backend.processes;
+std::string settings_for_ranks(const BackendEntry& backend, const JobSetup& setup,
+                               const std::vector<std::string>& plugins) {
   RankSettings settings{
       .backend = std::string{backend.name}, .plugins = plugins, .engine = setup.job.engine};
-  if (processes.encode_settings != nullptr)
-    settings.backend_settings = processes.encode_settings(setup);
-  ProgramResult result = processes.run(
-      setup, {program.command, environment, settings.encode(), program.output_to_stderr});
+  if (backend.processes.encode_settings != nullptr)
+    settings.backend_settings = backend.processes.encode_settings(setup);
+  return settings.encode();
+}
+
+ProgramResult run_processes(const BackendEntry& backend, const JobSetup& setup,
+                            const std::vector<std::string>& plugins, const Program& program) {
+  const Executable executable{program};
+  ProgramResult result = backend.processes.run(
+      setup, {program.command, environment_with_library(program),
+              settings_for_ranks(backend, setup, plugins), program.output_to_stderr});
   if (!result.joined && result.exit_status == 0 && !executable.links_mpi()) {
     throw InputError{
         executable.path +

@@ -43,6 +43,12 @@ struct Executable {
   [[nodiscard]] bool built_for_pollab() const;
 };
 
+/// The program's environment, and what makes it load this library in the place of MPICH's.
+[[nodiscard]] std::vector<std::string> environment_with_library(const Program& program);
+/// The RankSettings with which the library opens a rank on that backend.
+[[nodiscard]] std::string settings_for_ranks(const BackendEntry& backend, const JobSetup& setup,
+                                             const std::vector<std::string>& plugins);
+
 /// Throws InputError if the program cannot be started, or turns out not to use the library.
 [[nodiscard]] ProgramResult run_processes(const BackendEntry& backend, const JobSetup& setup,
                                           const std::vector<std::string>& plugins,

@@ -1,5 +1,5 @@
 pollab_library(device RECURSE PUBLIC pollab::device_simulation pollab::backend_entry
-               PRIVATE pollab::launch pollab::simgrid pollab::files headers::boost headers::fmt
+               PRIVATE pollab::launch pollab::sim pollab::simgrid pollab::files headers::boost headers::fmt
                        headers::pmix)
 target_compile_definitions(pollab_device PRIVATE POLLAB_BLOCK_COUNTER="libpollab-blocks.so")
 

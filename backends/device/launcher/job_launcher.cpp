@@ -12,6 +12,7 @@ namespace {
 
 /// Above those that a script would name, and within reach of `select`.
 constexpr int pmi_descriptor = 99;
+constexpr int engine_descriptor = 98;
 
 JobShape shape_of(const JobSetup& setup, const std::vector<CommandPart>& parts) {
   JobShape shape{{setup.platform, setup.job.ranks, std::max(setup.job.ranks_per_node, 1)}};
@@ -41,20 +42,22 @@ std::vector<std::string> debugger_words(const DeviceConfig& config) {
   return words;
 }
 
-JobLauncher::JobLauncher(const JobSetup& setup, std::vector<CommandPart> parts,
-                         Environment environment, const std::filesystem::path& scratch)
+JobLauncher::JobLauncher(const JobSetup& setup, const Program& program, Environment environment,
+                         const std::filesystem::path& scratch)
     : config_(setup.backend_settings.as<DeviceConfig>()),
-      parts_(std::move(parts)),
+      parts_(program.parts),
       environment_(std::move(environment)),
       shape_(shape_of(setup, parts_)),
-      pmi_(shape_) {
+      pmi_(shape_),
+      engine_(setup, program.rank_settings) {
   if (PmixLibrary::absence().empty()) pmix_.emplace(shape_, scratch);
 }
 
 RankCommand JobLauncher::command(Rank rank) {
   RankCommand command{.words = parts_.at(static_cast<std::size_t>(shape_.part_of(rank))).words,
                       .environment = environment_of(rank).entries(),
-                      .inherited = {{pmi_.connect(rank).release(), pmi_descriptor}},
+                      .inherited = {{pmi_.connect(rank).release(), pmi_descriptor},
+                                    {engine_.connect(rank).release(), engine_descriptor}},
                       .is_debugged = rank == config_.gdb_rank};
   if (command.is_debugged) {
     const std::vector<std::string> debugger = debugger_words(config_);
@@ -75,6 +78,7 @@ Environment JobLauncher::environment_of(Rank rank) const {
   set({"MPI_LOCALRANKID", "OMPI_COMM_WORLD_LOCAL_RANK"}, layout.slot_of(rank));
   set({"MPI_LOCALNRANKS", "OMPI_COMM_WORLD_LOCAL_SIZE"}, layout.ranks_on(layout.node_of(rank)));
   set({"PMI_FD"}, pmi_descriptor);
+  set({launch::socket_variable}, engine_descriptor);
   if (!pmix_) return environment;
   for (const std::string& variable : pmix_->variables_for(rank)) environment.set(variable);
   return environment;
@@ -82,6 +86,7 @@ Environment JobLauncher::environment_of(Rank rank) const {
 
 std::optional<Launcher::Abort> JobLauncher::settle(Rank rank) {
   if (auto abort = pmi_.settle(rank)) return abort;
+  if (auto abort = engine_.settle(rank)) return abort;
   return pmix_ ? pmix_->settle(rank) : std::nullopt;
 }
 

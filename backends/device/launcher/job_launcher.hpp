@@ -1,4 +1,4 @@
-// Gives each rank its command and environment, and serves both ways of finding its peers.
+// Gives each rank its command and environment, and serves every way of finding its peers.
 #pragma once
 
 #include <optional>
@@ -6,6 +6,8 @@
 
 #include "pollab/backends/device/launcher/config.hpp"
 #include "pollab/backends/device/launcher/environment.hpp"
+#include "pollab/backends/device/launcher/program.hpp"
+#include "pollab/backends/device/launcher/servers/engine_server.hpp"
 #include "pollab/backends/device/launcher/servers/pmi_server.hpp"
 #include "pollab/backends/device/launcher/servers/pmix_server.hpp"
 #include "pollab/job/command_parts.hpp"
@@ -17,11 +19,12 @@ namespace pollab::device {
 
 class JobLauncher final : public Launcher {
  public:
-  JobLauncher(const JobSetup& setup, std::vector<CommandPart> parts, Environment environment,
+  JobLauncher(const JobSetup& setup, const Program& program, Environment environment,
               const std::filesystem::path& scratch);
 
   [[nodiscard]] RankCommand command(Rank rank) override;
   [[nodiscard]] std::optional<Abort> settle(Rank rank) override;
+  [[nodiscard]] std::vector<std::string> reports() const override { return engine_.reports(); }
 
  private:
   [[nodiscard]] Environment environment_of(Rank rank) const;
@@ -31,6 +34,7 @@ class JobLauncher final : public Launcher {
   Environment environment_;
   JobShape shape_;
   PmiServer pmi_;
+  EngineServer engine_;
   /// Absent where its library is.
   std::optional<PmixServer> pmix_;
 };

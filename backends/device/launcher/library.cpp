@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 #include <initializer_list>
 #include <sstream>
 #include <string_view>
@@ -16,6 +15,7 @@
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/files/checksum.hpp"
+#include "pollab/files/mentions.hpp"
 #include "pollab/launch/system.hpp"
 
 namespace pollab::device {
@@ -69,12 +69,6 @@ fs::path find_named(const Files& files, std::initializer_list<std::string_view> 
 
 fs::path mpi_file(const Files& files) {
   return find_named(files, {"libmpi.so", "libmpich.so", "libmpi_abi.so"});
-}
-
-bool file_mentions(const fs::path& file, std::string_view text) {
-  std::ostringstream content;
-  content << std::ifstream{file, std::ios::binary}.rdbuf();
-  return content.view().find(text) != std::string_view::npos;
 }
 
 bool has_shared_library(const fs::path& folder) {

@@ -25,7 +25,7 @@ Environment users_environment(const Program& program) {
 
 std::optional<OtherBuild> other_build_of(const JobSetup& setup) {
   const std::string named = setup.backend_settings.as<DeviceConfig>().library;
-  if (named.empty()) return std::nullopt;
+  if (named.empty() || named == own_engine_name) return std::nullopt;
   return OtherBuild{named};
 }
 
@@ -56,7 +56,7 @@ std::unique_ptr<Launcher> make_launcher(const JobSetup& setup, const Program& pr
   const bool uses_ucx = asks_for_ucx(environment) || open_mpi_lacks_openib(needed);
   add_library_defaults(environment, setup,
                        uses_ucx ? OpenMpiTransport::ucx : OpenMpiTransport::openib);
-  return std::make_unique<JobLauncher>(setup, program.parts, std::move(environment), scratch);
+  return std::make_unique<JobLauncher>(setup, program, std::move(environment), scratch);
 }
 
 std::string note_on_shared_nodes(const Program& program) {

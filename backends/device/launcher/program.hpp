@@ -18,6 +18,8 @@ struct Program {
   std::vector<std::string> environment;
   /// Keeps standard output free for results.
   bool output_to_stderr = false;
+  /// For `launch::Bootstrap::settings`, should its library turn out to be pollab's.
+  std::string rank_settings;
 };
 
 struct ProgramResult {

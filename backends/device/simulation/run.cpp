@@ -22,22 +22,26 @@ namespace {
 /// The rest of a result travels to the parent as the job's reports.
 JobResult packed(const DeviceResult& result) {
   JobResult job = result.job;
-  job.reports = {std::to_string(result.exit_status), launch::to_bytes(result.ranks),
-                 std::to_string(result.notes.size())};
-  job.reports.insert(job.reports.end(), result.notes.begin(), result.notes.end());
-  job.reports.insert(job.reports.end(), result.loaded_files.begin(), result.loaded_files.end());
+  job.reports = {std::to_string(result.exit_status), launch::to_bytes(result.ranks)};
+  for (const auto* list : {&result.notes, &result.loaded_files, &result.job.reports}) {
+    job.reports.push_back(std::to_string(list->size()));
+    job.reports.insert(job.reports.end(), list->begin(), list->end());
+  }
   return job;
 }
 
 DeviceResult unpacked(JobResult job) {
   const std::vector<std::string> parts = std::exchange(job.reports, {});
-  const auto notes = parts.begin() + 3;
-  const auto files = notes + std::stol(parts.at(2));
-  return {.job = std::move(job),
-          .exit_status = std::stoi(parts[0]),
-          .ranks = launch::from_bytes<RankMeasurement>(parts[1]),
-          .notes = {notes, files},
-          .loaded_files = {files, parts.end()}};
+  DeviceResult result{.job = std::move(job),
+                      .exit_status = std::stoi(parts.at(0)),
+                      .ranks = launch::from_bytes<RankMeasurement>(parts.at(1))};
+  auto next = parts.begin() + 2;
+  for (auto* list : {&result.notes, &result.loaded_files, &result.job.reports}) {
+    const long count = std::stol(*next++);
+    list->assign(next, next + count);
+    next += count;
+  }
+  return result;
 }
 
 DeviceResult failure(const std::string& diagnosis) {

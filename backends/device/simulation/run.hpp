@@ -45,6 +45,8 @@ class Launcher {
   /// has been answered that can be, and the answers can be read. So the launcher takes no
   /// simulated time, and the host's timing never shows.
   [[nodiscard]] virtual std::optional<Abort> settle(Rank rank) = 0;
+  /// What the ranks have handed in, if their library is pollab's.
+  [[nodiscard]] virtual std::vector<std::string> reports() const = 0;
 };
 
 /// Where a job keeps its files. The folder is removed however the job ends.
@@ -79,7 +81,7 @@ struct RankMeasurement {
 };
 
 struct DeviceResult {
-  /// Ok if every rank exited with status 0. It has no `reports`.
+  /// Ok if every rank exited with status 0. Its `reports` are the launcher's.
   JobResult job;
   /// That of the first rank to fail or abort, 128 plus its signal, or 1 for a hang.
   int exit_status = 0;

@@ -226,7 +226,10 @@ void Simulation::end(JobStatus status, const std::string& diagnosis, int exit_st
     measurement.node = shared.setup.node;
     measurement.counted_blocks = shared.totals.counted_blocks;
   }
-  if (status == JobStatus::ok) result.notes = notes_on(channels);
+  if (status == JobStatus::ok) {
+    result.job.reports = launcher_->reports();
+    result.notes = notes_on(channels);
+  }
   ending_(std::move(result));
   std::abort();
 }

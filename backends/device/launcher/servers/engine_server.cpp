@@ -1,0 +1,84 @@
+#include "pollab/backends/device/launcher/servers/engine_server.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <array>
+
+#include "pollab/backends/device/launcher/tariff.hpp"
+
+namespace pollab::device {
+namespace {
+
+bool has_input(const launch::Socket& socket) {
+  pollfd watched{.fd = socket.descriptor().number(), .events = POLLIN};
+  return poll(&watched, 1, 0) > 0;
+}
+
+}  // namespace
+
+// Shared memory between the ranks' processes would take no time, so each is told that it is alone
+// on its node.
+EngineServer::EngineServer(const JobSetup& setup, std::string rank_settings)
+    : welcome_{.placement = launch::Placement::in_blocks(setup.job.ranks, 1),
+               .settings = std::move(rank_settings),
+               .tariff = tariff_for(setup)},
+      clients_(static_cast<std::size_t>(setup.job.ranks)),
+      offers_(clients_.size()) {}
+
+Descriptor EngineServer::connect(Rank rank) {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+  clients_.at(static_cast<std::size_t>(rank)).socket = launch::Socket{Descriptor{ends[0]}};
+  return Descriptor{ends[1]};
+}
+
+// A rank's messages are short, and each is written at once, so reading one never blocks.
+std::optional<Launcher::Abort> EngineServer::settle(Rank rank) {
+  Client& client = clients_.at(static_cast<std::size_t>(rank));
+  if (!client.unsent.empty()) send(client, "");
+  while (has_input(client.socket)) {
+    std::optional<launch::ControlMessage> message = client.socket.receive();
+    if (!message) break;
+    if (auto abort = hear(rank, *message)) return abort;
+  }
+  return std::nullopt;
+}
+
+std::optional<Launcher::Abort> EngineServer::hear(Rank rank, launch::ControlMessage& message) {
+  using Kind = launch::ControlMessage::Kind;
+  if (message.kind == Kind::refused) return Launcher::Abort{message.parts.at(0), 2};
+  if (message.kind == Kind::failed) {
+    return Launcher::Abort{launch::with_rank(rank, message.parts.at(0)),
+                           static_cast<int>(message.number)};
+  }
+  if (message.kind == Kind::gather || message.kind == Kind::finished) take_offer(rank, message);
+  if (message.kind != Kind::hello) return std::nullopt;
+
+  if (message.number != launch::protocol_version)
+    return Launcher::Abort{"the program is linked against another version of pollab; rebuild it",
+                           2};
+  welcome_.seat.rank = rank;
+  send(clients_[static_cast<std::size_t>(rank)], welcome_.message().encoded());
+  return std::nullopt;
+}
+
+void EngineServer::take_offer(Rank rank, launch::ControlMessage& message) {
+  using Kind = launch::ControlMessage::Kind;
+  offers_[static_cast<std::size_t>(rank)] = std::move(message.parts.at(0));
+  if (++offer_count_ < clients_.size()) return;
+  offer_count_ = 0;
+  launch::ControlMessage answer{Kind::gathered};
+  (message.kind == Kind::finished ? reports_ : answer.parts) = offers_;
+  const std::string bytes = answer.encoded();
+  for (Client& client : clients_) send(client, bytes);
+}
+
+/// What the socket has no room for goes when the rank has read the rest.
+void EngineServer::send(Client& client, const std::string& bytes) {
+  client.unsent += bytes;
+  client.unsent.erase(0, write_available(client.socket.descriptor(), client.unsent));
+  client.unsent.shrink_to_fit();
+}
+
+}  // namespace pollab::device

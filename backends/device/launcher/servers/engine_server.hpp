@@ -1,0 +1,43 @@
+// Stands in for the coordinator of a real job, for ranks that run on pollab's own MPI library.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pollab/backends/device/launcher/servers/sockets.hpp"
+#include "pollab/backends/device/simulation/run.hpp"
+#include "pollab/backends/entry/entry.hpp"
+#include "pollab/launch/welcome.hpp"
+
+namespace pollab::device {
+
+class EngineServer {
+ public:
+  /// `rank_settings` is what `launch::Bootstrap::settings` gives each rank.
+  EngineServer(const JobSetup& setup, std::string rank_settings);
+
+  /// The rank's end of its socket.
+  [[nodiscard]] Descriptor connect(Rank rank);
+  [[nodiscard]] std::optional<Launcher::Abort> settle(Rank rank);
+  /// Empty until all ranks have finished.
+  [[nodiscard]] const std::vector<std::string>& reports() const { return reports_; }
+
+ private:
+  struct Client {
+    launch::Socket socket;
+    std::string unsent;
+  };
+
+  [[nodiscard]] std::optional<Launcher::Abort> hear(Rank rank, launch::ControlMessage& message);
+  void take_offer(Rank rank, launch::ControlMessage& message);
+  static void send(Client& client, const std::string& bytes);
+
+  launch::Welcome welcome_;
+  std::vector<Client> clients_;
+  std::vector<std::string> offers_;
+  std::size_t offer_count_ = 0;
+  std::vector<std::string> reports_;
+};
+
+}  // namespace pollab::device

@@ -1,0 +1,48 @@
+// Lets pollab's own engine say what its work costs.
+#include <algorithm>
+
+#include "pollab/backends/device/rank/charging.hpp"
+#include "pollab/backends/device/rank/polling.hpp"
+#include "pollab/backends/device/rank/scheduler.hpp"
+#include "pollab/launch/simulated_cpu.hpp"
+
+namespace pollab::device::rank {
+namespace {
+
+using launch::SimulatedCpu;
+
+constinit std::uint64_t clock_looks = 0;
+
+std::int64_t spend_for_engine(int use, std::int64_t time) {
+  const Call call;
+  spend(static_cast<sim::Activity>(use), Picoseconds{time});
+  catch_up();
+  return std::max<std::int64_t>((next_pause() - this_thread->clock).count() - 1, 0);
+}
+
+std::int64_t time_for_engine() {
+  const Call call;
+  ++clock_looks;
+  note_clock_read();
+  return now().count();
+}
+
+void read_for_engine(SimulatedCpu::Totals* into) {
+  const Call call;
+  const RankTotals& totals = channel().totals;
+  std::ranges::transform(totals.spent, into->spent.begin(), &Picoseconds::count);
+  into->cpu_time = totals.cpu_time.count();
+  into->empty_looks = totals.empty_polls + clock_looks;
+  into->skipped_looks = totals.skipped_polls;
+}
+
+}  // namespace
+
+POLLAB_STAND_IN const SimulatedCpu* pollab_device_cpu() {
+  static constexpr SimulatedCpu cpu{spend_for_engine, time_for_engine, read_for_engine};
+  RankCosts& costs = channel().setup.costs;
+  costs.mpi_call = costs.pass = Picoseconds{0};
+  return &cpu;
+}
+
+}  // namespace pollab::device::rank

@@ -28,9 +28,15 @@ timespec timespec_of(Picoseconds duration) {
   return {duration / seconds{1}, duration % seconds{1} / std::chrono::nanoseconds{1}};
 }
 
-timespec time_on(clockid_t clock) {
+int read_for_program(clockid_t clock, timespec* time, const void* place) {
+  if (this_thread == nullptr) return POLLAB_NEXT_DEFINITION(clock_gettime)(clock, time);
+  const Call call;
+  return static_cast<int>(read_clock(clock, *time, place));
+}
+
+timespec calendar_time(const void* place) {
   timespec time{};
-  clock_gettime(clock, &time);
+  read_for_program(CLOCK_REALTIME, &time, place);
   return time;
 }
 
@@ -67,9 +73,9 @@ void sleep_in(const Wait& wait, Picoseconds deadline) {
   catch_up();
 }
 
-long read_clock(clockid_t clock, timespec& time) {
+long read_clock(clockid_t clock, timespec& time, const void* place) {
   spend(present_activity(*this_thread), channel().setup.costs.clock_read);
-  note_clock_read();
+  note_clock_read(place);
   // A negative clock is the CPU time of a given thread or process.
   if (clock == CLOCK_THREAD_CPUTIME_ID || clock < 0) {
     time = timespec_of(this_thread->cpu_time);
@@ -101,13 +107,11 @@ long sleep_until(Picoseconds deadline, timespec* left) {
 using namespace pollab::device::rank;
 
 POLLAB_STAND_IN int clock_gettime(clockid_t clock, timespec* time) noexcept {
-  if (this_thread == nullptr) return POLLAB_NEXT_DEFINITION(clock_gettime)(clock, time);
-  const Call call;
-  return static_cast<int>(read_clock(clock, *time));
+  return read_for_program(clock, time, __builtin_return_address(0));
 }
 
 POLLAB_STAND_IN int gettimeofday(timeval* time, void* zone) noexcept {
-  const timespec now = time_on(CLOCK_REALTIME);
+  const timespec now = calendar_time(__builtin_return_address(0));
   // It is declared never to be null, but the kernel allows that.
   if (timeval* volatile wanted = time; wanted != nullptr) *time = {now.tv_sec, now.tv_nsec / 1000};
   if (zone != nullptr) *static_cast<struct timezone*>(zone) = {};
@@ -115,13 +119,13 @@ POLLAB_STAND_IN int gettimeofday(timeval* time, void* zone) noexcept {
 }
 
 POLLAB_STAND_IN std::time_t time(std::time_t* result) noexcept {
-  const std::time_t now = time_on(CLOCK_REALTIME).tv_sec;
+  const std::time_t now = calendar_time(__builtin_return_address(0)).tv_sec;
   if (result != nullptr) *result = now;
   return now;
 }
 
 POLLAB_STAND_IN int timespec_get(timespec* time, int base) noexcept {
   if (base != TIME_UTC) return 0;
-  *time = time_on(CLOCK_REALTIME);
+  *time = calendar_time(__builtin_return_address(0));
   return base;
 }

@@ -21,7 +21,7 @@ namespace pollab::device::rank {
 void sleep_in(const Wait& wait, Picoseconds deadline);
 
 // System calls.
-long read_clock(clockid_t clock, timespec& time);
+long read_clock(clockid_t clock, timespec& time, const void* place = nullptr);
 long sleep_until(Picoseconds deadline, timespec* left);
 
 }  // namespace pollab::device::rank

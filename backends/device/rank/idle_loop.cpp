@@ -17,13 +17,15 @@ std::int64_t IdleLoop::step(std::uintptr_t source, bool reads_clock, Picoseconds
                                            reads_clock};
   if (step_count_ >= next_search_) {
     round_ = {.steps = shortest_period()};
+    measure_round();
     repeats_ = 0;
     next_search_ = step_count_ + literal_steps;
   }
   if (round_.steps == 0) return 0;
 
   if (step_before(0) != step_before(round_.steps)) {
-    doubt();
+    // A loop that only watches the clock is a delay, and the next is a wait of its own.
+    round_.polls ? doubt() : restart(now);
     return 0;
   }
   if (++repeats_ < static_cast<std::ptrdiff_t>(round_.steps)) return 0;
@@ -57,6 +59,7 @@ void IdleLoop::measure_round() {
   for (std::size_t distance = 0; distance < round_.steps; ++distance) {
     round_.duration += step_before(distance).duration;
     round_.reads_clock |= step_before(distance).reads_clock;
+    round_.polls |= !step_before(distance).reads_clock;
   }
 }
 

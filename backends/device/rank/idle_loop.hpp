@@ -23,6 +23,7 @@ class IdleLoop {
     Picoseconds duration{0};
     std::size_t steps = 0;
     bool reads_clock = false;
+    bool polls = false;
   };
 
   /// A wait begins.

@@ -48,8 +48,8 @@ void note_empty_poll(std::uintptr_t source) {
   take_idle_step(source, false);
 }
 
-void note_clock_read() {
-  take_idle_step(0, true);
+void note_clock_read(const void* place) {
+  take_idle_step(reinterpret_cast<std::uintptr_t>(place), true);
 }
 
 void end_idle_loop() {

@@ -5,8 +5,8 @@
 
 namespace pollab::device::rank {
 
-/// As `note_empty_poll`.
-void note_clock_read();
+/// As `note_empty_poll`. The place in the program tells one loop's readings from the next's.
+void note_clock_read(const void* place = nullptr);
 /// The thread's wait is over, or the application has a say in it, so nothing before is skipped
 /// again.
 void end_idle_loop();

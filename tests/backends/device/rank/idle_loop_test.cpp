@@ -52,6 +52,18 @@ TEST(IdleLoop, NoSkipIsMoreThanASmallPartOfTheWait) {
   EXPECT_LT(library.passes, 50'000U);
 }
 
+TEST(IdleLoop, ADelayIsNotStretchedByThoseBeforeIt) {
+  Library delay{1};
+  while (delay.now < 1s) {
+    const std::int64_t rounds = delay.pass_until_skip();
+    delay.loop.resume(delay.now += rounds * delay.loop.round().duration);
+  }
+  const std::uintptr_t another_place = 2;
+  EXPECT_EQ(delay.loop.step(another_place, true, delay.now += 50ns), 0);
+  const std::int64_t rounds = delay.pass_until_skip();
+  EXPECT_LT(rounds * delay.loop.round().duration, 1us);
+}
+
 TEST(IdleLoop, ANewWaitIsRunInFullAgain) {
   Library library{8};
   ASSERT_GT(library.pass_until_skip(), 0);

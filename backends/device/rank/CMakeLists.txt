@@ -12,7 +12,7 @@ set_target_properties(device_library PROPERTIES
   CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 
 # Headers only: it shares no code and no state with the program, whatever that is linked with.
-foreach(folder engine job simmodels backends)
+foreach(folder engine job launch simmodels backends)
   target_include_directories(device_library PRIVATE "${PROJECT_BINARY_DIR}/views/${folder}")
 endforeach()
 target_include_directories(device_library SYSTEM PRIVATE "${VERBS_INCLUDE_DIR}")

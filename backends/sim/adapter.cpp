@@ -3,6 +3,7 @@
 #include "pollab/backends/sim/reception.hpp"
 #include "pollab/engine/registration_cache.hpp"
 #include "pollab/job/buffer_memory.hpp"
+#include "pollab/simmodels/cluster/adapter_delays.hpp"
 
 namespace pollab::sim {
 
@@ -51,13 +52,11 @@ void SimAdapter::post_packet(WorkRequest& request, Rank peer) {
 }
 
 PostResult SimAdapter::post_transfer(Verb verb, Rank peer, const Transfer& transfer) {
-  constexpr std::uint64_t read_request_bytes = 16;
   const Hardware& hardware = host_.cluster.costs.hardware;
   WorkRequest& request = host_.cluster.requests.take(verb, std::as_bytes(std::span{&transfer, 1}));
   request.is_user_memory = verb == Verb::write;
   request.bytes = verb == Verb::write ? transfer.bytes : read_request_bytes;
-  post(request, peer,
-       hardware.transfer_latency + (verb == Verb::write ? hardware.fetch_latency : Picoseconds{0}));
+  post(request, peer, transfer_delay(hardware, verb == Verb::write));
   return PostResult::posted;
 }
 

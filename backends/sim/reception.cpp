@@ -5,6 +5,7 @@
 #include "pollab/backends/sim/path/recorder.hpp"
 #include "pollab/backends/sim/rank.hpp"
 #include "pollab/job/buffer_memory.hpp"
+#include "pollab/simmodels/cluster/adapter_delays.hpp"
 
 namespace pollab::sim {
 
@@ -96,9 +97,7 @@ void Reception::accept_packet(WorkRequest& request) {
   if (request.needs_receive_buffer()) {
     const Hardware& hardware = cluster_.costs.hardware;
     const bool local = is_local(request.from);
-    const Picoseconds latency =
-        local ? Picoseconds{0}
-              : hardware.receive_latency + (is_send ? Picoseconds{0} : hardware.immediate_latency);
+    const Picoseconds latency = local ? Picoseconds{0} : receive_delay(hardware, !is_send);
     if (request.solicited) expect(request.visible_at + latency, request);
     complete({.visible_at = request.visible_at + latency,
               .kind = is_send ? Completion::Kind::packet : Completion::Kind::ring_written,
@@ -129,8 +128,7 @@ void Reception::accept_transfer(WorkRequest& request, Picoseconds now) {
     request.is_user_memory = true;
     request.bytes = transfer.bytes;
     if (cluster_.paths != nullptr) cluster_.paths->on_response(request);
-    network.send(request,
-                 std::max(now, request.tail) + hardware.pcie_latency + hardware.fetch_latency);
+    network.send(request, std::max(now, request.tail) + read_turnaround(hardware));
     ++cluster_.requests_in_flight;
     return;
   }

@@ -113,6 +113,12 @@ ProgramOutcome run_on_own_library(const Point& point, Backend backend, ProgramOu
 
   outcome.library = library;
   outcome.library_checksum = checksum;
+  if (ran_engine && library != device::own_engine_name) {
+    outcome.library = device::own_engine_name;
+    outcome.notes.emplace_back(
+        "the program looked its MPI functions up by itself, as ctypes does, so its own computation "
+        "could not be told from the library's, and took no time.");
+  }
   if (ran_engine) return {std::move(outcome), run.exit_status};
 
   outcome.blind_to_polling = std::ranges::all_of(

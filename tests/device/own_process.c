@@ -1,4 +1,5 @@
-// What needs a process for each rank: a log on standard output, and a team that waits for its master.
+// What needs a process for each rank: a log on standard output, and a team that waits for its
+// master.
 #include <mpi.h>
 #include <stdio.h>
 

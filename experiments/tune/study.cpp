@@ -18,7 +18,7 @@ namespace pollab::tune {
 struct Study::Probe {
   Probe(Point at, Backend backend) : point(std::move(at)) {
     declare_settings(settings, point);
-    effects.emplace(settings, *point.job.engine.strategies, backend);
+    effects.emplace(settings, *point.job.engine.strategies, backend, point.program.recorded);
     for (const Setting& setting : settings.all()) original[setting.key] = setting.get();
   }
 

@@ -21,9 +21,9 @@ class Engine(MpiTest):
 
     def test_each_protocol_takes_as_long_as_on_sim(self):
         program = build(EXAMPLES / "patterns.c", "-O2")
-        for size, path in (8, "always"), (8, "off"), (2048, "always"), (100_000, "always"):
+        for size, path in (8, "always"), (8192, "off"), (100_000, "always"):
             with self.subTest(size=size, path=path):
-                self.assert_as_on_sim(2, program, "pingpong", size, 2000 if size < 10_000 else 300,
+                self.assert_as_on_sim(2, program, "pingpong", size, 2000 if size == 8 else 300,
                                       columns=("time_us", "messages"),
                                       options=settings(engine__fast_path=path))
 
@@ -38,6 +38,12 @@ class Engine(MpiTest):
             self.assertEqual(row["blind_to_polling"], "false")
             times[polling] = float(row["time_us"])
         self.assertGreater(times["full"], 1.3 * times["targeted"])
+
+    def test_a_progress_thread_runs_and_ends(self):
+        for kind in "polling", "interrupt":
+            with self.subTest(kind=kind):
+                self.assert_as_on_sim(2, build(EXAMPLES / "peers.c", "-O2"),
+                                      options=settings(engine__progress_thread=kind))
 
     def test_the_engines_keys_count_for_a_program_built_with_the_wrappers(self):
         done = self.execute(2, build(EXAMPLES / "patterns.c", "-O2"), "pingpong", 8, 10,

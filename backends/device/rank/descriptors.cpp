@@ -1,11 +1,13 @@
 #include "pollab/backends/device/rank/descriptors.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -29,8 +31,16 @@ enum class Reach : std::uint8_t { outside, rank, job };
 
 constinit std::map<int, int>* other_ends_of_pipes = nullptr;
 
+/// Opening a pipe again, through /proc, can give both its ends in one descriptor.
+bool is_both_ends(int pipe) {
+  struct statfs home {};
+  return (to_kernel(SYS_fcntl, pipe, F_GETFL) & O_ACCMODE) == O_RDWR &&
+         to_kernel(SYS_fstatfs, pipe, &home) == 0 && home.f_type == PIPEFS_MAGIC;
+}
+
 /// A pipe to a child process has had its other end closed.
 bool has_both_ends(int pipe, const struct stat& status) {
+  if (is_both_ends(pipe)) return true;
   if (other_ends_of_pipes == nullptr || !other_ends_of_pipes->contains(pipe)) return false;
   struct stat other {};
   return to_kernel(SYS_fstat, other_ends_of_pipes->at(pipe), &other) == 0 &&

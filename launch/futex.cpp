@@ -29,8 +29,13 @@ void FairLock::wait_for_turn(std::uint32_t ticket) {
   }
   sleepers_.fetch_add(1);
   for (std::uint32_t serving = serving_.load(); serving != ticket; serving = serving_.load())
-    futex_wait(serving_, serving);
+    simulated_ != nullptr ? simulated_->await_change(&serving_, serving)
+                          : futex_wait(serving_, serving);
   sleepers_.fetch_sub(1);
+}
+
+void FairLock::wake_sleepers() {
+  simulated_ != nullptr ? simulated_->announce_change(&serving_) : futex_wake_all(serving_);
 }
 
 }  // namespace pollab::launch

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "pollab/engine/types.hpp"
+#include "pollab/launch/simulated_cpu.hpp"
 
 namespace pollab::launch {
 
@@ -57,8 +58,9 @@ class EventWord {
 /// A ticket lock, so that `unlock` hands over to the thread that waits.
 class FairLock {
  public:
-  /// With `spin` a waiter keeps its core for a few microseconds before it sleeps.
-  explicit FairLock(bool spin) : spin_(spin) {}
+  /// With `spin` a waiter keeps its core for a few microseconds before it sleeps. `simulated` is
+  /// null except on the simulated device, where it does the waiting.
+  FairLock(bool spin, const SimulatedCpu* simulated) : spin_(spin), simulated_(simulated) {}
 
   /// Calls `before_waiting` if the lock is held, once its holder can see that it is `wanted`.
   template <class Callback>
@@ -70,7 +72,7 @@ class FairLock {
   }
   void unlock() {
     serving_.fetch_add(1);
-    if (sleepers_.load() != 0) futex_wake_all(serving_);
+    if (sleepers_.load() != 0) wake_sleepers();
   }
   /// For the holder: whether another thread waits.
   [[nodiscard]] bool wanted() const {
@@ -79,11 +81,13 @@ class FairLock {
 
  private:
   void wait_for_turn(std::uint32_t ticket);
+  void wake_sleepers();
 
   std::atomic<std::uint32_t> next_ = 0;
   std::atomic<std::uint32_t> serving_ = 0;
   std::atomic<std::uint32_t> sleepers_ = 0;
   bool spin_;
+  const SimulatedCpu* simulated_;
 };
 
 }  // namespace pollab::launch

@@ -13,7 +13,7 @@ Host::Host(const FabricSetup& setup)
       rank_(bootstrap_.rank()),
       size_(bootstrap_.size()),
       epoch_(bootstrap_.epoch()),
-      lock_(!bootstrap_.crowded() && meter_ == nullptr),
+      lock_(!bootstrap_.crowded(), meter_ != nullptr ? &meter_->cpu() : nullptr),
       events_(vitals_, bootstrap_.crowded()) {}
 
 void Host::compute(Picoseconds cpu_time) {
@@ -65,6 +65,7 @@ void Host::join_thread() {
 
 void Host::lock() {
   if (meter_ != nullptr) meter_->charge(meter_->prices().lock, 1);
+  meet_other_thread();
   lock_.lock([this] {
     vitals_.note(TimeUse::waiting);
     events_.doze().raise();

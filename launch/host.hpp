@@ -57,8 +57,14 @@ class Host {
   void start_thread(std::function<void()> body);
   void join_thread();
   void lock();
-  void unlock() { lock_.unlock(); }
-  [[nodiscard]] bool lock_is_wanted() const { return lock_.wanted(); }
+  void unlock() {
+    meet_other_thread();
+    lock_.unlock();
+  }
+  [[nodiscard]] bool lock_is_wanted() const {
+    meet_other_thread();
+    return lock_.wanted();
+  }
 
   EventTicket arm() { return events_.arm(); }
   void wait_event(EventTicket ticket, Picoseconds deadline) {
@@ -72,6 +78,11 @@ class Host {
   void read_counters(Counters& counters);
 
  private:
+  /// Simulated threads have clocks of their own, and must use the lock in order of time.
+  void meet_other_thread() const {
+    if (meter_ != nullptr) [[unlikely]]
+      meter_->cpu().meet_threads();
+  }
   static constexpr TimeUse time_use_of(Work work) {
     if (work == Work::request || work == Work::match) return TimeUse::matching;
     if (work == Work::copy) return TimeUse::copying;

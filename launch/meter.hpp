@@ -41,6 +41,7 @@ class Meter {
   explicit Meter(Tariff tariff);
 
   [[nodiscard]] const Tariff::Prices& prices() const { return tariff_.prices; }
+  [[nodiscard]] const SimulatedCpu& cpu() const { return cpu_; }
   [[nodiscard]] Picoseconds now() const { return Picoseconds{cpu_.now()}; }
 
   /// Returns for how long after that no packet can land.

@@ -21,6 +21,11 @@ struct SimulatedCpu {
   /// Takes no time.
   std::int64_t (*now)();
   void (*read)(Totals* into);
+  /// Returns when the process's other threads have reached the caller's time.
+  void (*meet_threads)();
+  /// Waiting on a futex, and waking from it, but as quickly as a spin would.
+  void (*await_change)(const void* word, std::uint32_t value);
+  void (*announce_change)(const void* word);
 };
 
 /// Of a C function that returns a pointer to it. Calling that ends the fixed charges which stand in

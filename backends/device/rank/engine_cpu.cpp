@@ -36,10 +36,34 @@ void read_for_engine(SimulatedCpu::Totals* into) {
   into->skipped_looks = totals.skipped_polls;
 }
 
+void meet_threads() {
+  const Call call;
+  block({}, this_thread->clock);
+}
+
+void await_change(const void* futex, std::uint32_t value) {
+  const Call call;
+  const auto* word = static_cast<const std::uint32_t*>(futex);
+  if (*word != value) return;
+  // The thread that is to change it may be skipping its loop.
+  for (Thread* thread : threads()) {
+    if (thread->wait.round > Picoseconds{0}) wake(*thread);
+  }
+  block({.futex = word, .futex_value = value, .futex_bits = ~0U}, never);
+}
+
+void announce_change(const void* futex) {
+  const Call call;
+  for (Thread* thread : threads()) {
+    if (thread->wait.futex == futex) wake(*thread);
+  }
+}
+
 }  // namespace
 
 POLLAB_STAND_IN const SimulatedCpu* pollab_device_cpu() {
-  static constexpr SimulatedCpu cpu{spend_for_engine, time_for_engine, read_for_engine};
+  static constexpr SimulatedCpu cpu{spend_for_engine, time_for_engine, read_for_engine,
+                                    meet_threads,     await_change,    announce_change};
   RankCosts& costs = channel().setup.costs;
   costs.mpi_call = costs.pass = Picoseconds{0};
   return &cpu;

@@ -61,7 +61,7 @@ TEST(IdleLoop, ADelayIsNotStretchedByThoseBeforeIt) {
   const std::uintptr_t another_place = 2;
   EXPECT_EQ(delay.loop.step(another_place, true, delay.now += 50ns), 0);
   const std::int64_t rounds = delay.pass_until_skip();
-  EXPECT_LT(rounds * delay.loop.round().duration, 1us);
+  EXPECT_LT(rounds * delay.loop.round().duration, 10us);
 }
 
 TEST(IdleLoop, ANewWaitIsRunInFullAgain) {

@@ -1,7 +1,7 @@
 /* A ping-pong over verbs with a race in it, for the simulated device to find.
  *
  *   cc lost_wakeup.c -o lost_wakeup -libverbs
- *   pollab exec -n 2 --backend device --set platform.compute_scale=0 --seed 1 -- ./lost_wakeup
+ *   pollab exec -n 2 --backend device --set platform.compute_scale=0 --set seed=1 -- ./lost_wakeup
  *
  * Most seeds pass. One that hangs does so every time. With --fixed, none does.
  */

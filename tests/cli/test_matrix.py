@@ -53,6 +53,7 @@ class Matrix(CliTest):
                               ("1,2,1,2000000000", "1 GiB"),
                               ("1,2,2000000000,8", "at most 1000000000 messages"),
                               ("1,9999999,1,8", "at most 1048576 ranks"),
+                              ("#REF!,2,1,8", "source", "#ref!"),
                               ("Total,,8,54033", "source")):
             with self.subTest(row):
                 self.write(CSV + row, "traffic.csv")

@@ -73,7 +73,8 @@ std::optional<CsvRows> CsvRows::under(const std::string& line) {
 
 void CsvRows::read(const std::string& line, Matrix& matrix) const {
   std::vector<std::string> cells = cells_of(line, separator_);
-  if (cells == header_ || line.starts_with('#')) return;
+  // Without the space it may be a spreadsheet's error, such as #REF!.
+  if (cells == header_ || line.starts_with("# ")) return;
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   if (cells.empty()) return;
   if (cells.size() > header_.size()) {

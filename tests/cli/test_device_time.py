@@ -72,6 +72,32 @@ class DeviceTimeTest(CliTest):
         self.assertLess(free, 1e-7)
         self.assertGreater(measured, 1e-3)
 
+    def test_computation_before_a_spin_is_neither_lost_nor_taken_for_one(self):
+        done = self.on_device(1, "lives", "counts", options=[])
+        self.assertGreater(float(done.stdout.split()[1]), 0.02)
+
+    def test_long_writes_and_locks_let_the_others_run(self):
+        done = self.on_device(2, "lives", "locks", "floods", env={"TMPDIR": "/dev/shm"})
+        self.assertEqual(sorted(done.stdout.splitlines()),
+                         ["locked 0.01 1", "locked 0.02 1"] + 2 * ["moved 1048576 1048576"])
+
+    def test_work_between_polls_is_no_hang_but_a_lone_rank_s_naps_are(self):
+        options = settings(engine__stall_timeout="40 ms")
+        self.on_device(2, "lives", "overlaps", options=options)
+        self.assertIn("engine.stall_timeout",
+                      self.on_device(2, "lives", "tests", options=options, status=1).stderr)
+
+    def test_polls_have_no_limit_if_literal_tests_is_zero(self):
+        options = FREE + settings(engine__stall_timeout="150 ms", platform__literal_tests=0)
+        self.assertIn("engine.stall_timeout",
+                      self.on_device(2, "lives", "hangs", options=options, status=1).stderr)
+
+    def test_a_job_under_nohup_outlives_its_terminal(self):
+        done = subprocess.run(["nohup", POLLAB, "exec", "-n", "2", "--backend", "device", "--",
+                               "sh", "-c", "kill -HUP 0; sleep 0.05"],
+                              capture_output=True, start_new_session=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
+
     def test_a_script_before_the_program_is_on_the_rank_s_node(self):
         script = f"hostname; {self.programs / 'lives'} sleeps | cat"
         done = self.pollab("exec", "-n", 2, "--backend", "device", *FREE, "--", "sh", "-c", script)

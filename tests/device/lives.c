@@ -7,11 +7,14 @@
 #include <netdb.h>
 #include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -119,6 +122,68 @@ static void computes(void) {
   printf("computed %.9f\n", MPI_Wtime() - began);
 }
 
+static void* flag_soon(void* unused) {
+  usleep(10);
+  flag = 1;
+  return unused;
+}
+
+/// Unoptimised, the count changes no register, but it is no spin. The loop after it is one.
+__attribute__((optimize("O0"))) static void counts(void) {
+  const double began = MPI_Wtime();
+  pthread_t flagger;
+  pthread_create(&flagger, NULL, flag_soon, NULL);
+  for (int count = 0; count < 500000000; ++count) {
+  }
+  while (!flag) {
+  }
+  printf("counted %.9f\n", MPI_Wtime() - began);
+}
+
+static void overlaps(void) {
+  for (const double began = MPI_Wtime(); MPI_Wtime() < began + 0.1;) {
+    for (volatile int count = 0; count < 300000; ++count) {
+    }
+    int found = 0;
+    MPI_Iprobe(MPI_ANY_SOURCE, 9, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+  }
+}
+
+/// The other ranks end, so nothing else interrupts the loop.
+static void tests(void) {
+  if (rank != 0) exit(0);
+  for (int found = 0, count = 1; !found; ++count) {
+    MPI_Iprobe(MPI_ANY_SOURCE, 9, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    if (MPI_Wtime() > 0 && count % 100 == 0) usleep(100);
+  }
+}
+
+static char megabyte[1 << 20];
+
+static void* write_megabyte(void* descriptor) {
+  return (void*)write(*(int*)descriptor, megabyte, sizeof megabyte);
+}
+
+static void floods(void) {
+  int ends[2];
+  pthread_t writer;
+  void* written = NULL;
+  socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+  pthread_create(&writer, NULL, write_megabyte, &ends[1]);
+  const long received = recv(ends[0], megabyte, sizeof megabyte, MSG_WAITALL);
+  pthread_join(writer, &written);
+  printf("moved %ld %ld\n", (long)written, received);
+}
+
+static void locks(void) {
+  const double began = MPI_Wtime();
+  const int file = open("/dev/shm/lock", O_CREAT | O_RDWR, 0600);
+  flock(file, LOCK_EX);
+  usleep(10000);
+  close(file);
+  printf("locked %.2f %d\n", MPI_Wtime() - began, sem_open("/one", O_CREAT, 0600, 1) != SEM_FAILED);
+}
+
 /// The first rank's message is never received, since the others wait for another tag.
 static void hangs(void) {
   int word = 0;
@@ -140,7 +205,9 @@ int main(int count, char** words) {
     void (*run)(void);
   } cases[] = {{"sleeps", sleeps},     {"threads", threads}, {"alarms", alarms},
                {"children", children}, {"probes", probes},   {"computes", computes},
-               {"hangs", hangs},       {"crashes", crashes}};
+               {"hangs", hangs},       {"crashes", crashes}, {"counts", counts},
+               {"overlaps", overlaps}, {"tests", tests},     {"floods", floods},
+               {"locks", locks}};
   for (int word = 1; word < count; ++word) {
     for (size_t one = 0; one < sizeof cases / sizeof *cases; ++one) {
       if (strcmp(words[word], cases[one].name) == 0) cases[one].run();

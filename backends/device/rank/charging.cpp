@@ -35,6 +35,21 @@ bool is_measured(const Thread& self) {
   return self.library_depth == 0 && channel().setup.compute_scale > 0;
 }
 
+void put_off_hang(const Thread& self, Picoseconds duration) {
+  Picoseconds& busy_until = channel().totals.busy_until;
+  busy_until = std::max(busy_until, self.clock + duration);
+}
+
+/// One long reading may be the host's doing, so it is their sum that tells work from waiting.
+bool is_at_work(Stopwatch& stopwatch, Picoseconds computed) {
+  constexpr Picoseconds most_between_polls = std::chrono::microseconds{20};
+  constexpr Picoseconds least_work = std::chrono::milliseconds{1};
+  const std::uint64_t polls = channel().totals.empty_polls;
+  if (std::exchange(stopwatch.polls_seen, polls) != polls) computed -= most_between_polls;
+  stopwatch.work = std::clamp(stopwatch.work + computed, Picoseconds{0}, 2 * least_work);
+  return stopwatch.work > least_work;
+}
+
 void charge_measured_time(Thread& self) {
   // What other ranks have left of the caches is not the application's doing.
   constexpr nanoseconds warming_up{500};
@@ -49,9 +64,10 @@ void charge_measured_time(Thread& self) {
   // Readings scatter about the overhead. What one falls short by is set against the next.
   const Picoseconds owed = stopwatch.debt + taken;
   stopwatch.debt = std::clamp<Picoseconds>(owed, -stopwatch_overhead, Picoseconds{0});
+  const bool works = is_at_work(stopwatch, std::max(owed, Picoseconds{0}));
   if (owed <= Picoseconds{0}) return;
   const auto scaled = std::chrono::round<Picoseconds>(owed * channel().setup.compute_scale);
-  note_busy(self, scaled);
+  if (works) put_off_hang(self, scaled);
   spend(Activity::computing, scaled);
 }
 
@@ -108,6 +124,13 @@ void start_stopwatch(Thread& self) {
   self.stopwatch.wall_time = host_time(CLOCK_MONOTONIC);
 }
 
+void rewind_stopwatch(Thread& self, nanoseconds cpu_time) {
+  const nanoseconds kept = std::max(cpu_time - self.stopwatch.cpu_time, nanoseconds{0});
+  start_stopwatch(self);
+  self.stopwatch.cpu_time -= kept;
+  self.stopwatch.wall_time -= kept;
+}
+
 bool code_is_counted() {
   return channel().totals.counted_blocks > 0;
 }
@@ -128,12 +151,11 @@ void account(Thread& self, Activity activity, Picoseconds begin) {
 }
 
 void note_busy(Thread& self, Picoseconds duration) {
-  // A little work or a nap between two polls is only a way to wait.
+  // A nap between two polls is only a way to wait.
   constexpr Picoseconds longest_nap = std::chrono::milliseconds{10};
   const bool follows_poll = std::exchange(self.has_polled_in_vain, false);
   if (self.is_helper || (follows_poll && duration <= longest_nap)) return;
-  Picoseconds& busy_until = channel().totals.busy_until;
-  busy_until = std::max(busy_until, self.clock + duration);
+  put_off_hang(self, duration);
 }
 
 Activity present_activity(const Thread& self) {

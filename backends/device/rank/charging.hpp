@@ -16,12 +16,14 @@ void start_charging(Thread& self);
 void finish_charging(Thread& self);
 /// What the application has done before is not charged.
 void start_stopwatch(Thread& self);
+/// Nor is what it has done since the host's clock of the thread's CPU time showed this.
+void rewind_stopwatch(Thread& self, std::chrono::nanoseconds cpu_time);
 
 /// Whether the library was built with `pollab device-flags`, as far as has shown.
 [[nodiscard]] bool code_is_counted();
 /// Puts down the time from `begin` to the thread's clock, which has already moved.
 void account(Thread& self, sim::Activity activity, Picoseconds begin);
-/// The thread is computing or asleep from its clock on, so the job has not hung.
+/// The thread is asleep from its clock on, so the job has not hung.
 void note_busy(Thread& self, Picoseconds duration);
 /// What the thread's system calls count as.
 [[nodiscard]] sim::Activity present_activity(const Thread& self);

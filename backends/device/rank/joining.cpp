@@ -52,6 +52,7 @@ bool join_at_depth(int library_depth) {
 
   Thread& self = add_thread(channel().turn_start);
   this_thread = &self;
+  limit_turn();
   self.kernel_id = static_cast<int>(to_kernel(SYS_gettid));
   self.library_depth = library_depth;
   handle_system_calls();

@@ -30,7 +30,8 @@ POLLAB_MPI(Comm_dup_with_info) POLLAB_MPI(Comm_idup) POLLAB_MPI(Comm_split)
 POLLAB_MPI(Comm_split_type) POLLAB_MPI(Comm_free) POLLAB_MPI(Comm_disconnect)
 POLLAB_MPI(Intercomm_create) POLLAB_MPI(Intercomm_merge) POLLAB_MPI(Cart_create)
 POLLAB_MPI(Cart_sub) POLLAB_MPI(Graph_create) POLLAB_MPI(Dist_graph_create)
-POLLAB_MPI(Dist_graph_create_adjacent)
+POLLAB_MPI(Dist_graph_create_adjacent) POLLAB_MPI(Comm_idup_with_info)
+POLLAB_MPI(Comm_create_from_group) POLLAB_MPI(Intercomm_create_from_groups)
 
 // One-sided calls.
 POLLAB_MPI(Alloc_mem) POLLAB_MPI(Free_mem) POLLAB_MPI(Win_create) POLLAB_MPI(Win_create_dynamic)
@@ -48,7 +49,12 @@ POLLAB_MPI(File_open) POLLAB_MPI(File_close) POLLAB_MPI(File_sync) POLLAB_MPI(Fi
 POLLAB_MPI(File_set_view) POLLAB_MPI(File_preallocate) POLLAB_MPI(File_read_all)
 POLLAB_MPI(File_write_all) POLLAB_MPI(File_read_at_all) POLLAB_MPI(File_write_at_all)
 POLLAB_MPI(File_read_ordered) POLLAB_MPI(File_write_ordered) POLLAB_MPI(File_read_shared)
-POLLAB_MPI(File_write_shared)
+POLLAB_MPI(File_write_shared) POLLAB_MPI(File_seek_shared) POLLAB_MPI(File_set_atomicity)
+POLLAB_MPI(File_iread_all) POLLAB_MPI(File_iwrite_all) POLLAB_MPI(File_iread_at_all)
+POLLAB_MPI(File_iwrite_at_all) POLLAB_MPI(File_read_all_begin) POLLAB_MPI(File_read_all_end)
+POLLAB_MPI(File_write_all_begin) POLLAB_MPI(File_write_all_end) POLLAB_MPI(File_read_at_all_begin)
+POLLAB_MPI(File_read_at_all_end) POLLAB_MPI(File_write_at_all_begin)
+POLLAB_MPI(File_write_at_all_end)
 
 // With large counts.
 POLLAB_MPI(Send_c) POLLAB_MPI(Isend_c) POLLAB_MPI(Ssend_c) POLLAB_MPI(Issend_c) POLLAB_MPI(Recv_c)

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 
 #include "pollab/backends/device/rank/kernel.hpp"
 
 namespace pollab::device::rank {
 
-/// Makes a system call that has a path as the given argument.
-long use_path(const SystemCall& call, std::size_t argument);
+/// Makes a system call that has paths as the given arguments.
+long use_paths(const SystemCall& call, std::initializer_list<std::size_t> arguments);
 
 }  // namespace pollab::device::rank

@@ -47,7 +47,7 @@ void apply_landings(Picoseconds time) {
 void end_turn(Picoseconds due, Request request) {
   hand_to_simulator(*this_thread, due, request);
   landings::take();
-  pause_time = at_once;
+  limit_turn();
   if (!std::exchange(channel().sockets_changed, false)) return;
   event_time = channel().turn_start;
   note_descriptor_ready();
@@ -240,6 +240,13 @@ void wait_for_job() {
 
 void tell_simulator(Request request) {
   end_turn(now(), request);
+}
+
+void limit_turn() {
+  constexpr Picoseconds longest_turn = std::chrono::milliseconds{10};
+  Channel& shared = channel();
+  shared.horizon = std::min(shared.horizon, shared.turn_start + longest_turn);
+  pause_time = at_once;
 }
 
 void end_turn_soon() {

@@ -31,6 +31,8 @@ void wake(Thread& thread);
 void wait_for_job();
 /// After that. No time passes, and no other thread of the rank runs.
 void tell_simulator(Request request);
+/// At the start of a turn. That of the only rank awake would never end, nor be seen to hang.
+void limit_turn();
 /// For a log that is nearly full.
 void end_turn_soon();
 

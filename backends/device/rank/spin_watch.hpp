@@ -1,7 +1,7 @@
 // Notices a thread that spins on plain memory, and so would never enter the runtime again.
 //
-// A timer samples the thread. If it uses the CPU and all its registers stay the same, it can only
-// be waiting. The spin itself is not charged, so the host's timing does not show.
+// A timer samples the thread. If it uses the CPU and its registers and local variables stay the
+// same, it can only be waiting. The spin itself is not charged, so the host's timing does not show.
 #pragma once
 
 #include "pollab/backends/device/rank/thread.hpp"

@@ -10,6 +10,7 @@
 #include "pollab/backends/device/rank/futexes.hpp"
 #include "pollab/backends/device/rank/identity.hpp"
 #include "pollab/backends/device/rank/lifetimes.hpp"
+#include "pollab/backends/device/rank/long_calls.hpp"
 #include "pollab/backends/device/rank/overlay.hpp"
 #include "pollab/backends/device/rank/signals.hpp"
 
@@ -22,11 +23,12 @@ Answer about_descriptors(const SystemCall& call) {
   // clang-format off
   switch (call.number) {
     case SYS_read: case SYS_readv: return transfer(call, POLLIN);
-    case SYS_recvfrom: return transfer(call, POLLIN, call.integer(3));
+    case SYS_recvfrom: return receive_all(call);
     case SYS_recvmsg: return transfer(call, POLLIN, call.integer(2));
-    case SYS_write: case SYS_writev: return transfer(call, POLLOUT);
-    case SYS_sendto: return transfer(call, POLLOUT, call.integer(3));
-    case SYS_sendmsg: return transfer(call, POLLOUT, call.integer(2));
+    case SYS_write: case SYS_writev: return write_all(call);
+    case SYS_sendto: return write_all(call, call.integer(3));
+    case SYS_sendmsg: return write_all(call, call.integer(2));
+    case SYS_flock: case SYS_fcntl: return lock_file(call);
     case SYS_pipe: case SYS_pipe2: return make_pipe(call);
     case SYS_socket: return make_socket(call);
     case SYS_accept: case SYS_accept4: return accept_connection(call);
@@ -38,10 +40,14 @@ Answer about_descriptors(const SystemCall& call) {
 
     case SYS_open: case SYS_stat: case SYS_lstat: case SYS_access: case SYS_readlink:
     case SYS_unlink: case SYS_mkdir: case SYS_rmdir: case SYS_chmod: case SYS_statfs:
-      return use_path(call, 0);
+    case SYS_creat: case SYS_truncate: case SYS_chdir: case SYS_mknod:
+      return use_paths(call, {0});
     case SYS_openat: case SYS_newfstatat: case SYS_statx: case SYS_faccessat: case SYS_faccessat2:
-    case SYS_readlinkat: case SYS_unlinkat: case SYS_mkdirat:
-      return use_path(call, 1);
+    case SYS_readlinkat: case SYS_unlinkat: case SYS_mkdirat: case SYS_mknodat:
+    case SYS_fchmodat: case SYS_utimensat: case SYS_symlink:
+      return use_paths(call, {1});
+    case SYS_link: case SYS_rename: return use_paths(call, {0, 1});
+    case SYS_linkat: case SYS_renameat: case SYS_renameat2: return use_paths(call, {1, 3});
     default: return std::nullopt;
   }
   // clang-format on

@@ -31,6 +31,9 @@ struct Stopwatch {
   Picoseconds debt{0};
   Picoseconds turn{0};
   int cold_readings = 0;
+  /// The computation of late, beyond what a loop that only waits does between its polls.
+  Picoseconds work{0};
+  std::uint64_t polls_seen = 0;
 };
 
 struct Thread {

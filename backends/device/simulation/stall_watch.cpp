@@ -16,7 +16,7 @@ std::optional<std::string> StallWatch::check(Picoseconds now, std::uint64_t poll
   }
   // Loops that cannot be skipped would take hours to get that far. A turn counts for a spin.
   if (quiet > longest_timer) polls_ += std::max<std::uint64_t>(polls, 8);
-  if (polls_ <= most_polls_) return std::nullopt;
+  if (most_polls_ == 0 || polls_ <= most_polls_) return std::nullopt;
   return fmt::format(
       "the ranks polled {} times (platform.literal_tests) in {:.3g} s of simulated time, while "
       "nothing was delivered or computed",

@@ -76,7 +76,11 @@ void begin_supervising() {
   sigset_t handled;
   sigemptyset(&handled);
   for (const int signal_number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP}) {
-    sigaction(signal_number, &action, nullptr);
+    struct sigaction before {};
+    sigaction(signal_number, &action, &before);
+    // As under nohup, and in a script's background.
+    const bool may_be_ignored = signal_number == SIGHUP || signal_number == SIGINT;
+    if (may_be_ignored && before.sa_handler == SIG_IGN) sigaction(signal_number, &before, nullptr);
     sigaddset(&handled, signal_number);
   }
   sigprocmask(SIG_UNBLOCK, &handled, nullptr);

@@ -112,3 +112,10 @@ class Races(DeviceTest):
         self.assertIn("await_message", first)
         self.assertIn("a send of 0 bytes from rank 1", first)
         self.on_device(2, program, "--fixed", options=seed)
+
+    def test_only_mpi_programs_hear_of_a_completion_from_before_the_arming(self):
+        source = ROOT / "tests/device/late_arming.c"
+        alone = self.on_device(1, build(source, "-libverbs", compiler="cc"))
+        self.assertEqual(alone.stdout, "0 events, 1 completions\n")
+        with_mpi = build(source, "-libverbs", "-Wl,--no-as-needed", compiler="mpicc.openmpi")
+        self.assertEqual(self.on_device(1, with_mpi).stdout, "1 events, 1 completions\n")

@@ -41,11 +41,14 @@ void CompletionQueue::add(const Completion& completion) {
     return Context::of(context).events.raise({{.cq = this}, IBV_EVENT_CQ_ERR}, completion.time);
   }
   completions_.push(completion);
+  notify_of(completion, completion.time);
+}
 
+void CompletionQueue::notify_of(const Completion& completion, Picoseconds time) {
   const bool is_urgent = completion.is_solicited || completion.seen.status != IBV_WC_SUCCESS;
   if (armed_ == Armed::for_all || (armed_ == Armed::for_solicited && is_urgent)) {
     armed_ = Armed::no;
-    channel_events().raise({{.cq = this}}, completion.time);
+    channel_events().raise({{.cq = this}}, time);
   }
 }
 
@@ -70,6 +73,10 @@ int CompletionQueue::poll(std::span<ibv_wc> into) {
 void CompletionQueue::arm(bool only_solicited) {
   if (channel == nullptr) return;
   armed_ = std::max(armed_, only_solicited ? Armed::for_solicited : Armed::for_all);
+  // Mellanox's adapters report what is there already, and Open MPI's connections depend on that.
+  // The standard does not promise it, so a program's own verbs code does not get it.
+  if (!rank::runs_mpi()) return;
+  for (const Completion& completion : completions_) notify_of(completion, rank::now());
 }
 
 void CompletionQueue::forget(std::uint32_t pair_number) {

@@ -49,6 +49,8 @@ class CompletionQueue : public ibv_cq {
     return static_cast<CompletionChannel*>(channel)->events;
   }
 
+  void notify_of(const Completion& completion, Picoseconds time);
+
   Fifo<Completion> completions_;
   Armed armed_ = Armed::no;
   bool has_overrun_ = false;

@@ -20,6 +20,7 @@ namespace pollab::device::rank {
 namespace {
 
 constinit Channel* mapped_channel = nullptr;
+constinit bool has_mpi = false;
 
 void map_channel(char** environment) {
   const std::string prefix = std::string{channel_variable} + '=';
@@ -105,7 +106,12 @@ bool join() {
   return join_at_depth(1);
 }
 
+bool runs_mpi() {
+  return has_mpi;
+}
+
 bool join_as_application() {
+  has_mpi = true;
   return join_at_depth(0);
 }
 

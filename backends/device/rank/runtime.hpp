@@ -18,6 +18,8 @@ namespace pollab::device::rank {
 bool join();
 
 [[nodiscard]] Channel& channel();
+/// Whether the program has an MPI library, and does not use verbs by itself.
+[[nodiscard]] bool runs_mpi();
 
 /// Brackets every entry from the program. Inside, system calls go straight to the kernel. The
 /// constructor may switch, and returns once all that is due by the thread's time has landed.

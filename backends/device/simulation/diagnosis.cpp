@@ -70,16 +70,21 @@ std::string describe_stacks(const std::vector<RankState>& states) {
 
 std::string describe_packets(const std::vector<RankState>& states) {
   constexpr std::size_t most_lines = 40;
-  std::string text;
-  std::size_t count = 0;
+  std::vector<std::string> lines;
   for (std::size_t rank = 0; rank < states.size(); ++rank) {
-    std::istringstream lines{states[rank].packets};
-    for (std::string line; std::getline(lines, line);) {
-      if (++count <= most_lines) text += fmt::format("\nrank {}: {}", rank, line);
+    std::istringstream own{states[rank].packets};
+    for (std::string line; std::getline(own, line);) {
+      lines.push_back(fmt::format("\nrank {}: {}", rank, line));
     }
   }
-  if (count > most_lines) text += fmt::format("\nand {} more such lines", count - most_lines);
-  return count == 0 ? "\nno packet is unread or on its way" : text;
+  if (lines.empty()) return "\nno packet is unread or on its way";
+  // Nobody can tell whether a write has been read, so those must not crowd out what is certain.
+  std::ranges::stable_partition(
+      lines, [](const std::string& line) { return line.find(": perhaps") == std::string::npos; });
+  const std::size_t shown = std::min(lines.size(), most_lines);
+  std::string text = fmt::format("{}", fmt::join(std::span{lines}.first(shown), ""));
+  if (shown < lines.size()) text += fmt::format("\nand {} more such lines", lines.size() - shown);
+  return text;
 }
 
 struct NamedCall {

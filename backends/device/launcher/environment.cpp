@@ -48,6 +48,16 @@ void add_open_mpi_defaults(Environment& environment, OpenMpiTransport transport)
   }
 }
 
+void add_ucx_defaults(Environment& environment, Rank ranks) {
+  // Its mlx5 transports go round the verbs calls.
+  environment.set_default("UCX_TLS", "rc_verbs,ud_verbs,self");
+  // Under MPICH all ranks call each other at once. Recovering from the datagrams that its first
+  // buffers cannot hold takes only milliseconds, but very long to simulate.
+  constexpr Rank usual_buffers = 128;
+  if (const Rank buffers = std::min(8 * ranks, 4096); buffers > usual_buffers)
+    environment.set_default("UCX_UD_VERBS_RX_QUEUE_LEN_INIT", std::to_string(buffers));
+}
+
 /// hwloc then describes the simulated node, and neither searches this machine nor binds to it.
 void add_hwloc_defaults(Environment& environment, const JobSetup& setup) {
   const Rank sockets = setup.platform.hardware.sockets_per_node;
@@ -91,10 +101,9 @@ std::vector<std::string> Environment::entries() const {
 void add_library_defaults(Environment& environment, const JobSetup& setup,
                           OpenMpiTransport transport) {
   add_open_mpi_defaults(environment, transport);
+  add_ucx_defaults(environment, setup.job.ranks);
   add_hwloc_defaults(environment, setup);
-  add_defaults(environment, {// Its mlx5 transports go round the verbs calls.
-                             {"UCX_TLS", "rc_verbs,ud_verbs,self"},
-                             {"MPIR_CVAR_NOLOCAL", "1"},
+  add_defaults(environment, {{"MPIR_CVAR_NOLOCAL", "1"},
                              {"MV2_USE_SHARED_MEM", "0"},
                              {"MV2_ENABLE_AFFINITY", "0"},
                              {"MV2_HOMOGENEOUS_CLUSTER", "1"},

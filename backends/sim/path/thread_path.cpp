@@ -17,6 +17,14 @@ Picoseconds share_of(Picoseconds amount, Picoseconds numerator, Picoseconds deno
       static_cast<std::int64_t>(Wide{amount.count()} * numerator.count() / denominator.count())};
 }
 
+/// What noise and other threads have left it since then. Of a shared core, the present turn counts.
+Picoseconds core_time_since(const Thread& thread, Picoseconds since) {
+  const Thread::Placement& place = thread.placement();
+  if (place.shared_core != nullptr && place.shared_core->holder() == &thread)
+    since = std::clamp(place.shared_core->turn_start(), since, thread.now());
+  return place.noise.core_time(thread.now()) - place.noise.core_time(since);
+}
+
 }  // namespace
 
 ThreadPath::ThreadPath(const Thread& thread, PathHistory& history)
@@ -47,9 +55,16 @@ void ThreadPath::catch_up_from(Picoseconds from) {
   const auto on = [&](Activity activity) { return spent[static_cast<std::size_t>(activity)]; };
 
   const Picoseconds kept = noted_until_ - from;
+  const Picoseconds busy = std::reduce(spent.begin(), spent.end());
+  Picoseconds kept_busy = share_of(busy, kept, whole);
+  // Losing the core is no such alternation: a message lies there until the core is back.
+  if (kept < whole && !thread_.is_undisturbed()) {
+    const bool has_paused = on(Activity::waking) > Picoseconds{0};
+    kept_busy = std::min(has_paused ? kept_busy : busy, core_time_since(thread_, from));
+  }
   Picoseconds left = kept;
   const auto take = [&](Picoseconds time) {
-    const Picoseconds share = std::min(left, share_of(time, kept, whole));
+    const Picoseconds share = std::min(left, share_of(time, kept_busy, busy));
     left -= share;
     return share;
   };

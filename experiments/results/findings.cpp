@@ -103,6 +103,38 @@ std::vector<std::string> crossover_keys(const RunRecord& record) {
   return keys;
 }
 
+/// What a reader who quotes the first place has to know as well.
+std::string qualify_first_place(const Comparison& comparison) {
+  std::size_t most_led = 0;
+  for (const Standing& standing : comparison.standings) {
+    if (standing.place == 1) most_led = std::max(most_led, standing.cells_led);
+  }
+  const auto points = static_cast<std::size_t>(std::ranges::count_if(
+      comparison.cells, [](const Cell& cell) { return cell.best.has_value(); }));
+  std::string text = ".";
+  if (2 * most_led <= points) {
+    text =
+        fmt::format(", but with a lead at only {} of {} points, so the choice depends on the case.",
+                    most_led, points);
+  }
+  std::vector<std::string> others;
+  for (std::size_t at = 1; at < comparison.measures.size(); ++at)
+    others.push_back(comparison.measures[at].label);
+  return others.empty() ? text : text + " That leaves out " + list_in_words(others) + ".";
+}
+
+/// To two digits, or as many more as keep it between the two sizes.
+std::string describe_estimate(const Crossover& crossover) {
+  double rounded = crossover.estimate;
+  for (int digits = 2; digits < std::numeric_limits<double>::digits10; ++digits) {
+    rounded = std::stod(fmt::format("{:.{}g}", crossover.estimate, digits));
+    if (rounded >= crossover.before.number && rounded <= crossover.after.number) break;
+  }
+  if (crossover.after.is_duration())
+    return Setting{.kind = SettingKind::duration}.show(std::int64_t{std::llround(rounded)});
+  return fmt::format("{}", rounded);
+}
+
 }  // namespace
 
 std::string describe_leaders_of(const RunRecord& record, const Cell& cell) {
@@ -162,24 +194,27 @@ std::string describe_standings(const RunRecord& record, const Comparison& compar
   };
   if (first.empty() || (first.size() > 1 && std::ranges::any_of(comparison.cells, has_blind_run)))
     return "";
-  return fmt::format("Overall{}, {} first place.{}\n", on_measure(comparison, 0),
-                     list_in_words(first) + (first.size() == 1 ? " takes" : " share"), failures);
+  return fmt::format("Overall{}, {} first place{}{}\n", on_measure(comparison, 0),
+                     list_in_words(first) + (first.size() == 1 ? " takes" : " share"),
+                     qualify_first_place(comparison), failures);
 }
 
-std::string describe_estimate(const Crossover& crossover) {
-  double rounded = crossover.estimate;
-  for (int digits = 2; digits < std::numeric_limits<double>::digits10; ++digits) {
-    rounded = std::stod(fmt::format("{:.{}g}", crossover.estimate, digits));
-    if (rounded >= crossover.before.number && rounded <= crossover.after.number) break;
-  }
-  if (crossover.after.is_duration())
-    return Setting{.kind = SettingKind::duration}.show(std::int64_t{std::llround(rounded)});
-  return fmt::format("{}", rounded);
+std::string describe_place(const Crossover& lowest, const Crossover& highest,
+                           const std::string& axis) {
+  std::string sizes = fmt::format("between {}{} and {}", axis.empty() ? "" : axis + "=",
+                                  lowest.before.text, highest.after.text);
+  // Nothing lies between one core and two.
+  const double from = lowest.before.number.value_or(0);
+  if (!highest.after.is_duration() && from == std::round(from) && highest.after.number == from + 1)
+    return sizes;
+  const std::string least = describe_estimate(lowest);
+  const std::string most = describe_estimate(highest);
+  return fmt::format("{} ({} by interpolation)", sizes,
+                     least == most ? least : least + " to " + most);
 }
 
 std::string describe_place(const Crossover& crossover, const std::string& axis) {
-  return fmt::format("between {}{} and {} ({} by interpolation)", axis.empty() ? "" : axis + "=",
-                     crossover.before.text, crossover.after.text, describe_estimate(crossover));
+  return describe_place(crossover, crossover, axis);
 }
 
 std::vector<std::string> crossover_costs(const RunRecord& record, const Comparison& comparison) {

@@ -34,12 +34,12 @@ struct FindingGroup {
 /// A line on who stands first over the whole sweep, and who fails. Empty if nobody stands.
 [[nodiscard]] std::string describe_standings(const RunRecord& record, const Comparison& comparison);
 
-/// To two digits, or as many more as keep it between the two sizes.
-[[nodiscard]] std::string describe_estimate(const Crossover& crossover);
-
 /// As in "between 64 and 128 (92 by interpolation)". A curve may jump anywhere between the two
 /// sizes, so the estimate is never given without them.
 [[nodiscard]] std::string describe_place(const Crossover& crossover, const std::string& axis = "");
+/// The same for one that moves from the first to the second, as in "(80 to 92 by interpolation)".
+[[nodiscard]] std::string describe_place(const Crossover& lowest, const Crossover& highest,
+                                         const std::string& axis);
 
 /// The simulated costs that decide where polling every ring starts to lose, each with its value and
 /// origin. Empty unless the comparison has send/recv, and a crossover along the size of the polling

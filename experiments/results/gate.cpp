@@ -68,12 +68,8 @@ class Gate {
     verdict_.notes.push_back(fmt::format("the gate passes over {}, since {}.", who, why));
   }
 
-  struct Side {
-    std::string name;
-    const Entry& entry;
-  };
-
-  void judge(const Side& own, const Side& rival, const std::vector<std::optional<Contrast>>& gaps) {
+  void judge(const NamedEntry& own, const NamedEntry& rival,
+             const std::vector<std::optional<Contrast>>& gaps) {
     if (!has_any(gaps))
       return pass_over(own.name, "it is not compared with " + rival.name + " there");
     for (std::size_t at = 0; at < gaps.size(); ++at) {
@@ -126,6 +122,19 @@ class Gate {
 };
 
 }  // namespace
+
+void check_margin_is_reachable(const Scenario& scenario, double margin) {
+  const std::vector<Measure> measures = measures_of(scenario);
+  // Overlap can fall below zero.
+  const auto ends_at_zero = [](const Measure& measure) {
+    return measure.better == Better::higher && measure.column != "overlap_fraction";
+  };
+  if (margin < 1 || !std::ranges::all_of(measures, ends_at_zero)) return;
+  throw InputError(
+      fmt::format("--fail-if-slower: {} cannot fall by more than 100%; give a lower limit, such as "
+                  "50% for half",
+                  measures.front().column));
+}
 
 void check_gate_can_fail(const Plan& plan) {
   if (plan.variants().size() == 1) {
@@ -187,8 +196,7 @@ GateVerdict judge_gate(const RunRecord& record, const Comparison& comparison,
     if (!pair.saved || pair.saved->status != JobStatus::ok) {
       gate.pass_over(pair.who, against.folder + " has no usable run of it");
     } else {
-      gate.judge({pair.who, pair.present}, {"its run in " + against.folder, *pair.saved},
-                 pair.contrasts);
+      gate.judge({pair.who, pair.present}, {against.saved_name(), *pair.saved}, pair.contrasts);
     }
   }
   GateVerdict verdict = gate.verdict();

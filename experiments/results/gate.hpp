@@ -16,6 +16,9 @@ struct GateVerdict {
   std::vector<std::string> notes;
 };
 
+/// Throws InputError if none of the scenario's measures could be worse by that share.
+void check_margin_is_reachable(const Scenario& scenario, double margin);
+
 /// Throws InputError if no outcome of the plan could be judged.
 void check_gate_can_fail(const Plan& plan);
 void check_gate_can_fail(const Plan& plan, const Baseline& baseline);

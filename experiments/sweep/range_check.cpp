@@ -122,10 +122,7 @@ std::string describe_span(const CrossoverSpan& span, const std::string& axis) {
   if (span.open_above)
     return fmt::format("after {}={} at the earliest; at one corner, not within this sweep", axis,
                        from);
-  const std::string least = describe_estimate(span.lowest);
-  const std::string most = describe_estimate(span.highest);
-  return fmt::format("between {}={} and {} ({} by interpolation)", axis, from, to,
-                     least == most ? least : least + " to " + most);
+  return describe_place(span.lowest, span.highest, axis);
 }
 
 std::string describe_crossing(const RunRecord& record, const Series& series,

@@ -107,6 +107,37 @@ class Output(ExplainTest):
         self.assertIsNone(rival["difference"]["part"])
         self.assertEqual(rival["difference"]["sentence"], "full ties with send-recv on time.")
 
+    def test_a_tie_is_what_the_verdict_calls_one(self):
+        _, rival = self.paths(self.study)
+        saved = -rival["difference"]["time_us"]
+        # More than the saving's share of the slower time, and less than that of the faster.
+        tolerance = f"{100 * saved / (rival['time_us'] + saved / 2):.3f}%"
+        _, rival = self.paths(self.study, *settings(tolerance=tolerance))
+        self.assertIsNotNone(rival["difference"]["part"])
+
+    def test_a_change_from_saved_results_gets_its_cause(self):
+        slower = (self.study, "--baseline", "out", *settings(platform__link_latency="2 us"))
+        self.paths(self.study, "--out", "out")
+        for path in self.paths(*slower):
+            change = path["baseline_difference"]
+            self.assertEqual(change["part"], "wire")
+            self.assertAlmostEqual(change["part_us"] / change["time_us"], 1, delta=0.02)
+        explain = ("compare", *slower, "--explain", "--no-ranges")
+        self.assertRegex(self.pollab(*explain).stdout,
+                         r"full at ranks=2 takes \S+ us longer than its run in out: .* the wire")
+        self.pollab("run", self.study, "--out", "out", "--force")
+        self.assertIn("out has no critical path for send-recv", self.pollab(*explain).stderr)
+
+    def test_a_message_that_lies_there_while_its_reader_has_no_core_is_no_scan(self):
+        study = self.write('ranks = 4\nworkload = {pattern = "allreduce", iterations = 40}\n')
+        [quiet] = self.paths(study)
+        for keys in (settings(platform__noise_duration="9 us", platform__noise_period="20 us",
+                              repetitions=1),
+                     settings(platform__ranks_per_node=2, platform__cores_per_node=1)):
+            [path] = self.paths(study, *keys)
+            self.assertGreater(path["parts"]["sleeping"], quiet["time_us"] / 2)
+            self.assertLess(path["parts"]["scan"], 5 * quiet["parts"]["scan"])
+
     def test_a_real_run_has_a_map_and_says_that_it_has_no_path(self):
         done = self.pollab("run", self.study, "--backend", "shm", "--variant", "full", "--explain",
                            "--out", "out", *settings(workload__iterations=2, workload__warmup=0))

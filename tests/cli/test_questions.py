@@ -31,7 +31,8 @@ class Questions(CliTest):
         self.assertRegex(text, r"sleep frees .*; block beats it")
 
     def test_a_separate_signal_loses_only_a_small_collective_with_a_spare_core(self):
-        rows, _ = self.settle("questions/signal-and-priority")
+        rows, text = self.settle("questions/signal-and-priority")
+        self.assertIn("on time between platform.cores_per_node=1 and 2.\n", text)
         self.assertEqual(self.verdicts(rows, "separate"),
                          ["better", "no clear difference", "better",
                           "better", "no clear difference", "trade"])
@@ -67,3 +68,4 @@ class Questions(CliTest):
         _, text = self.settle("progress-threads", *settings(
             workload__bytes="1 MiB", platform__cores_per_node=2, workload__iterations=10))
         self.assertRegex(text, r"rendezvous hides [\d.]+% more of the transfer .* interrupts")
+        self.assertRegex(text, r"polling hides .* for .* more of the core")

@@ -65,6 +65,35 @@ class TheMeasure(VerdictTest):
         self.compare(*gate, "--variant", "starving", "--variant", "even")
         self.compare(*gate, "--measure", "pinned_mib_per_rank")
 
+    def test_a_gate_that_it_could_not_fail_does_not_pass(self):
+        self.assert_refused(["compare", self.write(SERVER), "--fail-if-slower", "100%"],
+                            "fairness cannot fall")
+        said = self.compare(self.write(BARRIER + TWO_VARIANTS), "--measure", "bandwidth_mb_s",
+                            "--fail-if-slower", "5%", status=1).stderr
+        self.assertIn("the gate fails, since no run reports bandwidth_mb_s", said)
+
+    def test_first_place_says_how_little_it_may_mean(self):
+        scenario = wires(1000, 2000) + "[[rule]]\nwhen.variant = 'v0'\nabove.ranks = 2\n" \
+                                       "platform.pcie_latency = '2 us'\n"
+        arguments = [self.write(scenario), "--measure", "time_us,cpu_busy_fraction",
+                     *settings(engine__fast_path="[off, always]")]
+        self.assertIn("first place, but with a lead at only 2 of 4 points, so the choice depends "
+                      "on the case. That leaves out CPU use.\n",
+                      self.compare(*arguments, *settings(ranks=[2, 4])).stdout)
+        self.assertIn("takes first place. That leaves", self.compare(*arguments).stdout)
+
+    def test_a_saving_is_not_rounded_up_to_the_whole(self):
+        done = self.compare(self.write(LATE), *settings(workload__delay="100 ms"))
+        self.assertIn("block frees over 99.9% of the core", done.stdout)
+
+    def test_a_steps_column_is_one_and_is_suggested(self):
+        study = self.write('ranks = 2\nworkload = {pattern = "steps", iterations = 2, '
+                           'step = [{name = "Meet", pattern = "barrier"}]}\n')
+        rows = self.compared(study, "--measure", "step.Meet.max_us")["rows"]
+        self.assertEqual(rows[0]["measure"], "step.Meet.max_us")
+        self.assert_refused(["compare", study, "--measure", "step.meet.max_us"],
+                            '"step.Meet.max_us"')
+
     def test_it_is_saved_and_can_be_changed_without_running_again(self):
         self.pollab("run", self.write(SERVER), "--out", "out")
         rows = (self.folder / "out/rows.jsonl").read_bytes()
@@ -98,7 +127,7 @@ class TheMeasure(VerdictTest):
         self.assertIn("no run here reports fairness, so variants are judged on time_us",
                       self.compare(*arguments).stderr)
         self.assertIn("no run reports fairness",
-                      self.compare(*arguments, "--fail-if-slower", "900%", status=1).stderr)
+                      self.compare(*arguments, "--fail-if-slower", "90%", status=1).stderr)
 
     def test_a_mistake_names_its_place_and_remedy(self):
         for head, *phrases in [("measure = 'fairnes'", ":1: measure", '"fairness"'),
@@ -157,10 +186,12 @@ class SavedResults(VerdictTest):
         self.assertRegex(said, r"platform.link_latency was .* in before, and is now 2 us\.")
 
         larger = [*gate, *settings(engine__ring_slots=1024)]
-        self.compare(*larger)
+        self.assertIn("pinned memory has grown since before for default at ranks=2, and is not",
+                      self.compare(*larger).stderr)
         said = self.compare(*larger, "--measure", "time_us,pinned_mib_per_rank", status=1).stderr
         self.assertIn("worse than its run in before in pinned_mib_per_rank", said)
         self.assertNotIn("slower", said)
+        self.assertNotIn("not judged", said)
         self.assertEqual(contents(self.folder / "before"), saved)
 
     def test_rows_pair_by_name_and_value_and_not_by_position(self):

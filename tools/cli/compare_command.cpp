@@ -21,10 +21,12 @@ namespace {
 /// For runs that vary by chance, of which one cannot show a difference.
 constexpr std::int64_t default_repetitions = 5;
 
-double parse_margin(const std::string& text) {
+double parse_margin(const std::string& text, const Scenario& scenario) {
   if (!text.ends_with('%')) throw InputError("--fail-if-slower: write a percentage, such as 5%");
   const Setting percent{.kind = SettingKind::real, .unit = "%", .maximum = 1e6};
-  return std::get<double>(parse_option("--fail-if-slower", percent, text)) / 100;
+  const double margin = std::get<double>(parse_option("--fail-if-slower", percent, text)) / 100;
+  check_margin_is_reachable(scenario, margin);
+  return margin;
 }
 
 /// Says on standard error why not.
@@ -99,7 +101,7 @@ class CompareCommand final : public SweepCommand {
     if (!gate_.empty()) {
       if (shard.count > 1)
         throw InputError("--fail-if-slower needs the whole sweep, not a --shard");
-      margin_ = parse_margin(gate_);
+      margin_ = parse_margin(gate_, plan.scenario());
       baseline_ ? check_gate_can_fail(plan, *baseline_) : check_gate_can_fail(plan);
     }
     return plan;
@@ -109,7 +111,7 @@ class CompareCommand final : public SweepCommand {
     if (sensitivity_ || ranges_ || !costs_.empty()) return false;
     if (!baseline_folder_.empty()) baseline_ = load_baseline(baseline_folder_);
     if (gate_.empty()) return true;
-    margin_ = parse_margin(gate_);
+    margin_ = parse_margin(gate_, saved.scenario);
     // Where the gate could not fail, making the plan says why.
     return saved.shard.count == 1 && notices_of_lone_runs(saved).empty() &&
            (baseline_ ? notices_of_lone_runs(baseline_->results.record).empty()
@@ -153,8 +155,11 @@ class CompareCommand final : public SweepCommand {
       std::vector<NamedTable> tables = tabulate_comparison(ranges(), against);
       if (with_trials)
         tables.push_back({"sensitivity", tabulate_trials(run_trials(*plan, results, resources))});
-      if (explain_)
-        tables.emplace_back("critical_path", tabulate_critical_paths(record, comparison));
+      if (explain_) {
+        Table paths = tabulate_critical_paths(record, comparison);
+        if (against) add_baseline_differences(paths, *against);
+        tables.emplace_back("critical_path", std::move(paths));
+      }
       std::cout << format_json(tables);
     }
     std::cout.flush();

@@ -28,10 +28,12 @@ std::optional<std::string> main_phase(const CriticalPath& own, const CriticalPat
                                       PathPart part, double difference_us) {
   if (own.phases.size() < 2 && other.phases.size() < 2) return std::nullopt;
   std::map<std::string, double> shares;
-  for (const PhaseTimes& phase : own.phases) shares[phase.name] += phase.parts[part] / difference_us;
+  for (const PhaseTimes& phase : own.phases)
+    shares[phase.name] += phase.parts[part] / difference_us;
   for (const PhaseTimes& phase : other.phases)
     shares[phase.name] -= phase.parts[part] / difference_us;
-  const auto most = std::ranges::max_element(shares, {}, [](const auto& one) { return one.second; });
+  const auto most =
+      std::ranges::max_element(shares, {}, [](const auto& one) { return one.second; });
   return most->second > 0.5 && !most->first.empty() ? std::optional{most->first} : std::nullopt;
 }
 
@@ -60,31 +62,35 @@ std::string describe_parts(const RunRecord& record, const CriticalPath& own,
 
 }  // namespace
 
+std::optional<PathDifference> path_difference(const RunRecord& record, const NamedEntry& own,
+                                              const NamedEntry& other, double tolerance) {
+  if (!has_path(own.entry) || !has_path(other.entry)) return std::nullopt;
+  const Measurement& mean = own.entry.mean;
+  const Measurement& others = other.entry.mean;
+  PathDifference difference{.time_us = mean.time_us - others.time_us};
+  const std::string amount = amount_of(difference.time_us);
+  const std::optional<Ratio> ratio = paired_ratio(own.entry.timings, other.entry.timings);
+  if (std::abs(difference.time_us) <= tolerance * std::min(mean.time_us, others.time_us)) {
+    difference.sentence = fmt::format("{} ties with {} on time.", own.name, other.name);
+  } else if (ratio && !ratio->clear) {
+    difference.sentence =
+        fmt::format("{} and {} differ by {}, which may be chance.", own.name, other.name, amount);
+  } else {
+    const std::string parts =
+        describe_parts(record, *mean.critical_path, *others.critical_path, difference);
+    difference.sentence =
+        fmt::format("{} takes {} {} than {}: {}.", own.name, amount,
+                    difference.time_us > 0 ? "longer" : "less", other.name, parts);
+  }
+  return difference;
+}
+
 std::optional<PathDifference> path_difference(const RunRecord& record, const Comparison& comparison,
                                               const Cell& cell, const Entry& entry) {
   const Entry* first = cell.find(0);
   if (first == nullptr || entry.variant == 0 || entry.twin == std::size_t{0}) return std::nullopt;
-  const std::optional<CriticalPath>& own = entry.mean.critical_path;
-  const std::optional<CriticalPath>& other = first->mean.critical_path;
-  if (!own || !other || entry.status != JobStatus::ok || first->status != JobStatus::ok)
-    return std::nullopt;
-
-  const std::string name = record.variants[entry.variant].shown_at(cell.number);
-  const std::string rival = record.variants[0].shown_at(cell.number);
-  PathDifference difference{.time_us = entry.mean.time_us - first->mean.time_us};
-  const std::optional<Ratio> ratio = paired_ratio(entry.timings, first->timings);
-  if (std::abs(difference.time_us) <= comparison.tolerance * first->mean.time_us) {
-    difference.sentence = fmt::format("{} ties with {} on time.", name, rival);
-  } else if (ratio && !ratio->clear) {
-    difference.sentence = fmt::format("{} and {} differ by {}, which may be chance.", name, rival,
-                                      amount_of(difference.time_us));
-  } else {
-    const std::string parts = describe_parts(record, *own, *other, difference);
-    difference.sentence = fmt::format("{} takes {} {} than {}: {}.", name,
-                                      amount_of(difference.time_us),
-                                      difference.time_us > 0 ? "longer" : "less", rival, parts);
-  }
-  return difference;
+  return path_difference(record, {record.variants[entry.variant].shown_at(cell.number), entry},
+                         {record.variants[0].shown_at(cell.number), *first}, comparison.tolerance);
 }
 
 std::string shown_phase(const std::string& name) {

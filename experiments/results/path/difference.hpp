@@ -8,14 +8,30 @@
 
 namespace pollab {
 
+/// With what a sentence calls it.
+struct NamedEntry {
+  std::string name;
+  const Entry& entry;
+};
+
 struct PathDifference {
   /// The one that differs most, in the direction of the whole. Nothing if the times are a tie.
   std::optional<PathPart> part;
-  /// Both are the entry's less the first variant's.
+  /// Both are the entry's less the other's.
   double part_us = 0;
   double time_us = 0;
   std::string sentence;
 };
+
+[[nodiscard]] inline bool has_path(const Entry& entry) {
+  return entry.status == JobStatus::ok && entry.mean.critical_path;
+}
+
+/// Nothing without both paths.
+[[nodiscard]] std::optional<PathDifference> path_difference(const RunRecord& record,
+                                                            const NamedEntry& own,
+                                                            const NamedEntry& other,
+                                                            double tolerance);
 
 /// Against the first variant. Nothing for that one, for a twin of it, or without both paths.
 [[nodiscard]] std::optional<PathDifference> path_difference(const RunRecord& record,

@@ -19,8 +19,7 @@ template <class Visit>
 void for_each_path(const Comparison& comparison, Visit visit) {
   for (const Cell& cell : comparison.cells) {
     for (const Entry& entry : cell.entries) {
-      if (entry.status == JobStatus::ok && entry.mean.critical_path)
-        visit(cell, entry, *entry.mean.critical_path);
+      if (has_path(entry)) visit(cell, entry, *entry.mean.critical_path);
     }
   }
 }
@@ -134,6 +133,14 @@ Table tabulate_critical_paths(const RunRecord& record, const Comparison& compari
     table.push_back(std::move(line));
   });
   return table;
+}
+
+void add_baseline_differences(Table& paths, const BaselineComparison& against) {
+  auto line = paths.begin();
+  for (const SavedPair& pair : against.pairs) {
+    if (has_path(pair.present))
+      (line++)->push_back(json_field("baseline_difference", write_difference(pair.path_change)));
+  }
 }
 
 void add_path_columns(Table& entries, const Comparison& comparison) {

@@ -6,6 +6,7 @@
 
 #include "pollab/experiments/results/comparison.hpp"
 #include "pollab/experiments/results/table.hpp"
+#include "pollab/experiments/results/verdict/baseline.hpp"
 
 namespace pollab {
 
@@ -18,6 +19,8 @@ namespace pollab {
 
 /// For JSON alone, since some fields are objects: a line for each entry that has a path.
 [[nodiscard]] Table tabulate_critical_paths(const RunRecord& record, const Comparison& comparison);
+/// Adds to those lines how each differs from its saved self.
+void add_baseline_differences(Table& paths, const BaselineComparison& against);
 
 /// Adds a column for each part to the lines of `tabulate_entries`.
 void add_path_columns(Table& entries, const Comparison& comparison);

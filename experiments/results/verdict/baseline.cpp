@@ -100,6 +100,8 @@ BaselineComparison compare_with_baseline(const RunRecord& record, const Comparis
           saved_entries.find(pairing_key(record, saved_record, entry.variant, cell.coordinates));
       if (found != saved_entries.end()) {
         pair.saved = *found->second;
+        pair.path_change = path_difference(
+            record, {pair.who, entry}, {result.saved_name(), *pair.saved}, comparison.tolerance);
         paired.insert(found->second);
       }
       judge_pair(pair, comparison.tolerance);

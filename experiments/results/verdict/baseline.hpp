@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pollab/experiments/results/comparison.hpp"
+#include "pollab/experiments/results/path/difference.hpp"
 #include "pollab/experiments/results/verdict/setting_changes.hpp"
 
 namespace pollab {
@@ -26,6 +27,8 @@ struct SavedPair {
   /// One for each measure.
   std::vector<std::optional<Contrast>> contrasts;
   Verdict verdict = Verdict::not_compared;
+  /// Nothing unless both have a critical path.
+  std::optional<PathDifference> path_change;
 };
 
 struct BaselineComparison {
@@ -37,6 +40,9 @@ struct BaselineComparison {
   /// The saved entries that nothing was paired with, each as `SavedPair::who`.
   std::vector<std::string> left_over;
   std::vector<SettingChange> changes;
+
+  /// What a sentence calls a pair's saved side.
+  [[nodiscard]] std::string saved_name() const { return "its run in " + folder; }
 };
 
 /// Throws InputError, which begins with the option, if the folder cannot be read.

@@ -66,6 +66,33 @@ std::string first_of(const std::vector<std::string>& points) {
                             : fmt::format("{} and {} more", points.front(), points.size() - 1);
 }
 
+template <class Test>
+std::vector<std::string> pairs_where(const BaselineComparison& against, Test holds) {
+  std::vector<std::string> points;
+  for (const SavedPair& pair : against.pairs) {
+    if (holds(pair)) points.push_back(pair.who);
+  }
+  return points;
+}
+
+/// Those that pin more than they did, unless a measure watches that.
+std::vector<std::string> unjudged_growth(const BaselineComparison& against) {
+  const auto is_memory = [](const Measure& measure) { return measure.unit == "MiB"; };
+  if (std::ranges::any_of(against.measures, is_memory)) return {};
+  const auto pinned = [](const Entry& entry) {
+    return mebibytes(entry.mean.footprint.pinned_bytes);
+  };
+  return pairs_where(against, [&](const SavedPair& pair) {
+    return pair.saved && pair.saved->status == JobStatus::ok &&
+           pinned(pair.present) > (1 + against.tolerance) * pinned(*pair.saved);
+  });
+}
+
+bool lacks_saved_path(const SavedPair& pair) {
+  return has_path(pair.present) && pair.saved && pair.saved->status == JobStatus::ok &&
+         !has_path(*pair.saved);
+}
+
 }  // namespace
 
 std::string format_baseline(const RunRecord& record, const BaselineComparison& against) {
@@ -73,6 +100,7 @@ std::string format_baseline(const RunRecord& record, const BaselineComparison& a
   for (const SavedPair& pair : against.pairs) {
     if (const std::string change = describe_pair(pair, against.tolerance); !change.empty())
       sentences += fmt::format("{} {}.\n", pair.who, change);
+    if (pair.path_change && pair.path_change->part) sentences += pair.path_change->sentence + '\n';
   }
   const auto ties = static_cast<std::size_t>(
       std::ranges::count(against.pairs, Verdict::unclear, &SavedPair::verdict));
@@ -96,15 +124,23 @@ std::vector<std::string> notices_of_baseline(const BaselineComparison& against) 
         "{} was {} in {}, and is now {}{}{}.", change.key, change.saved, against.folder,
         change.present, change.variants.empty() ? "" : ", for ", list_in_words(change.variants)));
   }
-  std::vector<std::string> added;
-  for (const SavedPair& pair : against.pairs) {
-    if (!pair.saved) added.push_back(pair.who);
-  }
+  const auto added = pairs_where(against, [](const SavedPair& pair) { return !pair.saved; });
   if (!added.empty())
     notices.push_back(fmt::format("{} has no saved run for {}.", against.folder, first_of(added)));
   if (!against.left_over.empty()) {
     notices.push_back(fmt::format("{} also has {}, with nothing here to pair with.", against.folder,
                                   first_of(against.left_over)));
+  }
+  if (const auto grown = unjudged_growth(against); !grown.empty()) {
+    notices.push_back(fmt::format(
+        "pinned memory has grown since {} for {}, and is not judged; add pinned_mib_per_rank to "
+        "the measure.",
+        against.folder, first_of(grown)));
+  }
+  if (const auto pathless = pairs_where(against, lacks_saved_path); !pathless.empty()) {
+    notices.push_back(fmt::format(
+        "{} has no critical path for {}, so a change gets no cause; save it with --explain.",
+        against.folder, first_of(pathless)));
   }
   return notices;
 }

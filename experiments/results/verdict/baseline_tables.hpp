@@ -9,11 +9,11 @@
 
 namespace pollab {
 
-/// A table, and a sentence for each variant that has changed.
+/// A table, and a sentence for each variant that has changed, and on why if the paths say.
 [[nodiscard]] std::string format_baseline(const RunRecord& record,
                                           const BaselineComparison& against);
 
-/// The settings that have changed, and the points that only one side has.
+/// The settings that have changed, what only one side has, and memory that grew unjudged.
 [[nodiscard]] std::vector<std::string> notices_of_baseline(const BaselineComparison& against);
 
 /// Ends each line of `tabulate_entries` with the saved figures, and the verdict against them.

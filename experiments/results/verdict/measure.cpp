@@ -9,6 +9,8 @@
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/results/device_view.hpp"
+#include "pollab/experiments/scenario/steps.hpp"
+#include "pollab/experiments/workloads/step_names.hpp"
 
 namespace pollab {
 namespace {
@@ -63,7 +65,6 @@ std::vector<Measure> collect_measures() {
   for (const Column& column : result_columns()) add(column.name);
   for (const ExtraColumn& extra : extra_columns()) add(std::string(extra.name));
   for (const DeviceColumn& seen : device_columns()) add(std::string(seen.name));
-  for (const DeviceColumn& seen : device_columns()) add(std::string(seen.name));
   return measures;
 }
 
@@ -71,13 +72,13 @@ std::vector<Measure> collect_measures() {
   reject({.key = "measure", .origin = judging.origin}, cause);
 }
 
-/// A step's columns are named after it, as in "step.exchange.mean_us".
-bool is_column_of_step(const Scenario& scenario, const std::string& name) {
-  if (!name.starts_with("step.") || !(name.ends_with(".mean_us") || name.ends_with(".max_us")))
-    return false;
-  const std::string prefix = "workload." + name.substr(0, name.rfind('.') + 1);
-  return std::ranges::any_of(scenario.settings,
-                             [&](const Assignment& each) { return each.key.starts_with(prefix); });
+std::vector<Measure> measures_open_to(const Scenario& scenario) {
+  std::vector<Measure> measures = all_measures();
+  for (const std::string& step : step_names(scenario)) {
+    for (const std::string& column : {mean_column_of_step(step), max_column_of_step(step)})
+      measures.push_back({.column = column, .label = column, .unit = "us"});
+  }
+  return measures;
 }
 
 bool may_report(const ExtraColumn& extra, const std::string& pattern) {
@@ -103,18 +104,15 @@ const Measure* find_measure(std::string_view column) {
 }
 
 std::vector<Measure> measures_of(const Scenario& scenario) {
+  const std::vector<Measure> open = measures_open_to(scenario);
   std::vector<Measure> measures;
   for (const std::string& name : scenario.judging.measures) {
-    if (const Measure* measure = find_measure(name)) {
-      measures.push_back(*measure);
-      continue;
-    }
-    if (is_column_of_step(scenario, name)) {
-      measures.push_back({.column = name, .label = name, .unit = "us"});
+    if (const auto found = std::ranges::find(open, name, &Measure::column); found != open.end()) {
+      measures.push_back(*found);
       continue;
     }
     std::vector<std::string> known;
-    for (const Measure& measure : all_measures()) known.push_back(measure.column);
+    for (const Measure& measure : open) known.push_back(measure.column);
     const auto begun = std::ranges::find_if(
         known, [&](const std::string& column) { return column.starts_with(name); });
     refuse_measure(scenario.judging,
@@ -160,6 +158,8 @@ std::optional<double> value_of(const Measure& measure, const Row& row) {
   if (row.outcome.status != JobStatus::ok) return std::nullopt;
   const Measurement& measurement = row.outcome.measurement;
   if (measure.is_time()) return measurement.time_us;
+  // The column is zero where there is no payload, as in a barrier.
+  if (measure.column == "bandwidth_mb_s" && measurement.bandwidth_mb_s == 0) return std::nullopt;
   if (const auto own = measurement.extras.find(measure.column); own != measurement.extras.end())
     return own->second;
   const auto column = std::ranges::find(result_columns(), measure.column, &Column::name);

@@ -21,6 +21,7 @@ constexpr ShareWords share_words[] = {
     {"overlap_fraction", "hides", "more of the transfer", "of the transfer in overlap"}};
 
 std::string as_percent(double share) {
+  if (share >= 0.9995 && share < 1) return "over 99.9%";
   return fmt::format("{:.{}f}%", 100 * share,
                      share < 0.1 || (share > 0.99 && share < 0.9995) ? 1 : 0);
 }

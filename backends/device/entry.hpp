@@ -32,7 +32,7 @@ inline constexpr BackendEntry entry{
     // Each thread has a core that nothing disturbs, and no memory is shared or evicted.
     .ignores_keys =
         "workload.shared_globals workload.working_set platform.noise_* platform.cores_per_node "
-        "platform.literal_tests platform.stack_bytes platform.shm_* platform.cross_* "
+        "platform.stack_bytes platform.shm_* platform.cross_* "
         "platform.cores_per_cache platform.memory_bandwidth",
     .check_job = is_built ? check_job : nullptr,
     .notes_on_platform_file = is_built ? sim::notes_on_platform_file : nullptr,

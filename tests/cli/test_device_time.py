@@ -87,10 +87,19 @@ class DeviceTimeTest(CliTest):
         self.assertIn("engine.stall_timeout",
                       self.on_device(2, "lives", "tests", options=options, status=1).stderr)
 
+    def test_a_hang_in_a_loop_of_probes_names_the_call(self):
+        options = FREE + settings(engine__stall_timeout="15 ms", platform__library_cost="5 us")
+        self.assertRegex(self.on_device(2, "lives", "tests", options=options, status=1).stderr,
+                         r"waiting in\n    P?MPI_Iprobe .*\n    tests ")
+
     def test_polls_have_no_limit_if_literal_tests_is_zero(self):
         options = FREE + settings(engine__stall_timeout="150 ms", platform__literal_tests=0)
-        self.assertIn("engine.stall_timeout",
-                      self.on_device(2, "lives", "hangs", options=options, status=1).stderr)
+        report = self.on_device(2, "lives", "hangs", options=options, status=1).stderr
+        self.assertIn("engine.stall_timeout", report)
+        self.assertNotIn("literal_tests", report)
+
+    def test_a_timer_of_the_host_is_waited_for_and_named(self):
+        self.assertIn("timerfd_settime, which goes by", self.on_device(1, "lives", "ticks").stderr)
 
     def test_a_job_under_nohup_outlives_its_terminal(self):
         done = subprocess.run(["nohup", POLLAB, "exec", "-n", "2", "--backend", "device", "--",

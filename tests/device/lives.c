@@ -15,6 +15,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -175,6 +176,13 @@ static void floods(void) {
   printf("moved %ld %ld\n", (long)written, received);
 }
 
+static void ticks(void) {
+  const int timer = timerfd_create(CLOCK_MONOTONIC, 0);
+  long count = 0;
+  timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 300000000}, NULL);
+  if (read(timer, &count, sizeof count) < 0) exit(1);
+}
+
 static void locks(void) {
   const double began = MPI_Wtime();
   const int file = open("/dev/shm/lock", O_CREAT | O_RDWR, 0600);
@@ -207,7 +215,7 @@ int main(int count, char** words) {
                {"children", children}, {"probes", probes},   {"computes", computes},
                {"hangs", hangs},       {"crashes", crashes}, {"counts", counts},
                {"overlaps", overlaps}, {"tests", tests},     {"floods", floods},
-               {"locks", locks}};
+               {"locks", locks},       {"ticks", ticks}};
   for (int word = 1; word < count; ++word) {
     for (size_t one = 0; one < sizeof cases / sizeof *cases; ++one) {
       if (strcmp(words[word], cases[one].name) == 0) cases[one].run();

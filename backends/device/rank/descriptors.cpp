@@ -53,9 +53,11 @@ Reach reach_of(int descriptor) {
     return Reach::outside;
   }
   if (S_ISSOCK(status.st_mode)) return Reach::job;
-  // Events and epoll sets have no type.
-  const bool is_local = (status.st_mode & S_IFMT) == 0 ||
-                        (S_ISFIFO(status.st_mode) && has_both_ends(descriptor, status));
+  // Events and epoll sets have no type. Nor have timers, which the host's clock sets off.
+  itimerspec left{};
+  const bool is_local =
+      ((status.st_mode & S_IFMT) == 0 && to_kernel(SYS_timerfd_gettime, descriptor, &left) < 0) ||
+      (S_ISFIFO(status.st_mode) && has_both_ends(descriptor, status));
   return is_local ? Reach::rank : Reach::outside;
 }
 

@@ -76,7 +76,10 @@ std::string describe_stack() {
     Dl_info place{};
     void* object = nullptr;
     if (dladdr1(reinterpret_cast<void*>(address), &place, &object, RTLD_DL_LINKMAP) == 0) continue;
-    if (place.dli_fbase == own.dli_fbase) continue;
+    // A thread that is stopped on its way into or out of an MPI call has only the stand-in to show.
+    const bool names_call = text.empty() && place.dli_sname != nullptr &&
+                            std::string_view{place.dli_sname}.find("MPI_") <= 1;
+    if (place.dli_fbase == own.dli_fbase && !names_call) continue;
     const std::string line = describe_frame(address, place, *static_cast<link_map*>(object));
     text += line;
     if (line.starts_with("main ")) break;

@@ -84,6 +84,8 @@ template <Fabric F>
 void Engine<F>::fast_forward(double factor) {
   constexpr double most_packets = std::numeric_limits<std::uint32_t>::max();
   for (Peer* peer : peers_.busiest_first()) {
+    // A long run has returned credits to a one-way sender, and so has connected to it.
+    if (peer->next_sequence_out == 0) return_credits(*peer);
     if (!peer->may_earn_ring || peer->next_sequence_in == 0 || peer->rank == rank_) continue;
     consider_ring_for(
         *peer, static_cast<std::uint32_t>(std::min(most_packets, factor * peer->next_sequence_in)));

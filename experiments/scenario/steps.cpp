@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/experiments/scenario/point.hpp"
 #include "pollab/experiments/scenario/step_tables.hpp"
 #include "pollab/experiments/scenario/toml_values.hpp"
 #include "pollab/experiments/workloads/step_names.hpp"
@@ -44,6 +45,16 @@ std::optional<std::string> step_begun_by(const Assignment& assignment) {
   return own->step;
 }
 
+void check_patterns_can_be_steps(const Assignment& pattern) {
+  for (const SettingValue& value : pattern.values) {
+    const std::string name = boost::to_lower_copy(plain_text(value));
+    if (!is_whole_program(name)) continue;
+    reject(pattern, fmt::format("a {} is a whole run, so it cannot be a step; make it the "
+                                "workload.pattern, or give its traffic to a \"matrix\" step",
+                                name));
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> name_steps(const toml::array& steps, const std::string& path) {
@@ -68,7 +79,10 @@ std::vector<std::string> name_steps(const toml::array& steps, const std::string&
 std::vector<std::string> step_names(const Scenario& scenario) {
   std::vector<std::string> names;
   for (const Assignment& assignment : scenario.settings) {
-    if (const auto name = step_begun_by(assignment)) names.push_back(*name);
+    const std::optional<std::string> name = step_begun_by(assignment);
+    if (!name) continue;
+    check_patterns_can_be_steps(assignment);
+    names.push_back(*name);
     if (names.size() > max_steps)
       reject(assignment, fmt::format("a workload may have at most {} steps", max_steps));
   }

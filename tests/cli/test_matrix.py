@@ -84,6 +84,14 @@ class Matrix(CliTest):
         last.unlink()
         self.assert_refused(run, "rank 2 of 3")
 
+    def test_a_file_that_may_not_mean_what_it_says_is_noted(self):
+        self.write(CSV, "traffic.csv")
+        self.assertNotIn("traffic.csv", self.pollab("run", "study.toml").stderr)
+        self.write("source,destination,messages,bytes\n1,2,1,10", "traffic.csv")
+        notes = self.pollab("run", "study.toml").stderr
+        self.assertIn("cut short", notes)
+        self.assertIn("count from 0", notes)
+
     def test_results_keep_the_checksum(self):
         self.write(CSV, "traffic.csv")
         self.pollab("run", "study.toml", "--out", "out")

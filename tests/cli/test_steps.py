@@ -29,6 +29,11 @@ class Steps(CliTest):
         self.assertEqual(float(row["step.compute.mean_us"]), 50)
         self.assertIn("Time by step", self.pollab("run", "study.toml").stdout)
 
+    def test_a_steady_start_has_made_the_connections_that_credits_need(self):
+        free, costly = self.rows(self.write(STEPS), *settings(
+            engine__fast_path="always", engine__ring_slots=4, platform__connection_cost=[0, "1ms"]))
+        self.assertAlmostEqual(float(costly["time_us"]), float(free["time_us"]), delta=0.5)
+
     def test_a_cold_start_says_how_to_get_them(self):
         done = self.pollab("run", self.write(STEPS), "--set", "workload.start=cold")
         self.assertIn("workload.start=steady", done.stderr)
@@ -70,6 +75,7 @@ class Steps(CliTest):
                 ('pattern = "compute"', "", "study.toml:11", "this step needs one"),
                 ('"incast"', '"incats"', "study.toml:16", 'did you mean "incast"'),
                 ('"incast"', '"steps"', "study.toml:16"),
+                ('"incast"', '"replay"', "study.toml:16", "cannot be a step"),
                 ('"incast"', '["incast", "halo"]', "needs a name"),
                 ("every = 5", 'name = "exchange"', "study.toml:17", "two steps"),
                 ("every = 5", 'name = "a.b"', "study.toml:17", "dot"),

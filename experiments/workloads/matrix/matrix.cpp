@@ -116,10 +116,20 @@ Matrix read_matrix(const fs::path& path) {
           "monitoring; save a spreadsheet as CSV in UTF-8",
           file.string())};
     }
+    if (csv && !body.ends_with('\n') && !body.ends_with('\r'))
+      matrix.notes.emplace_back("its last row has no line end; check that it is not cut short.");
     monitoring.end_file(file);
   }
   monitoring.end(path, matrix);
   if (matrix.flows.empty()) throw InputError{path.string() + " lists no messages"};
+  const auto has_rank_0 = [](const Flow& flow) {
+    return flow.source == 0 || flow.destination == 0;
+  };
+  if (csv && std::ranges::none_of(matrix.flows, has_rank_0)) {
+    matrix.notes.emplace_back(
+        "rank 0 neither sends nor receives; ranks count from 0, so a file that counts from 1 gains "
+        "an idle one.");
+  }
   return matrix;
 }
 

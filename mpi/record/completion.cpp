@@ -34,7 +34,7 @@ class NamedRequests {
   void note_complete(int index, int place) {
     if (index < 0 || numbers_[static_cast<std::size_t>(index)] == 0) return;
     const std::int32_t number = std::exchange(numbers_[static_cast<std::size_t>(index)], 0);
-    recorder_.completion.list.push_back(number);
+    list(number);
     if (recorder_.requests.at(number).needs_status())
       outcomes_.push_back(outcome_of(number, static_cast<std::size_t>(place)));
     recorder_.requests.remove(number);
@@ -44,7 +44,7 @@ class NamedRequests {
     trace::Event& event = recorder_.completion;
     event.unit = std::ssize(event.list);
     for (const std::int32_t number : numbers_) {
-      if (number != 0) event.list.push_back(number);
+      if (number != 0) list(number);
     }
     if (event.list.empty()) return;
     if (event.unit == 0) {
@@ -59,6 +59,12 @@ class NamedRequests {
   }
 
  private:
+  void list(std::int32_t number) {
+    recorder_.completion.list.push_back(number);
+    if (const std::int32_t send = recorder_.requests.at(number).send_half)
+      recorder_.completion.list.push_back(send);
+  }
+
   [[nodiscard]] trace::Event outcome_of(std::int32_t number, std::size_t place) const {
     static const Query was_cancelled{"PMPI_Test_cancelled"};
     const Word status = recorder_.mpi.status_at(statuses_, place);
@@ -137,9 +143,11 @@ std::int32_t record_call_on(Call& call, trace::Kind kind, const void* request) {
   const std::int32_t number =
       recorder.requests.find(recorder.mpi.handle_at(request), reinterpret_cast<Word>(request));
   if (!call.forward() || number == 0) return 0;
-  trace::Event event{kind};
-  event.request = number;
-  recorder.events.add(event);
+  for (const std::int32_t half : {number, recorder.requests.at(number).send_half}) {
+    trace::Event event{kind};
+    event.request = half;
+    if (half != 0) recorder.events.add(event);
+  }
   return number;
 }
 

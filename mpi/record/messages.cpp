@@ -74,16 +74,27 @@ void on_receive(Call& call, Word buffer, int count, Handle type, int from, int t
   call.recorder->post(event);
 }
 
+struct Halves {
+  Event receive;
+  Event send;
+};
+
+Halves halves_of(Recorder& recorder, const Side& out, const Side& in, Handle comm) {
+  Halves halves{message_event(recorder, Kind::receive, in, comm),
+                message_event(recorder, Kind::send, out, comm)};
+  if (out.buffer == in.buffer && halves.send.bytes > 0 && halves.receive.bytes > 0)
+    halves.send.set(Flag::packed);
+  return halves;
+}
+
 /// As libraries make it: a receive, a send, and a wait for both.
 void exchange(Call& call, const Side& out, const Side& in, Handle comm, Word& status) {
   SiteMpi::Status own{};
   call.ask_for_status(status, &own);
   if (!call.forward()) return;
   Recorder& recorder = *call.recorder;
-  Event receive = message_event(recorder, Kind::receive, in, comm);
+  auto [receive, send] = halves_of(recorder, out, in, comm);
   take_match(receive, recorder.mpi, status);
-  Event send = message_event(recorder, Kind::send, out, comm);
-  if (out.buffer == in.buffer && send.bytes > 0 && receive.bytes > 0) send.set(Flag::packed);
 
   Event wait{Kind::complete};
   for (Event* half : {&receive, &send}) {
@@ -106,6 +117,33 @@ void on_replace(Call& call, Word buffer, int count, Handle type, int to, int sen
                 int tag, Handle comm, Word& status) {
   exchange(call, {buffer, count, type, to, send_tag}, {buffer, count, type, from, tag}, comm,
            status);
+}
+
+void begin_exchange(Call& call, const Side& out, const Side& in, Handle comm, Word request) {
+  if (!call.forward()) return;
+  Recorder& recorder = *call.recorder;
+  auto [receive, send] = halves_of(recorder, out, in, comm);
+  // MPICH's status for this request need not say what the wildcard took.
+  if (receive.has(Flag::any_source) || receive.has(Flag::any_tag))
+    return recorder.name_call(Kind::call_unknown, std::string{call.name} + " with a wildcard");
+  recorder.post(receive, request);
+  const std::int32_t send_half = recorder.requests.numbers.take();
+  send.request = recorder.requests.at(static_cast<std::int32_t>(receive.request)).send_half =
+      send_half;
+  recorder.post(send);
+}
+
+void on_begin_exchange(Call& call, Word data, int send_count, Handle send_type, int to,
+                       int send_tag, Word buffer, int count, Handle type, int from, int tag,
+                       Handle comm, Word request) {
+  begin_exchange(call, {data, send_count, send_type, to, send_tag},
+                 {buffer, count, type, from, tag}, comm, request);
+}
+
+void on_begin_replace(Call& call, Word buffer, int count, Handle type, int to, int send_tag,
+                      int from, int tag, Handle comm, Word request) {
+  begin_exchange(call, {buffer, count, type, to, send_tag}, {buffer, count, type, from, tag}, comm,
+                 request);
 }
 
 void on_start_all(Call& call, int count, const char* requests) {
@@ -207,6 +245,8 @@ POLLAB_INTERCEPT(Irecv, 7, on_receive_request<Posting::at_once>);
 POLLAB_INTERCEPT(Recv_init, 7, on_receive_request<Posting::persistent>);
 POLLAB_INTERCEPT(Sendrecv, 12, on_exchange);
 POLLAB_INTERCEPT(Sendrecv_replace, 9, on_replace);
+POLLAB_INTERCEPT(Isendrecv, 12, on_begin_exchange);
+POLLAB_INTERCEPT(Isendrecv_replace, 9, on_begin_replace);
 POLLAB_INTERCEPT(Start, 1, on_start);
 POLLAB_INTERCEPT(Startall, 2, on_start_all);
 POLLAB_INTERCEPT(Probe, 4, on_probe);

@@ -97,8 +97,6 @@ POLLAB_UNKNOWN(Bcast_init, 7);
 POLLAB_UNKNOWN(Exscan_init, 8);
 POLLAB_UNKNOWN(Gather_init, 10);
 POLLAB_UNKNOWN(Gatherv_init, 11);
-POLLAB_UNKNOWN(Isendrecv, 12);
-POLLAB_UNKNOWN(Isendrecv_replace, 9);
 POLLAB_UNKNOWN(Neighbor_allgather_init, 9);
 POLLAB_UNKNOWN(Neighbor_allgatherv_init, 10);
 POLLAB_UNKNOWN(Neighbor_alltoall_init, 9);

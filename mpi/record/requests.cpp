@@ -16,6 +16,7 @@ void Requests::remove(std::int32_t number) {
   auto& sharers = found.value();
   sharers.erase(std::ranges::find(sharers, number));
   if (sharers.empty()) by_handle_.erase(found);
+  if (at(number).send_half != 0) numbers.give_back(at(number).send_half);
   numbers.give_back(number);
 }
 

@@ -29,6 +29,8 @@ class Requests {
     Word variable = 0;
     bool is_wildcard = false;
     bool is_being_cancelled = false;
+    /// The number of the send that shares this receive's handle, after MPI_Isendrecv, or 0.
+    std::int32_t send_half = 0;
     std::uint64_t last_search = 0;
 
     [[nodiscard]] bool needs_status() const { return is_wildcard || is_being_cancelled; }

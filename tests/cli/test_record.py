@@ -38,6 +38,12 @@ class RecordTest(ReplayTest):
                 self.assert_same_traffic(
                     self.replay(library, "--backend", "shm", engine__wait="block"), program)
 
+    def test_a_request_of_isendrecv_stands_for_both_its_halves(self):
+        self.record(2, "exchanges", library="mpich")
+        replay, program = self.replay("trace", *FREE_COMPUTATION), self.executed(2, "exchanges")
+        self.assert_same_traffic(replay, program)
+        self.assertAlmostEqual(float(replay["time_us"]) / float(program["time_us"]), 1, delta=0.05)
+
     def test_a_spin_is_replayed_as_a_wait_however_long_that_now_is(self):
         self.record(2, "spins")
         free, half, whole = (self.replay("trace", platform__compute_scale=scale)

@@ -51,6 +51,12 @@ class SimGridTest(ReplayTest):
         self.assertEqual(self.replay("run/list")["time_us"],
                          self.replay(self.write(PINGPONG, "trace.txt"))["time_us"])
 
+    def test_every_line_end_counts_once(self):
+        for end in ("\r", "\r\n"):
+            text = ("\n" + PINGPONG[:-11]).replace("\n", end)
+            self.assert_trace_refused(self.write(text.encode(), "trace.txt"),
+                                      "rank 1, event 4 (line 10)")
+
     def test_traces_are_swept_and_each_gives_its_ranks(self):
         self.write(PINGPONG, "study/two.txt")
         self.write("".join(f"{rank} allreduce 1 0 0\n" for rank in range(4)), "study/four.txt")

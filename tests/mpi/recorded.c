@@ -191,6 +191,21 @@ static void race(void) {
   }
 }
 
+/* Open MPI 4 lacks these calls. */
+static void exchanges(void) {
+#ifndef OPEN_MPI
+  MPI_Request requests[2];
+  for (int round = 0; round < 3; round++) {
+    MPI_Isendrecv(out, LONG_COUNT, MPI_INT, next, 1, in, LONG_COUNT, MPI_INT, previous, 1, WORLD,
+                  &requests[0]);
+    MPI_Isendrecv_replace(in + LONG_COUNT, 4, MPI_INT, previous, 2, next, 2, WORLD, &requests[1]);
+    for (int done = 0, index; done < round; done++)
+      MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+  }
+#endif
+}
+
 static void window(void) {
   MPI_Win win;
   void* memory;
@@ -208,9 +223,9 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*run)(void);
-  } programs[] = {{"everything", everything}, {"spins", spins},
-                  {"counted", counted},       {"race", race},
-                  {"window", window},         {"abandons", abandons}};
+  } programs[] = {
+      {"everything", everything}, {"spins", spins},       {"counted", counted},    {"race", race},
+      {"window", window},         {"abandons", abandons}, {"exchanges", exchanges}};
   void (*cases[2])(void) = {NULL, NULL};
   for (size_t at = 0; argc == 2 && at < sizeof programs / sizeof *programs; at++) {
     if (strcmp(argv[1], programs[at].name) == 0) cases[0] = programs[at].run;

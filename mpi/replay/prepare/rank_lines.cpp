@@ -7,6 +7,7 @@
 #include <iterator>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/files/input.hpp"
@@ -18,7 +19,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t piece_bytes = 4096;
 constexpr std::size_t longest_line = 1 << 24;
-constexpr std::string_view blanks = " \t\r";
+constexpr std::string_view blanks = " \t";
 
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
@@ -45,6 +46,7 @@ void for_each_line(const fs::path& file,
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   std::string line;
   std::int64_t number = 0;
+  char last_end = '\n';
   const auto end_line = [&] {
     if (++number == 1 && line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
     const std::string_view text = trimmed(line);
@@ -58,12 +60,14 @@ void for_each_line(const fs::path& file,
           "and an OTF2 archive is named by its .otf2 file",
           file.filename().string())};
     }
-    for (auto end = piece.find('\n'); end != piece.npos; end = piece.find('\n')) {
-      line += piece.substr(0, end);
-      piece.remove_prefix(end + 1);
-      end_line();
+    for (const char letter : piece) {
+      if (letter != '\n' && letter != '\r') {
+        line += letter;
+        continue;
+      }
+      const bool follows_return = std::exchange(last_end, letter) == '\r' && line.empty();
+      if (letter == '\r' || !follows_return) end_line();
     }
-    line += piece;
   });
   end_line();
 }

@@ -29,6 +29,18 @@ double parse_bound(const Measure& measure, const std::string& text) {
   return parse(SettingKind::real);
 }
 
+Measure measure_to_limit(const std::string& written) {
+  // The first run shows whether there is such a step.
+  if (written.starts_with("step.") && written.ends_with("_us"))
+    return {.column = written, .label = written, .unit = "us"};
+  const std::string column = boost::to_lower_copy(written);
+  if (const Measure* measure = find_measure(column)) return *measure;
+  std::vector<std::string> known;
+  for (const Measure& each : all_measures()) known.push_back(each.column);
+  throw InputError(
+      fmt::format("no such column of figures; did you mean \"{}\"?", nearest_name(column, known)));
+}
+
 std::vector<double> values_in(const Measure& measure, const std::vector<Row>& rows) {
   std::vector<double> values;
   for (const Row& row : rows) {
@@ -76,16 +88,9 @@ Limit parse_limit(const std::string& text) {
   const std::size_t equals = text.find('=');
   if (equals == std::string::npos)
     throw InputError(option + ": expected COLUMN=VALUE, as in pinned_mib_per_rank=32");
-  const std::string column = boost::to_lower_copy(boost::trim_copy(text.substr(0, equals)));
-  const Measure* measure = find_measure(column);
-  if (measure == nullptr) {
-    std::vector<std::string> known;
-    for (const Measure& each : all_measures()) known.push_back(each.column);
-    throw InputError(fmt::format("{}: no such column of figures; did you mean \"{}\"?", option,
-                                 nearest_name(column, known)));
-  }
   try {
-    return {*measure, parse_bound(*measure, boost::trim_copy(text.substr(equals + 1)))};
+    const Measure measure = measure_to_limit(boost::trim_copy(text.substr(0, equals)));
+    return {measure, parse_bound(measure, boost::trim_copy(text.substr(equals + 1)))};
   } catch (const InputError& error) {
     throw InputError(option + ": " + error.what());
   }

@@ -49,6 +49,7 @@ class Search {
       try_positions(*all);
       return std::move(trials_);
     }
+    keeps_last_resort_ = !sizes_.empty();
     // Skipped trials are free, so a space that holds little else needs a bound of its own.
     for (std::size_t round = 0; round < budget_ && may_go_on(); ++round) {
       // The best that fits often lies just beside better settings that do not. So the first pass
@@ -61,6 +62,7 @@ class Search {
       explore();
       if (trials_.size() == before && round > 0) break;
     }
+    try_last_resort();
     return std::move(trials_);
   }
 
@@ -72,18 +74,38 @@ class Search {
     return position;
   }
 
+  [[nodiscard]] bool has_only_misses() const {
+    return std::ranges::any_of(trials_, &Trial::has_figures) &&
+           std::ranges::count(trials_, Trial::State::fits, &Trial::state) == 0;
+  }
+
+  [[nodiscard]] std::size_t trials_left() const {
+    const std::size_t kept = keeps_last_resort_ && has_only_misses() ? 1 : 0;
+    return budget_ - std::min(budget_, spent_ + kept);
+  }
+
+  /// A short search may end before it has shrunk anything, and must not say that nothing fits.
+  void try_last_resort() {
+    keeps_last_resort_ = cost_comes_first_ = false;
+    if (!has_only_misses()) return;
+    Position leanest = first_positions_[leader()];
+    for (const std::size_t axis : sizes_) leanest[axis] = 0;
+    try_positions({leanest});
+  }
+
   [[nodiscard]] bool may_go_on() const {
     const bool is_hopeless =
         spent_ >= most_failures_alone && std::ranges::none_of(trials_, &Trial::has_figures);
-    return spent_ < budget_ && !is_hopeless;
+    return trials_left() > 0 && !is_hopeless;
   }
 
   /// Tries up to `most` of those that are new. Returns whether there were any.
   bool try_positions(const std::vector<Position>& positions, std::size_t most = SIZE_MAX) {
+    most = std::min(most, trials_left());
     std::vector<Changes> batch;
     for (const Position& position : positions) {
       const Changes changes = space_.changes_at(position);
-      if (batch.size() == std::min(most, budget_ - spent_)) break;
+      if (batch.size() == most) break;
       if (!trial_of_.emplace(changes, first_positions_.size()).second) continue;
       first_positions_.push_back(position);
       batch.push_back(changes);
@@ -222,6 +244,8 @@ class Search {
   Axes sizes_;
   /// Whether the lead goes to the trials with about the least cost, even if they do not fit.
   bool cost_comes_first_ = false;
+  /// Whether one trial is held back for as long as nothing fits.
+  bool keeps_last_resort_ = false;
   std::vector<Trial> trials_;
   /// For each trial.
   std::vector<Position> first_positions_;

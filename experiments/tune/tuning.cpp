@@ -160,10 +160,16 @@ class Tuner {
   void keep_defaults_if_better() {
     const Duel& duel = result_.confirmation->overall;
     const auto own = std::ranges::find(result_.trials, Changes{}, &Trial::changes);
-    if (!duel.is_behind || duel.defaults.state != Trial::State::fits || own == result_.trials.end())
+    if (duel.defaults.state != Trial::State::fits || own == result_.trials.end() ||
+        result_.trials[*result_.best].changes.empty())
       return;
-    result_.notes.push_back(fmt::format("{} led the search, but lost to the defaults on new seeds.",
-                                        result_.trials[*result_.best].label()));
+    const bool gains_nothing =
+        duel.best.cost >= duel.defaults.cost &&
+        duel.best.footprint.pinned_bytes >= duel.defaults.footprint.pinned_bytes;
+    if (!duel.is_behind && !gains_nothing) return;
+    result_.notes.push_back(
+        fmt::format("{} led the search, but did not beat the defaults on new seeds.",
+                    result_.trials[*result_.best].label()));
     result_.best = static_cast<std::size_t>(own - result_.trials.begin());
     result_.confirmation = confirm_trial(*result_.best);
   }

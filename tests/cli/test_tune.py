@@ -122,6 +122,18 @@ class FindingTest(TuneCase):
         self.assertRegex(done.stdout, r"It pins 3\.\d+ MiB a rank: 3\.0 MiB of buffers")
         self.assertFalse((self.folder / "tuned/best.toml").exists())
 
+    def test_a_short_search_still_finds_what_fits(self):
+        tuned = self.tune(self.write(HALO), "--trials", "3", "--no-ranges",
+                          "--limit", "pinned_mib_per_rank=1")
+        self.assertEqual(tuned["best"]["engine.eager_limit"], "1 KiB")
+
+    def test_a_steps_time_can_be_limited(self):
+        path = self.write('ranks = 2\nworkload.pattern = "steps"\nworkload.iterations = 2\n'
+                          '[[workload.step]]\nname = "Work"\npattern = "compute"\n')
+        tuned = self.tune(path, "--search", "workload.step.Work.compute=[1us,9us]", "--no-ranges",
+                          "--limit", "step.Work.max_us=2us")
+        self.assertEqual(sorted(column(tuned["trials"], "status")), ["fits", "over"])
+
     def test_settings_that_hang_are_passed_over(self):
         path = self.write("ranks = 3\nworkload.pattern = 'wrong-wait'\n"
                           "engine.fast_path = 'always'\nengine.polling = ['waited', 'targeted']\n")

@@ -149,7 +149,11 @@ std::string format_pinned_parts(const RunRecord& record, const Comparison& compa
   bool any_is_known = false;
   const std::string table = format_entries(record, comparison, [&](const Entry& entry) {
     any_is_known |= !describe_pinned(entry.mean.footprint).empty();
-    return pinned_part_fields(entry.mean.footprint);
+    Line line = pinned_part_fields(entry.mean.footprint);
+    // A device cannot tell what registered memory is for.
+    if (entry.mean.seen_from_device)
+      line.push_back(real_field("other", mebibytes(entry.mean.footprint.unexplained_bytes()), 2));
+    return line;
   });
   return any_is_known ? "\nWhat the rank that pinned the most held, in MiB:\n" + table : "";
 }

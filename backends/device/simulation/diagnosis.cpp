@@ -79,8 +79,9 @@ std::string describe_packets(const std::vector<RankState>& states) {
   }
   if (lines.empty()) return "\nno packet is unread or on its way";
   // Nobody can tell whether a write has been read, so those must not crowd out what is certain.
-  std::ranges::stable_partition(
-      lines, [](const std::string& line) { return line.find(": perhaps") == std::string::npos; });
+  std::stable_partition(lines.begin(), lines.end(), [](const std::string& line) {
+    return line.find(": perhaps") == std::string::npos;
+  });
   const std::size_t shown = std::min(lines.size(), most_lines);
   std::string text = fmt::format("{}", fmt::join(std::span{lines}.first(shown), ""));
   if (shown < lines.size()) text += fmt::format("\nand {} more such lines", lines.size() - shown);

@@ -1,4 +1,4 @@
-// What programs attach to communicators.
+// What programs attach to communicators and datatypes.
 #include <algorithm>
 #include <limits>
 
@@ -7,32 +7,47 @@
 namespace pollab::mpi {
 namespace {
 
+/// MPICH's Fortran header has each of them one higher.
 bool is_predefined_key(int key) {
-  return key >= MPI_TAG_UB && key <= MPI_APPNUM;
+  return key >= MPI_TAG_UB && key <= MPI_APPNUM + 1;
 }
 
-/// Every rank of a process has the same values, so they may share the storage.
-const int* predefined_attribute(const Process& process, int key) {
+const int& predefined_attribute(const Process& process, int key) {
+  // Every rank of a process has the same values, so they may share the storage.
   static const std::pair<int, int> values[] = {
       {MPI_TAG_UB, std::numeric_limits<Tag>::max()},
       {MPI_HOST, MPI_PROC_NULL},
       {MPI_IO, MPI_ANY_SOURCE},
       {MPI_WTIME_IS_GLOBAL, process.host.shares_process ? 1 : 0},
       {MPI_UNIVERSE_SIZE, process.endpoint->size()},
-      {MPI_LASTUSEDCODE, MPI_ERR_LASTCODE},
       {MPI_APPNUM, 0}};
-  const auto* found = std::ranges::find(values, key, &std::pair<int, int>::first);
-  return found != std::end(values) ? &found->second : nullptr;
+  const auto* found = std::ranges::find(values, (key - 1) | 1, &std::pair<int, int>::first);
+  return found != std::end(values) ? found->second : process.error_codes.last_class();
 }
 
-std::optional<void*> find_attribute(Process& process, const Communicator& comm, int key) {
-  if (is_predefined_key(key)) {
-    const int* value = predefined_attribute(process, key);
-    return value != nullptr ? std::optional<void*>{const_cast<int*>(value)} : std::nullopt;
+void get_attribute(Process& process, AttributeHolder holder, int key, void* value, int* flag,
+                   int form) {
+  void*& result = required(static_cast<void**>(value));
+  if (is_predefined_key(key) && !holder.is_type) {
+    const int& number = predefined_attribute(process, key);
+    result = form == POLLAB_AS_POINTER ? const_cast<int*>(&number)
+                                       : reinterpret_cast<void*>(std::intptr_t{number});
+    required(flag) = 1;
+    return;
   }
+  Attribute* found = find_attribute(process, holder, key);
+  required(flag) = found != nullptr;
+  if (found != nullptr) result = found->in_form(form);
+}
+
+void set_attribute(Process& process, AttributeHolder holder, const Attribute& attribute) {
+  delete_attribute(process, holder, attribute.key);
+  holder.attributes.push_back(attribute);
+}
+
+void free_key(const Process& process, int& key) {
   process.keys.at(key);
-  const auto found = std::ranges::find(comm.attributes, key, &Attribute::key);
-  return found != comm.attributes.end() ? std::optional{found->value} : std::nullopt;
+  key = MPI_KEYVAL_INVALID;
 }
 
 }  // namespace
@@ -46,41 +61,85 @@ int MPIR_Dup_fn(MPI_Comm /*comm*/, int /*key*/, void* /*state*/, void* value, vo
   return MPI_SUCCESS;
 }
 
+void MPII_Keyval_set_proxy(int key, pollab_copy_proxy* copy, pollab_delete_proxy* erase) {
+  call([&](Process& process) {
+    process.keys.at(key).copy_proxy = copy;
+    process.keys.at(key).delete_proxy = erase;
+  });
+}
+
 int PMPI_Comm_create_keyval(MPI_Comm_copy_attr_function* copy, MPI_Comm_delete_attr_function* erase,
                             int* key, void* state) {
   return call([&](Process& process) { required(key) = process.keys.add({copy, erase, state}); });
 }
 
 int PMPI_Comm_free_keyval(int* key) {
-  return call([&](Process& process) {
-    process.keys.at(required(key));
-    *key = MPI_KEYVAL_INVALID;
-  });
+  return call([&](Process& process) { free_key(process, required(key)); });
+}
+
+int MPII_Comm_set_attr(MPI_Comm comm, int key, void* value, int form) {
+  const auto body = [&](Process& process) {
+    set_attribute(process, holder_of(process.communicator(comm)), {key, value, form});
+  };
+  return call(comm, body, "PMPI_Comm_set_attr");
 }
 
 int PMPI_Comm_set_attr(MPI_Comm comm, int key, void* value) {
-  return call(comm, [&](Process& process) {
-    Communicator& holder = process.communicator(comm);
-    process.delete_attribute(holder, key);
-    holder.attributes.push_back({key, value});
-  });
+  return MPII_Comm_set_attr(comm, key, value, POLLAB_AS_POINTER);
+}
+
+int MPII_Comm_get_attr(MPI_Comm comm, int key, void* value, int* flag, int form) {
+  const auto body = [&](Process& process) {
+    get_attribute(process, holder_of(process.communicator(comm)), key, value, flag, form);
+  };
+  return call(comm, body, "PMPI_Comm_get_attr");
 }
 
 int PMPI_Comm_get_attr(MPI_Comm comm, int key, void* value, int* flag) {
-  return call(comm, [&](Process& process) {
-    const std::optional<void*> found = find_attribute(process, process.communicator(comm), key);
-    required(flag) = found.has_value();
-    if (found) required(static_cast<void**>(value)) = *found;
-  });
-}
-
-int PMPI_Attr_get(MPI_Comm comm, int key, void* value, int* flag) {
-  return PMPI_Comm_get_attr(comm, key, value, flag);
+  return MPII_Comm_get_attr(comm, key, value, flag, POLLAB_AS_POINTER);
 }
 
 int PMPI_Comm_delete_attr(MPI_Comm comm, int key) {
-  return call(comm,
-              [&](Process& process) { process.delete_attribute(process.communicator(comm), key); });
+  return call(comm, [&](Process& process) {
+    delete_attribute(process, holder_of(process.communicator(comm)), key);
+  });
+}
+
+int PMPI_Type_create_keyval(MPI_Type_copy_attr_function* copy, MPI_Type_delete_attr_function* erase,
+                            int* key, void* state) {
+  return call([&](Process& process) {
+    required(key) = process.keys.add({copy, erase, state, true});
+  });
+}
+
+int PMPI_Type_free_keyval(int* key) {
+  return call([&](Process& process) { free_key(process, required(key)); });
+}
+
+int MPII_Type_set_attr(MPI_Datatype type, int key, void* value, int form) {
+  const auto body = [&](Process& process) {
+    set_attribute(process, holder_of(process, type), {key, value, form});
+  };
+  return call(body, "PMPI_Type_set_attr");
+}
+
+int PMPI_Type_set_attr(MPI_Datatype type, int key, void* value) {
+  return MPII_Type_set_attr(type, key, value, POLLAB_AS_POINTER);
+}
+
+int MPII_Type_get_attr(MPI_Datatype type, int key, void* value, int* flag, int form) {
+  const auto body = [&](Process& process) {
+    get_attribute(process, holder_of(process, type), key, value, flag, form);
+  };
+  return call(body, "PMPI_Type_get_attr");
+}
+
+int PMPI_Type_get_attr(MPI_Datatype type, int key, void* value, int* flag) {
+  return MPII_Type_get_attr(type, key, value, flag, POLLAB_AS_POINTER);
+}
+
+int PMPI_Type_delete_attr(MPI_Datatype type, int key) {
+  return call([&](Process& process) { delete_attribute(process, holder_of(process, type), key); });
 }
 
 }  // extern "C"

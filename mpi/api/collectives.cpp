@@ -1,58 +1,8 @@
 // The collectives that only move data. Each body serves the blocking and the non-blocking form.
-#include "pollab/mpi/library/algorithms.hpp"
-#include "pollab/mpi/library/collective_call.hpp"
+#include "pollab/mpi/library/between_groups.hpp"
 
 namespace pollab::mpi {
 namespace {
-
-/// A buffer argument. Where it has a block for each member, `count` is that of one block.
-struct Buffer {
-  const void* address;
-  int count;
-  MPI_Datatype type;
-
-  [[nodiscard]] bool in_place() const { return address == MPI_IN_PLACE; }
-  [[nodiscard]] Data one(const CollectiveCall& call) const {
-    return call.process.data(address, count, type);
-  }
-  [[nodiscard]] Data all(const CollectiveCall& call) const {
-    return call.process.data(address, MPI_Count{count} * call.size(), type);
-  }
-};
-
-/// A buffer argument whose blocks each have their own size and place, and perhaps their own type.
-struct Blocks {
-  const void* address;
-  const int* counts;
-  const int* offsets;
-  MPI_Datatype type;
-  /// If this is given, the offsets are in bytes.
-  const MPI_Datatype* types = nullptr;
-
-  [[nodiscard]] Data of(const CollectiveCall& call, Rank member) const {
-    const int count = (&required(counts))[member];
-    if (count == 0) return call.process.data(address, 0, MPI_BYTE);
-    Data block = call.process.data(address, count, types != nullptr ? types[member] : type);
-    const MPI_Aint unit = types != nullptr ? 1 : block.type->extent();
-    block.address += static_cast<std::uintptr_t>((&required(offsets))[member] * unit);
-    return block;
-  }
-
-  /// What `stage` makes of each block.
-  template <class Stage>
-  [[nodiscard]] auto each(const CollectiveCall& call, Stage stage) const {
-    std::vector<decltype(stage(Data{}))> blocks;
-    blocks.reserve(static_cast<std::size_t>(call.size()));
-    for (Rank member = 0; member < call.size(); ++member) blocks.push_back(stage(of(call, member)));
-    return blocks;
-  }
-  [[nodiscard]] std::vector<ConstBytes> inputs(CollectiveCall& call) const {
-    return each(call, [&](const Data& block) { return call.input(block); });
-  }
-  [[nodiscard]] std::vector<Bytes> outputs(CollectiveCall& call) const {
-    return each(call, [&](const Data& block) { return call.output(block); });
-  }
-};
 
 void check_own_block(std::size_t sent_bytes, std::size_t received_bytes) {
   if (sent_bytes != received_bytes)
@@ -60,19 +10,24 @@ void check_own_block(std::size_t sent_bytes, std::size_t received_bytes) {
          received_bytes);
 }
 
+/// The standard asks for equal sizes everywhere, but programs give more room than they need.
+void check_room(std::size_t sent_bytes, std::size_t room_bytes) {
+  check_own_block(sent_bytes, std::min(sent_bytes, room_bytes));
+}
+
 /// The caller's contribution to a gather, whose place in the result is `slot`.
 ConstBytes contribution(CollectiveCall& call, const Buffer& send, ConstBytes slot) {
   if (send.in_place()) return slot;
   const ConstBytes own = call.input(send.one(call));
-  check_own_block(own.size(), slot.size());
+  check_room(own.size(), slot.size());
   return own;
 }
 
 /// Where the root of a scatter keeps its own block, which is `slot` of the input.
 Bytes share(CollectiveCall& call, const Buffer& receive, ConstBytes slot) {
   if (receive.in_place()) return {const_cast<std::byte*>(slot.data()), slot.size()};
-  const Bytes own = call.output(receive.one(call));
-  check_own_block(slot.size(), own.size());
+  const Bytes own = call.roomy_output(receive.one(call));
+  check_room(slot.size(), own.size());
   return own;
 }
 
@@ -83,13 +38,12 @@ Span own_slot(const CollectiveCall& call, Span all) {
 }
 
 int do_barrier(const Form& form, MPI_Comm comm) {
-  return form.run(comm, [&](Process& process, PendingCall& pending) {
-    CollectiveCall{process, process.communicator(comm), pending}.start(collectives::barrier);
-  });
+  return collective(form, comm, [&](CollectiveCall& call) { call.start(collectives::barrier); });
 }
 
 int do_broadcast(const Form& form, Buffer buffer, int root, MPI_Comm comm) {
   return collective(form, comm, [&](CollectiveCall& call) {
+    if (call.comm.remote) return between_groups::broadcast(call, buffer, root);
     if (!call.is_root(root))
       return call.start(collectives::broadcast, call.output(buffer.one(call)), root);
     // The root's memory is only read.
@@ -101,20 +55,24 @@ int do_broadcast(const Form& form, Buffer buffer, int root, MPI_Comm comm) {
 
 int do_gather(const Form& form, Buffer send, Buffer receive, int root, MPI_Comm comm) {
   return collective(form, comm, [&](CollectiveCall& call) {
+    if (call.comm.remote) return between_groups::gather(call, send, receive, root);
     if (!call.is_root(root))
-      return call.start(algorithms::gather, call.input(send.one(call)), Bytes{}, root);
-    const Bytes all = call.output(receive.all(call), send.in_place());
-    call.start(algorithms::gather, contribution(call, send, own_slot(call, all)), all, root);
+      return call.start_gauged(algorithms::gather, call.input(send.one(call)), Bytes{}, root);
+    const Bytes all = send.in_place() ? call.output(receive.all(call), true)
+                                      : call.roomy_output(receive.all(call));
+    call.start_gauged(algorithms::gather, contribution(call, send, own_slot(call, all)), all, root);
   });
 }
 
 int do_gatherv(const Form& form, Buffer send, Blocks receive, int root, MPI_Comm comm) {
   return collective(form, comm, [&](CollectiveCall& call) {
+    if (call.comm.remote) return between_groups::gather(call, send, receive, root);
     if (!call.is_root(root)) {
       return call.start(algorithms::gather_directly, call.input(send.one(call)),
                         std::vector<Bytes>{}, root);
     }
-    std::vector<Bytes> blocks = receive.outputs(call);
+    std::vector<Bytes> blocks =
+        receive.each(call, [&](const Data& block) { return call.roomy_output(block); });
     const ConstBytes own = send.in_place()
                                ? call.input(receive.of(call, root))
                                : contribution(call, send, blocks[static_cast<std::size_t>(root)]);
@@ -124,18 +82,21 @@ int do_gatherv(const Form& form, Buffer send, Blocks receive, int root, MPI_Comm
 
 int do_scatter(const Form& form, Buffer send, Buffer receive, int root, MPI_Comm comm) {
   return collective(form, comm, [&](CollectiveCall& call) {
+    if (call.comm.remote) return between_groups::scatter(call, send, receive, root);
     if (!call.is_root(root))
-      return call.start(algorithms::scatter, ConstBytes{}, call.output(receive.one(call)), root);
+      return call.start_gauged(algorithms::scatter, ConstBytes{},
+                               call.roomy_output(receive.one(call)), root);
     const ConstBytes all = call.input(send.all(call));
-    call.start(algorithms::scatter, all, share(call, receive, own_slot(call, all)), root);
+    call.start_gauged(algorithms::scatter, all, share(call, receive, own_slot(call, all)), root);
   });
 }
 
 int do_scatterv(const Form& form, Blocks send, Buffer receive, int root, MPI_Comm comm) {
   return collective(form, comm, [&](CollectiveCall& call) {
+    if (call.comm.remote) return between_groups::scatter(call, send, receive, root);
     if (!call.is_root(root)) {
       return call.start(algorithms::scatter_directly, std::vector<ConstBytes>{},
-                        call.output(receive.one(call)), root);
+                        call.roomy_output(receive.one(call)), root);
     }
     std::vector<ConstBytes> blocks = send.inputs(call);
     const Bytes own = share(call, receive, blocks[static_cast<std::size_t>(root)]);
@@ -145,31 +106,32 @@ int do_scatterv(const Form& form, Blocks send, Buffer receive, int root, MPI_Com
 
 int do_allgather(const Form& form, Buffer send, Buffer receive, MPI_Comm comm) {
   return collective(form, comm, [&](CollectiveCall& call) {
+    if (call.comm.remote) {
+      return between_groups::allgather(call, send, call.output(receive.all(call)),
+                                       {receive.one(call).packed_bytes()});
+    }
     const Bytes all = call.output(receive.all(call), send.in_place());
     const ConstBytes own = contribution(call, send, own_slot(call, all));
+    check_own_block(own.size(), own_slot(call, all).size());
     call.start(algorithms::allgather, own, all, algorithms::Partition{own.size()});
   });
 }
 
 int do_allgatherv(const Form& form, Buffer send, Blocks receive, MPI_Comm comm) {
   return collective(form, comm, [&](CollectiveCall& call) {
-    // Runs of blocks are forwarded whole, so the result is treated as one item of an indexed type.
-    const SharedDatatype& type = call.process.type(receive.type);
-    const auto base = reinterpret_cast<std::uintptr_t>(receive.address);
-    algorithms::Partition partition{.offsets = {0}};
-    const SharedDatatype layout = Datatype::of_blocks(receive.each(call, [&](const Data& block) {
-      partition.offsets.push_back(partition.offsets.back() + block.packed_bytes());
-      return Block{type, block.count, static_cast<MPI_Aint>(block.address - base)};
-    }));
-    const Bytes all = call.output({base, 1, layout.get()}, send.in_place());
-    const ConstBytes own =
-        contribution(call, send, partition.blocks(all, call.comm.self, call.comm.self + 1));
+    algorithms::Partition partition;
+    const Bytes all = receive.joined_output(call, send.in_place(), partition);
+    if (call.comm.remote) return between_groups::allgather(call, send, all, partition);
+    const Bytes slot = partition.blocks(all, call.comm.self, call.comm.self + 1);
+    const ConstBytes own = contribution(call, send, slot);
+    check_own_block(own.size(), slot.size());
     call.start(algorithms::allgather, own, all, std::move(partition));
   });
 }
 
 int do_alltoall(const Form& form, Buffer send, Buffer receive, MPI_Comm comm) {
   return collective(form, comm, [&](CollectiveCall& call) {
+    if (call.comm.remote) return between_groups::alltoall(call, send, receive);
     const Bytes result = call.output(receive.all(call), send.in_place());
     const ConstBytes input = send.in_place() ? result : call.input(send.all(call));
     check_own_block(own_slot(call, input).size(), own_slot(call, result).size());
@@ -179,6 +141,7 @@ int do_alltoall(const Form& form, Buffer send, Buffer receive, MPI_Comm comm) {
 
 int do_alltoallv(const Form& form, Blocks send, Blocks receive, MPI_Comm comm) {
   return collective(form, comm, [&](CollectiveCall& call) {
+    if (call.comm.remote) return between_groups::alltoall(call, send, receive);
     const auto copy = [&](const Data& block) {
       return call.pending.staging.copy_of(*call.process.endpoint, block);
     };

@@ -1,37 +1,51 @@
 // Making communicators, and asking about them.
-#include "pollab/engine/collectives/collectives.hpp"
-#include "pollab/mpi/library/call.hpp"
+#include <algorithm>
+
+#include "pollab/mpi/library/collective_call.hpp"
 #include "pollab/mpi/library/derive.hpp"
 
 namespace pollab::mpi {
 namespace {
 
-const Remote& remote_of(const Communicator& comm) {
-  if (!comm.remote) fail(MPI_ERR_COMM, "it is not an intercommunicator");
-  return *comm.remote;
-}
-
-MPI_Comm duplicate(Process& process, Communicator& parent) {
-  MPI_Comm handle = add_communicator(process, parent, agree_on_context(process, parent.next_team()),
-                                     parent.members);
+MPI_Comm duplicate(Process& process, Communicator& parent, Context context) {
+  MPI_Comm handle = add_communicator(process, parent, context, parent.members);
   Communicator& copy = process.communicator(handle);
   copy.remote = parent.remote;
   copy.grid = parent.grid;
-  for (const Attribute attribute : std::vector{parent.attributes}) {
-    const AttributeKey callbacks = process.keys.at(attribute.key);
-    if (callbacks.copy == nullptr) continue;
-    void* value = nullptr;
-    int keep = 0;
-    const int code = process.call_back(callbacks.copy, parent.handle, attribute.key,
-                                       callbacks.state, attribute.value, &value, &keep);
-    if (code != MPI_SUCCESS) {
-      process.delete_attributes(copy);
-      process.communicators.remove(handle);
-      fail(code, "an attribute's copy function failed");
-    }
-    if (keep != 0) copy.attributes.push_back({attribute.key, value});
+  copy.graph = parent.graph;
+  if (const int code = copy_attributes(process, holder_of(parent), holder_of(copy))) {
+    process.communicators.remove(handle);
+    fail(code, "an attribute's copy function failed");
   }
   return handle;
+}
+
+int do_duplicate(MPI_Comm comm, MPI_Comm* made, const char* name = __builtin_FUNCTION()) {
+  const auto body = [&](Process& process) {
+    Communicator& parent = process.communicator(comm);
+    required(made) = MPI_COMM_NULL;
+    *made = duplicate(process, parent, agree_on_context(process, parent.next_team()));
+  };
+  return call(comm, body, name);
+}
+
+void free_communicator(Process& process, MPI_Comm& handle) {
+  Communicator& freed = process.communicator(handle);
+  if (handle == MPI_COMM_WORLD || handle == MPI_COMM_SELF)
+    fail(MPI_ERR_COMM, "the communicator is predefined");
+  delete_attributes(process, holder_of(freed));
+  freed.handle = MPI_COMM_NULL;
+  process.communicators.remove(handle);
+}
+
+/// Nodes are the only hardware that the library knows of.
+bool splits_by_node(const Process& process, int kind, MPI_Info info) {
+  if (kind == MPI_COMM_TYPE_SHARED || kind == MPI_COMM_TYPE_HW_UNGUIDED) return true;
+  if (kind == MPI_UNDEFINED) return false;
+  if (kind != MPI_COMM_TYPE_HW_GUIDED) fail(MPI_ERR_ARG, "{} is not a way to split", kind);
+  const Info* hints = process.infos.find(info);
+  const Info::value_type node{"mpi_hw_resource_type", "mpi_shared_memory"};
+  return hints != nullptr && std::ranges::count(*hints, node) > 0;
 }
 
 MPI_Comm split_communicator(Process& process, Communicator& parent, int color, int key) {
@@ -50,57 +64,6 @@ Members subgroup(const Process& process, MPI_Group handle, const Communicator& c
       fail(MPI_ERR_GROUP, "rank {} of the group is not in the communicator", member);
   }
   return group;
-}
-
-/// The leaders of two groups swap a list of ranks, and each tells its own group what it heard.
-class LeaderExchange {
- public:
-  LeaderExchange(Process& process, Communicator& local, int leader, std::optional<Envelope> other)
-      : endpoint_(*process.endpoint), local_(local), leader_(leader), other_(other) {}
-
-  template <class T>
-  void swap(std::span<const T> own, std::span<T> theirs) {
-    const Bytes heard = std::as_writable_bytes(theirs);
-    if (other_) {
-      const Request send = endpoint_.isend(std::as_bytes(own), *other_);
-      endpoint_.recv(heard, *other_);
-      endpoint_.wait(send);
-      endpoint_.forget_memory(std::as_bytes(own));
-    }
-    collectives::run(endpoint_, local_.next_team(), collectives::broadcast, heard, leader_);
-    endpoint_.forget_memory(heard);
-  }
-
- private:
-  Endpoint& endpoint_;
-  Communicator& local_;
-  int leader_;
-  /// Only the leader has this.
-  std::optional<Envelope> other_;
-};
-
-MPI_Comm join_groups(Process& process, Communicator& local, int leader,
-                     std::optional<Envelope> other) {
-  struct Outline {
-    Context context;
-    Rank size, first, stride;
-  };
-  const Members& members = local.members;
-  LeaderExchange exchange{process, local, leader, other};
-  const Outline own{agree_on_context(process, local.next_team()), members.size(), members[0],
-                    members.stride()};
-  Outline theirs{};
-  exchange.swap<Outline>({&own, 1}, {&theirs, 1});
-  const Context context = take_context(process, std::max(own.context, theirs.context));
-
-  Members remote{theirs.size, theirs.first, theirs.stride};
-  if (own.stride == 0 || theirs.stride == 0) {
-    const auto listing = Members::room_for(context, theirs.first, theirs.size);
-    exchange.swap<Rank>(other ? members.ranks() : std::vector<Rank>{}, listing->ranks);
-    remote = Members::of(listing->ranks);
-  }
-  if (members.contains(remote[0])) fail(MPI_ERR_COMM, "the two groups overlap");
-  return add_intercommunicator(process, local, context, members, remote);
 }
 
 }  // namespace
@@ -133,9 +96,24 @@ int PMPI_Comm_compare(MPI_Comm first, MPI_Comm second, int* result) {
 }
 
 int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm* made) {
-  return call(comm, [&](Process& process) {
+  return do_duplicate(comm, made);
+}
+
+int PMPI_Comm_dup_with_info(MPI_Comm comm, MPI_Info /*info*/, MPI_Comm* made) {
+  return do_duplicate(comm, made);
+}
+
+// Two agreements that were under way at once could choose the same context, so the first member
+// hands out one of its own.
+int PMPI_Comm_idup(MPI_Comm comm, MPI_Comm* made, MPI_Request* request) {
+  return non_blocking(request).run(comm, [&](Process& process, PendingCall& pending) {
+    Communicator& parent = process.communicator(comm);
+    const bool leads = parent.everyone()[0] == process.endpoint->rank();
     required(made) = MPI_COMM_NULL;
-    *made = duplicate(process, process.communicator(comm));
+    *made = duplicate(process, parent, leads ? take_own_context(process) : 0);
+    pending.comm = &process.communicator(*made);
+    CollectiveCall{process, parent, pending}.start(
+        collectives::broadcast, std::as_writable_bytes(std::span{&pending.comm->context, 1}), 0);
   });
 }
 
@@ -145,12 +123,15 @@ int PMPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm* made) {
   });
 }
 
-int PMPI_Comm_split_type(MPI_Comm comm, int kind, int key, MPI_Info /*info*/, MPI_Comm* made) {
+int PMPI_Comm_split_type(MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Comm* made) {
   return call(comm, [&](Process& process) {
-    if (kind != MPI_COMM_TYPE_SHARED && kind != MPI_UNDEFINED)
-      fail(MPI_ERR_ARG, "pollab can split only by MPI_COMM_TYPE_SHARED");
-    const int color = kind == MPI_UNDEFINED ? MPI_UNDEFINED : process.host.node();
-    required(made) = split_communicator(process, process.communicator(comm), color, key);
+    Communicator& parent = process.communicator(comm);
+    const int color = splits_by_node(process, kind, info) ? process.host.node() : MPI_UNDEFINED;
+    required(made) = split_communicator(process, parent, color, key);
+    // An unguided split has to give a smaller communicator, or none.
+    if (kind == MPI_COMM_TYPE_HW_UNGUIDED && *made != MPI_COMM_NULL &&
+        process.communicator(*made).members.size() == parent.members.size())
+      free_communicator(process, *made);
   });
 }
 
@@ -183,13 +164,30 @@ int PMPI_Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm* ma
 }
 
 int PMPI_Comm_free(MPI_Comm* comm) {
+  return call([&](Process& process) { free_communicator(process, required(comm)); });
+}
+
+int PMPI_Comm_disconnect(MPI_Comm* comm) {
   return call([&](Process& process) {
-    Communicator& freed = process.communicator(required(comm));
-    if (*comm == MPI_COMM_WORLD || *comm == MPI_COMM_SELF)
-      fail(MPI_ERR_COMM, "the communicator is predefined");
-    process.delete_attributes(freed);
-    freed.handle = MPI_COMM_NULL;
-    process.communicators.remove(*comm);
+    collectives::run(*process.endpoint, process.communicator(required(comm)).next_team(),
+                     collectives::barrier);
+    free_communicator(process, *comm);
+  });
+}
+
+int PMPI_Comm_get_parent(MPI_Comm* parent) {
+  return call([&](Process&) { required(parent) = MPI_COMM_NULL; });
+}
+
+int PMPI_Comm_set_info(MPI_Comm comm, MPI_Info /*info*/) {
+  return call(comm, [&](Process& process) { static_cast<void>(process.communicator(comm)); });
+}
+
+// It gives the hints that are in use, and none is.
+int PMPI_Comm_get_info(MPI_Comm comm, MPI_Info* info) {
+  return call(comm, [&](Process& process) {
+    static_cast<void>(process.communicator(comm));
+    required(info) = process.infos.add({});
   });
 }
 
@@ -201,49 +199,6 @@ int PMPI_Comm_get_name(MPI_Comm comm, char* name, int* length) {
 
 int PMPI_Comm_set_name(MPI_Comm comm, const char* name) {
   return call(comm, [&](Process& process) { process.communicator(comm).name = &required(name); });
-}
-
-int PMPI_Comm_test_inter(MPI_Comm comm, int* flag) {
-  return call(comm, [&](Process& process) {
-    required(flag) = process.communicator(comm).remote != nullptr;
-  });
-}
-
-int PMPI_Comm_remote_size(MPI_Comm comm, int* size) {
-  return call(comm, [&](Process& process) {
-    required(size) = remote_of(process.communicator(comm)).members.size();
-  });
-}
-
-int PMPI_Comm_remote_group(MPI_Comm comm, MPI_Group* group) {
-  return call(comm, [&](Process& process) {
-    required(group) = process.add_group(remote_of(process.communicator(comm)).members);
-  });
-}
-
-int PMPI_Intercomm_create(MPI_Comm local, int local_leader, MPI_Comm bridge, int remote_leader,
-                          int tag, MPI_Comm* made) {
-  return call(local, [&](Process& process) {
-    Communicator& own = process.intracommunicator(local);
-    if (local_leader < 0 || local_leader >= own.members.size())
-      fail(MPI_ERR_RANK, "the leader {} is not in the group", local_leader);
-    std::optional<Envelope> other;
-    if (own.self == local_leader) {
-      other = address(process.communicator(bridge), remote_leader, tag, false);
-      // Out of reach of the program's own wildcard receives.
-      *other = {other->peer, tag | Communicator::collective_tags, other->context + 1};
-    }
-    required(made) = join_groups(process, own, local_leader, other);
-  });
-}
-
-int PMPI_Intercomm_merge(MPI_Comm comm, int high, MPI_Comm* made) {
-  return call(comm, [&](Process& process) {
-    Communicator& parent = process.communicator(comm);
-    remote_of(parent);
-    const Split merged = split(process, parent, 0, high != 0 ? 1 : 0);
-    required(made) = add_communicator(process, parent, merged.context, merged.members);
-  });
 }
 
 }  // extern "C"

@@ -55,6 +55,17 @@ int PMPI_Info_get(MPI_Info info, const char* key, int capacity, char* value, int
   });
 }
 
+int PMPI_Info_get_string(MPI_Info info, const char* key, int* capacity, char* value, int* flag) {
+  return call_any_time([&](Process& process) {
+    const Info& entries = readable_info(process, info);
+    const auto entry = find_entry(entries, key);
+    required(flag) = entry != entries.end();
+    if (*flag == 0) return;
+    if (required(capacity) != 0) copy_text(entry->second, value, checked_count(*capacity));
+    *capacity = static_cast<int>(entry->second.size()) + 1;
+  });
+}
+
 int PMPI_Info_get_valuelen(MPI_Info info, const char* key, int* length, int* flag) {
   return call_any_time([&](Process& process) {
     const Info& entries = readable_info(process, info);

@@ -1,6 +1,5 @@
 // The collectives that combine data. Each body serves the blocking and the non-blocking form.
-#include "pollab/mpi/library/algorithms.hpp"
-#include "pollab/mpi/library/collective_call.hpp"
+#include "pollab/mpi/library/between_groups.hpp"
 #include "pollab/mpi/library/reduction.hpp"
 
 namespace pollab::mpi {
@@ -16,7 +15,8 @@ struct Operands {
     return make_reduction(call.process, op, type);
   }
   [[nodiscard]] ConstBytes input(CollectiveCall& call, MPI_Count count) const {
-    return call.input(call.process.data(data == MPI_IN_PLACE ? result : data, count, type));
+    const bool in_place = data == MPI_IN_PLACE && !call.comm.remote;
+    return call.input(call.process.data(in_place ? result : data, count, type));
   }
   [[nodiscard]] Bytes output(CollectiveCall& call, MPI_Count count) const {
     return call.output(call.process.data(result, count, type));
@@ -25,6 +25,13 @@ struct Operands {
 
 int do_reduce(const Form& form, Operands operands, int count, int root, MPI_Comm comm) {
   return collective(form, comm, [&](CollectiveCall& call) {
+    if (call.comm.remote) {
+      if (root == MPI_ROOT || root == MPI_PROC_NULL)
+        return between_groups::await_reduced(
+            call, root == MPI_ROOT ? operands.output(call, count) : Bytes{});
+      return between_groups::reduce(call, operands.input(call, count), operands.reduction(call),
+                                    root);
+    }
     const bool is_root = call.is_root(root);
     if (!is_root && operands.data == MPI_IN_PLACE)
       fail(MPI_ERR_BUFFER, "only the root may give MPI_IN_PLACE");
@@ -35,6 +42,10 @@ int do_reduce(const Form& form, Operands operands, int count, int root, MPI_Comm
 
 int do_allreduce(const Form& form, Operands operands, int count, MPI_Comm comm) {
   return collective(form, comm, [&](CollectiveCall& call) {
+    if (call.comm.remote) {
+      return between_groups::allreduce(call, operands.input(call, count),
+                                       operands.output(call, count), operands.reduction(call));
+    }
     call.start(collectives::allreduce, operands.input(call, count), operands.output(call, count),
                operands.reduction(call));
   });
@@ -42,6 +53,11 @@ int do_allreduce(const Form& form, Operands operands, int count, MPI_Comm comm) 
 
 void start_reduce_scatter(CollectiveCall& call, const Operands& operands, MPI_Count total_count,
                           int own_count, algorithms::Partition partition) {
+  if (call.comm.remote) {
+    return between_groups::reduce_scatter(call, operands.input(call, total_count),
+                                          operands.output(call, own_count),
+                                          operands.reduction(call), partition);
+  }
   call.start(algorithms::reduce_scatter, operands.input(call, total_count),
              operands.output(call, own_count), operands.reduction(call), std::move(partition));
 }
@@ -51,7 +67,7 @@ int do_reduce_scatter(const Form& form, Operands operands, const int* counts, MP
     const std::size_t item_bytes = call.process.type(operands.type)->size();
     algorithms::Partition partition{.offsets = {0}};
     MPI_Count total = 0;
-    for (const int count : required(counts, call.size())) {
+    for (const int count : required(counts, call.comm.members.size())) {
       partition.offsets.push_back(partition.offsets.back() + checked_count(count) * item_bytes);
       total += count;
     }
@@ -61,13 +77,14 @@ int do_reduce_scatter(const Form& form, Operands operands, const int* counts, MP
 
 int do_reduce_scatter_block(const Form& form, Operands operands, int count, MPI_Comm comm) {
   return collective(form, comm, [&](CollectiveCall& call) {
-    start_reduce_scatter(call, operands, MPI_Count{count} * call.size(), count,
+    start_reduce_scatter(call, operands, MPI_Count{count} * call.comm.members.size(), count,
                          {checked_count(count) * call.process.type(operands.type)->size()});
   });
 }
 
 int do_scan(const Form& form, Operands operands, int count, bool exclusive, MPI_Comm comm) {
   return collective(form, comm, [&](CollectiveCall& call) {
+    if (call.comm.remote) fail(MPI_ERR_COMM, "it cannot be an intercommunicator");
     const bool has_result = !exclusive || call.comm.self > 0;
     call.start(algorithms::scan, operands.input(call, count),
                has_result ? operands.output(call, count) : Bytes{}, operands.reduction(call),

@@ -1,4 +1,6 @@
 // Freeing and cancelling requests, and those that the program completes itself.
+#include <mpi_hooks.h>
+
 #include "pollab/mpi/library/call.hpp"
 
 namespace pollab::mpi {
@@ -6,7 +8,7 @@ namespace {
 
 void free_generalized(Process& process, MPI_Request& handle) {
   PendingCall& pending = process.requests.at(handle);
-  const int code = process.call_back(pending.generalized->release, pending.generalized->state);
+  const int code = pending.generalized->run_release(process);
   const Error error = pending.error(code);
   process.requests.remove(handle);
   if (code != MPI_SUCCESS) throw Error{error};
@@ -64,6 +66,13 @@ int PMPI_Grequest_complete(MPI_Request request) {
     if (generalized == nullptr) fail(MPI_ERR_REQUEST, "it is not a generalized request");
     generalized->complete = true;
     if (generalized->freed) free_generalized(process, request);
+  });
+}
+
+void MPII_Grequest_set_lang_f77(MPI_Request request) {
+  call([&](Process& process) {
+    const PendingCall* pending = process.requests.find(request);
+    if (pending != nullptr && pending->generalized) pending->generalized->is_fortran = true;
   });
 }
 

@@ -1,4 +1,6 @@
 // Reading and setting a status.
+#include <cstring>
+
 #include "pollab/mpi/library/call.hpp"
 #include "pollab/mpi/library/status.hpp"
 
@@ -14,6 +16,16 @@ Status& given(Status* status) {
 void set_elements(const Process& process, MPI_Status& status, MPI_Datatype type, MPI_Count count) {
   checked_count(count);
   set_outcome(status, process.type(type)->bytes_of(count), is_cancelled(status));
+}
+
+/// A status is the same five integers in each language.
+template <class From, class To>
+int convert_status(const From* from, To* to, const char* name = __builtin_FUNCTION()) {
+  const auto body = [&](Process&) {
+    std::memcpy(&given(reinterpret_cast<MPI_Status*>(to)),
+                &given(reinterpret_cast<const MPI_Status*>(from)), sizeof(MPI_Status));
+  };
+  return call_any_time(body, name);
 }
 
 }  // namespace
@@ -58,6 +70,30 @@ int PMPI_Status_set_elements(MPI_Status* status, MPI_Datatype type, int count) {
 
 int PMPI_Status_set_elements_x(MPI_Status* status, MPI_Datatype type, MPI_Count count) {
   return call([&](Process& process) { set_elements(process, given(status), type, count); });
+}
+
+int PMPI_Status_c2f(const MPI_Status* from, MPI_Fint* to) {
+  return convert_status(from, to);
+}
+
+int PMPI_Status_f2c(const MPI_Fint* from, MPI_Status* to) {
+  return convert_status(from, to);
+}
+
+int PMPI_Status_c2f08(const MPI_Status* from, MPI_F08_status* to) {
+  return convert_status(from, to);
+}
+
+int PMPI_Status_f082c(const MPI_F08_status* from, MPI_Status* to) {
+  return convert_status(from, to);
+}
+
+int PMPI_Status_f2f08(const MPI_Fint* from, MPI_F08_status* to) {
+  return convert_status(from, to);
+}
+
+int PMPI_Status_f082f(const MPI_F08_status* from, MPI_Fint* to) {
+  return convert_status(from, to);
 }
 
 }  // extern "C"

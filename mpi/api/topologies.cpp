@@ -12,30 +12,20 @@ const Grid& grid_of(const Communicator& comm) {
   return *comm.grid;
 }
 
-std::vector<int> coordinates_of(const Grid& grid, int rank) {
-  std::vector<int> coordinates(grid.size());
-  for (std::size_t axis = grid.size(); axis-- > 0; rank /= grid[axis].extent)
-    coordinates[axis] = rank % grid[axis].extent;
-  return coordinates;
-}
-
-/// MPI_PROC_NULL beyond an edge that does not wrap round.
-template <class Coordinates>
-int rank_at(const Grid& grid, const Coordinates& coordinates) {
-  int rank = 0;
-  for (std::size_t axis = 0; axis < grid.size(); ++axis) {
-    const auto [extent, periodic] = grid[axis];
-    const long place = coordinates[axis];
-    if (!periodic && (place < 0 || place >= extent)) return MPI_PROC_NULL;
-    rank = rank * extent + static_cast<int>((place % extent + extent) % extent);
-  }
-  return rank;
-}
-
 std::span<int> room_for_axes(const Grid& grid, int* array, int capacity) {
   if (checked_count(capacity) < grid.size())
     fail(MPI_ERR_ARG, "the arrays hold {} dimensions of {}", capacity, grid.size());
   return required(array, static_cast<int>(grid.size()));
+}
+
+Rank grid_size(const Communicator& parent, std::span<const int> extents) {
+  Rank size = 1;
+  for (const int extent : extents) {
+    if (extent < 1 || extent > parent.members.size() / size)
+      fail(MPI_ERR_DIMS, "the grid does not fit in {} ranks", parent.members.size());
+    size *= extent;
+  }
+  return size;
 }
 
 MPI_Comm add_grid(Process& process, Communicator& parent, const Members& members, Grid grid) {
@@ -137,15 +127,20 @@ int PMPI_Cart_create(MPI_Comm comm, int dimensions, const int extents[], const i
                      int /*reorder*/, MPI_Comm* made) {
   return call(comm, [&](Process& process) {
     Communicator& parent = process.intracommunicator(comm);
+    const Rank size = grid_size(parent, required(extents, dimensions));
     Grid grid;
-    Rank size = 1;
-    for (const int extent : required(extents, dimensions)) {
-      if (extent < 1 || extent > parent.members.size() / size)
-        fail(MPI_ERR_DIMS, "the grid does not fit in {} ranks", parent.members.size());
-      size *= extent;
-      grid.push_back({extent, required(periodic, dimensions)[grid.size()] != 0});
-    }
+    for (const int wraps : required(periodic, dimensions))
+      grid.push_back({extents[grid.size()], wraps != 0});
     required(made) = add_grid(process, parent, parent.members.first(size), std::move(grid));
+  });
+}
+
+int PMPI_Cart_map(MPI_Comm comm, int dimensions, const int extents[], const int /*periodic*/[],
+                  int* rank) {
+  return call(comm, [&](Process& process) {
+    const Communicator& parent = process.intracommunicator(comm);
+    const bool fits = parent.self < grid_size(parent, required(extents, dimensions));
+    required(rank) = fits ? parent.self : MPI_UNDEFINED;
   });
 }
 
@@ -207,18 +202,16 @@ int PMPI_Cart_shift(MPI_Comm comm, int dimension, int distance, int* from, int* 
     const auto axis = static_cast<std::size_t>(dimension);
     if (axis >= grid.size())
       fail(MPI_ERR_DIMS, "there is no dimension {} among {}", dimension, grid.size());
-    const std::vector<int> own = coordinates_of(grid, holder.self);
-    std::vector<long> place(own.begin(), own.end());
-    place[axis] = long{own[axis]} - distance;
-    required(from) = rank_at(grid, place);
-    place[axis] = long{own[axis]} + distance;
-    required(to) = rank_at(grid, place);
+    required(from) = shifted(grid, holder.self, axis, -long{distance});
+    required(to) = shifted(grid, holder.self, axis, distance);
   });
 }
 
 int PMPI_Topo_test(MPI_Comm comm, int* kind) {
   return call(comm, [&](Process& process) {
-    required(kind) = process.communicator(comm).grid ? MPI_CART : MPI_UNDEFINED;
+    const Communicator& holder = process.communicator(comm);
+    required(kind) = holder.grid ? MPI_CART : MPI_UNDEFINED;
+    if (holder.graph) *kind = holder.graph->distributed ? MPI_DIST_GRAPH : MPI_GRAPH;
   });
 }
 

@@ -35,6 +35,14 @@ typedef struct MPI_Status {
   int MPI_ERROR;
 } MPI_Status;
 
+typedef struct MPI_F08_status {
+  MPI_Fint count_lo;
+  MPI_Fint count_hi_and_cancelled;
+  MPI_Fint MPI_SOURCE;
+  MPI_Fint MPI_TAG;
+  MPI_Fint MPI_ERROR;
+} MPI_F08_status;
+
 /* Null and predefined handles */
 #define MPI_COMM_NULL ((MPI_Comm)0x04000000)
 #define MPI_COMM_WORLD ((MPI_Comm)0x44000000)
@@ -114,6 +122,14 @@ typedef struct MPI_Status {
 #define MPI_INTEGER2 ((MPI_Datatype)0x4c00022f)
 #define MPI_INTEGER4 ((MPI_Datatype)0x4c000430)
 #define MPI_INTEGER8 ((MPI_Datatype)0x4c000831)
+#define MPI_REAL16 ((MPI_Datatype)0x4c00102b)
+#define MPI_COMPLEX8 ((MPI_Datatype)0x4c000828)
+#define MPI_COMPLEX16 ((MPI_Datatype)0x4c00102a)
+#define MPI_COMPLEX32 ((MPI_Datatype)0x4c00202c)
+#define MPI_2INTEGER ((MPI_Datatype)0x4c000820)
+#define MPI_2REAL ((MPI_Datatype)0x4c000821)
+#define MPI_2DOUBLE_PRECISION ((MPI_Datatype)0x4c001023)
+#define MPI_INTEGER16 ((MPI_Datatype)0x0c000000)
 
 /* Reductions */
 #define MPI_OP_NULL ((MPI_Op)0x18000000)
@@ -142,6 +158,11 @@ typedef struct MPI_Status {
 #define MPI_IN_PLACE ((void*)-1)
 #define MPI_STATUS_IGNORE ((MPI_Status*)1)
 #define MPI_STATUSES_IGNORE ((MPI_Status*)1)
+#define MPI_ERRCODES_IGNORE ((int*)0)
+#define MPI_ARGV_NULL ((char**)0)
+#define MPI_ARGVS_NULL ((char***)0)
+#define MPI_DISTRIBUTE_DFLT_DARG (-49767)
+#define MPI_DISPLACEMENT_CURRENT (-54278278)
 
 /* Attribute keys */
 #define MPI_KEYVAL_INVALID 0x24000000
@@ -155,6 +176,8 @@ typedef struct MPI_Status {
 #define MPI_WIN_BASE 0x66000001
 #define MPI_WIN_SIZE 0x66000003
 #define MPI_WIN_DISP_UNIT 0x66000005
+#define MPI_WIN_CREATE_FLAVOR 0x66000007
+#define MPI_WIN_MODEL 0x66000009
 
 /* Limits */
 #define MPI_MAX_PROCESSOR_NAME 128
@@ -163,6 +186,8 @@ typedef struct MPI_Status {
 #define MPI_MAX_OBJECT_NAME 128
 #define MPI_MAX_INFO_KEY 255
 #define MPI_MAX_INFO_VAL 1024
+#define MPI_MAX_PORT_NAME 256
+#define MPI_MAX_DATAREP_STRING 128
 #define MPI_BSEND_OVERHEAD 96
 
 /* Enumerations */
@@ -176,12 +201,68 @@ typedef struct MPI_Status {
 #define MPI_ORDER_C 56
 #define MPI_ORDER_FORTRAN 57
 #define MPI_COMM_TYPE_SHARED 1
+#define MPI_COMM_TYPE_HW_GUIDED 2
+#define MPI_COMM_TYPE_HW_UNGUIDED 3
 #define MPI_THREAD_SINGLE 0
 #define MPI_THREAD_FUNNELED 1
 #define MPI_THREAD_SERIALIZED 2
 #define MPI_THREAD_MULTIPLE 3
 #define MPI_LOCK_EXCLUSIVE 234
 #define MPI_LOCK_SHARED 235
+#define MPI_WIN_FLAVOR_CREATE 1
+#define MPI_WIN_FLAVOR_ALLOCATE 2
+#define MPI_WIN_FLAVOR_DYNAMIC 3
+#define MPI_WIN_FLAVOR_SHARED 4
+#define MPI_WIN_SEPARATE 1
+#define MPI_WIN_UNIFIED 2
+#define MPI_TYPECLASS_REAL 1
+#define MPI_TYPECLASS_INTEGER 2
+#define MPI_TYPECLASS_COMPLEX 3
+#define MPI_DISTRIBUTE_BLOCK 121
+#define MPI_DISTRIBUTE_CYCLIC 122
+#define MPI_DISTRIBUTE_NONE 123
+#define MPI_COMBINER_NAMED 1
+#define MPI_COMBINER_DUP 2
+#define MPI_COMBINER_CONTIGUOUS 3
+#define MPI_COMBINER_VECTOR 4
+#define MPI_COMBINER_HVECTOR_INTEGER 5
+#define MPI_COMBINER_HVECTOR 6
+#define MPI_COMBINER_INDEXED 7
+#define MPI_COMBINER_HINDEXED_INTEGER 8
+#define MPI_COMBINER_HINDEXED 9
+#define MPI_COMBINER_INDEXED_BLOCK 10
+#define MPI_COMBINER_STRUCT_INTEGER 11
+#define MPI_COMBINER_STRUCT 12
+#define MPI_COMBINER_SUBARRAY 13
+#define MPI_COMBINER_DARRAY 14
+#define MPI_COMBINER_F90_REAL 15
+#define MPI_COMBINER_F90_COMPLEX 16
+#define MPI_COMBINER_F90_INTEGER 17
+#define MPI_COMBINER_RESIZED 18
+#define MPI_COMBINER_HINDEXED_BLOCK 19
+#define MPI_SEEK_SET 600
+#define MPI_SEEK_CUR 602
+#define MPI_SEEK_END 604
+#define MPI_F_STATUS_SIZE 5
+#define MPI_F_SOURCE 2
+#define MPI_F_TAG 3
+#define MPI_F_ERROR 4
+
+/* Modes of files and windows */
+#define MPI_MODE_CREATE 1
+#define MPI_MODE_RDONLY 2
+#define MPI_MODE_WRONLY 4
+#define MPI_MODE_RDWR 8
+#define MPI_MODE_DELETE_ON_CLOSE 16
+#define MPI_MODE_UNIQUE_OPEN 32
+#define MPI_MODE_EXCL 64
+#define MPI_MODE_APPEND 128
+#define MPI_MODE_SEQUENTIAL 256
+#define MPI_MODE_NOCHECK 1024
+#define MPI_MODE_NOSTORE 2048
+#define MPI_MODE_NOPUT 4096
+#define MPI_MODE_NOPRECEDE 8192
+#define MPI_MODE_NOSUCCEED 16384
 
 /* Error classes */
 #define MPI_SUCCESS 0
@@ -204,14 +285,44 @@ typedef struct MPI_Status {
 #define MPI_ERR_IN_STATUS 17
 #define MPI_ERR_PENDING 18
 #define MPI_ERR_REQUEST 19
+#define MPI_ERR_ACCESS 20
+#define MPI_ERR_AMODE 21
+#define MPI_ERR_BAD_FILE 22
+#define MPI_ERR_CONVERSION 23
+#define MPI_ERR_DUP_DATAREP 24
+#define MPI_ERR_FILE_EXISTS 25
+#define MPI_ERR_FILE_IN_USE 26
+#define MPI_ERR_FILE 27
 #define MPI_ERR_INFO 28
 #define MPI_ERR_INFO_KEY 29
 #define MPI_ERR_INFO_VALUE 30
 #define MPI_ERR_INFO_NOKEY 31
+#define MPI_ERR_IO 32
+#define MPI_ERR_NAME 33
 #define MPI_ERR_NO_MEM 34
+#define MPI_ERR_NOT_SAME 35
+#define MPI_ERR_NO_SPACE 36
+#define MPI_ERR_NO_SUCH_FILE 37
+#define MPI_ERR_PORT 38
+#define MPI_ERR_QUOTA 39
+#define MPI_ERR_READ_ONLY 40
+#define MPI_ERR_SERVICE 41
+#define MPI_ERR_SPAWN 42
+#define MPI_ERR_UNSUPPORTED_DATAREP 43
 #define MPI_ERR_UNSUPPORTED_OPERATION 44
 #define MPI_ERR_WIN 45
+#define MPI_ERR_BASE 46
+#define MPI_ERR_LOCKTYPE 47
 #define MPI_ERR_KEYVAL 48
+#define MPI_ERR_RMA_CONFLICT 49
+#define MPI_ERR_RMA_SYNC 50
+#define MPI_ERR_SIZE 51
+#define MPI_ERR_DISP 52
+#define MPI_ERR_ASSERT 53
+#define MPI_ERR_RMA_RANGE 55
+#define MPI_ERR_RMA_ATTACH 56
+#define MPI_ERR_RMA_SHARED 57
+#define MPI_ERR_RMA_FLAVOR 58
 #define MPI_ERR_LASTCODE 0x3fffffff
 
 #ifdef __cplusplus
@@ -230,6 +341,29 @@ typedef int MPI_Win_delete_attr_function(MPI_Win win, int key, void* value, void
 typedef int MPI_Grequest_query_function(void* state, MPI_Status* status);
 typedef int MPI_Grequest_free_function(void* state);
 typedef int MPI_Grequest_cancel_function(void* state, int complete);
+typedef void MPI_File_errhandler_function(MPI_File* file, int* code, ...);
+typedef void MPI_Win_errhandler_function(MPI_Win* win, int* code, ...);
+typedef int MPI_Type_copy_attr_function(MPI_Datatype type, int key, void* state, void* value,
+                                        void* copy, int* keep);
+typedef int MPI_Type_delete_attr_function(MPI_Datatype type, int key, void* value, void* state);
+typedef int MPI_Datarep_conversion_function(void* data, MPI_Datatype type, int count, void* stored,
+                                            MPI_Offset position, void* state);
+typedef int MPI_Datarep_extent_function(MPI_Datatype type, MPI_Aint* extent, void* state);
+
+/* Their old names */
+typedef MPI_Comm_errhandler_function MPI_Handler_function;
+typedef MPI_Comm_errhandler_function MPI_Comm_errhandler_fn;
+typedef MPI_File_errhandler_function MPI_File_errhandler_fn;
+typedef MPI_Win_errhandler_function MPI_Win_errhandler_fn;
+typedef MPI_Comm_copy_attr_function MPI_Copy_function;
+typedef MPI_Comm_delete_attr_function MPI_Delete_function;
+
+extern int* const MPI_UNWEIGHTED;
+extern int* const MPI_WEIGHTS_EMPTY;
+extern MPI_Fint* MPI_F_STATUS_IGNORE;
+extern MPI_Fint* MPI_F_STATUSES_IGNORE;
+extern MPI_F08_status* MPI_F08_STATUS_IGNORE;
+extern MPI_F08_status* MPI_F08_STATUSES_IGNORE;
 
 /* The ABI fixes this name. */
 MPI_Comm_copy_attr_function MPIR_Dup_fn;
@@ -238,6 +372,21 @@ MPI_Comm_copy_attr_function MPIR_Dup_fn;
 #define MPI_COMM_NULL_DELETE_FN ((MPI_Comm_delete_attr_function*)0)
 #define MPI_WIN_NULL_COPY_FN ((MPI_Win_copy_attr_function*)0)
 #define MPI_WIN_NULL_DELETE_FN ((MPI_Win_delete_attr_function*)0)
+#define MPI_WIN_DUP_FN MPIR_Dup_fn
+#define MPI_TYPE_DUP_FN MPIR_Dup_fn
+#define MPI_TYPE_NULL_COPY_FN ((MPI_Type_copy_attr_function*)0)
+#define MPI_TYPE_NULL_DELETE_FN ((MPI_Type_delete_attr_function*)0)
+#define MPI_DUP_FN MPIR_Dup_fn
+#define MPI_NULL_COPY_FN ((MPI_Copy_function*)0)
+#define MPI_NULL_DELETE_FN ((MPI_Delete_function*)0)
+#define MPI_CONVERSION_FN_NULL ((MPI_Datarep_conversion_function*)0)
+
+#define POLLAB_TWINS(result, name, parameters) \
+  result MPI_##name parameters;                \
+  result PMPI_##name parameters;
+#define POLLAB_UNSUPPORTED POLLAB_TWINS
+#define POLLAB_EXPORTED(symbol)
+#include "mpi_functions.h"
 
 /* A handle is the same integer in C and in Fortran. */
 #define MPI_Comm_c2f(handle) ((MPI_Fint)(handle))
@@ -256,6 +405,8 @@ MPI_Comm_copy_attr_function MPIR_Dup_fn;
 #define MPI_Request_f2c(handle) ((MPI_Request)(handle))
 #define MPI_Type_c2f(handle) ((MPI_Fint)(handle))
 #define MPI_Type_f2c(handle) ((MPI_Datatype)(handle))
+#define MPI_Win_c2f(handle) ((MPI_Fint)(handle))
+#define MPI_Win_f2c(handle) ((MPI_Win)(handle))
 #define PMPI_Comm_c2f(handle) ((MPI_Fint)(handle))
 #define PMPI_Comm_f2c(handle) ((MPI_Comm)(handle))
 #define PMPI_Errhandler_c2f(handle) ((MPI_Fint)(handle))
@@ -272,8 +423,8 @@ MPI_Comm_copy_attr_function MPIR_Dup_fn;
 #define PMPI_Request_f2c(handle) ((MPI_Request)(handle))
 #define PMPI_Type_c2f(handle) ((MPI_Fint)(handle))
 #define PMPI_Type_f2c(handle) ((MPI_Datatype)(handle))
-
-#include "mpi_functions.h"
+#define PMPI_Win_c2f(handle) ((MPI_Fint)(handle))
+#define PMPI_Win_f2c(handle) ((MPI_Win)(handle))
 
 #ifdef __cplusplus
 }

@@ -1,252 +1,548 @@
-/* The functions of mpi.h, each declared as MPI_name and as its profiling twin PMPI_name. */
-#ifndef POLLAB_MPI_FUNCTIONS_H
-#define POLLAB_MPI_FUNCTIONS_H
-
+/* The table of MPI's functions. Their parameters have the standard's names, which are keywords in
+ * Fortran. From it come mpi.h's declarations, the PMPI_ twins, the unsupported functions' bodies,
+ * the Fortran bindings and the manual's lists. Whoever includes it defines what a row means:
+ *
+ *   POLLAB_TWINS        a function that works
+ *   POLLAB_UNSUPPORTED  one that programs can name, and whose call fails
+ *   POLLAB_EXPORTED     the same but undeclared, so that a binary built with MPICH loads
+ */
+#ifdef POLLAB_TWINS
 /* clang-format off */
-#define POLLAB_TWINS(result, name, parameters) \
-  result MPI_##name parameters;                \
-  result PMPI_##name parameters
 
 /* Environment */
-POLLAB_TWINS(int, Init, (int* argc, char*** argv));
-POLLAB_TWINS(int, Init_thread, (int* argc, char*** argv, int required, int* provided));
-POLLAB_TWINS(int, Initialized, (int* flag));
-POLLAB_TWINS(int, Finalize, (void));
-POLLAB_TWINS(int, Finalized, (int* flag));
-POLLAB_TWINS(int, Abort, (MPI_Comm comm, int code));
-POLLAB_TWINS(int, Query_thread, (int* provided));
-POLLAB_TWINS(int, Is_thread_main, (int* flag));
-POLLAB_TWINS(int, Get_processor_name, (char* name, int* length));
-POLLAB_TWINS(int, Get_version, (int* version, int* subversion));
-POLLAB_TWINS(int, Get_library_version, (char* text, int* length));
-POLLAB_TWINS(int, Alloc_mem, (MPI_Aint size, MPI_Info info, void* address));
-POLLAB_TWINS(int, Free_mem, (void* memory));
-POLLAB_TWINS(int, Pcontrol, (const int level, ...));
-POLLAB_TWINS(double, Wtime, (void));
-POLLAB_TWINS(double, Wtick, (void));
+POLLAB_TWINS(int, Init, (int* argc, char*** argv))
+POLLAB_TWINS(int, Init_thread, (int* argc, char*** argv, int required, int* provided))
+POLLAB_TWINS(int, Initialized, (int* flag))
+POLLAB_TWINS(int, Finalize, (void))
+POLLAB_TWINS(int, Finalized, (int* flag))
+POLLAB_TWINS(int, Abort, (MPI_Comm comm, int errorcode))
+POLLAB_TWINS(int, Query_thread, (int* provided))
+POLLAB_TWINS(int, Is_thread_main, (int* flag))
+POLLAB_TWINS(int, Get_processor_name, (char* name, int* resultlen))
+POLLAB_TWINS(int, Get_version, (int* version, int* subversion))
+POLLAB_TWINS(int, Get_library_version, (char* version, int* resultlen))
+POLLAB_TWINS(int, Alloc_mem, (MPI_Aint size, MPI_Info info, void* baseptr))
+POLLAB_TWINS(int, Free_mem, (void* base))
+POLLAB_TWINS(int, Pcontrol, (const int level, ...))
+POLLAB_TWINS(double, Wtime, (void))
+POLLAB_TWINS(double, Wtick, (void))
 
 /* Errors */
-POLLAB_TWINS(int, Error_class, (int code, int* error_class));
-POLLAB_TWINS(int, Error_string, (int code, char* text, int* length));
-POLLAB_TWINS(int, Comm_create_errhandler, (MPI_Comm_errhandler_function* function, MPI_Errhandler* handler));
-POLLAB_TWINS(int, Comm_set_errhandler, (MPI_Comm comm, MPI_Errhandler handler));
-POLLAB_TWINS(int, Comm_get_errhandler, (MPI_Comm comm, MPI_Errhandler* handler));
-POLLAB_TWINS(int, Comm_call_errhandler, (MPI_Comm comm, int code));
-POLLAB_TWINS(int, Errhandler_free, (MPI_Errhandler* handler));
-POLLAB_TWINS(int, Errhandler_set, (MPI_Comm comm, MPI_Errhandler handler));
+POLLAB_TWINS(int, Error_class, (int errorcode, int* errorclass))
+POLLAB_TWINS(int, Error_string, (int errorcode, char* string, int* resultlen))
+POLLAB_TWINS(int, Comm_create_errhandler, (MPI_Comm_errhandler_function* comm_errhandler_fn, MPI_Errhandler* errhandler))
+POLLAB_TWINS(int, Comm_set_errhandler, (MPI_Comm comm, MPI_Errhandler errhandler))
+POLLAB_TWINS(int, Comm_get_errhandler, (MPI_Comm comm, MPI_Errhandler* errhandler))
+POLLAB_TWINS(int, Comm_call_errhandler, (MPI_Comm comm, int errorcode))
+POLLAB_TWINS(int, Errhandler_free, (MPI_Errhandler* errhandler))
+POLLAB_TWINS(int, Add_error_class, (int* errorclass))
+POLLAB_TWINS(int, Add_error_code, (int errorclass, int* errorcode))
+POLLAB_TWINS(int, Add_error_string, (int errorcode, const char* string))
 
 /* Point-to-point */
-POLLAB_TWINS(int, Send, (const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm));
-POLLAB_TWINS(int, Ssend, (const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm));
-POLLAB_TWINS(int, Rsend, (const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm));
-POLLAB_TWINS(int, Bsend, (const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm));
-POLLAB_TWINS(int, Isend, (const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Issend, (const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Irsend, (const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Ibsend, (const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Send_init, (const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Ssend_init, (const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Rsend_init, (const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Bsend_init, (const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Recv, (void* buffer, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Status* status));
-POLLAB_TWINS(int, Irecv, (void* buffer, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Recv_init, (void* buffer, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Sendrecv, (const void* data, int send_count, MPI_Datatype send_type, int to, int send_tag, void* buffer, int receive_count, MPI_Datatype receive_type, int from, int receive_tag, MPI_Comm comm, MPI_Status* status));
-POLLAB_TWINS(int, Isendrecv, (const void* data, int send_count, MPI_Datatype send_type, int to, int send_tag, void* buffer, int receive_count, MPI_Datatype receive_type, int from, int receive_tag, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Sendrecv_replace, (void* buffer, int count, MPI_Datatype type, int to, int send_tag, int from, int receive_tag, MPI_Comm comm, MPI_Status* status));
-POLLAB_TWINS(int, Isendrecv_replace, (void* buffer, int count, MPI_Datatype type, int to, int send_tag, int from, int receive_tag, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Start, (MPI_Request* request));
-POLLAB_TWINS(int, Startall, (int count, MPI_Request requests[]));
-POLLAB_TWINS(int, Buffer_attach, (void* buffer, int size));
-POLLAB_TWINS(int, Buffer_detach, (void* address, int* size));
+POLLAB_TWINS(int, Send, (const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm))
+POLLAB_TWINS(int, Ssend, (const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm))
+POLLAB_TWINS(int, Rsend, (const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm))
+POLLAB_TWINS(int, Bsend, (const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm))
+POLLAB_TWINS(int, Isend, (const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Issend, (const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Irsend, (const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Ibsend, (const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Send_init, (const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Ssend_init, (const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Rsend_init, (const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Bsend_init, (const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Recv, (void* buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Status* status))
+POLLAB_TWINS(int, Irecv, (void* buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Recv_init, (void* buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Sendrecv, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag, void* recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Status* status))
+POLLAB_TWINS(int, Isendrecv, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag, void* recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Sendrecv_replace, (void* buf, int count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Status* status))
+POLLAB_TWINS(int, Isendrecv_replace, (void* buf, int count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Start, (MPI_Request* request))
+POLLAB_TWINS(int, Startall, (int count, MPI_Request array_of_requests[]))
+POLLAB_TWINS(int, Buffer_attach, (void* buffer, int size))
+POLLAB_TWINS(int, Buffer_detach, (void* buffer_addr, int* size))
 
 /* Probing */
-POLLAB_TWINS(int, Probe, (int from, int tag, MPI_Comm comm, MPI_Status* status));
-POLLAB_TWINS(int, Iprobe, (int from, int tag, MPI_Comm comm, int* flag, MPI_Status* status));
-POLLAB_TWINS(int, Mprobe, (int from, int tag, MPI_Comm comm, MPI_Message* message, MPI_Status* status));
-POLLAB_TWINS(int, Improbe, (int from, int tag, MPI_Comm comm, int* flag, MPI_Message* message, MPI_Status* status));
-POLLAB_TWINS(int, Mrecv, (void* buffer, int count, MPI_Datatype type, MPI_Message* message, MPI_Status* status));
-POLLAB_TWINS(int, Imrecv, (void* buffer, int count, MPI_Datatype type, MPI_Message* message, MPI_Request* request));
+POLLAB_TWINS(int, Probe, (int source, int tag, MPI_Comm comm, MPI_Status* status))
+POLLAB_TWINS(int, Iprobe, (int source, int tag, MPI_Comm comm, int* flag, MPI_Status* status))
+POLLAB_TWINS(int, Mprobe, (int source, int tag, MPI_Comm comm, MPI_Message* message, MPI_Status* status))
+POLLAB_TWINS(int, Improbe, (int source, int tag, MPI_Comm comm, int* flag, MPI_Message* message, MPI_Status* status))
+POLLAB_TWINS(int, Mrecv, (void* buf, int count, MPI_Datatype datatype, MPI_Message* message, MPI_Status* status))
+POLLAB_TWINS(int, Imrecv, (void* buf, int count, MPI_Datatype datatype, MPI_Message* message, MPI_Request* request))
 
 /* Completion */
-POLLAB_TWINS(int, Wait, (MPI_Request* request, MPI_Status* status));
-POLLAB_TWINS(int, Waitall, (int count, MPI_Request requests[], MPI_Status* statuses));
-POLLAB_TWINS(int, Waitany, (int count, MPI_Request requests[], int* index, MPI_Status* status));
-POLLAB_TWINS(int, Waitsome, (int count, MPI_Request requests[], int* done, int indices[], MPI_Status* statuses));
-POLLAB_TWINS(int, Test, (MPI_Request* request, int* flag, MPI_Status* status));
-POLLAB_TWINS(int, Testall, (int count, MPI_Request requests[], int* flag, MPI_Status* statuses));
-POLLAB_TWINS(int, Testany, (int count, MPI_Request requests[], int* index, int* flag, MPI_Status* status));
-POLLAB_TWINS(int, Testsome, (int count, MPI_Request requests[], int* done, int indices[], MPI_Status* statuses));
-POLLAB_TWINS(int, Request_get_status, (MPI_Request request, int* flag, MPI_Status* status));
-POLLAB_TWINS(int, Request_free, (MPI_Request* request));
-POLLAB_TWINS(int, Cancel, (MPI_Request* request));
-POLLAB_TWINS(int, Grequest_start, (MPI_Grequest_query_function* query, MPI_Grequest_free_function* release, MPI_Grequest_cancel_function* cancel, void* state, MPI_Request* request));
-POLLAB_TWINS(int, Grequest_complete, (MPI_Request request));
+POLLAB_TWINS(int, Wait, (MPI_Request* request, MPI_Status* status))
+POLLAB_TWINS(int, Waitall, (int count, MPI_Request array_of_requests[], MPI_Status* array_of_statuses))
+POLLAB_TWINS(int, Waitany, (int count, MPI_Request array_of_requests[], int* index, MPI_Status* status))
+POLLAB_TWINS(int, Waitsome, (int incount, MPI_Request array_of_requests[], int* outcount, int array_of_indices[], MPI_Status* array_of_statuses))
+POLLAB_TWINS(int, Test, (MPI_Request* request, int* flag, MPI_Status* status))
+POLLAB_TWINS(int, Testall, (int count, MPI_Request array_of_requests[], int* flag, MPI_Status* array_of_statuses))
+POLLAB_TWINS(int, Testany, (int count, MPI_Request array_of_requests[], int* index, int* flag, MPI_Status* status))
+POLLAB_TWINS(int, Testsome, (int incount, MPI_Request array_of_requests[], int* outcount, int array_of_indices[], MPI_Status* array_of_statuses))
+POLLAB_TWINS(int, Request_get_status, (MPI_Request request, int* flag, MPI_Status* status))
+POLLAB_TWINS(int, Request_free, (MPI_Request* request))
+POLLAB_TWINS(int, Cancel, (MPI_Request* request))
+POLLAB_TWINS(int, Grequest_start, (MPI_Grequest_query_function* query_fn, MPI_Grequest_free_function* free_fn, MPI_Grequest_cancel_function* cancel_fn, void* extra_state, MPI_Request* request))
+POLLAB_TWINS(int, Grequest_complete, (MPI_Request request))
 
 /* Statuses */
-POLLAB_TWINS(int, Get_count, (const MPI_Status* status, MPI_Datatype type, int* count));
-POLLAB_TWINS(int, Get_elements, (const MPI_Status* status, MPI_Datatype type, int* count));
-POLLAB_TWINS(int, Get_elements_x, (const MPI_Status* status, MPI_Datatype type, MPI_Count* count));
-POLLAB_TWINS(int, Test_cancelled, (const MPI_Status* status, int* flag));
-POLLAB_TWINS(int, Status_set_cancelled, (MPI_Status* status, int flag));
-POLLAB_TWINS(int, Status_set_elements, (MPI_Status* status, MPI_Datatype type, int count));
-POLLAB_TWINS(int, Status_set_elements_x, (MPI_Status* status, MPI_Datatype type, MPI_Count count));
+POLLAB_TWINS(int, Get_count, (const MPI_Status* status, MPI_Datatype datatype, int* count))
+POLLAB_TWINS(int, Get_elements, (const MPI_Status* status, MPI_Datatype datatype, int* count))
+POLLAB_TWINS(int, Get_elements_x, (const MPI_Status* status, MPI_Datatype datatype, MPI_Count* count))
+POLLAB_TWINS(int, Test_cancelled, (const MPI_Status* status, int* flag))
+POLLAB_TWINS(int, Status_set_cancelled, (MPI_Status* status, int flag))
+POLLAB_TWINS(int, Status_set_elements, (MPI_Status* status, MPI_Datatype datatype, int count))
+POLLAB_TWINS(int, Status_set_elements_x, (MPI_Status* status, MPI_Datatype datatype, MPI_Count count))
+POLLAB_TWINS(int, Status_c2f, (const MPI_Status* c_status, MPI_Fint* f_status))
+POLLAB_TWINS(int, Status_f2c, (const MPI_Fint* f_status, MPI_Status* c_status))
+POLLAB_TWINS(int, Status_c2f08, (const MPI_Status* c_status, MPI_F08_status* f08_status))
+POLLAB_TWINS(int, Status_f082c, (const MPI_F08_status* f08_status, MPI_Status* c_status))
+POLLAB_TWINS(int, Status_f2f08, (const MPI_Fint* f_status, MPI_F08_status* f08_status))
+POLLAB_TWINS(int, Status_f082f, (const MPI_F08_status* f08_status, MPI_Fint* f_status))
 
 /* Datatypes */
-POLLAB_TWINS(int, Type_contiguous, (int count, MPI_Datatype old, MPI_Datatype* made));
-POLLAB_TWINS(int, Type_vector, (int count, int length, int stride, MPI_Datatype old, MPI_Datatype* made));
-POLLAB_TWINS(int, Type_create_hvector, (int count, int length, MPI_Aint stride, MPI_Datatype old, MPI_Datatype* made));
-POLLAB_TWINS(int, Type_indexed, (int count, const int lengths[], const int offsets[], MPI_Datatype old, MPI_Datatype* made));
-POLLAB_TWINS(int, Type_create_hindexed, (int count, const int lengths[], const MPI_Aint offsets[], MPI_Datatype old, MPI_Datatype* made));
-POLLAB_TWINS(int, Type_create_indexed_block, (int count, int length, const int offsets[], MPI_Datatype old, MPI_Datatype* made));
-POLLAB_TWINS(int, Type_create_hindexed_block, (int count, int length, const MPI_Aint offsets[], MPI_Datatype old, MPI_Datatype* made));
-POLLAB_TWINS(int, Type_create_struct, (int count, const int lengths[], const MPI_Aint offsets[], const MPI_Datatype types[], MPI_Datatype* made));
-POLLAB_TWINS(int, Type_struct, (int count, int lengths[], MPI_Aint offsets[], MPI_Datatype types[], MPI_Datatype* made));
-POLLAB_TWINS(int, Type_create_subarray, (int dimensions, const int sizes[], const int subsizes[], const int starts[], int order, MPI_Datatype old, MPI_Datatype* made));
-POLLAB_TWINS(int, Type_create_resized, (MPI_Datatype old, MPI_Aint lower, MPI_Aint extent, MPI_Datatype* made));
-POLLAB_TWINS(int, Type_dup, (MPI_Datatype old, MPI_Datatype* made));
-POLLAB_TWINS(int, Type_commit, (MPI_Datatype* type));
-POLLAB_TWINS(int, Type_free, (MPI_Datatype* type));
-POLLAB_TWINS(int, Type_size, (MPI_Datatype type, int* size));
-POLLAB_TWINS(int, Type_size_x, (MPI_Datatype type, MPI_Count* size));
-POLLAB_TWINS(int, Type_extent, (MPI_Datatype type, MPI_Aint* extent));
-POLLAB_TWINS(int, Type_get_extent, (MPI_Datatype type, MPI_Aint* lower, MPI_Aint* extent));
-POLLAB_TWINS(int, Type_get_extent_x, (MPI_Datatype type, MPI_Count* lower, MPI_Count* extent));
-POLLAB_TWINS(int, Type_get_true_extent, (MPI_Datatype type, MPI_Aint* lower, MPI_Aint* extent));
-POLLAB_TWINS(int, Type_get_true_extent_x, (MPI_Datatype type, MPI_Count* lower, MPI_Count* extent));
-POLLAB_TWINS(int, Type_get_name, (MPI_Datatype type, char* name, int* length));
-POLLAB_TWINS(int, Type_set_name, (MPI_Datatype type, const char* name));
-POLLAB_TWINS(int, Get_address, (const void* location, MPI_Aint* address));
-POLLAB_TWINS(int, Address, (void* location, MPI_Aint* address));
-POLLAB_TWINS(MPI_Aint, Aint_add, (MPI_Aint base, MPI_Aint offset));
-POLLAB_TWINS(MPI_Aint, Aint_diff, (MPI_Aint address, MPI_Aint base));
-POLLAB_TWINS(int, Pack, (const void* data, int count, MPI_Datatype type, void* packed, int size, int* position, MPI_Comm comm));
-POLLAB_TWINS(int, Unpack, (const void* packed, int size, int* position, void* buffer, int count, MPI_Datatype type, MPI_Comm comm));
-POLLAB_TWINS(int, Pack_size, (int count, MPI_Datatype type, MPI_Comm comm, int* size));
+POLLAB_TWINS(int, Type_contiguous, (int count, MPI_Datatype oldtype, MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_vector, (int count, int blocklength, int stride, MPI_Datatype oldtype, MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_create_hvector, (int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype, MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_indexed, (int count, const int array_of_blocklengths[], const int array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_create_hindexed, (int count, const int array_of_blocklengths[], const MPI_Aint array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_create_indexed_block, (int count, int blocklength, const int array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_create_hindexed_block, (int count, int blocklength, const MPI_Aint array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_create_struct, (int count, const int array_of_blocklengths[], const MPI_Aint array_of_displacements[], const MPI_Datatype array_of_types[], MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_create_subarray, (int ndims, const int array_of_sizes[], const int array_of_subsizes[], const int array_of_starts[], int order, MPI_Datatype oldtype, MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_create_resized, (MPI_Datatype oldtype, MPI_Aint lb, MPI_Aint extent, MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_dup, (MPI_Datatype oldtype, MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_commit, (MPI_Datatype* datatype))
+POLLAB_TWINS(int, Type_free, (MPI_Datatype* datatype))
+POLLAB_TWINS(int, Type_size, (MPI_Datatype datatype, int* size))
+POLLAB_TWINS(int, Type_size_x, (MPI_Datatype datatype, MPI_Count* size))
+POLLAB_TWINS(int, Type_get_extent, (MPI_Datatype datatype, MPI_Aint* lb, MPI_Aint* extent))
+POLLAB_TWINS(int, Type_get_extent_x, (MPI_Datatype datatype, MPI_Count* lb, MPI_Count* extent))
+POLLAB_TWINS(int, Type_get_true_extent, (MPI_Datatype datatype, MPI_Aint* true_lb, MPI_Aint* true_extent))
+POLLAB_TWINS(int, Type_get_true_extent_x, (MPI_Datatype datatype, MPI_Count* true_lb, MPI_Count* true_extent))
+POLLAB_TWINS(int, Type_get_name, (MPI_Datatype datatype, char* type_name, int* resultlen))
+POLLAB_TWINS(int, Type_set_name, (MPI_Datatype datatype, const char* type_name))
+POLLAB_TWINS(int, Get_address, (const void* location, MPI_Aint* address))
+POLLAB_TWINS(MPI_Aint, Aint_add, (MPI_Aint base, MPI_Aint disp))
+POLLAB_TWINS(MPI_Aint, Aint_diff, (MPI_Aint addr1, MPI_Aint addr2))
+POLLAB_TWINS(int, Pack, (const void* inbuf, int incount, MPI_Datatype datatype, void* outbuf, int outsize, int* position, MPI_Comm comm))
+POLLAB_TWINS(int, Unpack, (const void* inbuf, int insize, int* position, void* outbuf, int outcount, MPI_Datatype datatype, MPI_Comm comm))
+POLLAB_TWINS(int, Pack_size, (int incount, MPI_Datatype datatype, MPI_Comm comm, int* size))
+POLLAB_TWINS(int, Type_create_darray, (int size, int rank, int ndims, const int array_of_gsizes[], const int array_of_distribs[], const int array_of_dargs[], const int array_of_psizes[], int order, MPI_Datatype oldtype, MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_create_f90_integer, (int r, MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_create_f90_real, (int p, int r, MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_create_f90_complex, (int p, int r, MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_match_size, (int typeclass, int size, MPI_Datatype* datatype))
+POLLAB_TWINS(int, Type_get_envelope, (MPI_Datatype datatype, int* num_integers, int* num_addresses, int* num_datatypes, int* combiner))
+POLLAB_TWINS(int, Type_get_contents, (MPI_Datatype datatype, int max_integers, int max_addresses, int max_datatypes, int array_of_integers[], MPI_Aint array_of_addresses[], MPI_Datatype array_of_datatypes[]))
+POLLAB_TWINS(int, Pack_external, (const char* datarep, const void* inbuf, int incount, MPI_Datatype datatype, void* outbuf, MPI_Aint outsize, MPI_Aint* position))
+POLLAB_TWINS(int, Unpack_external, (const char* datarep, const void* inbuf, MPI_Aint insize, MPI_Aint* position, void* outbuf, int outcount, MPI_Datatype datatype))
+POLLAB_TWINS(int, Pack_external_size, (const char* datarep, int incount, MPI_Datatype datatype, MPI_Aint* size))
 
 /* Collectives */
-POLLAB_TWINS(int, Barrier, (MPI_Comm comm));
-POLLAB_TWINS(int, Bcast, (void* buffer, int count, MPI_Datatype type, int root, MPI_Comm comm));
-POLLAB_TWINS(int, Gather, (const void* data, int send_count, MPI_Datatype send_type, void* buffer, int receive_count, MPI_Datatype receive_type, int root, MPI_Comm comm));
-POLLAB_TWINS(int, Gatherv, (const void* data, int send_count, MPI_Datatype send_type, void* buffer, const int receive_counts[], const int receive_offsets[], MPI_Datatype receive_type, int root, MPI_Comm comm));
-POLLAB_TWINS(int, Scatter, (const void* data, int send_count, MPI_Datatype send_type, void* buffer, int receive_count, MPI_Datatype receive_type, int root, MPI_Comm comm));
-POLLAB_TWINS(int, Scatterv, (const void* data, const int send_counts[], const int send_offsets[], MPI_Datatype send_type, void* buffer, int receive_count, MPI_Datatype receive_type, int root, MPI_Comm comm));
-POLLAB_TWINS(int, Allgather, (const void* data, int send_count, MPI_Datatype send_type, void* buffer, int receive_count, MPI_Datatype receive_type, MPI_Comm comm));
-POLLAB_TWINS(int, Allgatherv, (const void* data, int send_count, MPI_Datatype send_type, void* buffer, const int receive_counts[], const int receive_offsets[], MPI_Datatype receive_type, MPI_Comm comm));
-POLLAB_TWINS(int, Alltoall, (const void* data, int send_count, MPI_Datatype send_type, void* buffer, int receive_count, MPI_Datatype receive_type, MPI_Comm comm));
-POLLAB_TWINS(int, Alltoallv, (const void* data, const int send_counts[], const int send_offsets[], MPI_Datatype send_type, void* buffer, const int receive_counts[], const int receive_offsets[], MPI_Datatype receive_type, MPI_Comm comm));
-POLLAB_TWINS(int, Alltoallw, (const void* data, const int send_counts[], const int send_offsets[], const MPI_Datatype send_types[], void* buffer, const int receive_counts[], const int receive_offsets[], const MPI_Datatype receive_types[], MPI_Comm comm));
-POLLAB_TWINS(int, Reduce, (const void* data, void* result, int count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm));
-POLLAB_TWINS(int, Allreduce, (const void* data, void* result, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm));
-POLLAB_TWINS(int, Reduce_scatter, (const void* data, void* result, const int counts[], MPI_Datatype type, MPI_Op op, MPI_Comm comm));
-POLLAB_TWINS(int, Reduce_scatter_block, (const void* data, void* result, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm));
-POLLAB_TWINS(int, Scan, (const void* data, void* result, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm));
-POLLAB_TWINS(int, Exscan, (const void* data, void* result, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm));
+POLLAB_TWINS(int, Barrier, (MPI_Comm comm))
+POLLAB_TWINS(int, Bcast, (void* buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm))
+POLLAB_TWINS(int, Gather, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm))
+POLLAB_TWINS(int, Gatherv, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root, MPI_Comm comm))
+POLLAB_TWINS(int, Scatter, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm))
+POLLAB_TWINS(int, Scatterv, (const void* sendbuf, const int sendcounts[], const int displs[], MPI_Datatype sendtype, void* recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm))
+POLLAB_TWINS(int, Allgather, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm))
+POLLAB_TWINS(int, Allgatherv, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm))
+POLLAB_TWINS(int, Alltoall, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm))
+POLLAB_TWINS(int, Alltoallv, (const void* sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void* recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm))
+POLLAB_TWINS(int, Alltoallw, (const void* sendbuf, const int sendcounts[], const int sdispls[], const MPI_Datatype sendtypes[], void* recvbuf, const int recvcounts[], const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm))
+POLLAB_TWINS(int, Reduce, (const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm))
+POLLAB_TWINS(int, Allreduce, (const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm))
+POLLAB_TWINS(int, Reduce_scatter, (const void* sendbuf, void* recvbuf, const int recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm))
+POLLAB_TWINS(int, Reduce_scatter_block, (const void* sendbuf, void* recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm))
+POLLAB_TWINS(int, Scan, (const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm))
+POLLAB_TWINS(int, Exscan, (const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm))
 
 /* Non-blocking collectives */
-POLLAB_TWINS(int, Ibarrier, (MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Ibcast, (void* buffer, int count, MPI_Datatype type, int root, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Igather, (const void* data, int send_count, MPI_Datatype send_type, void* buffer, int receive_count, MPI_Datatype receive_type, int root, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Igatherv, (const void* data, int send_count, MPI_Datatype send_type, void* buffer, const int receive_counts[], const int receive_offsets[], MPI_Datatype receive_type, int root, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Iscatter, (const void* data, int send_count, MPI_Datatype send_type, void* buffer, int receive_count, MPI_Datatype receive_type, int root, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Iscatterv, (const void* data, const int send_counts[], const int send_offsets[], MPI_Datatype send_type, void* buffer, int receive_count, MPI_Datatype receive_type, int root, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Iallgather, (const void* data, int send_count, MPI_Datatype send_type, void* buffer, int receive_count, MPI_Datatype receive_type, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Iallgatherv, (const void* data, int send_count, MPI_Datatype send_type, void* buffer, const int receive_counts[], const int receive_offsets[], MPI_Datatype receive_type, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Ialltoall, (const void* data, int send_count, MPI_Datatype send_type, void* buffer, int receive_count, MPI_Datatype receive_type, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Ialltoallv, (const void* data, const int send_counts[], const int send_offsets[], MPI_Datatype send_type, void* buffer, const int receive_counts[], const int receive_offsets[], MPI_Datatype receive_type, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Ialltoallw, (const void* data, const int send_counts[], const int send_offsets[], const MPI_Datatype send_types[], void* buffer, const int receive_counts[], const int receive_offsets[], const MPI_Datatype receive_types[], MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Ireduce, (const void* data, void* result, int count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Iallreduce, (const void* data, void* result, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Ireduce_scatter, (const void* data, void* result, const int counts[], MPI_Datatype type, MPI_Op op, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Ireduce_scatter_block, (const void* data, void* result, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Iscan, (const void* data, void* result, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm, MPI_Request* request));
-POLLAB_TWINS(int, Iexscan, (const void* data, void* result, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm, MPI_Request* request));
+POLLAB_TWINS(int, Ibarrier, (MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Ibcast, (void* buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Igather, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Igatherv, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Iscatter, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Iscatterv, (const void* sendbuf, const int sendcounts[], const int displs[], MPI_Datatype sendtype, void* recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Iallgather, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Iallgatherv, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Ialltoall, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Ialltoallv, (const void* sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void* recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Ialltoallw, (const void* sendbuf, const int sendcounts[], const int sdispls[], const MPI_Datatype sendtypes[], void* recvbuf, const int recvcounts[], const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Ireduce, (const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Iallreduce, (const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Ireduce_scatter, (const void* sendbuf, void* recvbuf, const int recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Ireduce_scatter_block, (const void* sendbuf, void* recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Iscan, (const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Iexscan, (const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request* request))
 
 /* Reductions */
-POLLAB_TWINS(int, Op_create, (MPI_User_function* function, int commutative, MPI_Op* op));
-POLLAB_TWINS(int, Op_free, (MPI_Op* op));
-POLLAB_TWINS(int, Op_commutative, (MPI_Op op, int* commutative));
-POLLAB_TWINS(int, Reduce_local, (const void* data, void* result, int count, MPI_Datatype type, MPI_Op op));
+POLLAB_TWINS(int, Op_create, (MPI_User_function* user_fn, int commute, MPI_Op* op))
+POLLAB_TWINS(int, Op_free, (MPI_Op* op))
+POLLAB_TWINS(int, Op_commutative, (MPI_Op op, int* commute))
+POLLAB_TWINS(int, Reduce_local, (const void* inbuf, void* inoutbuf, int count, MPI_Datatype datatype, MPI_Op op))
 
 /* Groups */
-POLLAB_TWINS(int, Group_size, (MPI_Group group, int* size));
-POLLAB_TWINS(int, Group_rank, (MPI_Group group, int* rank));
-POLLAB_TWINS(int, Group_translate_ranks, (MPI_Group from, int count, const int ranks[], MPI_Group to, int translated[]));
-POLLAB_TWINS(int, Group_compare, (MPI_Group first, MPI_Group second, int* result));
-POLLAB_TWINS(int, Group_union, (MPI_Group first, MPI_Group second, MPI_Group* made));
-POLLAB_TWINS(int, Group_intersection, (MPI_Group first, MPI_Group second, MPI_Group* made));
-POLLAB_TWINS(int, Group_difference, (MPI_Group first, MPI_Group second, MPI_Group* made));
-POLLAB_TWINS(int, Group_incl, (MPI_Group group, int count, const int ranks[], MPI_Group* made));
-POLLAB_TWINS(int, Group_excl, (MPI_Group group, int count, const int ranks[], MPI_Group* made));
-POLLAB_TWINS(int, Group_range_incl, (MPI_Group group, int count, int ranges[][3], MPI_Group* made));
-POLLAB_TWINS(int, Group_range_excl, (MPI_Group group, int count, int ranges[][3], MPI_Group* made));
-POLLAB_TWINS(int, Group_free, (MPI_Group* group));
+POLLAB_TWINS(int, Group_size, (MPI_Group group, int* size))
+POLLAB_TWINS(int, Group_rank, (MPI_Group group, int* rank))
+POLLAB_TWINS(int, Group_translate_ranks, (MPI_Group group1, int n, const int ranks1[], MPI_Group group2, int ranks2[]))
+POLLAB_TWINS(int, Group_compare, (MPI_Group group1, MPI_Group group2, int* result))
+POLLAB_TWINS(int, Group_union, (MPI_Group group1, MPI_Group group2, MPI_Group* newgroup))
+POLLAB_TWINS(int, Group_intersection, (MPI_Group group1, MPI_Group group2, MPI_Group* newgroup))
+POLLAB_TWINS(int, Group_difference, (MPI_Group group1, MPI_Group group2, MPI_Group* newgroup))
+POLLAB_TWINS(int, Group_incl, (MPI_Group group, int n, const int ranks[], MPI_Group* newgroup))
+POLLAB_TWINS(int, Group_excl, (MPI_Group group, int n, const int ranks[], MPI_Group* newgroup))
+POLLAB_TWINS(int, Group_range_incl, (MPI_Group group, int n, int ranges[][3], MPI_Group* newgroup))
+POLLAB_TWINS(int, Group_range_excl, (MPI_Group group, int n, int ranges[][3], MPI_Group* newgroup))
+POLLAB_TWINS(int, Group_free, (MPI_Group* group))
 
 /* Communicators */
-POLLAB_TWINS(int, Comm_rank, (MPI_Comm comm, int* rank));
-POLLAB_TWINS(int, Comm_size, (MPI_Comm comm, int* size));
-POLLAB_TWINS(int, Comm_group, (MPI_Comm comm, MPI_Group* group));
-POLLAB_TWINS(int, Comm_compare, (MPI_Comm first, MPI_Comm second, int* result));
-POLLAB_TWINS(int, Comm_dup, (MPI_Comm comm, MPI_Comm* made));
-POLLAB_TWINS(int, Comm_split, (MPI_Comm comm, int color, int key, MPI_Comm* made));
-POLLAB_TWINS(int, Comm_split_type, (MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Comm* made));
-POLLAB_TWINS(int, Comm_create, (MPI_Comm comm, MPI_Group group, MPI_Comm* made));
-POLLAB_TWINS(int, Comm_create_group, (MPI_Comm comm, MPI_Group group, int tag, MPI_Comm* made));
-POLLAB_TWINS(int, Comm_free, (MPI_Comm* comm));
-POLLAB_TWINS(int, Comm_get_name, (MPI_Comm comm, char* name, int* length));
-POLLAB_TWINS(int, Comm_set_name, (MPI_Comm comm, const char* name));
-POLLAB_TWINS(int, Comm_test_inter, (MPI_Comm comm, int* flag));
-POLLAB_TWINS(int, Comm_remote_size, (MPI_Comm comm, int* size));
-POLLAB_TWINS(int, Comm_remote_group, (MPI_Comm comm, MPI_Group* group));
-POLLAB_TWINS(int, Intercomm_create, (MPI_Comm local, int local_leader, MPI_Comm bridge, int remote_leader, int tag, MPI_Comm* made));
-POLLAB_TWINS(int, Intercomm_merge, (MPI_Comm comm, int high, MPI_Comm* made));
+POLLAB_TWINS(int, Comm_rank, (MPI_Comm comm, int* rank))
+POLLAB_TWINS(int, Comm_size, (MPI_Comm comm, int* size))
+POLLAB_TWINS(int, Comm_group, (MPI_Comm comm, MPI_Group* group))
+POLLAB_TWINS(int, Comm_compare, (MPI_Comm comm1, MPI_Comm comm2, int* result))
+POLLAB_TWINS(int, Comm_dup, (MPI_Comm comm, MPI_Comm* newcomm))
+POLLAB_TWINS(int, Comm_split, (MPI_Comm comm, int color, int key, MPI_Comm* newcomm))
+POLLAB_TWINS(int, Comm_split_type, (MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm* newcomm))
+POLLAB_TWINS(int, Comm_create, (MPI_Comm comm, MPI_Group group, MPI_Comm* newcomm))
+POLLAB_TWINS(int, Comm_create_group, (MPI_Comm comm, MPI_Group group, int tag, MPI_Comm* newcomm))
+POLLAB_TWINS(int, Comm_free, (MPI_Comm* comm))
+POLLAB_TWINS(int, Comm_get_name, (MPI_Comm comm, char* comm_name, int* resultlen))
+POLLAB_TWINS(int, Comm_set_name, (MPI_Comm comm, const char* comm_name))
+POLLAB_TWINS(int, Comm_test_inter, (MPI_Comm comm, int* flag))
+POLLAB_TWINS(int, Comm_remote_size, (MPI_Comm comm, int* size))
+POLLAB_TWINS(int, Comm_remote_group, (MPI_Comm comm, MPI_Group* group))
+POLLAB_TWINS(int, Intercomm_create, (MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm, int remote_leader, int tag, MPI_Comm* newintercomm))
+POLLAB_TWINS(int, Intercomm_merge, (MPI_Comm intercomm, int high, MPI_Comm* newintracomm))
+POLLAB_TWINS(int, Comm_idup, (MPI_Comm comm, MPI_Comm* newcomm, MPI_Request* request))
+POLLAB_TWINS(int, Comm_dup_with_info, (MPI_Comm comm, MPI_Info info, MPI_Comm* newcomm))
+POLLAB_TWINS(int, Comm_set_info, (MPI_Comm comm, MPI_Info info))
+POLLAB_TWINS(int, Comm_get_info, (MPI_Comm comm, MPI_Info* info_used))
+POLLAB_TWINS(int, Comm_get_parent, (MPI_Comm* parent))
+POLLAB_TWINS(int, Comm_disconnect, (MPI_Comm* comm))
 
 /* Attributes */
-POLLAB_TWINS(int, Comm_create_keyval, (MPI_Comm_copy_attr_function* copy, MPI_Comm_delete_attr_function* erase, int* key, void* state));
-POLLAB_TWINS(int, Comm_free_keyval, (int* key));
-POLLAB_TWINS(int, Comm_set_attr, (MPI_Comm comm, int key, void* value));
-POLLAB_TWINS(int, Comm_get_attr, (MPI_Comm comm, int key, void* value, int* flag));
-POLLAB_TWINS(int, Comm_delete_attr, (MPI_Comm comm, int key));
-POLLAB_TWINS(int, Attr_get, (MPI_Comm comm, int key, void* value, int* flag));
+POLLAB_TWINS(int, Comm_create_keyval, (MPI_Comm_copy_attr_function* comm_copy_attr_fn, MPI_Comm_delete_attr_function* comm_delete_attr_fn, int* comm_keyval, void* extra_state))
+POLLAB_TWINS(int, Comm_free_keyval, (int* comm_keyval))
+POLLAB_TWINS(int, Comm_set_attr, (MPI_Comm comm, int comm_keyval, void* attribute_val))
+POLLAB_TWINS(int, Comm_get_attr, (MPI_Comm comm, int comm_keyval, void* attribute_val, int* flag))
+POLLAB_TWINS(int, Comm_delete_attr, (MPI_Comm comm, int comm_keyval))
+POLLAB_TWINS(int, Type_create_keyval, (MPI_Type_copy_attr_function* type_copy_attr_fn, MPI_Type_delete_attr_function* type_delete_attr_fn, int* type_keyval, void* extra_state))
+POLLAB_TWINS(int, Type_free_keyval, (int* type_keyval))
+POLLAB_TWINS(int, Type_set_attr, (MPI_Datatype datatype, int type_keyval, void* attribute_val))
+POLLAB_TWINS(int, Type_get_attr, (MPI_Datatype datatype, int type_keyval, void* attribute_val, int* flag))
+POLLAB_TWINS(int, Type_delete_attr, (MPI_Datatype datatype, int type_keyval))
 
 /* Cartesian topologies */
-POLLAB_TWINS(int, Dims_create, (int ranks, int dimensions, int extents[]));
-POLLAB_TWINS(int, Cart_create, (MPI_Comm comm, int dimensions, const int extents[], const int periodic[], int reorder, MPI_Comm* made));
-POLLAB_TWINS(int, Cart_sub, (MPI_Comm comm, const int kept[], MPI_Comm* made));
-POLLAB_TWINS(int, Cart_get, (MPI_Comm comm, int capacity, int extents[], int periodic[], int coordinates[]));
-POLLAB_TWINS(int, Cartdim_get, (MPI_Comm comm, int* dimensions));
-POLLAB_TWINS(int, Cart_coords, (MPI_Comm comm, int rank, int capacity, int coordinates[]));
-POLLAB_TWINS(int, Cart_rank, (MPI_Comm comm, const int coordinates[], int* rank));
-POLLAB_TWINS(int, Cart_shift, (MPI_Comm comm, int dimension, int distance, int* from, int* to));
-POLLAB_TWINS(int, Topo_test, (MPI_Comm comm, int* kind));
+POLLAB_TWINS(int, Dims_create, (int nnodes, int ndims, int dims[]))
+POLLAB_TWINS(int, Cart_create, (MPI_Comm comm_old, int ndims, const int dims[], const int periods[], int reorder, MPI_Comm* comm_cart))
+POLLAB_TWINS(int, Cart_sub, (MPI_Comm comm, const int remain_dims[], MPI_Comm* newcomm))
+POLLAB_TWINS(int, Cart_get, (MPI_Comm comm, int maxdims, int dims[], int periods[], int coords[]))
+POLLAB_TWINS(int, Cartdim_get, (MPI_Comm comm, int* ndims))
+POLLAB_TWINS(int, Cart_coords, (MPI_Comm comm, int rank, int maxdims, int coords[]))
+POLLAB_TWINS(int, Cart_rank, (MPI_Comm comm, const int coords[], int* rank))
+POLLAB_TWINS(int, Cart_shift, (MPI_Comm comm, int direction, int disp, int* rank_source, int* rank_dest))
+POLLAB_TWINS(int, Topo_test, (MPI_Comm comm, int* status))
+POLLAB_TWINS(int, Cart_map, (MPI_Comm comm, int ndims, const int dims[], const int periods[], int* newrank))
+
+/* Graph topologies */
+POLLAB_TWINS(int, Graph_create, (MPI_Comm comm_old, int nnodes, const int index[], const int edges[], int reorder, MPI_Comm* comm_graph))
+POLLAB_TWINS(int, Graphdims_get, (MPI_Comm comm, int* nnodes, int* nedges))
+POLLAB_TWINS(int, Graph_get, (MPI_Comm comm, int maxindex, int maxedges, int index[], int edges[]))
+POLLAB_TWINS(int, Graph_neighbors_count, (MPI_Comm comm, int rank, int* nneighbors))
+POLLAB_TWINS(int, Graph_neighbors, (MPI_Comm comm, int rank, int maxneighbors, int neighbors[]))
+POLLAB_TWINS(int, Graph_map, (MPI_Comm comm, int nnodes, const int index[], const int edges[], int* newrank))
+POLLAB_TWINS(int, Dist_graph_create, (MPI_Comm comm_old, int n, const int sources[], const int degrees[], const int destinations[], const int weights[], MPI_Info info, int reorder, MPI_Comm* comm_dist_graph))
+POLLAB_TWINS(int, Dist_graph_create_adjacent, (MPI_Comm comm_old, int indegree, const int sources[], const int sourceweights[], int outdegree, const int destinations[], const int destweights[], MPI_Info info, int reorder, MPI_Comm* comm_dist_graph))
+POLLAB_TWINS(int, Dist_graph_neighbors_count, (MPI_Comm comm, int* indegree, int* outdegree, int* weighted))
+POLLAB_TWINS(int, Dist_graph_neighbors, (MPI_Comm comm, int maxindegree, int sources[], int sourceweights[], int maxoutdegree, int destinations[], int destweights[]))
+
+/* Neighbourhood collectives */
+POLLAB_TWINS(int, Neighbor_allgather, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm))
+POLLAB_TWINS(int, Neighbor_allgatherv, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm))
+POLLAB_TWINS(int, Neighbor_alltoall, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm))
+POLLAB_TWINS(int, Neighbor_alltoallv, (const void* sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void* recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm))
+POLLAB_TWINS(int, Neighbor_alltoallw, (const void* sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void* recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm))
+POLLAB_TWINS(int, Ineighbor_allgather, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Ineighbor_allgatherv, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Ineighbor_alltoall, (const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Ineighbor_alltoallv, (const void* sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void* recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request* request))
+POLLAB_TWINS(int, Ineighbor_alltoallw, (const void* sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void* recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request* request))
 
 /* Info objects */
-POLLAB_TWINS(int, Info_create, (MPI_Info* info));
-POLLAB_TWINS(int, Info_dup, (MPI_Info info, MPI_Info* made));
-POLLAB_TWINS(int, Info_set, (MPI_Info info, const char* key, const char* value));
-POLLAB_TWINS(int, Info_get, (MPI_Info info, const char* key, int capacity, char* value, int* flag));
-POLLAB_TWINS(int, Info_get_valuelen, (MPI_Info info, const char* key, int* length, int* flag));
-POLLAB_TWINS(int, Info_get_nkeys, (MPI_Info info, int* count));
-POLLAB_TWINS(int, Info_get_nthkey, (MPI_Info info, int index, char* key));
-POLLAB_TWINS(int, Info_delete, (MPI_Info info, const char* key));
-POLLAB_TWINS(int, Info_free, (MPI_Info* info));
+POLLAB_TWINS(int, Info_create, (MPI_Info* info))
+POLLAB_TWINS(int, Info_dup, (MPI_Info info, MPI_Info* newinfo))
+POLLAB_TWINS(int, Info_set, (MPI_Info info, const char* key, const char* value))
+POLLAB_TWINS(int, Info_get, (MPI_Info info, const char* key, int valuelen, char* value, int* flag))
+POLLAB_TWINS(int, Info_get_valuelen, (MPI_Info info, const char* key, int* valuelen, int* flag))
+POLLAB_TWINS(int, Info_get_nkeys, (MPI_Info info, int* nkeys))
+POLLAB_TWINS(int, Info_get_nthkey, (MPI_Info info, int n, char* key))
+POLLAB_TWINS(int, Info_delete, (MPI_Info info, const char* key))
+POLLAB_TWINS(int, Info_free, (MPI_Info* info))
+POLLAB_TWINS(int, Info_get_string, (MPI_Info info, const char* key, int* buflen, char* value, int* flag))
 
-/* Not implemented: declared because shared utility code often names them. A call fails by name. */
-POLLAB_TWINS(int, Dist_graph_neighbors, (MPI_Comm comm, int in_capacity, int sources[], int source_weights[], int out_capacity, int destinations[], int destination_weights[]));
-POLLAB_TWINS(int, Win_create, (void* base, MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, MPI_Win* win));
-POLLAB_TWINS(int, Win_allocate, (MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void* address, MPI_Win* win));
-POLLAB_TWINS(int, Win_create_dynamic, (MPI_Info info, MPI_Comm comm, MPI_Win* win));
-POLLAB_TWINS(int, Win_attach, (MPI_Win win, void* base, MPI_Aint size));
-POLLAB_TWINS(int, Win_fence, (int assertion, MPI_Win win));
-POLLAB_TWINS(int, Put, (const void* data, int count, MPI_Datatype type, int to, MPI_Aint offset, int target_count, MPI_Datatype target_type, MPI_Win win));
-POLLAB_TWINS(int, Get, (void* buffer, int count, MPI_Datatype type, int from, MPI_Aint offset, int target_count, MPI_Datatype target_type, MPI_Win win));
-POLLAB_TWINS(int, Win_free, (MPI_Win* win));
-POLLAB_TWINS(int, Win_create_keyval, (MPI_Win_copy_attr_function* copy, MPI_Win_delete_attr_function* erase, int* key, void* state));
-POLLAB_TWINS(int, Win_free_keyval, (int* key));
-POLLAB_TWINS(int, Win_get_attr, (MPI_Win win, int key, void* value, int* flag));
-POLLAB_TWINS(int, Win_set_attr, (MPI_Win win, int key, void* value));
+/* Files */
+POLLAB_TWINS(int, File_open, (MPI_Comm comm, const char* filename, int amode, MPI_Info info, MPI_File* fh))
+POLLAB_TWINS(int, File_close, (MPI_File* fh))
+POLLAB_TWINS(int, File_delete, (const char* filename, MPI_Info info))
+POLLAB_TWINS(int, File_set_size, (MPI_File fh, MPI_Offset size))
+POLLAB_TWINS(int, File_preallocate, (MPI_File fh, MPI_Offset size))
+POLLAB_TWINS(int, File_get_size, (MPI_File fh, MPI_Offset* size))
+POLLAB_TWINS(int, File_get_group, (MPI_File fh, MPI_Group* group))
+POLLAB_TWINS(int, File_get_amode, (MPI_File fh, int* amode))
+POLLAB_TWINS(int, File_set_info, (MPI_File fh, MPI_Info info))
+POLLAB_TWINS(int, File_get_info, (MPI_File fh, MPI_Info* info_used))
+POLLAB_TWINS(int, File_set_view, (MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype, const char* datarep, MPI_Info info))
+POLLAB_TWINS(int, File_get_view, (MPI_File fh, MPI_Offset* disp, MPI_Datatype* etype, MPI_Datatype* filetype, char* datarep))
+POLLAB_TWINS(int, File_get_type_extent, (MPI_File fh, MPI_Datatype datatype, MPI_Aint* extent))
+POLLAB_TWINS(int, File_set_atomicity, (MPI_File fh, int flag))
+POLLAB_TWINS(int, File_get_atomicity, (MPI_File fh, int* flag))
+POLLAB_TWINS(int, File_sync, (MPI_File fh))
+POLLAB_TWINS(int, File_seek, (MPI_File fh, MPI_Offset offset, int whence))
+POLLAB_TWINS(int, File_get_position, (MPI_File fh, MPI_Offset* offset))
+POLLAB_TWINS(int, File_get_byte_offset, (MPI_File fh, MPI_Offset offset, MPI_Offset* disp))
+POLLAB_TWINS(int, File_seek_shared, (MPI_File fh, MPI_Offset offset, int whence))
+POLLAB_TWINS(int, File_get_position_shared, (MPI_File fh, MPI_Offset* offset))
+POLLAB_TWINS(int, File_create_errhandler, (MPI_File_errhandler_function* file_errhandler_fn, MPI_Errhandler* errhandler))
+POLLAB_TWINS(int, File_set_errhandler, (MPI_File file, MPI_Errhandler errhandler))
+POLLAB_TWINS(int, File_get_errhandler, (MPI_File file, MPI_Errhandler* errhandler))
+POLLAB_TWINS(int, File_call_errhandler, (MPI_File fh, int errorcode))
+POLLAB_TWINS(MPI_Fint, File_c2f, (MPI_File file))
+POLLAB_TWINS(MPI_File, File_f2c, (MPI_Fint file))
 
-#undef POLLAB_TWINS
+/* Reading and writing files */
+POLLAB_TWINS(int, File_read, (MPI_File fh, void* buf, int count, MPI_Datatype datatype, MPI_Status* status))
+POLLAB_TWINS(int, File_write, (MPI_File fh, const void* buf, int count, MPI_Datatype datatype, MPI_Status* status))
+POLLAB_TWINS(int, File_read_all, (MPI_File fh, void* buf, int count, MPI_Datatype datatype, MPI_Status* status))
+POLLAB_TWINS(int, File_write_all, (MPI_File fh, const void* buf, int count, MPI_Datatype datatype, MPI_Status* status))
+POLLAB_TWINS(int, File_read_at, (MPI_File fh, MPI_Offset offset, void* buf, int count, MPI_Datatype datatype, MPI_Status* status))
+POLLAB_TWINS(int, File_write_at, (MPI_File fh, MPI_Offset offset, const void* buf, int count, MPI_Datatype datatype, MPI_Status* status))
+POLLAB_TWINS(int, File_read_at_all, (MPI_File fh, MPI_Offset offset, void* buf, int count, MPI_Datatype datatype, MPI_Status* status))
+POLLAB_TWINS(int, File_write_at_all, (MPI_File fh, MPI_Offset offset, const void* buf, int count, MPI_Datatype datatype, MPI_Status* status))
+POLLAB_TWINS(int, File_read_shared, (MPI_File fh, void* buf, int count, MPI_Datatype datatype, MPI_Status* status))
+POLLAB_TWINS(int, File_write_shared, (MPI_File fh, const void* buf, int count, MPI_Datatype datatype, MPI_Status* status))
+POLLAB_TWINS(int, File_read_ordered, (MPI_File fh, void* buf, int count, MPI_Datatype datatype, MPI_Status* status))
+POLLAB_TWINS(int, File_write_ordered, (MPI_File fh, const void* buf, int count, MPI_Datatype datatype, MPI_Status* status))
+POLLAB_TWINS(int, File_iread, (MPI_File fh, void* buf, int count, MPI_Datatype datatype, MPI_Request* request))
+POLLAB_TWINS(int, File_iwrite, (MPI_File fh, const void* buf, int count, MPI_Datatype datatype, MPI_Request* request))
+POLLAB_TWINS(int, File_iread_all, (MPI_File fh, void* buf, int count, MPI_Datatype datatype, MPI_Request* request))
+POLLAB_TWINS(int, File_iwrite_all, (MPI_File fh, const void* buf, int count, MPI_Datatype datatype, MPI_Request* request))
+POLLAB_TWINS(int, File_iread_at, (MPI_File fh, MPI_Offset offset, void* buf, int count, MPI_Datatype datatype, MPI_Request* request))
+POLLAB_TWINS(int, File_iwrite_at, (MPI_File fh, MPI_Offset offset, const void* buf, int count, MPI_Datatype datatype, MPI_Request* request))
+POLLAB_TWINS(int, File_iread_at_all, (MPI_File fh, MPI_Offset offset, void* buf, int count, MPI_Datatype datatype, MPI_Request* request))
+POLLAB_TWINS(int, File_iwrite_at_all, (MPI_File fh, MPI_Offset offset, const void* buf, int count, MPI_Datatype datatype, MPI_Request* request))
+POLLAB_TWINS(int, File_iread_shared, (MPI_File fh, void* buf, int count, MPI_Datatype datatype, MPI_Request* request))
+POLLAB_TWINS(int, File_iwrite_shared, (MPI_File fh, const void* buf, int count, MPI_Datatype datatype, MPI_Request* request))
+POLLAB_TWINS(int, File_read_all_begin, (MPI_File fh, void* buf, int count, MPI_Datatype datatype))
+POLLAB_TWINS(int, File_write_all_begin, (MPI_File fh, const void* buf, int count, MPI_Datatype datatype))
+POLLAB_TWINS(int, File_read_all_end, (MPI_File fh, void* buf, MPI_Status* status))
+POLLAB_TWINS(int, File_write_all_end, (MPI_File fh, const void* buf, MPI_Status* status))
+POLLAB_TWINS(int, File_read_at_all_begin, (MPI_File fh, MPI_Offset offset, void* buf, int count, MPI_Datatype datatype))
+POLLAB_TWINS(int, File_write_at_all_begin, (MPI_File fh, MPI_Offset offset, const void* buf, int count, MPI_Datatype datatype))
+POLLAB_TWINS(int, File_read_at_all_end, (MPI_File fh, void* buf, MPI_Status* status))
+POLLAB_TWINS(int, File_write_at_all_end, (MPI_File fh, const void* buf, MPI_Status* status))
+POLLAB_TWINS(int, File_read_ordered_begin, (MPI_File fh, void* buf, int count, MPI_Datatype datatype))
+POLLAB_TWINS(int, File_write_ordered_begin, (MPI_File fh, const void* buf, int count, MPI_Datatype datatype))
+POLLAB_TWINS(int, File_read_ordered_end, (MPI_File fh, void* buf, MPI_Status* status))
+POLLAB_TWINS(int, File_write_ordered_end, (MPI_File fh, const void* buf, MPI_Status* status))
+
+/* Handles for Fortran */
+POLLAB_TWINS(MPI_Fint, Comm_c2f, (MPI_Comm handle))
+POLLAB_TWINS(MPI_Comm, Comm_f2c, (MPI_Fint handle))
+POLLAB_TWINS(MPI_Fint, Errhandler_c2f, (MPI_Errhandler handle))
+POLLAB_TWINS(MPI_Errhandler, Errhandler_f2c, (MPI_Fint handle))
+POLLAB_TWINS(MPI_Fint, Group_c2f, (MPI_Group handle))
+POLLAB_TWINS(MPI_Group, Group_f2c, (MPI_Fint handle))
+POLLAB_TWINS(MPI_Fint, Info_c2f, (MPI_Info handle))
+POLLAB_TWINS(MPI_Info, Info_f2c, (MPI_Fint handle))
+POLLAB_TWINS(MPI_Fint, Message_c2f, (MPI_Message handle))
+POLLAB_TWINS(MPI_Message, Message_f2c, (MPI_Fint handle))
+POLLAB_TWINS(MPI_Fint, Op_c2f, (MPI_Op handle))
+POLLAB_TWINS(MPI_Op, Op_f2c, (MPI_Fint handle))
+POLLAB_TWINS(MPI_Fint, Request_c2f, (MPI_Request handle))
+POLLAB_TWINS(MPI_Request, Request_f2c, (MPI_Fint handle))
+POLLAB_TWINS(MPI_Fint, Type_c2f, (MPI_Datatype handle))
+POLLAB_TWINS(MPI_Datatype, Type_f2c, (MPI_Fint handle))
+POLLAB_TWINS(MPI_Fint, Win_c2f, (MPI_Win handle))
+POLLAB_TWINS(MPI_Win, Win_f2c, (MPI_Fint handle))
+
+/* Old names */
+POLLAB_TWINS(int, Errhandler_create, (MPI_Comm_errhandler_function* comm_errhandler_fn, MPI_Errhandler* errhandler))
+POLLAB_TWINS(int, Errhandler_get, (MPI_Comm comm, MPI_Errhandler* errhandler))
+POLLAB_TWINS(int, Errhandler_set, (MPI_Comm comm, MPI_Errhandler errhandler))
+POLLAB_TWINS(int, Keyval_create, (MPI_Copy_function* copy_fn, MPI_Delete_function* delete_fn, int* keyval, void* extra_state))
+POLLAB_TWINS(int, Keyval_free, (int* keyval))
+POLLAB_TWINS(int, Attr_put, (MPI_Comm comm, int keyval, void* attribute_val))
+POLLAB_TWINS(int, Attr_get, (MPI_Comm comm, int keyval, void* attribute_val, int* flag))
+POLLAB_TWINS(int, Attr_delete, (MPI_Comm comm, int keyval))
+POLLAB_TWINS(int, Address, (void* location, MPI_Aint* address))
+POLLAB_TWINS(int, Type_hvector, (int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype, MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_hindexed, (int count, int array_of_blocklengths[], MPI_Aint array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_struct, (int count, int array_of_blocklengths[], MPI_Aint array_of_displacements[], MPI_Datatype array_of_types[], MPI_Datatype* newtype))
+POLLAB_TWINS(int, Type_extent, (MPI_Datatype datatype, MPI_Aint* extent))
+POLLAB_TWINS(int, Type_lb, (MPI_Datatype datatype, MPI_Aint* displacement))
+POLLAB_TWINS(int, Type_ub, (MPI_Datatype datatype, MPI_Aint* displacement))
+
+/* One-sided communication */
+POLLAB_UNSUPPORTED(int, Accumulate, (const void* origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win))
+POLLAB_UNSUPPORTED(int, Compare_and_swap, (const void* origin_addr, const void* compare_addr, void* result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Win win))
+POLLAB_UNSUPPORTED(int, Fetch_and_op, (const void* origin_addr, void* result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win))
+POLLAB_UNSUPPORTED(int, Get, (void* origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win))
+POLLAB_UNSUPPORTED(int, Get_accumulate, (const void* origin_addr, int origin_count, MPI_Datatype origin_datatype, void* result_addr, int result_count, MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win))
+POLLAB_UNSUPPORTED(int, Put, (const void* origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win))
+POLLAB_UNSUPPORTED(int, Raccumulate, (const void* origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request* request))
+POLLAB_UNSUPPORTED(int, Rget, (void* origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win, MPI_Request* request))
+POLLAB_UNSUPPORTED(int, Rget_accumulate, (const void* origin_addr, int origin_count, MPI_Datatype origin_datatype, void* result_addr, int result_count, MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request* request))
+POLLAB_UNSUPPORTED(int, Rput, (const void* origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win, MPI_Request* request))
+POLLAB_UNSUPPORTED(int, Win_allocate, (MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void* baseptr, MPI_Win* win))
+POLLAB_UNSUPPORTED(int, Win_allocate_shared, (MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void* baseptr, MPI_Win* win))
+POLLAB_UNSUPPORTED(int, Win_attach, (MPI_Win win, void* base, MPI_Aint size))
+POLLAB_UNSUPPORTED(int, Win_call_errhandler, (MPI_Win win, int errorcode))
+POLLAB_UNSUPPORTED(int, Win_complete, (MPI_Win win))
+POLLAB_UNSUPPORTED(int, Win_create, (void* base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, MPI_Win* win))
+POLLAB_UNSUPPORTED(int, Win_create_dynamic, (MPI_Info info, MPI_Comm comm, MPI_Win* win))
+POLLAB_UNSUPPORTED(int, Win_create_errhandler, (MPI_Win_errhandler_function* win_errhandler_fn, MPI_Errhandler* errhandler))
+POLLAB_UNSUPPORTED(int, Win_create_keyval, (MPI_Win_copy_attr_function* win_copy_attr_fn, MPI_Win_delete_attr_function* win_delete_attr_fn, int* win_keyval, void* extra_state))
+POLLAB_UNSUPPORTED(int, Win_delete_attr, (MPI_Win win, int win_keyval))
+POLLAB_UNSUPPORTED(int, Win_detach, (MPI_Win win, const void* base))
+POLLAB_UNSUPPORTED(int, Win_fence, (int assert, MPI_Win win))
+POLLAB_UNSUPPORTED(int, Win_flush, (int rank, MPI_Win win))
+POLLAB_UNSUPPORTED(int, Win_flush_all, (MPI_Win win))
+POLLAB_UNSUPPORTED(int, Win_flush_local, (int rank, MPI_Win win))
+POLLAB_UNSUPPORTED(int, Win_flush_local_all, (MPI_Win win))
+POLLAB_UNSUPPORTED(int, Win_free, (MPI_Win* win))
+POLLAB_UNSUPPORTED(int, Win_free_keyval, (int* win_keyval))
+POLLAB_UNSUPPORTED(int, Win_get_attr, (MPI_Win win, int win_keyval, void* attribute_val, int* flag))
+POLLAB_UNSUPPORTED(int, Win_get_errhandler, (MPI_Win win, MPI_Errhandler* errhandler))
+POLLAB_UNSUPPORTED(int, Win_get_group, (MPI_Win win, MPI_Group* group))
+POLLAB_UNSUPPORTED(int, Win_get_info, (MPI_Win win, MPI_Info* info_used))
+POLLAB_UNSUPPORTED(int, Win_get_name, (MPI_Win win, char* win_name, int* resultlen))
+POLLAB_UNSUPPORTED(int, Win_lock, (int lock_type, int rank, int assert, MPI_Win win))
+POLLAB_UNSUPPORTED(int, Win_lock_all, (int assert, MPI_Win win))
+POLLAB_UNSUPPORTED(int, Win_post, (MPI_Group group, int assert, MPI_Win win))
+POLLAB_UNSUPPORTED(int, Win_set_attr, (MPI_Win win, int win_keyval, void* attribute_val))
+POLLAB_UNSUPPORTED(int, Win_set_errhandler, (MPI_Win win, MPI_Errhandler errhandler))
+POLLAB_UNSUPPORTED(int, Win_set_info, (MPI_Win win, MPI_Info info))
+POLLAB_UNSUPPORTED(int, Win_set_name, (MPI_Win win, const char* win_name))
+POLLAB_UNSUPPORTED(int, Win_shared_query, (MPI_Win win, int rank, MPI_Aint* size, int* disp_unit, void* baseptr))
+POLLAB_UNSUPPORTED(int, Win_start, (MPI_Group group, int assert, MPI_Win win))
+POLLAB_UNSUPPORTED(int, Win_sync, (MPI_Win win))
+POLLAB_UNSUPPORTED(int, Win_test, (MPI_Win win, int* flag))
+POLLAB_UNSUPPORTED(int, Win_unlock, (int rank, MPI_Win win))
+POLLAB_UNSUPPORTED(int, Win_unlock_all, (MPI_Win win))
+POLLAB_UNSUPPORTED(int, Win_wait, (MPI_Win win))
+
+/* Creating and connecting processes */
+POLLAB_UNSUPPORTED(int, Close_port, (const char* port_name))
+POLLAB_UNSUPPORTED(int, Comm_accept, (const char* port_name, MPI_Info info, int root, MPI_Comm comm, MPI_Comm* newcomm))
+POLLAB_UNSUPPORTED(int, Comm_connect, (const char* port_name, MPI_Info info, int root, MPI_Comm comm, MPI_Comm* newcomm))
+POLLAB_UNSUPPORTED(int, Comm_join, (int fd, MPI_Comm* intercomm))
+POLLAB_UNSUPPORTED(int, Comm_spawn, (const char* command, char* argv[], int maxprocs, MPI_Info info, int root, MPI_Comm comm, MPI_Comm* intercomm, int array_of_errcodes[]))
+POLLAB_UNSUPPORTED(int, Comm_spawn_multiple, (int count, char* array_of_commands[], char** array_of_argv[], const int array_of_maxprocs[], const MPI_Info array_of_info[], int root, MPI_Comm comm, MPI_Comm* intercomm, int array_of_errcodes[]))
+POLLAB_UNSUPPORTED(int, Lookup_name, (const char* service_name, MPI_Info info, char* port_name))
+POLLAB_UNSUPPORTED(int, Open_port, (MPI_Info info, char* port_name))
+POLLAB_UNSUPPORTED(int, Publish_name, (const char* service_name, MPI_Info info, const char* port_name))
+POLLAB_UNSUPPORTED(int, Unpublish_name, (const char* service_name, MPI_Info info, const char* port_name))
+
+/* Data representations of a program's own */
+POLLAB_UNSUPPORTED(int, Register_datarep, (const char* datarep, MPI_Datarep_conversion_function* read_conversion_fn, MPI_Datarep_conversion_function* write_conversion_fn, MPI_Datarep_extent_function* dtype_file_extent_fn, void* extra_state))
+
+/* The tool information interface */
+POLLAB_EXPORTED(MPI_T_category_changed) POLLAB_EXPORTED(MPI_T_category_get_categories) POLLAB_EXPORTED(MPI_T_category_get_cvars)
+POLLAB_EXPORTED(MPI_T_category_get_events) POLLAB_EXPORTED(MPI_T_category_get_index) POLLAB_EXPORTED(MPI_T_category_get_info)
+POLLAB_EXPORTED(MPI_T_category_get_num) POLLAB_EXPORTED(MPI_T_category_get_num_events) POLLAB_EXPORTED(MPI_T_category_get_pvars)
+POLLAB_EXPORTED(MPI_T_cvar_get_index) POLLAB_EXPORTED(MPI_T_cvar_get_info) POLLAB_EXPORTED(MPI_T_cvar_get_num) POLLAB_EXPORTED(MPI_T_cvar_handle_alloc)
+POLLAB_EXPORTED(MPI_T_cvar_handle_free) POLLAB_EXPORTED(MPI_T_cvar_read) POLLAB_EXPORTED(MPI_T_cvar_write) POLLAB_EXPORTED(MPI_T_enum_get_info)
+POLLAB_EXPORTED(MPI_T_enum_get_item) POLLAB_EXPORTED(MPI_T_event_callback_get_info) POLLAB_EXPORTED(MPI_T_event_callback_set_info)
+POLLAB_EXPORTED(MPI_T_event_copy) POLLAB_EXPORTED(MPI_T_event_get_index) POLLAB_EXPORTED(MPI_T_event_get_info) POLLAB_EXPORTED(MPI_T_event_get_num)
+POLLAB_EXPORTED(MPI_T_event_get_source) POLLAB_EXPORTED(MPI_T_event_get_timestamp) POLLAB_EXPORTED(MPI_T_event_handle_alloc)
+POLLAB_EXPORTED(MPI_T_event_handle_free) POLLAB_EXPORTED(MPI_T_event_handle_get_info) POLLAB_EXPORTED(MPI_T_event_handle_set_info)
+POLLAB_EXPORTED(MPI_T_event_read) POLLAB_EXPORTED(MPI_T_event_register_callback) POLLAB_EXPORTED(MPI_T_event_set_dropped_handler)
+POLLAB_EXPORTED(MPI_T_finalize) POLLAB_EXPORTED(MPI_T_init_thread) POLLAB_EXPORTED(MPI_T_pvar_get_index) POLLAB_EXPORTED(MPI_T_pvar_get_info)
+POLLAB_EXPORTED(MPI_T_pvar_get_num) POLLAB_EXPORTED(MPI_T_pvar_handle_alloc) POLLAB_EXPORTED(MPI_T_pvar_handle_free) POLLAB_EXPORTED(MPI_T_pvar_read)
+POLLAB_EXPORTED(MPI_T_pvar_readreset) POLLAB_EXPORTED(MPI_T_pvar_reset) POLLAB_EXPORTED(MPI_T_pvar_session_create) POLLAB_EXPORTED(MPI_T_pvar_session_free)
+POLLAB_EXPORTED(MPI_T_pvar_start) POLLAB_EXPORTED(MPI_T_pvar_stop) POLLAB_EXPORTED(MPI_T_pvar_write) POLLAB_EXPORTED(MPI_T_source_get_info)
+POLLAB_EXPORTED(MPI_T_source_get_num) POLLAB_EXPORTED(MPI_T_source_get_timestamp)
+
+/* Large counts */
+POLLAB_EXPORTED(MPI_Accumulate_c) POLLAB_EXPORTED(MPI_Allgather_c) POLLAB_EXPORTED(MPI_Allgather_init_c) POLLAB_EXPORTED(MPI_Allgatherv_c)
+POLLAB_EXPORTED(MPI_Allgatherv_init_c) POLLAB_EXPORTED(MPI_Allreduce_c) POLLAB_EXPORTED(MPI_Allreduce_init_c) POLLAB_EXPORTED(MPI_Alltoall_c)
+POLLAB_EXPORTED(MPI_Alltoall_init_c) POLLAB_EXPORTED(MPI_Alltoallv_c) POLLAB_EXPORTED(MPI_Alltoallv_init_c) POLLAB_EXPORTED(MPI_Alltoallw_c)
+POLLAB_EXPORTED(MPI_Alltoallw_init_c) POLLAB_EXPORTED(MPI_Bcast_c) POLLAB_EXPORTED(MPI_Bcast_init_c) POLLAB_EXPORTED(MPI_Bsend_c)
+POLLAB_EXPORTED(MPI_Bsend_init_c) POLLAB_EXPORTED(MPI_Buffer_attach_c) POLLAB_EXPORTED(MPI_Buffer_detach_c) POLLAB_EXPORTED(MPI_Exscan_c)
+POLLAB_EXPORTED(MPI_Exscan_init_c) POLLAB_EXPORTED(MPI_File_get_type_extent_c) POLLAB_EXPORTED(MPI_File_iread_all_c) POLLAB_EXPORTED(MPI_File_iread_at_all_c)
+POLLAB_EXPORTED(MPI_File_iread_at_c) POLLAB_EXPORTED(MPI_File_iread_c) POLLAB_EXPORTED(MPI_File_iread_shared_c) POLLAB_EXPORTED(MPI_File_iwrite_all_c)
+POLLAB_EXPORTED(MPI_File_iwrite_at_all_c) POLLAB_EXPORTED(MPI_File_iwrite_at_c) POLLAB_EXPORTED(MPI_File_iwrite_c) POLLAB_EXPORTED(MPI_File_iwrite_shared_c)
+POLLAB_EXPORTED(MPI_File_read_all_begin_c) POLLAB_EXPORTED(MPI_File_read_all_c) POLLAB_EXPORTED(MPI_File_read_at_all_begin_c)
+POLLAB_EXPORTED(MPI_File_read_at_all_c) POLLAB_EXPORTED(MPI_File_read_at_c) POLLAB_EXPORTED(MPI_File_read_c) POLLAB_EXPORTED(MPI_File_read_ordered_begin_c)
+POLLAB_EXPORTED(MPI_File_read_ordered_c) POLLAB_EXPORTED(MPI_File_read_shared_c) POLLAB_EXPORTED(MPI_File_write_all_begin_c)
+POLLAB_EXPORTED(MPI_File_write_all_c) POLLAB_EXPORTED(MPI_File_write_at_all_begin_c) POLLAB_EXPORTED(MPI_File_write_at_all_c)
+POLLAB_EXPORTED(MPI_File_write_at_c) POLLAB_EXPORTED(MPI_File_write_c) POLLAB_EXPORTED(MPI_File_write_ordered_begin_c) POLLAB_EXPORTED(MPI_File_write_ordered_c)
+POLLAB_EXPORTED(MPI_File_write_shared_c) POLLAB_EXPORTED(MPI_Gather_c) POLLAB_EXPORTED(MPI_Gather_init_c) POLLAB_EXPORTED(MPI_Gatherv_c)
+POLLAB_EXPORTED(MPI_Gatherv_init_c) POLLAB_EXPORTED(MPI_Get_accumulate_c) POLLAB_EXPORTED(MPI_Get_c) POLLAB_EXPORTED(MPI_Get_count_c)
+POLLAB_EXPORTED(MPI_Get_elements_c) POLLAB_EXPORTED(MPI_Iallgather_c) POLLAB_EXPORTED(MPI_Iallgatherv_c) POLLAB_EXPORTED(MPI_Iallreduce_c)
+POLLAB_EXPORTED(MPI_Ialltoall_c) POLLAB_EXPORTED(MPI_Ialltoallv_c) POLLAB_EXPORTED(MPI_Ialltoallw_c) POLLAB_EXPORTED(MPI_Ibcast_c) POLLAB_EXPORTED(MPI_Ibsend_c)
+POLLAB_EXPORTED(MPI_Iexscan_c) POLLAB_EXPORTED(MPI_Igather_c) POLLAB_EXPORTED(MPI_Igatherv_c) POLLAB_EXPORTED(MPI_Imrecv_c)
+POLLAB_EXPORTED(MPI_Ineighbor_allgather_c) POLLAB_EXPORTED(MPI_Ineighbor_allgatherv_c) POLLAB_EXPORTED(MPI_Ineighbor_alltoall_c)
+POLLAB_EXPORTED(MPI_Ineighbor_alltoallv_c) POLLAB_EXPORTED(MPI_Ineighbor_alltoallw_c) POLLAB_EXPORTED(MPI_Irecv_c) POLLAB_EXPORTED(MPI_Ireduce_c)
+POLLAB_EXPORTED(MPI_Ireduce_scatter_block_c) POLLAB_EXPORTED(MPI_Ireduce_scatter_c) POLLAB_EXPORTED(MPI_Irsend_c) POLLAB_EXPORTED(MPI_Iscan_c)
+POLLAB_EXPORTED(MPI_Iscatter_c) POLLAB_EXPORTED(MPI_Iscatterv_c) POLLAB_EXPORTED(MPI_Isend_c) POLLAB_EXPORTED(MPI_Isendrecv_c)
+POLLAB_EXPORTED(MPI_Isendrecv_replace_c) POLLAB_EXPORTED(MPI_Issend_c) POLLAB_EXPORTED(MPI_Mrecv_c) POLLAB_EXPORTED(MPI_Neighbor_allgather_c)
+POLLAB_EXPORTED(MPI_Neighbor_allgather_init_c) POLLAB_EXPORTED(MPI_Neighbor_allgatherv_c) POLLAB_EXPORTED(MPI_Neighbor_allgatherv_init_c)
+POLLAB_EXPORTED(MPI_Neighbor_alltoall_c) POLLAB_EXPORTED(MPI_Neighbor_alltoall_init_c) POLLAB_EXPORTED(MPI_Neighbor_alltoallv_c)
+POLLAB_EXPORTED(MPI_Neighbor_alltoallv_init_c) POLLAB_EXPORTED(MPI_Neighbor_alltoallw_c) POLLAB_EXPORTED(MPI_Neighbor_alltoallw_init_c)
+POLLAB_EXPORTED(MPI_Op_create_c) POLLAB_EXPORTED(MPI_Pack_c) POLLAB_EXPORTED(MPI_Pack_external_c) POLLAB_EXPORTED(MPI_Pack_external_size_c)
+POLLAB_EXPORTED(MPI_Pack_size_c) POLLAB_EXPORTED(MPI_Put_c) POLLAB_EXPORTED(MPI_Raccumulate_c) POLLAB_EXPORTED(MPI_Recv_c) POLLAB_EXPORTED(MPI_Recv_init_c)
+POLLAB_EXPORTED(MPI_Reduce_c) POLLAB_EXPORTED(MPI_Reduce_init_c) POLLAB_EXPORTED(MPI_Reduce_local_c) POLLAB_EXPORTED(MPI_Reduce_scatter_block_c)
+POLLAB_EXPORTED(MPI_Reduce_scatter_block_init_c) POLLAB_EXPORTED(MPI_Reduce_scatter_c) POLLAB_EXPORTED(MPI_Reduce_scatter_init_c)
+POLLAB_EXPORTED(MPI_Register_datarep_c) POLLAB_EXPORTED(MPI_Rget_accumulate_c) POLLAB_EXPORTED(MPI_Rget_c) POLLAB_EXPORTED(MPI_Rput_c)
+POLLAB_EXPORTED(MPI_Rsend_c) POLLAB_EXPORTED(MPI_Rsend_init_c) POLLAB_EXPORTED(MPI_Scan_c) POLLAB_EXPORTED(MPI_Scan_init_c) POLLAB_EXPORTED(MPI_Scatter_c)
+POLLAB_EXPORTED(MPI_Scatter_init_c) POLLAB_EXPORTED(MPI_Scatterv_c) POLLAB_EXPORTED(MPI_Scatterv_init_c) POLLAB_EXPORTED(MPI_Send_c)
+POLLAB_EXPORTED(MPI_Send_init_c) POLLAB_EXPORTED(MPI_Sendrecv_c) POLLAB_EXPORTED(MPI_Sendrecv_replace_c) POLLAB_EXPORTED(MPI_Ssend_c)
+POLLAB_EXPORTED(MPI_Ssend_init_c) POLLAB_EXPORTED(MPI_Type_contiguous_c) POLLAB_EXPORTED(MPI_Type_create_darray_c)
+POLLAB_EXPORTED(MPI_Type_create_hindexed_block_c) POLLAB_EXPORTED(MPI_Type_create_hindexed_c) POLLAB_EXPORTED(MPI_Type_create_hvector_c)
+POLLAB_EXPORTED(MPI_Type_create_indexed_block_c) POLLAB_EXPORTED(MPI_Type_create_resized_c) POLLAB_EXPORTED(MPI_Type_create_struct_c)
+POLLAB_EXPORTED(MPI_Type_create_subarray_c) POLLAB_EXPORTED(MPI_Type_get_contents_c) POLLAB_EXPORTED(MPI_Type_get_envelope_c)
+POLLAB_EXPORTED(MPI_Type_get_extent_c) POLLAB_EXPORTED(MPI_Type_get_true_extent_c) POLLAB_EXPORTED(MPI_Type_indexed_c) POLLAB_EXPORTED(MPI_Type_size_c)
+POLLAB_EXPORTED(MPI_Type_vector_c) POLLAB_EXPORTED(MPI_Unpack_c) POLLAB_EXPORTED(MPI_Unpack_external_c) POLLAB_EXPORTED(MPI_Win_allocate_c)
+POLLAB_EXPORTED(MPI_Win_allocate_shared_c) POLLAB_EXPORTED(MPI_Win_create_c) POLLAB_EXPORTED(MPI_Win_shared_query_c)
+
+/* Partitioned communication */
+POLLAB_EXPORTED(MPI_Parrived) POLLAB_EXPORTED(MPI_Pready) POLLAB_EXPORTED(MPI_Pready_list) POLLAB_EXPORTED(MPI_Pready_range) POLLAB_EXPORTED(MPI_Precv_init)
+POLLAB_EXPORTED(MPI_Psend_init)
+
+/* Sessions */
+POLLAB_EXPORTED(MPI_Comm_create_from_group) POLLAB_EXPORTED(MPI_Group_from_session_pset) POLLAB_EXPORTED(MPI_Intercomm_create_from_groups)
+POLLAB_EXPORTED(MPI_Session_call_errhandler) POLLAB_EXPORTED(MPI_Session_create_errhandler) POLLAB_EXPORTED(MPI_Session_finalize)
+POLLAB_EXPORTED(MPI_Session_get_errhandler) POLLAB_EXPORTED(MPI_Session_get_info) POLLAB_EXPORTED(MPI_Session_get_nth_pset)
+POLLAB_EXPORTED(MPI_Session_get_num_psets) POLLAB_EXPORTED(MPI_Session_get_pset_info) POLLAB_EXPORTED(MPI_Session_init)
+POLLAB_EXPORTED(MPI_Session_set_errhandler)
+
+/* Persistent collectives */
+POLLAB_EXPORTED(MPI_Allgather_init) POLLAB_EXPORTED(MPI_Allgatherv_init) POLLAB_EXPORTED(MPI_Allreduce_init) POLLAB_EXPORTED(MPI_Alltoall_init)
+POLLAB_EXPORTED(MPI_Alltoallv_init) POLLAB_EXPORTED(MPI_Alltoallw_init) POLLAB_EXPORTED(MPI_Barrier_init) POLLAB_EXPORTED(MPI_Bcast_init)
+POLLAB_EXPORTED(MPI_Exscan_init) POLLAB_EXPORTED(MPI_Gather_init) POLLAB_EXPORTED(MPI_Gatherv_init) POLLAB_EXPORTED(MPI_Neighbor_allgather_init)
+POLLAB_EXPORTED(MPI_Neighbor_allgatherv_init) POLLAB_EXPORTED(MPI_Neighbor_alltoall_init) POLLAB_EXPORTED(MPI_Neighbor_alltoallv_init)
+POLLAB_EXPORTED(MPI_Neighbor_alltoallw_init) POLLAB_EXPORTED(MPI_Reduce_init) POLLAB_EXPORTED(MPI_Reduce_scatter_block_init)
+POLLAB_EXPORTED(MPI_Reduce_scatter_init) POLLAB_EXPORTED(MPI_Scan_init) POLLAB_EXPORTED(MPI_Scatter_init) POLLAB_EXPORTED(MPI_Scatterv_init)
+
+/* The rest of MPI 4 */
+POLLAB_EXPORTED(MPI_Comm_idup_with_info) POLLAB_EXPORTED(MPI_Info_create_env)
+
+/* MPICH's own */
+POLLAB_EXPORTED(MPII_Errhandler_set_cxx) POLLAB_EXPORTED(MPII_Op_set_cxx) POLLAB_EXPORTED(MPII_Win_get_attr) POLLAB_EXPORTED(MPII_Win_set_attr)
+POLLAB_EXPORTED(MPIR_Err_create_code) POLLAB_EXPORTED(MPIR_Err_return_comm) POLLAB_EXPORTED(MPIR_Err_return_win) POLLAB_EXPORTED(MPIX_Comm_agree)
+POLLAB_EXPORTED(MPIX_Comm_failure_ack) POLLAB_EXPORTED(MPIX_Comm_failure_get_acked) POLLAB_EXPORTED(MPIX_Comm_revoke) POLLAB_EXPORTED(MPIX_Comm_shrink)
+POLLAB_EXPORTED(MPIX_Delete_error_class) POLLAB_EXPORTED(MPIX_Delete_error_code) POLLAB_EXPORTED(MPIX_Delete_error_string)
+POLLAB_EXPORTED(MPIX_GPU_query_support) POLLAB_EXPORTED(MPIX_Grequest_class_allocate) POLLAB_EXPORTED(MPIX_Grequest_class_create)
+POLLAB_EXPORTED(MPIX_Grequest_start) POLLAB_EXPORTED(QMPI_Get_calling_address) POLLAB_EXPORTED(QMPI_Get_function) POLLAB_EXPORTED(QMPI_Get_tool_storage)
+POLLAB_EXPORTED(QMPI_Register_function) POLLAB_EXPORTED(QMPI_Register_tool_name) POLLAB_EXPORTED(QMPI_Register_tool_storage)
+
 /* clang-format on */
-
+#undef POLLAB_TWINS
+#undef POLLAB_UNSUPPORTED
+#undef POLLAB_EXPORTED
 #endif

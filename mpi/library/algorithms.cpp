@@ -1,8 +1,11 @@
 #include "pollab/mpi/library/algorithms.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "pollab/engine/collectives/shapes.hpp"
+#include "pollab/engine/errors.hpp"
 
 namespace pollab::mpi::algorithms {
 namespace {
@@ -85,49 +88,69 @@ Task halve_round_ring(Team& team, ConstBytes input, Bytes result, const Reductio
 
 }  // namespace
 
-Task gather(Team& team, ConstBytes own, Bytes all, Rank root) {
+Task gather(Team& team, Gauge* gauge, ConstBytes own, Bytes all, Rank root) {
   const Branch branch{team, root};
   if (branch.members == 1 && !branch.is_root()) {
     co_await team.isend(own, team.behind(branch.to_parent));
     co_return;
   }
-  const bool in_order = branch.is_root() && root == 0;
+  const Partition slots{all.size() / static_cast<std::size_t>(team.size())};
+  const bool is_roomy = branch.is_root() && slots.block_bytes > own.size();
+  const bool in_order = branch.is_root() && root == 0 && !is_roomy;
   const Scratch scratch{team, in_order ? 0 : own.size() * static_cast<std::size_t>(branch.members)};
   const Bytes blocks = in_order ? all : scratch.bytes();
   std::vector<Request> receives;
   for (Rank distance = 1; distance < branch.members; distance *= 2)
     receives.push_back(team.irecv(child_blocks(branch, blocks, distance), team.ahead(distance)));
   team.copy(own, blocks);
+  const bool measures = gauge != nullptr && !receives.empty();
+  if (measures) gauge->watch(team.endpoint(), receives.front());
   for (const Request receive : receives) co_await receive;
+  if (measures && gauge->bytes() != own.size()) {
+    throw RunError{fmt::format(
+        "rank {} gathers blocks of {} bytes, and was sent one of {}; every member must give the "
+        "same size",
+        team.endpoint().rank(), own.size(), gauge->bytes())};
+  }
 
   if (!branch.is_root()) {
     co_await team.isend(blocks, team.behind(branch.to_parent));
+  } else if (is_roomy) {
+    for (Rank place = 0; place < team.size(); ++place) {
+      team.copy(Partition{own.size()}.blocks(blocks, place, place + 1),
+                all.subspan(slots.offset(team.ahead(place))));
+    }
   } else if (!in_order) {
     rotate_into(team, blocks, own.size() * static_cast<std::size_t>(team.size() - root), all);
   }
 }
 
-Task scatter(Team& team, ConstBytes all, Bytes own, Rank root) {
+Task scatter(Team& team, Gauge* gauge, ConstBytes all, Bytes own, Rank root) {
   const Branch branch{team, root};
   if (branch.members == 1 && !branch.is_root()) {
     co_await team.irecv(own, team.behind(branch.to_parent));
     co_return;
   }
+  const auto members = static_cast<std::size_t>(branch.members);
   const bool in_order = branch.is_root() && root == 0;
-  const Scratch scratch{team, in_order ? 0 : own.size() * static_cast<std::size_t>(branch.members)};
-  const ConstBytes blocks = in_order ? all : scratch.bytes();
+  const Scratch scratch{team, in_order ? 0 : branch.is_root() ? all.size() : own.size() * members};
+  ConstBytes blocks = in_order ? all : scratch.bytes();
   if (!branch.is_root()) {
-    co_await team.irecv(scratch.bytes(), team.behind(branch.to_parent));
-  } else if (!in_order) {
-    rotate_into(team, all, own.size() * static_cast<std::size_t>(root), scratch.bytes());
+    const Request receive = team.irecv(scratch.bytes(), team.behind(branch.to_parent));
+    if (gauge != nullptr) gauge->watch(team.endpoint(), receive);
+    co_await receive;
+    if (gauge != nullptr) blocks = blocks.first(gauge->bytes());
   }
+  const Partition partition{blocks.size() / members};
+  if (branch.is_root() && !in_order)
+    rotate_into(team, all, partition.offset(root), scratch.bytes());
 
   std::vector<Request> sends;
   for (Rank distance = branch.to_widest_child(); distance > 0; distance /= 2)
     sends.push_back(team.isend(child_blocks(branch, blocks, distance), team.ahead(distance)));
   // At the root, `own` may be part of the program's constant input.
-  const ConstBytes source = branch.is_root() ? Partition{own.size()}.blocks(all, root, root + 1)
-                                             : blocks.first(own.size());
+  const ConstBytes source =
+      branch.is_root() ? partition.blocks(all, root, root + 1) : partition.blocks(blocks, 0, 1);
   team.copy(source, own);
   for (const Request send : sends) co_await send;
 }
@@ -183,6 +206,15 @@ Task alltoall_directly(Team& team, std::vector<ConstBytes> out, std::vector<Byte
             send_unless_empty(team, out[static_cast<std::size_t>(to)], to)};
   };
   co_await for_each_distance(team, step);
+}
+
+Task deliver(Team& team, Outgoing out, Incoming in) {
+  std::vector<Request> requests;
+  for (const auto& parcel : in)
+    requests.push_back(receive_unless_empty(team, parcel.bytes, parcel.member));
+  for (const auto& parcel : out)
+    requests.push_back(send_unless_empty(team, parcel.bytes, parcel.member));
+  for (const Request request : requests) co_await request;
 }
 
 Task reduce_scatter(Team& team, ConstBytes input, Bytes result, Reduction reduction,

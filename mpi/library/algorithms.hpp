@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "pollab/engine/collectives/collectives.hpp"
+#include "pollab/mpi/library/gauge.hpp"
 
 namespace pollab::mpi::algorithms {
 
@@ -30,9 +31,10 @@ struct Partition {
 
 // Where a member's own block is an argument, it may be the same memory as its place in the whole.
 
-/// Up and down a binomial tree. Only the root has `all`.
-Task gather(Team& team, ConstBytes own, Bytes all, Rank root);
-Task scatter(Team& team, ConstBytes all, Bytes own, Rank root);
+/// Up and down a binomial tree. Only the root has `all`. What receives a block may be longer than
+/// it, if there is a gauge. A root that gathers takes the blocks to be as long as its own.
+Task gather(Team& team, Gauge* gauge, ConstBytes own, Bytes all, Rank root);
+Task scatter(Team& team, Gauge* gauge, ConstBytes all, Bytes own, Rank root);
 
 /// Straight to and from the root, which alone knows the sizes.
 Task gather_directly(Team& team, ConstBytes own, std::vector<Bytes> blocks, Rank root);
@@ -43,6 +45,17 @@ Task allgather(Team& team, ConstBytes own, Bytes all, Partition partition);
 
 /// Pairwise, with engine.alltoall_window steps under way. Empty blocks are not sent.
 Task alltoall_directly(Team& team, std::vector<ConstBytes> out, std::vector<Bytes> in);
+
+template <class Span>
+struct Parcel {
+  Span bytes;
+  Rank member = 0;
+};
+using Outgoing = std::vector<Parcel<ConstBytes>>;
+using Incoming = std::vector<Parcel<Bytes>>;
+
+/// Starts them all at once, in order. Empty ones are not sent.
+Task deliver(Team& team, Outgoing out, Incoming in);
 
 /// By halving round a ring, or if the operation does not commute, by reducing and then scattering.
 Task reduce_scatter(Team& team, ConstBytes input, Bytes result, Reduction reduction,

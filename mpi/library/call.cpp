@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "pollab/mpi/io/file.hpp"
+
 namespace pollab::mpi {
 namespace {
 
@@ -58,15 +60,18 @@ int call_any_time(Body body, const char* name) {
 void raise_error(Process& process, const Error& error, const char* name) {
   if (process.endpoint != nullptr) {
     const Communicator& comm = blamed_communicator(process, error.comm);
-    if (comm.error_handler == MPI_ERRORS_RETURN) return;
-    if (auto* const* function = process.error_handlers.find(comm.error_handler)) {
+    const MPI_Errhandler handler =
+        error.file ? file_error_handler(process, *error.file) : comm.error_handler;
+    if (handler == MPI_ERRORS_RETURN) return;
+    if (const ErrorHandler* own = process.error_handlers.find(handler)) {
       MPI_Comm handle = comm.handle;
+      MPI_File file = error.file.value_or(MPI_FILE_NULL);
       int code = error.code;
-      return process.call_back(*function, &handle, &code);
+      return error.file ? process.call_back(own->for_file, &file, &code)
+                        : process.call_back(own->for_communicator, &handle, &code);
     }
   }
-  const std::string_view known = describe_error(error.code);
-  const std::string kind = known.empty() ? fmt::format("error {}", error.code) : std::string{known};
+  const std::string kind = process.error_codes.describe(error.code);
   process.host.abort(1, failure_text(name, fmt::format("{} ({})", error.detail, kind)));
 }
 

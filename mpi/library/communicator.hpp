@@ -7,22 +7,11 @@
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <string>
 
+#include "pollab/mpi/library/attributes.hpp"
 #include "pollab/mpi/library/members.hpp"
+#include "pollab/mpi/library/topology.hpp"
 
 namespace pollab::mpi {
-
-struct Dimension {
-  int extent = 1;
-  bool periodic = false;
-};
-
-/// A Cartesian topology. The last dimension varies fastest.
-using Grid = std::vector<Dimension>;
-
-struct Attribute {
-  int key = MPI_KEYVAL_INVALID;
-  void* value = nullptr;
-};
 
 /// The other side of an intercommunicator.
 struct Remote {
@@ -46,7 +35,8 @@ struct Communicator : boost::intrusive_ref_counter<Communicator, boost::thread_u
   MPI_Errhandler error_handler = MPI_ERRORS_ARE_FATAL;
   std::shared_ptr<const Remote> remote;
   std::shared_ptr<const Grid> grid;
-  std::vector<Attribute> attributes;
+  std::shared_ptr<const Graph> graph;
+  Attributes attributes;
   std::string name;
 
   /// Those whom a send or receive can name.

@@ -52,6 +52,9 @@ class Datatype : public std::enable_shared_from_this<Datatype> {
   /// The one predefined type that it is made of, or MPI_DATATYPE_NULL for a mixture.
   [[nodiscard]] MPI_Datatype element() const { return element_; }
 
+  /// Those that hold data. A basic type has none.
+  [[nodiscard]] const std::vector<Block>& blocks() const { return blocks_; }
+
   /// Whether `count` items lie in memory exactly as they would be packed.
   [[nodiscard]] bool is_contiguous(std::size_t count) const {
     return one_run_ && (count <= 1 || extent() == static_cast<MPI_Aint>(size_));
@@ -86,6 +89,12 @@ class Datatype : public std::enable_shared_from_this<Datatype> {
   std::vector<Block> blocks_;
 };
 
+#ifdef __SIZEOF_FLOAT128__
+using Real128 = __float128;
+#else
+using Real128 = long double;
+#endif
+
 /// The C type behind a predefined datatype, as far as reductions care.
 enum class Scalar : std::uint8_t {
   none,
@@ -102,15 +111,19 @@ enum class Scalar : std::uint8_t {
   real32,
   real64,
   long_real,
+  real128,
   complex32,
   complex64,
   long_complex,
+  complex128,
   float_int,
   double_int,
   long_int,
   short_int,
   int_int,
   long_double_int,
+  float_float,
+  double_double,
 };
 
 struct PredefinedType {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 #include <numeric>
 
 #include "pollab/mpi/library/algorithms.hpp"
@@ -10,6 +9,9 @@
 
 namespace pollab::mpi {
 namespace {
+
+/// Ranks agree on those below this. As many again are divided among the ranks.
+constexpr Context agreed_contexts = Context{1} << 30;
 
 struct Wish {
   int color = MPI_UNDEFINED;
@@ -87,10 +89,19 @@ Members pass_list_on(Endpoint& endpoint, const Seat& seat) {
 }  // namespace
 
 Context take_context(Process& process, Context context) {
-  if (context > std::numeric_limits<Context>::max() - 2 * Communicator::contexts_used)
-    fail(MPI_ERR_OTHER, "a job can make only 2^31 communicators");
+  if (context >= agreed_contexts) fail(MPI_ERR_OTHER, "a job can make only 2^29 communicators");
   process.next_context = context + Communicator::contexts_used;
   return context;
+}
+
+Context take_own_context(Process& process) {
+  const auto ranks = static_cast<Context>(process.endpoint->size());
+  const Context share = agreed_contexts / Communicator::contexts_used / ranks;
+  if (process.own_contexts == share)
+    fail(MPI_ERR_OTHER, "in a job of this size, a rank can lead it only {} times", share);
+  const Context number =
+      process.own_contexts++ * ranks + static_cast<Context>(process.endpoint->rank());
+  return agreed_contexts + number * Communicator::contexts_used;
 }
 
 Context agree_on_context(Process& process, collectives::Group team) {
@@ -131,12 +142,14 @@ Split split(Process& process, Communicator& parent, int color, int key) {
   Wish wish{color, key, process.next_context};
   std::vector<Wish> wishes(sorts ? static_cast<std::size_t>(everyone.size()) : 0);
   const Bytes all_wishes = std::as_writable_bytes(std::span{wishes});
-  collectives::run(endpoint, parent.next_team(), algorithms::gather, bytes_of(wish), all_wishes, 0);
+  collectives::run(endpoint, parent.next_team(), algorithms::gather, nullptr, bytes_of(wish),
+                   all_wishes, 0);
 
   const Seating seating = sorts ? assign_seats(everyone, wishes) : Seating{};
   const ConstBytes all_seats = std::as_bytes(std::span{seating.seats});
   Seat seat;
-  collectives::run(endpoint, parent.next_team(), algorithms::scatter, all_seats, bytes_of(seat), 0);
+  collectives::run(endpoint, parent.next_team(), algorithms::scatter, nullptr, all_seats,
+                   bytes_of(seat), 0);
 
   std::vector<std::pair<Request, ConstBytes>> lists;
   for (const std::vector<Rank>& ranks : seating.irregular_groups) {

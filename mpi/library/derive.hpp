@@ -10,6 +10,9 @@ Context take_context(Process& process, Context context);
 /// A context that none of the team has used.
 [[nodiscard]] Context agree_on_context(Process& process, collectives::Group team);
 
+/// A context that no other rank can hand out, so that there is nothing to agree on.
+[[nodiscard]] Context take_own_context(Process& process);
+
 /// Gives the calling rank a handle, or MPI_COMM_NULL if it is not one of `members`.
 [[nodiscard]] MPI_Comm add_communicator(Process& process, const Communicator& parent,
                                         Context context, const Members& members);

@@ -5,6 +5,7 @@
 #include <mpi.h>
 
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -15,6 +16,8 @@ struct Error {
   std::string detail;
   /// Whose handler applies, if the call itself names no communicator.
   MPI_Comm comm = MPI_COMM_NULL;
+  /// Set if it is a file's handler that applies. The null file has one too.
+  std::optional<MPI_File> file;
 };
 
 template <class... Values>

@@ -53,7 +53,7 @@ inline void PendingCall::list_awaited(std::vector<Request>& awaited) const {
     fail(MPI_ERR_REQUEST,
          "this would wait for ever: no other thread may call MPI_Grequest_complete");
   }
-  if (request != nullptr && kind != Kind::buffered_send) awaited.push_back(request);
+  if (request != nullptr && !needs_no_wait()) awaited.push_back(request);
   if (companion != nullptr) awaited.push_back(companion);
 }
 
@@ -77,11 +77,12 @@ inline int PendingCall::conclude(Process& process, MPI_Status* status) {
       is_ordinary ? report(endpoint, endpoint.release(request), status) : inspect(process, status);
   if (kind == Kind::buffered_send) process.send_buffer.hand_over(endpoint, request);
   if (generalized) {
-    const int released = process.call_back(generalized->release, generalized->state);
+    const int released = generalized->run_release(process);
     if (code == MPI_SUCCESS) code = released;
   }
   request = nullptr;
   kind = Kind::inactive;
+  cancelling = false;
   process.note_completion();
   return code;
 }

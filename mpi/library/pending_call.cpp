@@ -3,6 +3,33 @@
 #include "pollab/mpi/library/message_path.hpp"
 
 namespace pollab::mpi {
+namespace {
+
+template <class Function, class... Arguments>
+int run_subroutine(Process& process, Function* function, Arguments*... arguments) {
+  int code = MPI_SUCCESS;
+  const auto untyped = reinterpret_cast<void (*)()>(function);
+  process.call_back(reinterpret_cast<void (*)(Arguments * ..., int*)>(untyped), arguments...,
+                    &code);
+  return code;
+}
+
+}  // namespace
+
+int Generalized::run_query(Process& process, MPI_Status* status) const {
+  return is_fortran ? run_subroutine(process, query, state, status)
+                    : process.call_back(query, state, status);
+}
+
+int Generalized::run_release(Process& process) const {
+  return is_fortran ? run_subroutine(process, release, state) : process.call_back(release, state);
+}
+
+int Generalized::run_cancel(Process& process) const {
+  int is_complete = complete;
+  return is_fortran ? run_subroutine(process, cancel, state, &is_complete)
+                    : process.call_back(cancel, state, is_complete);
+}
 
 void PendingCall::start_both(Process& process, const Transfer& send, const Transfer& receive,
                              bool in_place) {
@@ -19,18 +46,16 @@ void PendingCall::cancel(Process& process) {
   if (kind == Kind::collective || companion != nullptr)
     fail(MPI_ERR_REQUEST, "only a single send or receive can be cancelled");
   if (generalized) {
-    const int code = process.call_back(generalized->cancel, generalized->state,
-                                       static_cast<int>(generalized->complete));
+    const int code = generalized->run_cancel(process);
     if (code != MPI_SUCCESS) throw error(code);
   } else if (request != nullptr) {
     process.endpoint->cancel(request);
-    // Whether a buffered send was cancelled is known only once its copy is settled.
-    if (kind == Kind::buffered_send) process.endpoint->wait_all({&request, 1});
+    cancelling = kind == Kind::buffered_send;
   }
 }
 
 Request PendingCall::obstacle(Endpoint& endpoint) const {
-  if (kind == Kind::buffered_send) return nullptr;
+  if (needs_no_wait()) return nullptr;
   if (request != nullptr && !endpoint.status(request)) return request;
   if (companion != nullptr && !endpoint.status(companion)) return companion;
   return nullptr;
@@ -40,7 +65,7 @@ int PendingCall::inspect(Process& process, MPI_Status* status) {
   if (generalized) {
     MPI_Status filled{};
     set_empty_status(&filled);
-    const int code = process.call_back(generalized->query, generalized->state, &filled);
+    const int code = generalized->run_query(process, &filled);
     set_status(status, filled.MPI_SOURCE, filled.MPI_TAG,
                static_cast<std::size_t>(bytes_in(filled)), is_cancelled(filled));
     return code;
@@ -49,7 +74,7 @@ int PendingCall::inspect(Process& process, MPI_Status* status) {
   if (request != nullptr)
     return report(endpoint, endpoint.status(request).value_or(Status{}), status);
   staging.finish(endpoint);
-  set_status(status, MPI_PROC_NULL, MPI_ANY_TAG);
+  set_status(status, MPI_PROC_NULL, MPI_ANY_TAG, file_bytes);
   return MPI_SUCCESS;
 }
 

@@ -40,6 +40,12 @@ struct Generalized {
   void* state = nullptr;
   bool complete = false;
   bool freed = false;
+  bool is_fortran = false;
+
+  // Each runs one of the program's functions, and returns its error code.
+  int run_query(Process& process, MPI_Status* status) const;
+  int run_release(Process& process) const;
+  int run_cancel(Process& process) const;
 };
 
 /// The inline members are defined in message_path.hpp.
@@ -50,12 +56,15 @@ struct PendingCall {
     buffered_send,
     receive,
     collective,
-    generalized
+    generalized,
+    file
   };
 
   Kind kind = Kind::inactive;
   /// A send or receive that uses only `request` and `comm`, and so is quick to conclude.
   bool plain = false;
+  /// A buffered send is complete at once, unless the answer to MPI_Cancel is outstanding.
+  bool cancelling = false;
   /// Null if the peer is MPI_PROC_NULL.
   Request request = nullptr;
   /// The send of a combined send and receive.
@@ -64,12 +73,15 @@ struct PendingCall {
   Staging staging;
   std::unique_ptr<Recipe> recipe;
   std::unique_ptr<Generalized> generalized;
+  /// What an access to a file has moved. It is complete from the start.
+  std::size_t file_bytes = 0;
 
   inline void start(Process& process, const Transfer& transfer);
   /// With `in_place`, the two share their memory.
   void start_both(Process& process, const Transfer& send, const Transfer& receive, bool in_place);
   void cancel(Process& process);
 
+  [[nodiscard]] bool needs_no_wait() const { return kind == Kind::buffered_send && !cancelling; }
   /// The engine's request that keeps this from being complete, or null.
   [[nodiscard]] Request obstacle(Endpoint& endpoint) const;
   [[nodiscard]] bool awaits_program() const { return generalized && !generalized->complete; }

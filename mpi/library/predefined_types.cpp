@@ -28,6 +28,8 @@ constexpr Scalar scalar_of() {
   if constexpr (std::is_same_v<T, std::complex<float>>) return Scalar::complex32;
   if constexpr (std::is_same_v<T, std::complex<double>>) return Scalar::complex64;
   if constexpr (std::is_same_v<T, std::complex<long double>>) return Scalar::long_complex;
+  if constexpr (std::is_same_v<T, Real128>) return Scalar::real128;
+  if constexpr (std::is_same_v<T, std::complex<Real128>>) return Scalar::complex128;
   return Scalar::none;
 }
 
@@ -37,9 +39,10 @@ void add_basic(TypeTable& table, MPI_Datatype handle, std::string_view name) {
                                      Datatype::basic(handle, sizeof(T), alignof(T)), sizeof(T)};
 }
 
-void add_pair(TypeTable& table, PredefinedType pair, MPI_Datatype value_handle) {
+void add_pair(TypeTable& table, PredefinedType pair, MPI_Datatype value_handle,
+              MPI_Datatype index_handle = MPI_INT) {
   const SharedDatatype& value = table[predefined_index(value_handle)].layout;
-  const SharedDatatype& index = table[predefined_index(MPI_INT)].layout;
+  const SharedDatatype& index = table[predefined_index(index_handle)].layout;
   const MPI_Aint index_offset = std::max(value->extent(), index->extent());
   pair.layout = Datatype::pair(pair.handle, {{value}, {index, 1, index_offset}});
   table[predefined_index(pair.handle)] = pair;
@@ -98,6 +101,10 @@ TypeTable make_predefined_types() {
   add_basic<std::complex<double>>(table, MPI_DOUBLE_COMPLEX, "MPI_DOUBLE_COMPLEX");
   add_basic<float>(table, MPI_REAL4, "MPI_REAL4");
   add_basic<double>(table, MPI_REAL8, "MPI_REAL8");
+  add_basic<Real128>(table, MPI_REAL16, "MPI_REAL16");
+  add_basic<std::complex<float>>(table, MPI_COMPLEX8, "MPI_COMPLEX8");
+  add_basic<std::complex<double>>(table, MPI_COMPLEX16, "MPI_COMPLEX16");
+  add_basic<std::complex<Real128>>(table, MPI_COMPLEX32, "MPI_COMPLEX32");
   add_basic<std::int8_t>(table, MPI_INTEGER1, "MPI_INTEGER1");
   add_basic<std::int16_t>(table, MPI_INTEGER2, "MPI_INTEGER2");
   add_basic<std::int32_t>(table, MPI_INTEGER4, "MPI_INTEGER4");
@@ -109,6 +116,10 @@ TypeTable make_predefined_types() {
   add_pair(table, {MPI_2INT, Scalar::int_int, "MPI_2INT"}, MPI_INT);
   add_pair(table, {MPI_LONG_DOUBLE_INT, Scalar::long_double_int, "MPI_LONG_DOUBLE_INT"},
            MPI_LONG_DOUBLE);
+  add_pair(table, {MPI_2INTEGER, Scalar::int_int, "MPI_2INTEGER"}, MPI_INTEGER, MPI_INTEGER);
+  add_pair(table, {MPI_2REAL, Scalar::float_float, "MPI_2REAL"}, MPI_REAL, MPI_REAL);
+  add_pair(table, {MPI_2DOUBLE_PRECISION, Scalar::double_double, "MPI_2DOUBLE_PRECISION"},
+           MPI_DOUBLE_PRECISION, MPI_DOUBLE_PRECISION);
   add_marker(table, MPI_LB, "MPI_LB");
   add_marker(table, MPI_UB, "MPI_UB");
   return table;

@@ -35,8 +35,8 @@ void Process::initialize(int required_thread_level) {
 }
 
 void Process::finalize() {
-  delete_attributes(*self);
-  delete_attributes(*world);
+  delete_attributes(*this, holder_of(*self));
+  delete_attributes(*this, holder_of(*world));
   close_endpoint();
 }
 
@@ -63,8 +63,7 @@ void Process::close_endpoint() {
 
 Communicator& Process::intracommunicator(MPI_Comm handle) const {
   Communicator& comm = communicator(handle);
-  if (comm.remote)
-    fail(MPI_ERR_UNSUPPORTED_OPERATION, "pollab does not implement this for intercommunicators");
+  if (comm.remote) fail(MPI_ERR_COMM, "it cannot be an intercommunicator");
   return comm;
 }
 
@@ -81,20 +80,21 @@ void Process::check_special_buffer(const Data& items) {
   if (items.type->true_bounds().lower == 0) fail(MPI_ERR_BUFFER, "the buffer is a null pointer");
 }
 
-void Process::delete_attribute(Communicator& comm, int key) {
-  const AttributeKey callbacks = keys.at(key);
-  const auto attribute = std::ranges::find(comm.attributes, key, &Attribute::key);
-  if (attribute == comm.attributes.end()) return;
-  if (callbacks.erase != nullptr) {
-    const int code =
-        call_back(callbacks.erase, comm.handle, key, attribute->value, callbacks.state);
-    if (code != MPI_SUCCESS) fail(code, "the attribute's delete function failed");
-  }
-  std::erase_if(comm.attributes, [key](const Attribute& other) { return other.key == key; });
+ErrorHandler Process::error_handler(MPI_Errhandler handle) const {
+  const bool predefined =
+      handle == MPI_ERRORS_ARE_FATAL || handle == MPI_ERRORS_RETURN || handle == MPI_ERRORS_ABORT;
+  if (predefined) return {};
+  if (const ErrorHandler* own = error_handlers.find(handle)) return *own;
+  fail(MPI_ERR_ARG, "{:#x} is not an error handler", static_cast<unsigned>(handle));
 }
 
-void Process::delete_attributes(Communicator& comm) {
-  while (!comm.attributes.empty()) delete_attribute(comm, comm.attributes.back().key);
+Construction::Part Process::keep_type(MPI_Datatype handle) const {
+  return {handle, find_predefined(handle) != nullptr ? MadeType{} : types.at(handle)};
+}
+
+MPI_Datatype Process::hand_out(const Construction::Part& kept) {
+  const bool predefined = !kept.made.construction || kept.made.construction->is_predefined();
+  return predefined ? kept.handle : types.add(kept.made);
 }
 
 void Process::conclude_orphans() {

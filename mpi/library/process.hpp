@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "pollab/mpi/host/host.hpp"
+#include "pollab/mpi/library/error_codes.hpp"
 #include "pollab/mpi/library/handle_table.hpp"
 #include "pollab/mpi/library/pending_call.hpp"
 #include "pollab/mpi/library/region.hpp"
@@ -16,20 +17,43 @@
 
 namespace pollab::mpi {
 
+struct Construction;
+struct File;
+
 struct MadeType {
   SharedDatatype layout;
   bool committed = false;
+  std::shared_ptr<const Construction> construction;
+};
+
+/// The call that made a datatype, as MPI_Type_get_contents gives it back.
+struct Construction {
+  struct Part {
+    MPI_Datatype handle = MPI_DATATYPE_NULL;
+    /// Kept, since the program may free the handle. Empty for a predefined type.
+    MadeType made;
+  };
+
+  int combiner = MPI_COMBINER_NAMED;
+  std::vector<int> integers;
+  std::vector<MPI_Aint> addresses;
+  std::vector<Part> parts;
+
+  /// The types of MPI_Type_create_f90_real and its like count as predefined.
+  [[nodiscard]] bool is_predefined() const {
+    return combiner >= MPI_COMBINER_F90_REAL && combiner <= MPI_COMBINER_F90_INTEGER;
+  }
+};
+
+/// Both are null in a predefined one.
+struct ErrorHandler {
+  MPI_Comm_errhandler_function* for_communicator = nullptr;
+  MPI_File_errhandler_function* for_file = nullptr;
 };
 
 struct UserOperation {
   MPI_User_function* function = nullptr;
   bool commutative = false;
-};
-
-struct AttributeKey {
-  MPI_Comm_copy_attr_function* copy = nullptr;
-  MPI_Comm_delete_attr_function* erase = nullptr;
-  void* state = nullptr;
 };
 
 struct ClaimedMessage {
@@ -53,6 +77,8 @@ struct Process final : LibraryState {
   SharedCommunicator self;
   /// No communicator of this rank has used this context, or any above it.
   Context next_context = 0;
+  /// How many of the contexts that are this rank's alone it has handed out.
+  Context own_contexts = 0;
 
   HandleTable<PendingCall, MPI_REQUEST_NULL, MPI_ERR_REQUEST> requests;
   HandleTable<SharedCommunicator, MPI_COMM_NULL, MPI_ERR_COMM> communicators;
@@ -62,9 +88,17 @@ struct Process final : LibraryState {
   HandleTable<ClaimedMessage, MPI_MESSAGE_NULL, MPI_ERR_REQUEST> messages;
   HandleTable<Info, MPI_INFO_NULL, MPI_ERR_INFO> infos;
   // Communicators go on using these two after the program has freed them, so they stay.
-  HandleTable<MPI_Comm_errhandler_function*, MPI_ERRHANDLER_NULL, MPI_ERR_ARG> error_handlers;
+  HandleTable<ErrorHandler, MPI_ERRHANDLER_NULL, MPI_ERR_ARG> error_handlers;
   HandleTable<AttributeKey, MPI_KEYVAL_INVALID, MPI_ERR_KEYVAL> keys;
   std::map<MPI_Datatype, std::string> type_names;
+  std::map<MPI_Datatype, Attributes> type_attributes;
+  /// By their combiner and its integers.
+  std::map<std::pair<int, std::vector<int>>, MPI_Datatype> fortran_types;
+  /// An MPI_File is one of these handles, cast to a pointer.
+  HandleTable<std::shared_ptr<File>, 0x10000000, MPI_ERR_FILE> files;
+  /// That of the null file, which new files inherit.
+  MPI_Errhandler file_error_handler = MPI_ERRORS_RETURN;
+  ErrorCodes error_codes;
 
   SendBuffer send_buffer;
   /// Requests that the program has freed, whose packed copies are still in use.
@@ -118,8 +152,13 @@ struct Process final : LibraryState {
     return function(arguments...);
   }
 
-  void delete_attribute(Communicator& comm, int key);
-  void delete_attributes(Communicator& comm);
+  /// Throws unless it is an error handler.
+  ErrorHandler error_handler(MPI_Errhandler handle) const;
+  /// A datatype, in a form that outlasts its handle.
+  [[nodiscard]] Construction::Part keep_type(MPI_Datatype handle) const;
+  /// A handle that the program has to free, unless the type is predefined.
+  [[nodiscard]] MPI_Datatype hand_out(const Construction::Part& kept);
+
   void conclude_orphans();
   /// The program may take any completion as proof that a receive which it freed has its data.
   void note_completion() {

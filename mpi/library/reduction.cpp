@@ -75,15 +75,15 @@ Kernel integer_kernel(MPI_Op op) {
   return bitwise_kernel<Bits>(op);
 }
 
-template <class T>
+template <class T, class Index>
 struct [[gnu::packed]] Located {
   T value;
-  int index;
+  Index index;
 };
 
-template <class T>
+template <class T, class Index = int>
 Kernel location_kernel(MPI_Op op) {
-  using Pair = Located<T>;
+  using Pair = Located<T, Index>;
   if (op == MPI_MINLOC) {
     return kernel<Pair>([](Pair a, Pair b) {
       return (a.value == b.value ? a.index < b.index : a.value < b.value) ? a : b;
@@ -114,15 +114,19 @@ Kernel find_kernel(Scalar scalar, MPI_Op op) {
     case Scalar::real32: return real_kernel<float>(op);
     case Scalar::real64: return real_kernel<double>(op);
     case Scalar::long_real: return real_kernel<long double>(op);
+    case Scalar::real128: return real_kernel<Real128>(op);
     case Scalar::complex32: return arithmetic_kernel<std::complex<float>>(op);
     case Scalar::complex64: return arithmetic_kernel<std::complex<double>>(op);
     case Scalar::long_complex: return arithmetic_kernel<std::complex<long double>>(op);
+    case Scalar::complex128: return arithmetic_kernel<std::complex<Real128>>(op);
     case Scalar::float_int: return location_kernel<float>(op);
     case Scalar::double_int: return location_kernel<double>(op);
     case Scalar::long_int: return location_kernel<long>(op);
     case Scalar::short_int: return location_kernel<short>(op);
     case Scalar::int_int: return location_kernel<int>(op);
     case Scalar::long_double_int: return location_kernel<long double>(op);
+    case Scalar::float_float: return location_kernel<float, float>(op);
+    case Scalar::double_double: return location_kernel<double, double>(op);
   }
   // clang-format on
   return nullptr;

@@ -23,8 +23,14 @@ function(pollab_wrapper name variable compiler)
   install(PROGRAMS "${wrapper}" DESTINATION bin)
 endfunction()
 
+set(is_fortran false)
 pollab_wrapper(pollab-mpicc POLLAB_CC "${CMAKE_C_COMPILER}")
 pollab_wrapper(pollab-mpicxx POLLAB_CXX "${CMAKE_CXX_COMPILER}")
+if(TARGET mpi_fortran)
+  set(is_fortran true)
+  pollab_wrapper(pollab-mpifort POLLAB_FC "${POLLAB_FORTRAN_COMPILER}")
+  add_dependencies(mpi_wrappers mpi_fortran)
+endif()
 
 # Under the names that builds ask pkg-config for. Meson asks for Open MPI's.
 foreach(name pollab-mpi mpi mpi-c mpi-cxx mpich ompi ompi-c ompi-cxx)

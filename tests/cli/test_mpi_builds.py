@@ -102,10 +102,10 @@ class WrapperTest(BuildTest):
         self.assertIn("link without -static", done.stderr)
 
     def test_a_missing_function_fails_the_link_by_name(self):
-        source = self.write("int MPI_File_open(); int main() { return MPI_File_open(); }", "io.c")
+        source = self.write("int MPI_Buffer_flush(); int main() { MPI_Buffer_flush(); }", "new.c")
         done = subprocess.run([MPICC, source], cwd=self.folder, text=True, capture_output=True)
         self.assertNotEqual(done.returncode, 0)
-        self.assertIn("MPI_File_open", done.stderr)
+        self.assertIn("MPI_Buffer_flush", done.stderr)
 
 
 class BuildSystemTest(BuildTest):

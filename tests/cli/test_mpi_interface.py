@@ -4,13 +4,15 @@ from support import settings
 
 
 class InterfaceTest(MpiTest):
-    def check(self, name):
+    def check(self, name, least_ranks=1):
         program = build(PROGRAMS / f"{name}.c", "-Wall", "-Wextra", "-Werror")
         targeted = settings(engine__polling="targeted", engine__fast_path="always")
         for ranks, backend, options in [
                 (1, "sim", ()), (2, "sim", ()), (9, "sim", targeted),
                 (5, "sim", settings(engine__progress_thread="interrupt")),
                 (3, "shm", settings(engine__wait="block"))]:
+            if ranks < least_ranks:
+                continue
             with self.subTest(ranks=ranks, backend=backend):
                 done = self.execute(ranks, program, backend=backend, options=options)
                 self.assertEqual(done.stdout, "passed\n")
@@ -39,6 +41,25 @@ class InterfaceTest(MpiTest):
 
     def test_communicators(self):
         self.check("communicators")
+
+    def test_environment(self):
+        self.check("environment")
+
+    def test_requests(self):
+        self.check("requests")
+
+    def test_introspection(self):
+        self.check("introspection")
+
+    def test_topologies(self):
+        self.check("topologies")
+
+    def test_intercommunicators(self):
+        self.check("intercommunicators", least_ranks=2)
+
+    def test_files(self):
+        self.check("files")
+        self.assertEqual(list(self.folder.glob("*data*")), [])
 
     def test_patterns_count_the_messages_that_the_engine_counts(self):
         program = build(EXAMPLES / "patterns.c")

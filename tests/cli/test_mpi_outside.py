@@ -3,11 +3,10 @@
 import re
 import subprocess
 
-from mpi_support import BACKENDS, BIN, EXAMPLES, FREE_COMPUTATION, PROGRAMS, MpiTest, build
+from mpi_support import BACKENDS, EXAMPLES, FREE_COMPUTATION, PROGRAMS, MpiTest, build
 from support import ROOT, settings
 
 HEADERS = ROOT / "mpi" / "include"
-LIBRARY = BIN.parent / "lib" / "pollab" / "libmpi.so.12"
 
 
 def output_of(*command):
@@ -17,7 +16,7 @@ def output_of(*command):
 class AbiTest(MpiTest):
     def test_every_constant_has_mpichs_value(self):
         names = set(re.findall(r"#define (MPI_[A-Z0-9_]+) ", (HEADERS / "mpi.h").read_text()))
-        names -= {"MPI_VERSION", "MPI_SUBVERSION", "MPI_COMM_DUP_FN"}
+        names -= {"MPI_VERSION", "MPI_SUBVERSION", *(name for name in names if "DUP_FN" in name)}
         values = [*sorted(names), "sizeof(MPI_Status)", "offsetof(MPI_Status, MPI_SOURCE)",
                   "offsetof(MPI_Status, MPI_ERROR)", "sizeof(MPI_Aint)", "sizeof(MPI_Count)"]
         lines = "".join(f'printf("{value} %ld\\n", (long)({value}));\n' for value in values)
@@ -25,15 +24,6 @@ class AbiTest(MpiTest):
                                           f"#include <stdio.h>\nint main() {{{lines}}}", "abi.c")
         self.assertGreater(len(names), 150)
         self.assertEqual(output_of(build(source)), output_of(build(source, compiler="mpicc.mpich")))
-
-    def test_every_function_has_its_twin_and_its_line_in_the_manual(self):
-        symbols = output_of("nm", "-D", "--defined-only", LIBRARY)
-        names = re.findall(r"^POLLAB_TWINS\(\w+, (\w+),", (HEADERS / "mpi_functions.h").read_text(),
-                           re.MULTILINE)
-        self.assertEqual(set(re.findall(r" (P?MPI_\w+)", symbols)),
-                         {prefix + name for name in names for prefix in ("MPI_", "PMPI_")})
-        manual = re.findall(r"\w+", (ROOT / "docs/reference/mpi.md").read_text())
-        self.assertEqual(set(names) - set(manual), set())
 
     def test_netpipe_passes_its_integrity_check(self):
         done = self.execute(2, "NPmpich2", "-i", "-u", 100000, "-n", 5, "-o", "np.out",

@@ -48,7 +48,9 @@ static inline int counts_from(const int* values, int first, int count) {
 
 /* Runs each case of a list that ends with NULL, and prints "passed". */
 static inline int run_cases(void (*const* cases)(void)) {
-  MPI_Init(NULL, NULL);
+  int is_initialized;
+  MPI_Initialized(&is_initialized);
+  if (!is_initialized) MPI_Init(NULL, NULL);
   MPI_Comm_rank(WORLD, &rank);
   MPI_Comm_size(WORLD, &size);
   next = (rank + 1) % size;

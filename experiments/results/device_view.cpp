@@ -74,7 +74,7 @@ bool is_device_column(std::string_view name) {
 
 bool is_hidden_from_device(std::string_view column) {
   // The time that these take counts as polling.
-  if (column == "matching_us" || column == "copying_us" || column == "bandwidth_mb_s") return true;
+  if (column == "matching_us" || column == "bandwidth_mb_s") return true;
   return std::ranges::count(counter_fields(), column, &CounterField::name) > 0 &&
          std::ranges::count(seen_counters, column) == 0;
 }

@@ -107,6 +107,15 @@ class DeviceTimeTest(CliTest):
                               capture_output=True, start_new_session=True)
         self.assertEqual(done.returncode, 0, done.stderr)
 
+    def test_a_library_pays_for_its_copies(self):
+        options = FREE + settings(platform__copy_bandwidth=1)
+        seconds = float(self.on_device(1, "lives", "copies", options=options).stdout.split()[1])
+        self.assertAlmostEqual(seconds / 2**20 * 1e9, 1, delta=0.01)
+
+    def test_a_rank_that_forgets_to_finalize_is_named(self):
+        self.assertIn("rank 0 exited without MPI_Finalize",
+                      self.on_device(1, "lives", "leaves").stderr)
+
     def test_a_script_before_the_program_is_on_the_rank_s_node(self):
         script = f"hostname; {self.programs / 'lives'} sleeps | cat"
         done = self.pollab("exec", "-n", 2, "--backend", "device", *FREE, "--", "sh", "-c", script)

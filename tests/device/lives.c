@@ -205,17 +205,30 @@ static void crashes(void) {
   if (system("sleep 1000 & echo child $!") == 0) *(volatile int*)NULL = 1;
 }
 
+static void copies(void) {
+  enum { bytes = 1 << 20 };
+  static char from[bytes], to[bytes];
+  const double began = MPI_Wtime();
+  MPI_Sendrecv(from, bytes, MPI_BYTE, rank, 0, to, bytes, MPI_BYTE, rank, 0, MPI_COMM_WORLD,
+               MPI_STATUS_IGNORE);
+  printf("copied %.9f\n", MPI_Wtime() - began);
+}
+
+static void leaves(void) {
+  exit(0);
+}
+
 int main(int count, char** words) {
   MPI_Init(&count, &words);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   const struct {
     const char* name;
     void (*run)(void);
-  } cases[] = {{"sleeps", sleeps},     {"threads", threads}, {"alarms", alarms},
-               {"children", children}, {"probes", probes},   {"computes", computes},
-               {"hangs", hangs},       {"crashes", crashes}, {"counts", counts},
-               {"overlaps", overlaps}, {"tests", tests},     {"floods", floods},
-               {"locks", locks},       {"ticks", ticks}};
+  } cases[] = {
+      {"sleeps", sleeps}, {"threads", threads},   {"alarms", alarms}, {"children", children},
+      {"probes", probes}, {"computes", computes}, {"hangs", hangs},   {"crashes", crashes},
+      {"counts", counts}, {"overlaps", overlaps}, {"tests", tests},   {"floods", floods},
+      {"locks", locks},   {"ticks", ticks},       {"copies", copies}, {"leaves", leaves}};
   for (int word = 1; word < count; ++word) {
     for (size_t one = 0; one < sizeof cases / sizeof *cases; ++one) {
       if (strcmp(words[word], cases[one].name) == 0) cases[one].run();

@@ -56,6 +56,7 @@ struct RankCosts {
   Picoseconds clock_read{};
   Picoseconds system_call{};
   Picoseconds wakeup{};
+  double copied_byte_ps = 0;
 };
 
 /// Fixed before the rank starts.

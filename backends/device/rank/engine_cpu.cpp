@@ -66,6 +66,7 @@ POLLAB_STAND_IN const SimulatedCpu* pollab_device_cpu() {
                                     meet_threads,     await_change,    announce_change};
   RankCosts& costs = channel().setup.costs;
   costs.mpi_call = costs.pass = Picoseconds{0};
+  costs.copied_byte_ps = 0;
   return &cpu;
 }
 

@@ -24,7 +24,8 @@ RankCosts rank_costs(const Hardware& hardware) {
           .pass = hardware.pass_cost,
           .clock_read = std::chrono::nanoseconds{20},
           .system_call = hardware.system_call_cost,
-          .wakeup = hardware.wakeup_cost};
+          .wakeup = hardware.wakeup_cost,
+          .copied_byte_ps = 1000 / hardware.copy_bandwidth};
 }
 
 template <std::size_t capacity>
@@ -229,6 +230,12 @@ void Simulation::end(JobStatus status, const std::string& diagnosis, int exit_st
   if (status == JobStatus::ok) {
     result.job.reports = launcher_->reports();
     result.notes = notes_on(channels);
+    const auto forgetful = std::ranges::find_if(
+        ranks_, [](const SimulatedRank& one) { return one.region.is_within_mpi(); });
+    if (forgetful != ranks_.end()) {
+      result.notes.push_back(fmt::format(
+          "rank {} exited without MPI_Finalize, which mpirun treats as an error", forgetful->rank));
+    }
   }
   ending_(std::move(result));
   std::abort();

@@ -41,6 +41,7 @@ void TimedRegion::mark(Request request, const Reading& now) {
     *this = {};
     opened_at_.reset();
   }
+  has_mpi_ = true;
   total_.started |= request == Request::start_timing;
   total_.marked |= request == Request::start_timing || request == Request::stop_timing;
   is_final_ = request == Request::finalising;

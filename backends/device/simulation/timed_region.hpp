@@ -17,6 +17,8 @@ class TimedRegion {
   /// It begins open, for a program that has no MPI.
   void mark(Request request, const Reading& now);
   void close(const Reading& now);
+  /// MPI_Init has returned, and MPI_Finalize has not been called.
+  [[nodiscard]] bool is_within_mpi() const { return has_mpi_ && !is_final_; }
   [[nodiscard]] const RankMeasurement& total() const { return total_; }
 
  private:
@@ -24,6 +26,7 @@ class TimedRegion {
 
   RankMeasurement total_;
   std::optional<Reading> opened_at_ = Reading{};
+  bool has_mpi_ = false;
   bool is_final_ = false;
 };
 

@@ -73,7 +73,7 @@ bool is_device_column(std::string_view name) {
 }
 
 bool is_hidden_from_device(std::string_view column) {
-  // The time that these take counts as polling.
+  // A library's matching counts as polling, and its messages' sizes are its own affair.
   if (column == "matching_us" || column == "bandwidth_mb_s") return true;
   return std::ranges::count(counter_fields(), column, &CounterField::name) > 0 &&
          std::ranges::count(seen_counters, column) == 0;

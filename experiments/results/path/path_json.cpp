@@ -54,7 +54,8 @@ TrafficCell read_traffic_cell(const JsonMember& json) {
 
 Json write_path_times(const PathTimes& times) {
   Json parts = Json::object();
-  for (const PathPartName& name : path_part_names()) parts[std::string{name.key}] = times[name.part];
+  for (const PathPartName& name : path_part_names())
+    parts[std::string{name.key}] = times[name.part];
   return {{"time_us", times.total_us()}, {"parts", std::move(parts)}};
 }
 

@@ -30,8 +30,8 @@ Table tabulate_pairs(const RunRecord& record, const BaselineComparison& against,
   for (const SavedPair& pair : against.pairs) {
     for (std::size_t at = 0; at < against.measures.size() && pair.saved; ++at) {
       const std::optional<Contrast>& gap = pair.contrasts[at];
-      const std::optional<Interval> interval =
-          gap && gap->ratio ? gap->ratio->interval : std::nullopt;
+      const Interval* interval =
+          gap && gap->ratio && gap->ratio->interval ? &*gap->ratio->interval : nullptr;
       Line line =
           coordinate_fields(record, pair.present.variant, pair.row.ranks, pair.row.coordinates);
       append_new_fields(

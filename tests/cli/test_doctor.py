@@ -21,4 +21,4 @@ class DoctorTest(CliTest):
 
     def test_values_are_written_as_for_a_scenario(self):
         self.pollab("doctor", *settings(engine__eager_limit='"4 KiB"'))
-        self.assert_refused(["doctor", *settings(ranks=4)], "engine or verbs key")
+        self.assert_refused(["doctor", *settings(ranks=4)], "only an engine or verbs")

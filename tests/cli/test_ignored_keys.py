@@ -181,7 +181,8 @@ class DeclarationsAreTrueTest(CliTest):
         listed = json.loads(self.pollab("list", "keys", "--format", "json").stdout)["keys"]
         choices = {key["key"]: key["range"].split(", ") for key in listed
                    if key["type"] == "choice" and key["key"] not in self.FIXED} | self.DECIDING
-        patterns = [name for name in choices.pop("workload.pattern") if name != "program"]
+        patterns = [name for name in choices.pop("workload.pattern")
+                    if name not in ("program", "replay")]
         choices["engine.polling"] = [name.split()[0] for name in choices["engine.polling"]
                                      if not name.startswith(("waited", "targeted-2007"))]
         self.write("source,destination,messages,bytes\n0,4,3,3000\n4,1,1,50000\n", "traffic.csv")
@@ -193,6 +194,7 @@ class DeclarationsAreTrueTest(CliTest):
             # Only keys that would pass as they are, wherever they do have an effect.
             probes = {key["key"]: self.other_value(key) for key in listed
                       if key["key"] not in (*usual, "name", "plugins", "measure", "tolerance",
+                                            "workload.trace",
                                             "platform.profile", "platform.stack_bytes",
                                             "platform.noise_period")}
             probes["platform.noise_period"] = "50 us"

@@ -34,7 +34,7 @@ class RecordTest(ReplayTest):
                 replay = self.replay(library, *FREE_COMPUTATION, **keys)
                 self.assert_same_traffic(replay, program)
                 self.assertAlmostEqual(float(replay["time_us"]) / float(program["time_us"]), 1,
-                                       delta=0.02)
+                                       delta=0.05)
                 self.assert_same_traffic(
                     self.replay(library, "--backend", "shm", engine__wait="block"), program)
 

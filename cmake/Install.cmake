@@ -41,6 +41,8 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# The replayer needs the MPI library, which is in a folder of its own.
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS "${PROJECT_BINARY_DIR}/lib/pollab")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS robin-map-dev)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++, ibverbs-providers")
 include(CPack)

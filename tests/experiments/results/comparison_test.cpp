@@ -110,6 +110,7 @@ TEST(Notices, NameTheFirstRunWhoseLoopsWereStretched) {
   results.record.backend = backend_named("shm");
   results.record.settings["engine.fast_path"] = {"off"};
   results.record.settings["platform.profile"] = {};
+  results.record.settings["workload.pattern"] = {"program"};
   EXPECT_TRUE(notices_about(results).empty());
   results.rows[1].outcome.measurement.counters.skipped_tests = 1;
   EXPECT_NE(notices_about(results).at(0).find("at ranks=4"), std::string::npos);

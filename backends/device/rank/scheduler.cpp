@@ -19,7 +19,7 @@ constinit Picoseconds pause_time = at_once;
 constinit Picoseconds event_time = never;
 constinit std::uint64_t changes = 0;
 constinit std::uint64_t switches = 0;
-constinit bool has_lagged_wrongly = false;
+constinit Picoseconds may_lag_from{0};
 
 Picoseconds present() {
   return event_time != never ? event_time : this_thread->clock;
@@ -98,7 +98,7 @@ Picoseconds next_turn_for(const Choice& next, Picoseconds next_landing) {
   if (next.thread == nullptr) return never;
   const Thread& idle = *next.thread;
   const bool is_polling = idle.due == idle.clock || idle.wait.round > Picoseconds{0};
-  const bool may_lag = !has_lagged_wrongly && !idle.waits_for_job && is_polling &&
+  const bool may_lag = idle.clock >= may_lag_from && !idle.waits_for_job && is_polling &&
                        idle.changes_seen == changes &&
                        idle.idle_loop.step_count() >= least_idle_steps;
   if (!may_lag) return next.due;
@@ -113,8 +113,8 @@ Picoseconds next_turn_for(const Choice& next, Picoseconds next_landing) {
 void leave_lag(Thread& self) {
   const Picoseconds lag = channel().turn_start - self.clock;
   if (lag <= Picoseconds{0}) return;
-  // After a long wait, the bound on a skip is the greater.
-  has_lagged_wrongly |= self.idle_loop.step_count() < IdleLoop::literal_steps;
+  // So wrong guesses never add up to more than a thousandth of the time.
+  may_lag_from = self.clock + 1000 * lag;
   spend(sim::Activity::polling, lag);
 }
 

@@ -28,7 +28,7 @@ const int& predefined_attribute(const Process& process, int key) {
 void get_attribute(Process& process, AttributeHolder holder, int key, void* value, int* flag,
                    int form) {
   void*& result = required(static_cast<void**>(value));
-  if (is_predefined_key(key) && !holder.is_type) {
+  if (is_predefined_key(key) && holder.kind == HolderKind::communicator) {
     const int& number = predefined_attribute(process, key);
     result = form == POLLAB_AS_POINTER ? const_cast<int*>(&number)
                                        : reinterpret_cast<void*>(std::intptr_t{number});
@@ -108,7 +108,7 @@ int PMPI_Comm_delete_attr(MPI_Comm comm, int key) {
 int PMPI_Type_create_keyval(MPI_Type_copy_attr_function* copy, MPI_Type_delete_attr_function* erase,
                             int* key, void* state) {
   return call([&](Process& process) {
-    required(key) = process.keys.add({copy, erase, state, true});
+    required(key) = process.keys.add({copy, erase, state, HolderKind::datatype});
   });
 }
 

@@ -37,8 +37,9 @@ int PMPI_Comm_create_errhandler(MPI_Comm_errhandler_function* function, MPI_Errh
 
 int PMPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler handler) {
   return call(comm, [&](Process& process) {
-    if (process.error_handler(handler).for_file != nullptr)
-      fail(MPI_ERR_ARG, "the error handler is one for files");
+    const ErrorHandler functions = process.error_handler(handler);
+    if (!functions.is_predefined() && functions.for_communicator == nullptr)
+      fail(MPI_ERR_ARG, "the error handler is not one for communicators");
     process.communicator(comm).error_handler = handler;
   });
 }

@@ -194,8 +194,9 @@ int PMPI_File_create_errhandler(MPI_File_errhandler_function* function, MPI_Errh
 
 int PMPI_File_set_errhandler(MPI_File file, MPI_Errhandler handler) {
   return call_for_file(file, [&](Process& process) {
-    if (process.error_handler(handler).for_communicator != nullptr)
-      fail(MPI_ERR_ARG, "the error handler is one for communicators");
+    const ErrorHandler functions = process.error_handler(handler);
+    if (!functions.is_predefined() && functions.for_file == nullptr)
+      fail(MPI_ERR_ARG, "the error handler is not one for files");
     checked_handler_of(process, file) = handler;
   });
 }

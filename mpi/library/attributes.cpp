@@ -7,17 +7,18 @@
 namespace pollab::mpi {
 
 AttributeHolder holder_of(Communicator& comm) {
-  return {comm.handle, comm.attributes, false};
+  return {comm.handle, comm.attributes, HolderKind::communicator};
 }
 
 AttributeHolder holder_of(Process& process, MPI_Datatype type) {
   process.type(type);
-  return {type, process.type_attributes[type], true};
+  return {type, process.type_attributes[type], HolderKind::datatype};
 }
 
 Attribute* find_attribute(const Process& process, AttributeHolder holder, int key) {
-  if (process.keys.at(key).is_for_types != holder.is_type)
-    fail(MPI_ERR_KEYVAL, "the key is for {}", holder.is_type ? "communicators" : "datatypes");
+  static constexpr const char* kinds[] = {"communicators", "datatypes", "windows"};
+  if (const HolderKind kind = process.keys.at(key).holders; kind != holder.kind)
+    fail(MPI_ERR_KEYVAL, "the key is for {}", kinds[static_cast<std::size_t>(kind)]);
   const auto found = std::ranges::find(holder.attributes, key, &Attribute::key);
   return found != holder.attributes.end() ? &*found : nullptr;
 }

@@ -1,8 +1,9 @@
-// What programs attach to communicators and datatypes, in C or in Fortran.
+// What programs attach to communicators, datatypes and windows, in C or in Fortran.
 #pragma once
 
 #include <mpi_hooks.h>
 
+#include <cstdint>
 #include <list>
 
 namespace pollab::mpi {
@@ -10,11 +11,13 @@ namespace pollab::mpi {
 struct Communicator;
 struct Process;
 
+enum class HolderKind : std::uint8_t { communicator, datatype, window };
+
 struct AttributeKey {
   MPI_Comm_copy_attr_function* copy = nullptr;
   MPI_Comm_delete_attr_function* erase = nullptr;
   void* state = nullptr;
-  bool is_for_types = false;
+  HolderKind holders = HolderKind::communicator;
   pollab_copy_proxy* copy_proxy = nullptr;
   pollab_delete_proxy* delete_proxy = nullptr;
 };
@@ -36,7 +39,7 @@ using Attributes = std::list<Attribute>;
 struct AttributeHolder {
   int handle;
   Attributes& attributes;
-  bool is_type;
+  HolderKind kind;
 };
 
 [[nodiscard]] AttributeHolder holder_of(Communicator& comm);

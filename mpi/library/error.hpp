@@ -18,6 +18,8 @@ struct Error {
   MPI_Comm comm = MPI_COMM_NULL;
   /// Set if it is a file's handler that applies. The null file has one too.
   std::optional<MPI_File> file;
+  /// Set if it is a window's.
+  MPI_Win window = MPI_WIN_NULL;
 };
 
 template <class... Values>

@@ -19,6 +19,7 @@ namespace pollab::mpi {
 
 struct Construction;
 struct File;
+class Window;
 
 struct MadeType {
   SharedDatatype layout;
@@ -45,10 +46,15 @@ struct Construction {
   }
 };
 
-/// Both are null in a predefined one.
+/// All are null in a predefined one.
 struct ErrorHandler {
   MPI_Comm_errhandler_function* for_communicator = nullptr;
   MPI_File_errhandler_function* for_file = nullptr;
+  MPI_Win_errhandler_function* for_window = nullptr;
+
+  [[nodiscard]] bool is_predefined() const {
+    return for_communicator == nullptr && for_file == nullptr && for_window == nullptr;
+  }
 };
 
 struct UserOperation {
@@ -98,6 +104,7 @@ struct Process final : LibraryState {
   HandleTable<std::shared_ptr<File>, 0x10000000, MPI_ERR_FILE> files;
   /// That of the null file, which new files inherit.
   MPI_Errhandler file_error_handler = MPI_ERRORS_RETURN;
+  HandleTable<std::shared_ptr<Window>, MPI_WIN_NULL, MPI_ERR_WIN> windows;
   ErrorCodes error_codes;
 
   SendBuffer send_buffer;

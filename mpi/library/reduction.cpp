@@ -7,8 +7,6 @@
 namespace pollab::mpi {
 namespace {
 
-using Kernel = void (*)(ConstBytes left, Bytes right);
-
 /// Packed elements need not be aligned. At -O2, GCC vectorises the loop only if it is told to.
 template <class T, class Combine>
 Kernel kernel(Combine) {
@@ -171,15 +169,21 @@ class Unpacked {
 
 }  // namespace
 
+Kernel predefined_kernel(MPI_Op op, MPI_Datatype element) {
+  const PredefinedType* type = find_predefined(element);
+  const Kernel found = type != nullptr ? find_kernel(type->scalar, op) : nullptr;
+  if (found == nullptr) {
+    fail(MPI_ERR_OP, "this reduction is not defined for {}",
+         type != nullptr ? type->name : "a mixture of types");
+  }
+  return found;
+}
+
 collectives::Reduction make_reduction(Process& process, MPI_Op op, MPI_Datatype type) {
   const SharedDatatype& layout = process.type(type);
   if (is_predefined(op)) {
+    const Kernel found = predefined_kernel(op, layout->element());
     const PredefinedType* element = find_predefined(layout->element());
-    const Kernel found = element != nullptr ? find_kernel(element->scalar, op) : nullptr;
-    if (found == nullptr) {
-      fail(MPI_ERR_OP, "this reduction is not defined for {}",
-           element != nullptr ? element->name : "a mixture of types");
-    }
     collectives::Reduction reduction{
         .combine = found, .element_bytes = element->layout->size(), .commutes = true};
     // It has to follow the program's rounding mode, which is not in force in the simulator.

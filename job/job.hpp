@@ -23,6 +23,8 @@ struct JobSpec {
   EngineConfig engine;
   /// The memory that a rank touches while it computes. Zero leaves its caches warm.
   std::uint64_t working_set_bytes = 0;
+  /// Under a launcher, the other copies get no reports. To give all to each takes N squared bytes.
+  bool reports_to_lead_only = false;
 };
 
 /// A rank's program. What it returns reaches the caller of `run_job`; nothing else does, since it
@@ -45,6 +47,8 @@ struct JobResult {
   std::string device;
   /// Only from a simulator that was asked for them.
   RecordedPaths paths;
+  /// What about the place where real ranks ran bears on their times, each as a clause.
+  std::vector<std::string> notes;
 };
 
 }  // namespace pollab

@@ -23,7 +23,8 @@ concept FabricHost = FabricClock<H> && FabricEvents<H> && FabricThreads<H> &&
   host.read_counters(counters);
 };
 
-/// It is asked only about the peers that it carries.
+/// It is asked only about the peers that it carries. The last may also have `register_window`,
+/// which then speaks for both, and `has_atomics` with `post_atomic`.
 template <class T>
 concept FabricTransport = FabricSender<T> && requires(T transport, Rank peer) {
   { transport.open_ring(peer) } -> std::same_as<std::optional<RemoteAddress>>;
@@ -71,6 +72,8 @@ concept FabricTransports = FabricTransport<Local> &&
 template <FabricHost Host, FabricPoller Poller, class Local, class Remote = NoTransport>
 requires FabricTransports<Local, Remote>
 class ComposedFabric {
+  using Last = std::conditional_t<std::is_same_v<Remote, NoTransport>, Local, Remote>;
+
  public:
   /// Each part is made from `setup` and the parts before it, to which it may keep references. They
   /// are destroyed in reverse.
@@ -139,7 +142,15 @@ class ComposedFabric {
   }
   void close_ring(Rank peer) { is_local(peer) ? local_.close_ring(peer) : last().close_ring(peer); }
 
-  // The last transport's.
+  // The last transport's. Atomics are atomic only within one, so it takes those of all peers.
+  MemoryKey register_window(Bytes memory) requires FabricWithWindows<Last> {
+    return last().register_window(memory);
+  }
+  bool has_atomics() requires FabricWithAtomics<Last> { return last().has_atomics(); }
+  PostResult post_atomic(Rank peer,
+                         const AtomicTransfer& transfer) requires FabricWithAtomics<Last> {
+    return last().post_atomic(peer, transfer);
+  }
   MemoryKey register_memory(ConstBytes memory) { return last().register_memory(memory); }
   void deregister_memory(MemoryKey key) { last().deregister_memory(key); }
   bool may_cache(ConstBytes memory) { return last().may_cache(memory); }

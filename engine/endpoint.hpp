@@ -10,6 +10,7 @@
 #include "pollab/engine/annotation.hpp"
 #include "pollab/engine/config.hpp"
 #include "pollab/engine/counters.hpp"
+#include "pollab/engine/errors.hpp"
 #include "pollab/engine/scratch_pool.hpp"
 #include "pollab/engine/traffic.hpp"
 #include "pollab/engine/types.hpp"
@@ -38,6 +39,7 @@ struct alignas(4) SendOptions {
 };
 
 class Endpoint;
+class OneSided;
 
 /// Work of several steps that the engine advances as its requests complete, such as a collective.
 class Operation {
@@ -127,6 +129,11 @@ class Endpoint {
   virtual void annotate(const Annotation& /*annotation*/) {}
   /// The critical path is also given by phase. A name may be used again and again.
   void name_phase(std::string_view name) { annotate({.name = name}); }
+
+  /// Windows, and access to them: see one_sided.hpp.
+  [[nodiscard]] virtual OneSided& one_sided() {
+    throw RunError{"this endpoint has no one-sided operations"};
+  }
 
   /// A temporary buffer for messages. Giving it back takes the place of `forget_memory`.
   [[nodiscard]] ScratchBlock borrow(std::size_t bytes) { return scratch_.take(*this, bytes); }

@@ -11,13 +11,14 @@
 #include "pollab/engine/peer.hpp"
 #include "pollab/engine/polling/catalog.hpp"
 #include "pollab/engine/registration_cache.hpp"
+#include "pollab/engine/window.hpp"
 
 namespace pollab {
 
 /// A small message's path is compiled as a few `flatten` functions, which inline all that they call
 /// except the rare steps that are marked `noinline`.
 template <Fabric F>
-class Engine final : public Endpoint, private StrategyHost {
+class Engine final : public Endpoint, public OneSided, private StrategyHost {
  public:
   /// The fabric and the settings must outlive the engine.
   Engine(F& fabric, const EngineConfig& config);
@@ -55,6 +56,20 @@ class Engine final : public Endpoint, private StrategyHost {
   void forget_memory(ConstBytes memory) override;
   void finalize() override;
   void fast_forward(double factor) override;
+
+  [[nodiscard]] OneSided& one_sided() override { return *this; }
+  void open_window(WindowId window, WindowOptions options) override;
+  void close_window(WindowId window) override;
+  RemoteAddress expose(WindowId window, Bytes memory) override;
+  void withdraw(WindowId window, RemoteAddress exposed) override;
+  Request put(ConstBytes data, WindowAt to, RemoteAddress place) override;
+  Request get(Bytes buffer, WindowAt from, RemoteAddress place) override;
+  Request update(AtomicUpdate change, Bytes before, WindowAt at, RemoteAddress place) override;
+  Request ask(std::vector<std::byte> question, Bytes answer, WindowAt at) override;
+  Request tell(std::vector<std::byte> question, WindowAt at) override;
+  Request flush(WindowAt at) override;
+  Request lock(WindowAt at, LockMode mode) override;
+  Request unlock(WindowAt at) override;
 
   [[nodiscard]] Picoseconds now() override { return fabric_.now(); }
   void charge(Work work, std::size_t units) override { fabric_.charge(work, units); }
@@ -143,7 +158,8 @@ class Engine final : public Endpoint, private StrategyHost {
   bool try_post_packet(Peer& peer, const Outgoing& outgoing);
   bool post_on(Channel channel, Peer& peer, const Outgoing& outgoing);
   void after_posting(const Outgoing& outgoing, std::uint32_t sequence);
-  [[nodiscard]] bool may_use_ring(PacketKind kind) const;
+  [[nodiscard]] bool may_use_ring(PacketKind kind, std::uint8_t flags) const;
+  [[nodiscard]] bool one_sided_may_use_ring(PacketKind kind, std::uint8_t flags) const;
   [[nodiscard]] bool should_signal(const Packet& packet) const;
 
   // protocol/flow_control.hpp
@@ -219,6 +235,47 @@ class Engine final : public Endpoint, private StrategyHost {
   void on_cancel(Peer& peer, const PacketHeader& header);
   void on_cancel_reply(const PacketHeader& header);
 
+  // protocol/windows.hpp
+  Window& window_named(WindowId window, Rank origin);
+  [[noreturn]] void reject_access(std::string_view what, WindowAt at,
+                                  std::optional<Rank> origin = {}) const;
+  void open_staging();
+  template <class Register>
+  MemoryKey register_for_good(Register attempt);
+  void close_all_windows();
+
+  // protocol/accessing.hpp
+  Request begin_transfer(PacketKind kind, Bytes buffer, WindowAt at, RemoteAddress place);
+  RequestState& new_access(PacketKind kind, Bytes buffer, WindowAt at);
+  Request started(RequestState& request);
+  static ConstBytes keep(RequestState& request, ConstBytes payload);
+  [[gnu::noinline]] void finish_access(RequestState& request);
+  bool try_adapter_transfer(RequestState& request);
+  bool updates_by_adapter(WindowId window, RemoteAddress place);
+  void fill_staging_slots();
+  void submit_to_adapter(RequestState& request);
+  [[gnu::noinline]] bool try_post_access(RequestState& request);
+  void on_access_done(RequestState& request);
+  void have_served(RequestState& request, ConstBytes payload, bool wants_answer);
+  void send_access(RequestState& request, ConstBytes payload, std::uint32_t token, unsigned flags);
+  [[gnu::noinline]] void on_answer(const Packet& answer);
+
+  // protocol/synchronizing.hpp
+  Request begin_flush(PacketKind kind, WindowAt at);
+  void continue_flushes(WindowAt at);
+  void count_under_way(RequestState& request);
+  Dealings& dealings_with(WindowAt at) { return dealings_[{at.window, at.rank}]; }
+  [[nodiscard]] Dealings::Lock lock_state(WindowAt at) const;
+
+  // protocol/serving.hpp
+  [[gnu::noinline]] void serve(Peer& origin, const Packet& request);
+  Bytes memory_for(const Peer& origin, const PacketHeader& request, std::uint64_t bytes);
+  void serve_update(Peer& origin, const Packet& request);
+  void serve_question(Peer& origin, const Packet& piece, Window& window);
+  void grant_locks(Window& window, WindowId id);
+  void send_answer(Peer& origin, const PacketHeader& request, ConstBytes memory,
+                   std::vector<std::byte> owned = {});
+
   F& fabric_;
   const EngineConfig& config_;
   const Rank rank_;
@@ -255,6 +312,10 @@ class Engine final : public Endpoint, private StrategyHost {
   // For `describe_wait`.
   std::span<const Request> blocked_on_;
   std::optional<Envelope> probing_for_;
+
+  std::map<WindowId, Window> windows_;
+  std::map<std::pair<WindowId, Rank>, Dealings> dealings_;
+  std::unique_ptr<Staging> staging_;  ///< From the first window on.
 
   // Last, because an unfinished operation's destructor may call the engine.
   Pool<RequestState> requests_;

@@ -4,7 +4,8 @@
 //  - Order. Sends, ring writes and writes to one peer take effect there in the order posted. So
 //    when a send's completion is read, all earlier ring writes and writes from that peer are
 //    visible.
-//  - Connections are made on demand, by the first post to a peer. A rank never posts to itself.
+//  - Connections are made on demand, by the first post to a peer. A rank never posts to itself,
+//    except for an atomic.
 //  - A packet that was `posted` has been copied, and reaches its peer without another call here.
 //  - Under fast_path = always, every ring is open and attached from the start. Idle rings are open
 //    under always and adaptive. Otherwise the engine opens each one.
@@ -49,6 +50,29 @@ struct Transfer {
   MemoryKey local_key = 0;
   RemoteAddress remote;
   std::uint32_t token = 0;  ///< Comes back in the one `transfer_done` completion.
+};
+
+/// A change to one 64-bit word, in the host's byte order.
+struct AtomicUpdate {
+  enum class Kind : std::uint8_t { fetch_add, compare_swap };
+
+  Kind kind = Kind::fetch_add;
+  std::uint64_t operand = 0;   ///< What is added, or swapped in.
+  std::uint64_t expected = 0;  ///< What the word must be for a swap.
+
+  [[nodiscard]] std::uint64_t applied_to(std::uint64_t word) const {
+    if (kind == Kind::fetch_add) return word + operand;
+    return word == expected ? operand : word;
+  }
+};
+
+struct AtomicTransfer {
+  AtomicUpdate change;
+  RemoteAddress remote;  ///< A multiple of 8.
+  /// Has the word's old value by the time that the `transfer_done` completion is lent. It is not
+  /// registered, and may be unaligned.
+  std::byte* before = nullptr;
+  std::uint32_t token = 0;
 };
 
 struct Completion {
@@ -179,6 +203,25 @@ concept FabricWithNodes = requires(F fabric, Rank rank) {
 template <class F>
 concept FabricWithAnnotations = requires(F fabric, const Annotation& annotation) {
   fabric.annotate(annotation);
+};
+
+/// Optional. Without it, every one-sided put and get is served by its target's progress.
+template <class F>
+concept FabricWithWindows = requires(F fabric, Bytes memory) {
+  // As `register_memory`, for peers to write, read and update. With such a key, a write or read
+  // needs no call at its peer, even as the first post to it, and a write's `transfer_done` means
+  // that it has taken effect there.
+  { fabric.register_window(memory) } -> std::same_as<MemoryKey>;
+};
+
+/// Optional. Without it, every one-sided update is served by its target's progress.
+template <class F>
+concept FabricWithAtomics = requires(F fabric, Rank peer, const AtomicTransfer& transfer) {
+  // The same on all ranks.
+  { fabric.has_atomics() } -> std::same_as<bool>;
+  // Atomic with all others of its kind, though not with a CPU's, and in order with this rank's
+  // others to that peer. It needs no call there. The peer may be any rank, even this one.
+  { fabric.post_atomic(peer, transfer) } -> std::same_as<PostResult>;
 };
 
 // clang-format on

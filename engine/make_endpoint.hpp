@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pollab/engine/engine.hpp"
+#include "pollab/engine/protocol/accessing.hpp"
 #include "pollab/engine/protocol/cancelling.hpp"
 #include "pollab/engine/protocol/flow_control.hpp"
 #include "pollab/engine/protocol/lifetime.hpp"
@@ -13,8 +14,11 @@
 #include "pollab/engine/protocol/rendezvous.hpp"
 #include "pollab/engine/protocol/requests.hpp"
 #include "pollab/engine/protocol/sending.hpp"
+#include "pollab/engine/protocol/serving.hpp"
 #include "pollab/engine/protocol/strategy_host.hpp"
+#include "pollab/engine/protocol/synchronizing.hpp"
 #include "pollab/engine/protocol/waiting.hpp"
+#include "pollab/engine/protocol/windows.hpp"
 #include "pollab/engine/threaded_engine.hpp"
 
 namespace pollab {

@@ -26,13 +26,26 @@ enum class PacketKind : std::uint8_t {
   ring_offer,
   closing,  ///< The sender's subtree has finalized.
   closed,   ///< Everyone has.
+  // One-sided requests and their answer, which are ordered with the messages again. Their context
+  // is the window.
+  window_put,
+  window_get,
+  window_update,
+  window_question,
+  window_flush,
+  window_lock,
+  window_unlock,
+  window_answer,
 };
 
 [[nodiscard]] constexpr bool is_message(PacketKind kind) {
   return kind <= PacketKind::request_to_send;
 }
+[[nodiscard]] constexpr bool is_one_sided(PacketKind kind) {
+  return kind >= PacketKind::window_put;
+}
 [[nodiscard]] constexpr bool is_sequenced(PacketKind kind) {
-  return kind < PacketKind::credit;
+  return kind < PacketKind::credit || is_one_sided(kind);
 }
 
 [[nodiscard]] constexpr bool is_rendezvous(PacketKind kind) {
@@ -58,6 +71,10 @@ inline constexpr std::uint8_t synchronous = 1;
 /// The caller overrode engine.signal for this message, and the replies follow suit.
 inline constexpr std::uint8_t signal_on = 2;
 inline constexpr std::uint8_t signal_off = 4;
+// Of one-sided packets.
+inline constexpr std::uint8_t continued = 8;  ///< The next packet holds more of it.
+inline constexpr std::uint8_t wants_answer = 16;
+inline constexpr std::uint8_t under_lock = 32;  ///< Its sender holds the window's lock.
 }  // namespace packet_flag
 
 struct Packet {

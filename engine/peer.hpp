@@ -35,7 +35,8 @@ struct Region {
 
 /// Something to post to a peer, which can wait in its backlog.
 struct Outgoing {
-  enum class Verb : std::uint8_t { packet, write, read };
+  /// An `access` is a one-sided one for the adapter, which its request describes.
+  enum class Verb : std::uint8_t { packet, write, read, access };
 
   Verb verb = Verb::packet;
   PacketHeader header;  ///< Its sequence and credits are filled in as it leaves.

@@ -1,9 +1,10 @@
-// The engine's record of a send, a receive or an operation.
+// The engine's record of a send, a receive, a one-sided access or an operation.
 #pragma once
 
 #include <memory>
 #include <optional>
 
+#include "pollab/engine/access.hpp"
 #include "pollab/engine/endpoint.hpp"
 #include "pollab/engine/polling/strategy.hpp"
 
@@ -19,12 +20,12 @@ struct QueueLinks {
 };
 
 struct RequestState {
-  enum class Kind : std::uint8_t { send, receive, operation };
+  enum class Kind : std::uint8_t { send, receive, operation, access };
   enum class Stage : std::uint8_t {
     free,
     queued,        ///< A send whose first packet has not left.
     unmatched,     ///< A posted receive, or a send that waits to hear of its match.
-    transferring,  ///< A matched rendezvous, or an operation under way.
+    transferring,  ///< A matched rendezvous, or an access or operation under way.
     done,
   };
 
@@ -58,6 +59,9 @@ struct RequestState {
   RequestState* child = nullptr;   ///< What this operation waits for.
   RequestState* parent = nullptr;  ///< The operation that waits for this.
 
+  std::unique_ptr<Access> access;  ///< Kept for reuse, whatever the kind.
+
+  [[nodiscard]] WindowAt target() const { return {envelope.peer, envelope.context}; }
   [[nodiscard]] bool is_complete() const { return stage == Stage::done && !cancelling; }
 };
 

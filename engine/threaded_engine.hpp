@@ -12,7 +12,7 @@
 namespace pollab {
 
 template <Fabric F>
-class ThreadedEngine final : public Endpoint {
+class ThreadedEngine final : public Endpoint, public OneSided {
  public:
   ThreadedEngine(F& fabric, const EngineConfig& config) : fabric_(fabric), engine_(fabric, config) {
     fabric_.start_thread([this] { run_thread(); });
@@ -58,6 +58,36 @@ class ThreadedEngine final : public Endpoint {
   }
   void fast_forward(double factor) override { locked()->fast_forward(factor); }
 
+  [[nodiscard]] OneSided& one_sided() override { return *this; }
+  void open_window(WindowId window, WindowOptions options) override {
+    locked()->open_window(window, options);
+  }
+  void close_window(WindowId window) override { locked()->close_window(window); }
+  RemoteAddress expose(WindowId window, Bytes memory) override {
+    return locked()->expose(window, memory);
+  }
+  void withdraw(WindowId window, RemoteAddress exposed) override {
+    locked()->withdraw(window, exposed);
+  }
+  Request put(ConstBytes data, WindowAt to, RemoteAddress place) override {
+    return locked()->put(data, to, place);
+  }
+  Request get(Bytes buffer, WindowAt from, RemoteAddress place) override {
+    return locked()->get(buffer, from, place);
+  }
+  Request update(AtomicUpdate change, Bytes before, WindowAt at, RemoteAddress place) override {
+    return locked()->update(change, before, at, place);
+  }
+  Request ask(std::vector<std::byte> question, Bytes answer, WindowAt at) override {
+    return locked()->ask(std::move(question), answer, at);
+  }
+  Request tell(std::vector<std::byte> question, WindowAt at) override {
+    return locked()->tell(std::move(question), at);
+  }
+  Request flush(WindowAt at) override { return locked()->flush(at); }
+  Request lock(WindowAt at, LockMode mode) override { return locked()->lock(at, mode); }
+  Request unlock(WindowAt at) override { return locked()->unlock(at); }
+
   [[nodiscard]] Picoseconds now() override { return engine_.now(); }
   void charge(Work work, std::size_t units) override { engine_.charge(work, units); }
   void compute(Picoseconds cpu_time) override { engine_.compute(cpu_time); }
@@ -93,7 +123,7 @@ class ThreadedEngine final : public Endpoint {
 
   /// Handles one hit at most, so that a flood cannot keep the application out. False means stop.
   bool take_turn() {
-    std::unique_lock lock{fabric_};
+    std::unique_lock held{fabric_};
     if (stopping_) return false;
     std::exception_ptr caught;
     try {
@@ -101,7 +131,7 @@ class ThreadedEngine final : public Endpoint {
         engine_.poll({.until_lock_wanted = true});
       } else if (const std::optional<EventTicket> ticket = engine_.prepare_to_sleep()) {
         const Picoseconds deadline = engine_.wake_deadline();
-        lock.unlock();
+        held.unlock();
         fabric_.wait_event(*ticket, deadline);
       }
       return true;
@@ -109,7 +139,7 @@ class ThreadedEngine final : public Endpoint {
       caught = std::current_exception();
     }
     // Outside the handler, because simulated threads share the state of exceptions in flight.
-    if (!lock.owns_lock()) lock.lock();
+    if (!held.owns_lock()) held.lock();
     failure_ = caught;
     return false;
   }
@@ -117,7 +147,7 @@ class ThreadedEngine final : public Endpoint {
   void stop_thread() {
     if (stopping_) return;
     {
-      const std::unique_lock lock{fabric_};
+      const std::unique_lock held{fabric_};
       stopping_ = true;
       fabric_.raise_event();
     }

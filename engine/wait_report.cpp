@@ -25,7 +25,34 @@ const char* what_is_missing(const RequestState& request) {
   return "no answer from the receiver has been read";
 }
 
+const char* access_name(PacketKind kind) {
+  switch (kind) {
+    case PacketKind::window_put:
+      return "a put to";
+    case PacketKind::window_get:
+      return "a get from";
+    case PacketKind::window_update:
+      return "an atomic update of";
+    case PacketKind::window_flush:
+      return "a flush of";
+    case PacketKind::window_lock:
+      return "the lock of";
+    case PacketKind::window_unlock:
+      return "an unlock of";
+    case PacketKind::window_answer:
+      return "an answer about";
+    default:
+      return "a served access to";
+  }
+}
+
 std::string request_name(const RequestState& request) {
+  if (request.kind == RequestState::Kind::access) {
+    return "request " + std::to_string(request.token) + ", " + access_name(request.access->kind) +
+           " window " + std::to_string(request.target().window) + " at " +
+           rank_name(request.target().rank) +
+           (request.expecting ? ": no answer has been read" : ": it is under way");
+  }
   const bool synchronous = (request.flags & packet_flag::synchronous) != 0;
   const std::string what = request.kind == RequestState::Kind::receive
                                ? "a receive of " + envelope_name(request.envelope, " from ")
@@ -45,6 +72,17 @@ bool is_probed(const Schedule& schedule, Rank peer) {
                        return segment.source == Source::rings && segment.probe_count() > 0 &&
                               segment.members->contains(peer);
                      });
+}
+
+std::vector<std::string> contested_locks(const std::map<WindowId, Window>& windows) {
+  std::vector<std::string> lines;
+  for (const auto& [id, window] : windows) {
+    if (window.lock.waiting().empty()) continue;
+    lines.push_back("has given the lock of window " + std::to_string(id) + " to " +
+                    rank_name(*window.lock.holders().begin()) + ", and " +
+                    rank_name(window.lock.waiting().front().origin) + " is next");
+  }
+  return lines;
 }
 
 /// Adds the first few of one kind of line, since a rank may have thousands.
@@ -88,8 +126,11 @@ std::string WaitReport::text() const {
       unpolled.push_back("does not poll the ring from " + rank_name(peer) + ", which holds data");
   }
 
+  std::vector<std::string> locks;
+  if (windows != nullptr) locks = contested_locks(*windows);
+
   std::string text;
-  for (const auto* lines : {&waits, &pending, &stalls, &unpolled})
+  for (const auto* lines : {&waits, &pending, &stalls, &locks, &unpolled})
     add_some(text, rank_name(rank), *lines);
   return text;
 }

@@ -1,12 +1,14 @@
 // Puts into words what a stopped rank is waiting for.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "pollab/engine/request.hpp"
 #include "pollab/engine/schedule.hpp"
+#include "pollab/engine/window.hpp"
 
 namespace pollab {
 
@@ -20,6 +22,7 @@ struct WaitReport {
   std::vector<Rank> stalled_peers;
   std::vector<Rank> occupied_rings;
   const Schedule* schedule = nullptr;
+  const std::map<WindowId, Window>* windows = nullptr;
 
   [[nodiscard]] std::string text() const;
 };

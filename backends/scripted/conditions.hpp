@@ -41,6 +41,9 @@ struct Conditions {
   bool may_cache_registrations = true;
   /// Whether a solicited ring write also makes a completion (as on verbs), or only an event.
   bool solicited_writes_complete = true;
+  /// Whether windows can be registered, and whether there are atomics.
+  bool has_windows = true;
+  bool has_atomics = true;
   /// A run that is still busy after this many steps is a livelock.
   std::uint64_t most_steps = std::numeric_limits<std::uint64_t>::max();
 

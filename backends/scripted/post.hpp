@@ -14,6 +14,7 @@ struct Post {
     ring_write,
     doorbell,
     write,
+    atomic,
     // These take effect at `from`, and may be overtaken by the others.
     read,
     transfer_done,
@@ -26,11 +27,12 @@ struct Post {
   PacketHeader header;
   std::vector<std::byte> payload;
   Transfer transfer;
+  AtomicUpdate change;  ///< Of an atomic, whose old value goes to `transfer.local`.
   bool solicited = false;
   /// Whether it takes an entry of the receive queue at `to`, and makes a completion there.
   bool completes = false;
 
-  [[nodiscard]] bool is_ordered() const { return kind <= Kind::write; }
+  [[nodiscard]] bool is_ordered() const { return kind <= Kind::atomic; }
   [[nodiscard]] bool is_packet() const { return kind <= Kind::ring_write; }
   [[nodiscard]] Packet packet() const { return {header, payload}; }
 };

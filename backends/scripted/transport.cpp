@@ -19,9 +19,10 @@ Transport::Transport(const FabricSetup& setup, Host& host)
   network_.join(*this);
 }
 
-bool Transport::has_room(Rank peer) {
+bool Transport::has_room(Rank peer, bool may_loop_back) {
   host_.enter();
-  host_.require(peer >= 0 && peer < size_ && peer != rank_, "posts to itself, or to no rank");
+  host_.require(peer >= 0 && peer < size_ && (may_loop_back || peer != rank_),
+                "posts to itself, or to no rank");
   peers_[peer].connected = true;
   if (network_.in_flight({rank_, peer}).size() >= conditions_.send_queue_entries) {
     peers_[peer].room_owed = true;
@@ -88,6 +89,21 @@ PostResult Transport::post_transfer(Post::Kind kind, Rank peer, const Transfer& 
   host_.require(transfer.bytes > 0, "posts an empty transfer");
   if (!has_room(peer)) return PostResult::queue_full;
   network_.post({.kind = kind, .from = rank_, .to = peer, .transfer = transfer});
+  return PostResult::posted;
+}
+
+PostResult Transport::post_atomic(Rank peer, const AtomicTransfer& transfer) {
+  host_.require(has_atomics() && transfer.remote.address % sizeof(std::uint64_t) == 0,
+                "posts an atomic that is not aligned, or that the fabric does not have");
+  if (!has_room(peer, true)) return PostResult::queue_full;
+  network_.post({.kind = Post::Kind::atomic,
+                 .from = rank_,
+                 .to = peer,
+                 .transfer = {.local = transfer.before,
+                              .bytes = sizeof(std::uint64_t),
+                              .remote = transfer.remote,
+                              .token = transfer.token},
+                 .change = transfer.change});
   return PostResult::posted;
 }
 
@@ -165,6 +181,9 @@ void Transport::receive(Post post) {
     case Post::Kind::read:
       move_bytes(post);
       break;
+    case Post::Kind::atomic:
+      update_word(post);
+      break;
     case Post::Kind::send:
     case Post::Kind::transfer_done:
     case Post::Kind::room:
@@ -198,6 +217,16 @@ void Transport::move_bytes(const Post& post) {
   } else {
     std::memcpy(transfer.local, remote, transfer.bytes);
   }
+  network_.post(
+      {.kind = Post::Kind::transfer_done, .from = post.from, .to = post.to, .transfer = transfer});
+}
+
+void Transport::update_word(const Post& post) {
+  const Transfer& transfer = post.transfer;
+  registrations_.require(transfer.remote.key, transfer.remote.address, transfer.bytes);
+  auto* word = reinterpret_cast<std::uint64_t*>(transfer.remote.address);
+  std::memcpy(transfer.local, word, sizeof *word);
+  *word = post.change.applied_to(*word);
   network_.post(
       {.kind = Post::Kind::transfer_done, .from = post.from, .to = post.to, .transfer = transfer});
 }

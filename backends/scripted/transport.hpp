@@ -27,6 +27,8 @@ class Transport {
   PostResult post_ring_write(Rank peer, const Packet& packet, Announce announce, bool solicited);
   PostResult post_write(Rank peer, const Transfer& transfer);
   PostResult post_read(Rank peer, const Transfer& transfer);
+  [[nodiscard]] bool has_atomics() const { return conditions_.has_atomics; }
+  PostResult post_atomic(Rank peer, const AtomicTransfer& transfer);
   void attach_ring(Rank peer, RemoteAddress ring);
   void detach_ring(Rank peer);
   std::optional<RemoteAddress> open_ring(Rank peer);
@@ -35,6 +37,9 @@ class Transport {
   [[nodiscard]] Footprint footprint() const;
 
   MemoryKey register_memory(ConstBytes memory);
+  MemoryKey register_window(Bytes memory) {
+    return conditions_.has_windows ? register_memory(memory) : 0;
+  }
   void deregister_memory(MemoryKey key) { registrations_.remove(key); }
   [[nodiscard]] bool may_cache(ConstBytes) const { return conditions_.may_cache_registrations; }
   std::optional<AddressRange> take_unmapped() { return registrations_.take_unmapped(); }
@@ -60,10 +65,11 @@ class Transport {
   };
 
   [[nodiscard]] bool always_rings() const { return config_.fast_path == FastPath::always; }
-  bool has_room(Rank peer);
+  bool has_room(Rank peer, bool may_loop_back = false);
   PostResult post_transfer(Post::Kind kind, Rank peer, const Transfer& transfer);
   void receive_ring_write(Post post);
   void move_bytes(const Post& post);
+  void update_word(const Post& post);
 
   Host& host_;
   Rank rank_;

@@ -13,6 +13,7 @@ class SoleTransport : public Transport {
 
   // The kernel finds the pages anew for every copy, so a key is only a permission, and never stale.
   MemoryKey register_memory(ConstBytes /*memory*/) { return single_copy() ? ++last_key_ : 0; }
+  MemoryKey register_window(Bytes memory) { return register_memory(memory); }
   static void deregister_memory(MemoryKey /*key*/) {}
   static bool may_cache(ConstBytes /*memory*/) { return true; }
   static std::optional<AddressRange> take_unmapped() { return std::nullopt; }

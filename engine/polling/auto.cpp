@@ -17,13 +17,14 @@ namespace {
 class AutoPolling final : public TargetingStrategy {
  public:
   explicit AutoPolling(StrategyHost& host)
-      : TargetingStrategy(host, everything_owed, &active_),
+      : TargetingStrategy(host, everything_owed_with_windows, &active_),
         threshold_(key("auto_threshold")),
         epoch_per_peer_(key("auto_epoch")),
         scan_limit_(key("auto_scan_limit")),
         most_active_(key("auto_limit")),
         rings_are_fixed_(host.config().fast_path == FastPath::always) {
     rules_.leaves_rings_unpolled = true;
+    rules_.one_sided_in_rings = true;
     rules_.hears_packets = host.config().fast_path != FastPath::off;
     rules_.hears_sends = rings_are_fixed_;
     schedule_.segments[wildcard_segment].probes_per_pass = static_cast<std::uint32_t>(scan_limit_);

@@ -9,6 +9,7 @@ class DoorbellPolling final : public PollingStrategy {
  public:
   explicit DoorbellPolling(StrategyHost& host) : PollingStrategy(host) {
     rules_.announce = Announce::doorbell;
+    rules_.one_sided_in_rings = true;
     schedule_.segments = {{.source = Source::doorbells, .members = &host.rings()},
                           {.source = Source::completions}};
   }

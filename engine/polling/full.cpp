@@ -8,6 +8,7 @@ namespace {
 class FullPolling final : public PollingStrategy {
  public:
   explicit FullPolling(StrategyHost& host) : PollingStrategy(host) {
+    rules_.one_sided_in_rings = true;
     schedule_.segments = {{.source = Source::rings, .members = &host.rings()},
                           {.source = Source::completions}};
   }

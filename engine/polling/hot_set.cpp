@@ -16,6 +16,7 @@ class HotSetPolling final : public PollingStrategy {
         threshold_(host.setting("hot_threshold")),
         window_(host.setting("hot_window")) {
     rules_.hears_packets = rules_.hears_sends = host.config().fast_path != FastPath::off;
+    rules_.one_sided_in_rings = true;
     schedule_.segments = {{.source = Source::rings, .members = &polled_},
                           {.source = Source::completions}};
   }

@@ -22,8 +22,10 @@ enum class Reason : std::uint8_t {
   rendezvous_send,     ///< From the request to send until the send is complete.
   rendezvous_receive,  ///< From the match until the data is here.
   cancel_reply,
-  credits,  ///< Packets are queued for a full ring.
-  awaited,  ///< The application is waiting for, or testing, a request with this peer.
+  credits,      ///< Packets are queued for a full ring.
+  awaited,      ///< The application is waiting for, or testing, a request with this peer.
+  lock_holder,  ///< The peer holds the lock of a window here, and sends requests until it unlocks.
+  answer,       ///< The peer has yet to answer a one-sided request.
 };
 
 class Reasons {
@@ -51,6 +53,9 @@ struct StrategyRules {
   /// Set this if some ring may go unpolled. The engine then sends cancels through the completion
   /// queue, tells a peer when its ring is full, and reads a source's ring in a non-blocking probe.
   bool leaves_rings_unpolled = false;
+  /// Lets one-sided packets use rings; otherwise they all take the completion queue. Where rings go
+  /// unpolled, only those do that the strategy hears of, by `lock_holder` or `answer`.
+  bool one_sided_in_rings = false;
 };
 
 /// The engine, as its strategy sees it.

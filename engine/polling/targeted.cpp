@@ -9,8 +9,10 @@ namespace {
 
 class TargetedPolling final : public TargetingStrategy {
  public:
-  explicit TargetedPolling(StrategyHost& host) : TargetingStrategy(host, everything_owed) {
+  explicit TargetedPolling(StrategyHost& host)
+      : TargetingStrategy(host, everything_owed_with_windows) {
     rules_.leaves_rings_unpolled = true;
+    rules_.one_sided_in_rings = true;
   }
 };
 

@@ -8,9 +8,11 @@ namespace {
 
 class TargetedSweepPolling final : public TargetingStrategy {
  public:
-  explicit TargetedSweepPolling(StrategyHost& host) : TargetingStrategy(host, everything_owed) {
+  explicit TargetedSweepPolling(StrategyHost& host)
+      : TargetingStrategy(host, everything_owed_with_windows) {
     // The sweep reaches every ring in the end, but a stalled sender should not wait for that.
     rules_.leaves_rings_unpolled = true;
+    rules_.one_sided_in_rings = true;
     schedule_.segments.push_back(
         {.source = Source::rings,
          .members = &host.rings(),

@@ -13,6 +13,11 @@ inline constexpr Reasons everything_owed{Reason::posted_receive,     Reason::pro
                                          Reason::acknowledgement,    Reason::rendezvous_send,
                                          Reason::rendezvous_receive, Reason::credits};
 
+/// The same, for a strategy that sets StrategyRules::one_sided_in_rings.
+inline constexpr Reasons everything_owed_with_windows{
+    Reason::posted_receive,     Reason::probe,   Reason::acknowledgement, Reason::rendezvous_send,
+    Reason::rendezvous_receive, Reason::credits, Reason::lock_holder,     Reason::answer};
+
 class TargetingStrategy : public PollingStrategy {
  public:
   /// The schedule's segments. A subclass may add more after these.

@@ -9,7 +9,9 @@ namespace {
 class WaitedPolling final : public TargetingStrategy {
  public:
   explicit WaitedPolling(StrategyHost& host)
-      : TargetingStrategy(host, {Reason::awaited, Reason::probe}) {}
+      : TargetingStrategy(host, {Reason::awaited, Reason::probe}) {
+    rules_.one_sided_in_rings = true;
+  }
 };
 
 }  // namespace
@@ -18,7 +20,7 @@ StrategyInfo waited_polling() {
   return {.name = "waited",
           .help =
               "Only the peers of the requests being waited on. Deadlocks when the waits come in an "
-              "awkward order.",
+              "awkward order, and on one-sided requests.",
           .safe = false,
           .make = make_strategy<WaitedPolling>};
 }

@@ -9,6 +9,7 @@ class WriteImmediatePolling final : public PollingStrategy {
  public:
   explicit WriteImmediatePolling(StrategyHost& host) : PollingStrategy(host) {
     rules_.announce = Announce::completion;
+    rules_.one_sided_in_rings = true;
     schedule_.segments = {{.source = Source::completions}};
   }
 };

@@ -72,6 +72,7 @@ void Engine<F>::finalize() {
   POLLAB_INVARIANT(closing_children_ == children.size());
   POLLAB_INVARIANT(counters_.messages == counters_.ring_messages + counters_.send_recv_messages +
                                              counters_.self_messages);
+  close_all_windows();
   registrations_.retire_idle();
   deregister_retired();
 }
@@ -91,7 +92,8 @@ std::string Engine<F>::describe_wait() {
                     .awaited = blocked_on_,
                     .probe = probing_for_,
                     .occupied_rings = fabric_.occupied_rings(),
-                    .schedule = &strategy_->schedule()};
+                    .schedule = &strategy_->schedule(),
+                    .windows = &windows_};
   for (const Rank peer : backlogged_.listed()) {
     if (peers_[peer].stalled) report.stalled_peers.push_back(peer);
   }

@@ -76,6 +76,16 @@ void Engine<F>::dispatch(Peer& peer, const Packet& packet) {
       return on_cancel_reply(packet.header);
     case PacketKind::note:
       return strategy_->on_note(peer.rank, packet.header.word);
+    case PacketKind::window_put:
+    case PacketKind::window_get:
+    case PacketKind::window_update:
+    case PacketKind::window_question:
+    case PacketKind::window_flush:
+    case PacketKind::window_lock:
+    case PacketKind::window_unlock:
+      return serve(peer, packet);
+    case PacketKind::window_answer:
+      return on_answer(packet);
     case PacketKind::closing:
       ++closing_children_;
       return;

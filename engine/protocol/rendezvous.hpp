@@ -88,6 +88,7 @@ void Engine<F>::on_data(const Packet& packet) {
 
 template <Fabric F>
 void Engine<F>::on_transfer_done(RequestState& request) {
+  if (request.kind == RequestState::Kind::access) return on_access_done(request);
   POLLAB_INVARIANT(request.stage == Stage::transferring && request.registration != nullptr);
   if (request.kind == RequestState::Kind::receive) return finish_get(request);
   finish(request);

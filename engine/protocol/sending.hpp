@@ -78,6 +78,7 @@ void Engine<F>::loop_back(Peer& self, const Outgoing& outgoing) {
 template <Fabric F>
 bool Engine<F>::try_post(Peer& peer, const Outgoing& outgoing) {
   if (outgoing.verb == Outgoing::Verb::packet) return try_post_packet(peer, outgoing);
+  if (outgoing.verb == Outgoing::Verb::access) return try_post_access(*outgoing.request);
   const RequestState& request = *outgoing.request;
   const Transfer transfer{.local = request.buffer.data(),
                           .bytes = outgoing.region->bytes,
@@ -97,7 +98,7 @@ bool Engine<F>::try_post_packet(Peer& peer, const Outgoing& outgoing) {
 
   Channel channel = Channel::send_recv;
   std::uint64_t* fallback_reason = nullptr;
-  if (!peer.has_ring_there || !may_use_ring(outgoing.header.kind)) {
+  if (!peer.has_ring_there || !may_use_ring(outgoing.header.kind, outgoing.header.flags)) {
     fallback_reason = &counters_.fallback_no_ring;
   } else if (!fits_slot(outgoing.payload().size(), config_.ring_slot_bytes)) {
     fallback_reason = &counters_.fallback_too_big;
@@ -146,6 +147,7 @@ void Engine<F>::after_posting(const Outgoing& outgoing, std::uint32_t sequence) 
   if (outgoing.request == nullptr) return;
   RequestState& send = *outgoing.request;
   const PacketKind kind = outgoing.header.kind;
+  if (is_one_sided(kind)) return finish_access(send);
   if (is_message(kind)) {
     POLLAB_INVARIANT(send.stage == Stage::queued);
     POLLAB_INVARIANT(message_bytes({outgoing.header, outgoing.payload()}) == send.buffer.size());
@@ -167,7 +169,7 @@ void Engine<F>::after_posting(const Outgoing& outgoing, std::uint32_t sequence) 
 }
 
 template <Fabric F>
-bool Engine<F>::may_use_ring(PacketKind kind) const {
+bool Engine<F>::may_use_ring(PacketKind kind, std::uint8_t flags) const {
   switch (kind) {
     case PacketKind::cancel:  // Nobody expects one, so it must not lie in an unpolled ring.
     case PacketKind::cancel_reply:
@@ -176,8 +178,17 @@ bool Engine<F>::may_use_ring(PacketKind kind) const {
     case PacketKind::note:
       return false;
     default:
-      return true;
+      return !is_one_sided(kind) || one_sided_may_use_ring(kind, flags);
   }
+}
+
+/// A target has posted nothing, so it expects requests only from those that hold its lock.
+template <Fabric F>
+bool Engine<F>::one_sided_may_use_ring(PacketKind kind, std::uint8_t flags) const {
+  if (!rules_.one_sided_in_rings) return false;
+  if (!rules_.leaves_rings_unpolled) return true;
+  if (kind == PacketKind::window_answer) return rules_.hears.contains(Reason::answer);
+  return (flags & packet_flag::under_lock) != 0 && rules_.hears.contains(Reason::lock_holder);
 }
 
 // A sender cannot know whether its peer is asleep: a flag saying so would race with the packet.
@@ -191,7 +202,7 @@ bool Engine<F>::should_signal(const Packet& packet) const {
     case Signal::none:
       return false;
     case Signal::rendezvous:
-      return is_rendezvous(packet.header.kind);
+      return is_rendezvous(packet.header.kind) || is_one_sided(packet.header.kind);
     case Signal::priority:
       return packet.header.kind != PacketKind::eager ||
              fits_slot(packet.payload.size(), config_.ring_slot_bytes);

@@ -151,7 +151,7 @@ void declare_waiting(SettingList& list, EngineConfig& config) {
   list.choice(
       "engine.signal", config.signal,
       {{"none", "No packet."},
-       {"rendezvous", "The control packets of a rendezvous."},
+       {"rendezvous", "The control packets of a rendezvous, and one-sided packets."},
        {"priority", "Everything urgent: control packets, and eager messages that fit a ring slot."},
        {"all", "Every packet."}},
       "Which packets wake the peer's thread, under progress_thread = interrupt.");

@@ -38,6 +38,12 @@ struct alignas(4) SendOptions {
   std::optional<bool> signal;
 };
 
+/// What `Endpoint::nap` needs to know, so that it misses no event.
+struct Nap {
+  std::uint32_t ticket = 0;
+  Picoseconds deadline = never;
+};
+
 class Endpoint;
 class OneSided;
 
@@ -134,6 +140,18 @@ class Endpoint {
   [[nodiscard]] virtual OneSided& one_sided() {
     throw RunError{"this endpoint has no one-sided operations"};
   }
+
+  // For threads that take turns at the endpoint, of which one sleeps for all.
+  /// Looks everywhere on behalf of these requests, and of probes for these sources. Returns a nap
+  /// if there was nothing to do.
+  virtual std::optional<Nap> prepare_nap(std::span<const Request> awaited,
+                                         std::span<const Rank> /*probed*/) {
+    progress(awaited);
+    return std::nullopt;
+  }
+  /// Sleeps as `engine.wait = block` does. Another thread may use the endpoint meanwhile.
+  virtual void nap(Nap /*prepared*/) {}
+  virtual void end_nap() {}
 
   /// A temporary buffer for messages. Giving it back takes the place of `forget_memory`.
   [[nodiscard]] ScratchBlock borrow(std::size_t bytes) { return scratch_.take(*this, bytes); }

@@ -87,6 +87,11 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
     if constexpr (FabricWithAnnotations<F>) fabric_.annotate(annotation);
   }
 
+  std::optional<Nap> prepare_nap(std::span<const Request> awaited,
+                                 std::span<const Rank> probed) override;
+  void nap(Nap prepared) override { fabric_.wait_event(prepared.ticket, prepared.deadline); }
+  void end_nap() override { fabric_.raise_event(); }
+
   // For a progress thread.
   /// Polls until something is found and handled, or until the limit. Says whether anything
   /// happened.

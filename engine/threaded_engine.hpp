@@ -101,6 +101,13 @@ class ThreadedEngine final : public Endpoint, public OneSided {
   }
   void annotate(const Annotation& annotation) override { engine_.annotate(annotation); }
 
+  std::optional<Nap> prepare_nap(std::span<const Request> awaited,
+                                 std::span<const Rank> probed) override {
+    return locked()->prepare_nap(awaited, probed);
+  }
+  void nap(Nap prepared) override { engine_.nap(prepared); }
+  void end_nap() override { locked()->end_nap(); }
+
  private:
   /// Holds the lock until the end of the expression that calls through it.
   struct Locked {

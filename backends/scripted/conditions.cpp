@@ -14,6 +14,8 @@ Conditions hostile_conditions(std::uint64_t seed) {
       .ring_failure_percent = dice.among({0U, 0U, 0U, 30U}),
       .may_cache_registrations = dice.percent(75),
       .solicited_writes_complete = dice.percent(50),
+      .has_windows = dice.percent(75),
+      .has_atomics = dice.percent(75),
   };
 }
 

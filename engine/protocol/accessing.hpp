@@ -210,7 +210,7 @@ void Engine<F>::have_served(RequestState& request, ConstBytes payload, bool want
   dealings.unconfirmed = !wants_answer;
   if (wants_answer) count_under_way(request);
   const bool holds_lock =
-      dealings.lock == Dealings::Lock::held || dealings.lock == Dealings::Lock::releasing;
+      dealings.lock == Dealings::Lock::held || request.access->kind == PacketKind::window_unlock;
   send_access(
       request, payload, request.token,
       (wants_answer ? packet_flag::wants_answer : 0) | (holds_lock ? packet_flag::under_lock : 0));

@@ -44,6 +44,18 @@ std::optional<EventTicket> Engine<F>::prepare_to_sleep() {
 }
 
 template <Fabric F>
+std::optional<Nap> Engine<F>::prepare_nap(std::span<const Request> awaited,
+                                          std::span<const Rank> probed) {
+  mark_awaited(awaited, true);
+  for (const Rank source : probed) expect(source, Reason::probe);
+  const std::optional<EventTicket> ticket = prepare_to_sleep();
+  for (const Rank source : probed) settle(source, Reason::probe);
+  mark_awaited(awaited, false);
+  if (!ticket) return std::nullopt;
+  return Nap{*ticket, wake_deadline()};
+}
+
+template <Fabric F>
 void Engine<F>::wait_all(std::span<const Request> requests) {
   probing_for_.reset();
   blocked_on_ = requests;

@@ -12,7 +12,7 @@
 namespace pollab {
 
 /// The one-sided part of a request. Its envelope holds the target, with the window for a context.
-struct Access {
+struct AccessState {
   /// The packet that it is, or would be if the target served it.
   PacketKind kind = PacketKind::window_put;
   RemoteAddress place;
@@ -56,7 +56,7 @@ struct Dealings {
 
 /// Registered memory through which small puts and gets pass, since a copy costs far less than a
 /// registration.
-struct Staging {
+struct StagingSlots {
   static constexpr std::size_t slot_bytes = 1024;
   static constexpr std::size_t slots = 64;
 

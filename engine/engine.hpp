@@ -241,7 +241,7 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
   void on_cancel_reply(const PacketHeader& header);
 
   // protocol/windows.hpp
-  Window& window_named(WindowId window, Rank origin);
+  OpenWindow& window_named(WindowId window, Rank origin);
   [[noreturn]] void reject_access(std::string_view what, WindowAt at,
                                   std::optional<Rank> origin = {}) const;
   void open_staging();
@@ -276,8 +276,8 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
   [[gnu::noinline]] void serve(Peer& origin, const Packet& request);
   Bytes memory_for(const Peer& origin, const PacketHeader& request, std::uint64_t bytes);
   void serve_update(Peer& origin, const Packet& request);
-  void serve_question(Peer& origin, const Packet& piece, Window& window);
-  void grant_locks(Window& window, WindowId id);
+  void serve_question(Peer& origin, const Packet& piece, OpenWindow& window);
+  void grant_locks(OpenWindow& window, WindowId id);
   void send_answer(Peer& origin, const PacketHeader& request, ConstBytes memory,
                    std::vector<std::byte> owned = {});
 
@@ -318,9 +318,9 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
   std::span<const Request> blocked_on_;
   std::optional<Envelope> probing_for_;
 
-  std::map<WindowId, Window> windows_;
+  std::map<WindowId, OpenWindow> windows_;
   std::map<std::pair<WindowId, Rank>, Dealings> dealings_;
-  std::unique_ptr<Staging> staging_;  ///< From the first window on.
+  std::unique_ptr<StagingSlots> staging_;  ///< From the first window on.
 
   // Last, because an unfinished operation's destructor may call the engine.
   Pool<RequestState> requests_;

@@ -59,7 +59,7 @@ struct RequestState {
   RequestState* child = nullptr;   ///< What this operation waits for.
   RequestState* parent = nullptr;  ///< The operation that waits for this.
 
-  std::unique_ptr<Access> access;  ///< Kept for reuse, whatever the kind.
+  std::unique_ptr<AccessState> access;  ///< Kept for reuse, whatever the kind.
 
   [[nodiscard]] WindowAt target() const { return {envelope.peer, envelope.context}; }
   [[nodiscard]] bool is_complete() const { return stage == Stage::done && !cancelling; }

@@ -74,7 +74,7 @@ bool is_probed(const Schedule& schedule, Rank peer) {
                      });
 }
 
-std::vector<std::string> contested_locks(const std::map<WindowId, Window>& windows) {
+std::vector<std::string> contested_locks(const std::map<WindowId, OpenWindow>& windows) {
   std::vector<std::string> lines;
   for (const auto& [id, window] : windows) {
     if (window.lock.waiting().empty()) continue;

@@ -22,7 +22,7 @@ struct WaitReport {
   std::vector<Rank> stalled_peers;
   std::vector<Rank> occupied_rings;
   const Schedule* schedule = nullptr;
-  const std::map<WindowId, Window>* windows = nullptr;
+  const std::map<WindowId, OpenWindow>* windows = nullptr;
 
   [[nodiscard]] std::string text() const;
 };

@@ -58,7 +58,7 @@ class ExposedMemory {
   std::multimap<std::uint64_t, Piece> by_address_;
 };
 
-struct Window {
+struct OpenWindow {
   WindowOptions options;
   ExposedMemory memory;
   WindowLock lock;

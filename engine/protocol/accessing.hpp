@@ -86,7 +86,7 @@ RequestState& Engine<F>::new_access(PacketKind kind, Bytes buffer, WindowAt at) 
   window_named(at.window, rank_);
   RequestState& request = new_request(RequestState::Kind::access, Stage::transferring,
                                       {.peer = at.rank, .context = at.window}, buffer);
-  if (request.access == nullptr) request.access = std::make_unique<Access>();
+  if (request.access == nullptr) request.access = std::make_unique<AccessState>();
   *request.access = {.kind = kind};
   request.status = {.source = at.rank};
   return request;
@@ -124,7 +124,7 @@ template <Fabric F>
 bool Engine<F>::try_adapter_transfer(RequestState& request) {
   if (!FabricWithWindows<F> || request.access->place.key == 0 || request.envelope.peer == rank_)
     return false;
-  const bool is_staged = request.buffer.size() <= Staging::slot_bytes && staging_->key != 0;
+  const bool is_staged = request.buffer.size() <= StagingSlots::slot_bytes && staging_->key != 0;
   if (!is_staged && register_buffer(request, request.buffer.size()).remote.key == 0) return false;
 
   count_under_way(request);
@@ -170,7 +170,7 @@ void Engine<F>::submit_to_adapter(RequestState& request) {
 
 template <Fabric F>
 bool Engine<F>::try_post_access(RequestState& request) {
-  Access& access = *request.access;
+  AccessState& access = *request.access;
   const Rank peer = request.envelope.peer;
   if constexpr (FabricWithAtomics<F>) {
     if (access.kind == PacketKind::window_update) {

@@ -14,7 +14,7 @@ namespace pollab {
 template <Fabric F>
 void Engine<F>::serve(Peer& origin, const Packet& request) {
   const PacketHeader& header = request.header;
-  Window& window = window_named(header.context, origin.rank);
+  OpenWindow& window = window_named(header.context, origin.rank);
   fabric_.charge(Work::match, 1);
   switch (header.kind) {
     case PacketKind::window_put:
@@ -64,7 +64,7 @@ void Engine<F>::serve_update(Peer& origin, const Packet& request) {
 }
 
 template <Fabric F>
-void Engine<F>::serve_question(Peer& origin, const Packet& piece, Window& window) {
+void Engine<F>::serve_question(Peer& origin, const Packet& piece, OpenWindow& window) {
   if (window.options.server == nullptr)
     reject_access("asks a question, but it has no server", {rank_, piece.header.context},
                   origin.rank);
@@ -83,7 +83,7 @@ void Engine<F>::serve_question(Peer& origin, const Packet& piece, Window& window
 }
 
 template <Fabric F>
-void Engine<F>::grant_locks(Window& window, WindowId id) {
+void Engine<F>::grant_locks(OpenWindow& window, WindowId id) {
   while (const std::optional<WindowLock::Claim> claim = window.lock.grant_next()) {
     // Before the grant leaves, since the holder may then write to its ring.
     expect(claim->origin, Reason::lock_holder);

@@ -11,9 +11,9 @@
 namespace pollab {
 
 /// Ends when all of its requests have.
-class AllOf final : public Operation {
+class JoinedRequests final : public Operation {
  public:
-  explicit AllOf(std::vector<Request> requests) : requests_(std::move(requests)) {}
+  explicit JoinedRequests(std::vector<Request> requests) : requests_(std::move(requests)) {}
 
   Request advance(Endpoint& endpoint) override {
     for (; !requests_.empty(); requests_.pop_back()) {
@@ -41,7 +41,7 @@ Request Engine<F>::flush(WindowAt at) {
   flushes.reserve(targets.size());
   for (const Rank target : targets)
     flushes.push_back(begin_flush(PacketKind::window_flush, {target, at.window}));
-  return start(std::make_unique<AllOf>(std::move(flushes)));
+  return start(std::make_unique<JoinedRequests>(std::move(flushes)));
 }
 
 template <Fabric F>

@@ -10,7 +10,7 @@ namespace pollab {
 
 template <Fabric F>
 void Engine<F>::open_window(WindowId window, WindowOptions options) {
-  if (!windows_.try_emplace(window, Window{.options = options}).second)
+  if (!windows_.try_emplace(window, OpenWindow{.options = options}).second)
     reject_access("opens it twice", {rank_, window});
   if constexpr (FabricWithWindows<F>) {
     if (staging_ == nullptr && size_ > 1) open_staging();
@@ -19,7 +19,7 @@ void Engine<F>::open_window(WindowId window, WindowOptions options) {
 
 template <Fabric F>
 void Engine<F>::close_window(WindowId window) {
-  const Window& closing = window_named(window, rank_);
+  const OpenWindow& closing = window_named(window, rank_);
   for (const Rank holder : closing.lock.holders()) settle(holder, Reason::lock_holder);
   for (const MemoryKey key : closing.memory.keys()) fabric_.deregister_memory(key);
   windows_.erase(window);
@@ -49,7 +49,7 @@ void Engine<F>::withdraw(WindowId window, RemoteAddress exposed) {
 }
 
 template <Fabric F>
-Window& Engine<F>::window_named(WindowId window, Rank origin) {
+OpenWindow& Engine<F>::window_named(WindowId window, Rank origin) {
   const auto found = windows_.find(window);
   if (found == windows_.end())
     reject_access("uses it while it is not open", {rank_, window}, origin);
@@ -65,11 +65,11 @@ void Engine<F>::reject_access(std::string_view what, WindowAt at,
 
 template <Fabric F>
 void Engine<F>::open_staging() {
-  staging_ = std::make_unique<Staging>();
-  const Bytes memory{staging_->memory.get(), Staging::slots * Staging::slot_bytes};
+  staging_ = std::make_unique<StagingSlots>();
+  const Bytes memory{staging_->memory.get(), StagingSlots::slots * StagingSlots::slot_bytes};
   staging_->key = register_for_good([&] { return fabric_.register_memory(memory); });
-  for (std::size_t slot = 0; slot < Staging::slots; ++slot)
-    staging_->free_slots.push_back(&memory[slot * Staging::slot_bytes]);
+  for (std::size_t slot = 0; slot < StagingSlots::slots; ++slot)
+    staging_->free_slots.push_back(&memory[slot * StagingSlots::slot_bytes]);
 }
 
 /// Outside the cache, whose idle entries may have used up the limit on locked memory.

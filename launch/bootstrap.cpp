@@ -25,7 +25,9 @@ std::unique_ptr<Bootstrap> Bootstrap::join_inherited() {
                      "wrapper script leave it open"};
   }
   fcntl(socket, F_SETFD, FD_CLOEXEC);
-  return std::make_unique<Bootstrap>(socket);
+  auto bootstrap = std::make_unique<Bootstrap>(socket);
+  confine_program(bootstrap->welcome_.seat.share);
+  return bootstrap;
 }
 
 Bootstrap::Bootstrap(int socket) {
@@ -34,7 +36,6 @@ Bootstrap::Bootstrap(int socket) {
   welcome_ = Welcome::from(hear_coordinator(coordinator));
   if (welcome_.tariff) meter_.emplace(*welcome_.tariff);
   monitor_ = std::make_unique<Monitor>(std::move(coordinator), welcome_.seat, meter_.has_value());
-  pin_this_thread(welcome_.seat.cpu);
 }
 
 Bootstrap::~Bootstrap() = default;
@@ -67,12 +68,32 @@ Vitals& Bootstrap::vitals() {
   return monitor_->vitals();
 }
 
+void Bootstrap::pin_application_thread() const {
+  pin_this_thread(welcome_.seat.cpu);
+}
+
 void Bootstrap::pin_progress_thread() const {
   pin_this_thread(welcome_.seat.progress_cpu);
 }
 
+void Bootstrap::publish(const std::string& name, std::string bytes) {
+  monitor_->send({.kind = ControlMessage::Kind::publish, .parts = {name, std::move(bytes)}});
+}
+
+std::string Bootstrap::look_up(Rank peer, const std::string& name) {
+  return monitor_->look_up(peer, name);
+}
+
+void Bootstrap::barrier() {
+  monitor_->exchange({ControlMessage::Kind::gather});
+}
+
 std::vector<std::string> Bootstrap::allgather(std::string mine) {
   return monitor_->exchange({.kind = ControlMessage::Kind::gather, .parts = {std::move(mine)}});
+}
+
+void Bootstrap::note(std::string clause) {
+  monitor_->send({.kind = ControlMessage::Kind::note, .parts = {std::move(clause)}});
 }
 
 void Bootstrap::watch(Endpoint& endpoint) {

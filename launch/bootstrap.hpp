@@ -25,7 +25,8 @@ class Monitor;
 
 class Bootstrap {
  public:
-  /// Joins the job that `run_program` started this process for. Null if there is none.
+  /// Joins the job that `run_program` started this process for. Null if there is none. The calling
+  /// thread keeps room for the program's other threads: see `confine_program`.
   static std::unique_ptr<Bootstrap> join_inherited();
 
   /// Joins through a socket to the coordinator. Call it on the application's thread.
@@ -48,12 +49,32 @@ class Bootstrap {
   [[nodiscard]] const Meter* meter() const { return meter_ ? &*meter_ : nullptr; }
   /// What `Endpoint::compute` goes over. It is empty unless `run_job` has filled it.
   [[nodiscard]] WorkingSet& working_set() { return working_set_; }
+  [[nodiscard]] const Locality& locality() const { return welcome_.seat.locality; }
+  /// Moves the calling thread to the rank's own core, if it has one.
+  void pin_application_thread() const;
   /// Moves the calling thread to the core that was set aside for the progress thread, if one was.
   void pin_progress_thread() const;
 
-  /// Every rank's bytes, in rank order. All ranks make these calls in the same order.
+  /// Leaves a record with the coordinator, once for each name.
+  void publish(const std::string& name, std::string bytes);
+  /// Waits until the peer has published. Any thread may call it, and each call is a round trip.
+  [[nodiscard]] std::string look_up(Rank peer, const std::string& name);
+
+  template <class T>
+  requires std::is_trivially_copyable_v<T>
+  void publish_value(const std::string& name, const T& value) {
+    publish(name, to_bytes(std::vector<T>{value}));
+  }
+  template <class T>
+  requires std::is_trivially_copyable_v<T> T look_up_value(Rank peer, const std::string& name) {
+    return from_bytes<T>(look_up(peer, name)).at(0);
+  }
+
+  /// All ranks make these calls in the same order.
+  void barrier();
+  /// Every rank's bytes, in rank order. That is N squared bytes through the coordinator, so a
+  /// backend for large jobs publishes and looks up instead.
   std::vector<std::string> allgather(std::string mine);
-  void barrier() { allgather({}); }
 
   template <class T>
   requires std::is_trivially_copyable_v<T> std::vector<T> allgather_values(const T& mine) {
@@ -64,6 +85,8 @@ class Bootstrap {
     return values;
   }
 
+  /// Adds to JobResult::notes, unless another rank has said the same.
+  void note(std::string clause);
   /// Names the endpoint that a hang report asks. It must live until `finish` returns.
   void watch(Endpoint& endpoint);
   /// Sends this rank's part of the hang report, once.

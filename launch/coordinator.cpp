@@ -6,18 +6,36 @@
 #include <cstring>
 
 #include "pollab/job/hang_report.hpp"
-#include "pollab/launch/welcome.hpp"
+#include "pollab/launch/exchanges.hpp"
+#include "pollab/launch/seats.hpp"
 
 namespace pollab::launch {
 namespace {
 
+constexpr const char* networks_forbid_sharing =
+    "the ranks have network namespaces of their own, and so cannot share memory; start their "
+    "containers on the host's network, or use --backend verbs";
+constexpr const char* networks_divide_nodes =
+    "ranks with network namespaces of their own could not share memory, and counted as nodes of "
+    "their own; start their containers on the host's network";
+constexpr const char* threads_share_cores =
+    "ranks or progress threads ran on hardware threads of one core, and so shared its caches and "
+    "time; use fewer ranks on a node, or srun --threads-per-core=1";
+
 class Coordinator {
  public:
-  Coordinator(const std::vector<ControlLine*>& lines, const EngineConfig& config, Welcome welcome)
-      : lines_(lines), config_(config), welcome_(std::move(welcome)), members_(lines.size()) {}
+  Coordinator(const std::vector<ControlLine*>& lines, const EngineConfig& config, const Site& site,
+              const std::string& settings)
+      : lines_(lines),
+        config_(config),
+        site_(site),
+        welcome_{.placement = site.placement, .settings = settings},
+        members_(lines.size()),
+        hellos_(lines.size()),
+        exchanges_(static_cast<Rank>(lines.size()),
+                   [this](Rank rank, const ControlMessage& message) { tell(rank, message); }) {}
 
   JobEnding run() {
-    ending_.result.job.ranks_per_node = welcome_.placement.most_ranks_per_node();
     while (!everyone([](const Member& member) { return member.ended; })) {
       for (Arrival& arrival : await_messages(lines_)) hear(arrival.line, arrival.message);
       if (stage_ == Stage::running) check_for_deserters();
@@ -26,7 +44,8 @@ class Coordinator {
       if (stage_ == Stage::describing) check_descriptions();
     }
     if (!ending_.result.joined) fail("the program ended without joining the job", 0);
-    if (has_failed()) ending_.result.job.reports.clear();
+    if (!has_failed()) ending_.result.job.reports = exchanges_.reports();
+    ending_.result.job.ranks_per_node = welcome_.placement.most_ranks_per_node();
     return ending_;
   }
 
@@ -40,8 +59,6 @@ class Coordinator {
     bool stuck = false;
     bool ended = false;
     std::chrono::nanoseconds silence{0};
-    /// Its part of the exchange under way.
-    std::optional<ControlMessage> offer;
     std::optional<std::string> description;
   };
 
@@ -52,6 +69,10 @@ class Coordinator {
     return std::all_of(members_.begin(), members_.end(), holds);
   }
   [[nodiscard]] bool has_failed() const { return ending_.result.job.status != JobStatus::ok; }
+
+  void tell(Rank rank, const ControlMessage& message) {
+    if (ControlLine* line = lines_[static_cast<std::size_t>(rank)]) line->send(message);
+  }
 
   void tell_all(const ControlMessage& message) {
     for (ControlLine* line : lines_) {
@@ -69,12 +90,19 @@ class Coordinator {
           return refuse("the program is linked against another version of pollab; rebuild it");
         if (std::exchange(member.joined, true))
           return refuse(name_of(rank) + " started a second MPI program; launch each by itself");
-        [[fallthrough]];
+        hellos_[rank] = Hello::from(message);
+        if (++joined_ == members_.size() && stage_ != Stage::stopping) seat();
+        return;
       case Kind::gather:
       case Kind::finished:
-        member.offer = std::move(message);
-        if (++offers_ == members_.size() && stage_ != Stage::stopping) complete_exchange();
+      case Kind::publish:
+      case Kind::look_up:
+        if (stage_ == Stage::stopping) return;
+        exchanges_.hear(static_cast<Rank>(rank), message);
+        if (!exchanges_.reports().empty()) stage_ = Stage::finished;
         return;
+      case Kind::note:
+        return note(message.parts.at(0));
       case Kind::pulse:
         member.stuck = message.number != 0;
         return;
@@ -95,33 +123,25 @@ class Coordinator {
     }
   }
 
-  void complete_exchange() {
-    const Kind kind = members_.front().offer->kind;
-    std::vector<Hello> hellos;
-    ControlMessage answer{Kind::gathered};
-    for (Member& member : members_) {
-      if (kind == Kind::hello) hellos.push_back(Hello::from(*member.offer));
-      answer.parts.push_back(std::move(member.offer->parts.at(0)));
-      member.offer.reset();
+  void seat() {
+    if (separate_unreachable(welcome_.placement, hellos_)) {
+      if (site_.nodes == Nodes::one) return refuse(networks_forbid_sharing);
+      note(networks_divide_nodes);
     }
-    offers_ = 0;
-    if (kind == Kind::hello) return seat(hellos);
-    if (kind == Kind::finished) {
-      ending_.result.job.reports = std::exchange(answer.parts, {});
-      stage_ = Stage::finished;
-    }
-    tell_all(answer);
-  }
-
-  void seat(const std::vector<Hello>& hellos) {
-    for (const Seat& seat : assign_seats(hellos, config_.progress_thread != ProgressThread::off)) {
+    const bool progress_threads = config_.progress_thread != ProgressThread::off;
+    for (const Seat& seat : assign_seats(hellos_, progress_threads, site_.topologies)) {
       ending_.result.job.crowded |= seat.crowded;
+      if (seat.cores_are_shared) note(threads_share_cores);
       welcome_.seat = seat;
       welcome_.seat.stall_timeout = config_.stall_timeout;
-      if (ControlLine* line = lines_[static_cast<std::size_t>(seat.rank)])
-        line->send(welcome_.message());
+      tell(seat.rank, welcome_.message());
     }
     seated_ = true;
+  }
+
+  void note(const std::string& clause) {
+    std::vector<std::string>& notes = ending_.result.job.notes;
+    if (std::ranges::count(notes, clause) == 0) notes.push_back(clause);
   }
 
   void hear_failure(std::size_t rank, const std::string& cause, int exit_status) {
@@ -222,9 +242,12 @@ class Coordinator {
 
   std::vector<ControlLine*> lines_;  ///< Null once the rank has ended.
   const EngineConfig& config_;
+  const Site& site_;
   Welcome welcome_;
   std::vector<Member> members_;
-  std::size_t offers_ = 0;
+  std::vector<Hello> hellos_;
+  std::size_t joined_ = 0;
+  Exchanges exchanges_;
   Stage stage_ = Stage::running;
   bool seated_ = false;
   bool may_be_an_effect_ = false;
@@ -247,30 +270,36 @@ struct JobEndingFigures {
 
 JobEnding JobEnding::from(const ControlMessage& message) {
   const JobEndingFigures figures = from_bytes<JobEndingFigures>(message.parts.at(0)).at(0);
+  const auto notes = message.parts.begin() + 2;
+  const auto reports = notes + message.number;
   return {.result = {.job = {.status = figures.status,
                              .diagnosis = message.parts.at(1),
-                             .reports = {message.parts.begin() + 2, message.parts.end()},
+                             .reports = {reports, message.parts.end()},
                              .ranks_per_node = figures.ranks_per_node,
-                             .crowded = figures.crowded},
+                             .crowded = figures.crowded,
+                             .notes = {notes, reports}},
                      .exit_status = figures.exit_status,
                      .joined = figures.joined},
           .refused = figures.refused,
           .allocation_broken = figures.allocation_broken};
 }
 
-ControlMessage JobEnding::message() const {
+ControlMessage JobEnding::message(bool with_reports) const {
   const JobResult& job = result.job;
   const JobEndingFigures figures{job.status,        result.joined, refused,
                                  allocation_broken, job.crowded,   job.ranks_per_node,
                                  result.exit_status};
-  ControlMessage message{.parts = {to_bytes(std::vector{figures}), job.diagnosis}};
-  message.parts.insert(message.parts.end(), job.reports.begin(), job.reports.end());
+  ControlMessage message{.number = std::ssize(job.notes),
+                         .parts = {to_bytes(std::vector{figures}), job.diagnosis}};
+  message.parts.insert(message.parts.end(), job.notes.begin(), job.notes.end());
+  if (with_reports)
+    message.parts.insert(message.parts.end(), job.reports.begin(), job.reports.end());
   return message;
 }
 
 JobEnding coordinate(const std::vector<ControlLine*>& lines, const EngineConfig& config,
-                     const Placement& placement, const std::string& settings) {
-  return Coordinator{lines, config, {.placement = placement, .settings = settings}}.run();
+                     const Site& site, const std::string& settings) {
+  return Coordinator{lines, config, site, settings}.run();
 }
 
 }  // namespace pollab::launch

@@ -6,6 +6,7 @@
 
 #include "pollab/launch/control_line.hpp"
 #include "pollab/launch/run.hpp"
+#include "pollab/launch/topology.hpp"
 
 namespace pollab::launch {
 
@@ -17,12 +18,19 @@ struct JobEnding {
   bool allocation_broken = false;
 
   static JobEnding from(const ControlMessage& message);
-  [[nodiscard]] ControlMessage message() const;
+  [[nodiscard]] ControlMessage message(bool with_reports) const;
+};
+
+/// Where a job's ranks are meant to run.
+struct Site {
+  Nodes nodes;
+  Placement placement;
+  const Topologies& topologies;
 };
 
 /// Takes a line for each rank, and returns when all their processes have ended.
 [[nodiscard]] JobEnding coordinate(const std::vector<ControlLine*>& lines,
-                                   const EngineConfig& config, const Placement& placement,
+                                   const EngineConfig& config, const Site& site,
                                    const std::string& settings);
 
 }  // namespace pollab::launch

@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
+#include <string>
 
 #include "pollab/engine/errors.hpp"
 
@@ -17,14 +19,17 @@ Descriptor make_wake_pipe() {
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw InputError{with_errno("cannot make a pipe")};
   const Descriptor read_end{ends[0]};
   const Descriptor write_end{ends[1]};
-  return reopen(getpid(), read_end.number());
+  const std::string path = "/proc/self/fd/" + std::to_string(read_end.number());
+  return Descriptor{open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC)};
 }
 
 }  // namespace
 
-void knock(const Descriptor& wake_pipe) {
-  // If this fails, the pipe is full and so readable, or its rank has died.
-  [[maybe_unused]] const ssize_t written = write(wake_pipe.number(), "", 1);
+// If it fails, earlier knocks are still unread, or the rank has died. One socket for all peers
+// could be filled by knocks that others have not read.
+void Knocker::knock(const LocalSocket::Name& door) {
+  if (!socket_ && !socket_.emplace().connect(door)) return;
+  send(socket_->descriptor().number(), "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 Events::Events(Vitals& vitals, bool crowded)
@@ -36,7 +41,9 @@ void Events::watch(int descriptor, std::function<void()> acknowledge) {
 }
 
 void Events::raise() {
-  if (words_->raise(crowded_, true)) knock(wake_pipe_);
+  if (!words_->raise(crowded_, true)) return;
+  // If this fails, the pipe is full and so readable.
+  [[maybe_unused]] const ssize_t written = write(wake_pipe_.number(), "", 1);
 }
 
 // A thread cannot sleep on a futex and a descriptor at once. So one watches the descriptor and a
@@ -64,7 +71,8 @@ void Events::sleep_on_word(EventTicket ticket, Picoseconds timeout) {
 
 void Events::sleep_on_descriptors(EventTicket ticket, Picoseconds timeout) {
   std::array watched{pollfd{.fd = watched_, .events = POLLIN},
-                     pollfd{.fd = wake_pipe_.number(), .events = POLLIN}};
+                     pollfd{.fd = wake_pipe_.number(), .events = POLLIN},
+                     pollfd{.fd = door_ ? door_->descriptor().number() : -1, .events = POLLIN}};
   const timespec limit = timeout == never
                              ? timespec{}
                              : to_timespec(std::chrono::ceil<std::chrono::nanoseconds>(timeout));
@@ -72,9 +80,10 @@ void Events::sleep_on_descriptors(EventTicket ticket, Picoseconds timeout) {
   ppoll(watched.data(), watched.size(), timeout == never ? nullptr : &limit, nullptr);
   vitals_.note(TimeUse::polling);
 
-  if (watched[1].revents != 0) {
+  for (const pollfd& knocked : {watched[1], watched[2]}) {
+    if (knocked.revents == 0) continue;
     std::array<char, 64> knocks{};
-    [[maybe_unused]] const ssize_t taken = read(watched[1].fd, knocks.data(), knocks.size());
+    [[maybe_unused]] const ssize_t taken = read(knocked.fd, knocks.data(), knocks.size());
   }
   if (watched[0].revents != 0) {
     acknowledge_();

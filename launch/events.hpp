@@ -5,9 +5,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "pollab/engine/fabric.hpp"
 #include "pollab/launch/futex.hpp"
+#include "pollab/launch/handover.hpp"
 #include "pollab/launch/system.hpp"
 #include "pollab/launch/vitals.hpp"
 
@@ -18,10 +20,10 @@ struct WakeWords {
   EventWord event;
   /// On a crowded machine a spinning rank dozes on this between passes.
   EventWord doze;
-  /// One of its threads sleeps on descriptors, and must be woken through its pipe.
+  /// One of its threads sleeps on descriptors, and must be woken by a knock.
   std::atomic<bool> watching = false;
 
-  /// Says whether its pipe needs a `knock` too.
+  /// Says whether it needs a knock too.
   [[nodiscard]] bool raise(bool may_doze, bool is_event) {
     full_fence();
     if (may_doze) doze.raise();
@@ -29,7 +31,14 @@ struct WakeWords {
   }
 };
 
-void knock(const Descriptor& wake_pipe);
+/// Wakes another rank's thread that sleeps on descriptors.
+class Knocker {
+ public:
+  void knock(const LocalSocket::Name& door);
+
+ private:
+  std::optional<LocalSocket> socket_;
+};
 
 class Events {
  public:
@@ -42,13 +51,14 @@ class Events {
 
   /// From now on uses `words`, which other ranks can reach. Call it before any thread has armed.
   void share(WakeWords& words) { words_ = &words; }
+  /// From now on also wakes when a Knocker knocks at the door that this returns.
+  LocalSocket::Name open_door() { return door_.emplace().name(); }
   /// From now on also wakes when `descriptor`, such as a completion channel, can be read. One of
   /// the waiting threads then calls `acknowledge` to empty it, perhaps without the lock, and both
   /// wake.
   void watch(int descriptor, std::function<void()> acknowledge);
 
   [[nodiscard]] EventWord& doze() { return words_->doze; }
-  [[nodiscard]] const Descriptor& wake_pipe() const { return wake_pipe_; }
   [[nodiscard]] std::uint64_t interrupts() const {
     return interrupts_.load(std::memory_order_relaxed);
   }
@@ -63,6 +73,7 @@ class Events {
   WakeWords own_words_;
   WakeWords* words_ = &own_words_;
   Descriptor wake_pipe_;
+  std::optional<LocalSocket> door_;
   int watched_ = -1;
   std::function<void()> acknowledge_;
 

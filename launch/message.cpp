@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include <atomic>
 #include <cerrno>
 
 namespace pollab::launch {
@@ -14,6 +15,8 @@ struct Frame {
   std::int64_t number;
 };
 
+std::atomic<std::uint64_t> bytes_moved = 0;
+
 /// Repeats a `send` or a `recv` until all the bytes have moved.
 template <class Call>
 bool move_all(std::size_t bytes, Call call) {
@@ -25,6 +28,7 @@ bool move_all(std::size_t bytes, Call call) {
       return false;
     }
   }
+  bytes_moved += bytes;
   return true;
 }
 
@@ -43,6 +47,10 @@ std::string with_rank(std::int64_t rank, const std::string& cause) {
   const std::string name = "rank " + std::to_string(rank);
   const bool has_name = cause.starts_with(name + " ") || cause.starts_with(name + ":");
   return has_name ? cause : name + ": " + cause;
+}
+
+std::uint64_t control_bytes() {
+  return bytes_moved;
 }
 
 void Socket::send(const ControlMessage& message) const {

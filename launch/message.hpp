@@ -13,13 +13,16 @@
 namespace pollab::launch {
 
 /// Changes whenever a message does, so that a program linked against another build is noticed.
-inline constexpr std::int64_t protocol_version = 1;
+inline constexpr std::int64_t protocol_version = 2;
 
 struct ControlMessage {
   enum class Kind : std::uint32_t {
     // From a rank.
     hello,        ///< See Hello.
-    gather,       ///< Its part of an allgather.
+    gather,       ///< Its part of an allgather, or none for a barrier.
+    publish,      ///< A record's name and bytes.
+    look_up,      ///< The name of a record of rank `number`.
+    note,         ///< For JobResult::notes.
     finished,     ///< Its report.
     pulse,        ///< `number` says whether it has been stuck for the stall timeout.
     description,  ///< What it waits for.
@@ -31,6 +34,7 @@ struct ControlMessage {
     // To a rank.
     welcome,   ///< See Welcome.
     gathered,  ///< Every rank's part.
+    record,    ///< The name and bytes of a record of rank `number`.
     describe,
     stop,
     // Between launched processes.
@@ -47,6 +51,9 @@ struct ControlMessage {
 
 /// The cause of a rank's failure, made to begin with that rank if it does not.
 [[nodiscard]] std::string with_rank(std::int64_t rank, const std::string& cause);
+
+/// All that this process's Sockets have sent and received.
+[[nodiscard]] std::uint64_t control_bytes();
 
 class Socket {
  public:

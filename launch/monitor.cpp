@@ -59,6 +59,14 @@ std::vector<std::string> Monitor::exchange(const ControlMessage& message) {
   return *std::exchange(answer_, std::nullopt);
 }
 
+std::string Monitor::look_up(Rank peer, const std::string& name) {
+  send({ControlMessage::Kind::look_up, peer, {name}});
+  const std::pair key{peer, name};
+  std::unique_lock lock{mutex_};
+  answered_.wait(lock, [&] { return records_.contains(key); });
+  return std::move(records_.extract(key).mapped());
+}
+
 void Monitor::watch(Endpoint* endpoint) {
   const std::lock_guard lock{mutex_};
   endpoint_ = endpoint;
@@ -111,8 +119,13 @@ void Monitor::listen() {
     return;
   }
   const std::lock_guard lock{mutex_};
-  answer_ = std::move(message.parts);
-  answered_.notify_one();
+  if (message.kind == ControlMessage::Kind::record) {
+    records_.emplace(std::pair{static_cast<Rank>(message.number), message.parts.at(0)},
+                     std::move(message.parts.at(1)));
+  } else {
+    answer_ = std::move(message.parts);
+  }
+  answered_.notify_all();
 }
 
 void Monitor::take_pulse(TimeUse use) {

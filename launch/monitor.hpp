@@ -3,9 +3,13 @@
 #pragma once
 
 #include <condition_variable>
+#include <map>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "pollab/engine/endpoint.hpp"
 #include "pollab/launch/message.hpp"
@@ -31,6 +35,7 @@ class Monitor {
   void send(const ControlMessage& message);
   /// Sends this rank's part of an exchange, and waits for the answer.
   std::vector<std::string> exchange(const ControlMessage& message);
+  std::string look_up(Rank peer, const std::string& name);
   /// Only a rank with an endpoint can be stuck.
   void watch(Endpoint* endpoint);
   void describe_wait();
@@ -48,8 +53,10 @@ class Monitor {
   Vitals vitals_;
 
   std::mutex send_mutex_;
-  std::mutex mutex_;  ///< Guards the next two.
+  std::mutex mutex_;  ///< Guards the next three.
   std::optional<std::vector<std::string>> answer_;
+  /// An answer for each thread that has asked, until it takes it.
+  std::multimap<std::pair<Rank, std::string>, std::string> records_;
   Endpoint* endpoint_ = nullptr;
   std::condition_variable answered_;
 

@@ -5,12 +5,57 @@
 #include <string>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/launch/message.hpp"
 
 namespace pollab::launch {
+namespace {
+
+/// So many ranks for each of some consecutive nodes in turn, and all of that so many times.
+struct Deal {
+  std::int32_t first_node;
+  std::int32_t nodes;
+  Rank ranks_each;
+  std::int32_t rounds;
+};
+
+}  // namespace
 
 Placement Placement::in_blocks(Rank ranks, Rank ranks_per_node) {
   Placement placement;
   for (Rank rank = 0; rank < ranks; ++rank) placement.node_of.push_back(rank / ranks_per_node);
+  return placement;
+}
+
+std::string Placement::encode() const {
+  std::vector<Deal> deals;
+  auto next = node_of.begin();
+  const auto ranks_ahead_on = [&](std::int32_t node) {
+    return static_cast<Rank>(
+        std::find_if(next, node_of.end(), [node](std::int32_t each) { return each != node; }) -
+        next);
+  };
+  while (next != node_of.end()) {
+    Deal deal{*next, 0, ranks_ahead_on(*next), 1};
+    for (; ranks_ahead_on(deal.first_node + deal.nodes) == deal.ranks_each; ++deal.nodes)
+      next += deal.ranks_each;
+    if (!deals.empty() && deals.back().first_node == deal.first_node &&
+        deals.back().nodes == deal.nodes && deals.back().ranks_each == deal.ranks_each) {
+      ++deals.back().rounds;
+    } else {
+      deals.push_back(deal);
+    }
+  }
+  return to_bytes(deals);
+}
+
+Placement Placement::decode(const std::string& bytes) {
+  Placement placement;
+  for (const Deal& deal : from_bytes<Deal>(bytes)) {
+    for (std::int32_t turn = 0; turn < deal.rounds * deal.nodes; ++turn) {
+      placement.node_of.insert(placement.node_of.end(), static_cast<std::size_t>(deal.ranks_each),
+                               deal.first_node + turn % deal.nodes);
+    }
+  }
   return placement;
 }
 

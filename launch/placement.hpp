@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "pollab/engine/types.hpp"
@@ -20,6 +21,10 @@ struct Placement {
 
   /// Consecutive ranks, `ranks_per_node` to a node.
   static Placement in_blocks(Rank ranks, Rank ranks_per_node);
+
+  /// Every rank is sent this, so blocks and cycles take a few bytes, however many ranks they hold.
+  [[nodiscard]] std::string encode() const;
+  static Placement decode(const std::string& bytes);
 
   [[nodiscard]] bool same_node(Rank one, Rank other) const {
     return node_of[static_cast<std::size_t>(one)] == node_of[static_cast<std::size_t>(other)];

@@ -51,13 +51,13 @@ void check_local_size(Rank ranks) {
 
 JobEnding run_locally(const Job& job) {
   check_local_size(job.spec.ranks);
+  static const Topologies only_machine{{machine_name(), Topology::of_this_machine()}};
   std::deque<Child> children;
   std::vector<ControlLine*> lines;
   for (Rank rank = 0; rank < job.spec.ranks; ++rank)
     lines.push_back(&children.emplace_back(job.process_for(rank)));
-  return coordinate(lines, job.spec.engine,
-                    Placement::in_blocks(job.spec.ranks, std::max(job.ranks_per_node(), 1)),
-                    job.settings);
+  const Placement blocks = Placement::in_blocks(job.spec.ranks, std::max(job.ranks_per_node(), 1));
+  return coordinate(lines, job.spec.engine, {job.nodes, blocks, only_machine}, job.settings);
 }
 
 JobEnding run_as_lead(const Job& job, const Seating& seating) {
@@ -70,8 +70,9 @@ JobEnding run_as_lead(const Job& job, const Seating& seating) {
       lines.push_back(&star().remotes[static_cast<std::size_t>(process)]);
     }
   }
-  JobEnding ending = coordinate(lines, job.spec.engine, seating.placement, job.settings);
-  star().broadcast(ending.message());
+  JobEnding ending = coordinate(lines, job.spec.engine,
+                                {job.nodes, seating.placement, star().topologies}, job.settings);
+  star().broadcast(ending.message(!job.spec.reports_to_lead_only));
   return ending;
 }
 
@@ -110,6 +111,7 @@ JobEnding run_in_allocation(const Job& job) {
 
 ProgramResult run_anywhere(const Job& job) {
   allow_many_descriptors();
+  allow_locked_memory();
   JobEnding ending = allocation().launched() ? run_in_allocation(job) : run_locally(job);
   if (ending.refused) throw InputError{ending.result.job.diagnosis};
   return std::move(ending.result);
@@ -118,6 +120,7 @@ ProgramResult run_anywhere(const Job& job) {
 [[noreturn]] void be_rank(int socket, const JobSpec& spec, const EndpointFactory& factory,
                           const RankMain& rank_main) {
   Bootstrap bootstrap{socket};
+  bootstrap.pin_application_thread();
   // Outside the block, so that a failure is reported without waiting for a progress thread to end.
   std::shared_ptr<Endpoint> endpoint;
   try {

@@ -1,5 +1,6 @@
 // Runs a job of real processes, one for each rank. They are children of this process or, under a
-// launcher, one child of each launched process; all of those then get the same result.
+// launcher, one child of each launched process; all of those then get the same result, but see
+// JobSpec::reports_to_lead_only.
 #pragma once
 
 #include <functional>

@@ -3,12 +3,15 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <cinttypes>
+#include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <random>
 #include <sstream>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/launch/placement.hpp"
 #include "pollab/launch/process_manager.hpp"
 #include "pollab/launch/tcp.hpp"
 
@@ -63,7 +66,8 @@ bool hears_password(const Descriptor& connection, const std::string& password) {
   return heard == password;
 }
 
-void gather_processes(Star& star, ProcessManager& manager) {
+/// Returns the name of each process's machine.
+std::vector<std::string> gather_processes(Star& star, ProcessManager& manager) {
   const auto processes = static_cast<std::size_t>(star.allocation.processes);
   const std::string address = address_to_listen_on(star.allocation.processes);
   const Descriptor listener = listen_on(address);
@@ -101,6 +105,7 @@ void gather_processes(Star& star, ProcessManager& manager) {
   star.machine_of.clear();
   for (const std::string& machine : machines)
     star.machine_of.push_back(numbers.try_emplace(machine, numbers.size()).first->second);
+  return machines;
 }
 
 std::vector<std::string> addresses_to_try(const Invitation& invitation) {
@@ -132,30 +137,60 @@ void call_lead(Star& star, ProcessManager& manager) {
                    "); set POLLAB_LEAD_ADDRESS to an address of its node that all nodes reach"};
 }
 
+/// The first process of each machine describes it.
+void gather_topologies(Star& star, const std::vector<std::string>& machines) {
+  const std::vector<std::int32_t>& machine_of = star.machine_of;
+  if (!star.allocation.is_lead()) {
+    const auto own = machine_of.begin() + star.allocation.process;
+    if (std::find(machine_of.begin(), own, *own) == own)
+      star.remotes.front().send(Topology::of_this_machine().message());
+    return;
+  }
+  star.topologies[machines.front()] = Topology::of_this_machine();
+  for (std::size_t process = 1; process < machines.size(); ++process) {
+    if (star.topologies.contains(machines[process])) continue;
+    const ControlMessage heard = star.remotes[process].receive();
+    if (heard.kind == ControlMessage::Kind::lost) {
+      throw InputError{"launched process " + std::to_string(process) +
+                       " was killed or cut off; see its messages"};
+    }
+    star.topologies[machines[process]] = Topology::from(heard);
+  }
+}
+
 Star join_star() {
   Star star;
-  const std::unique_ptr<ProcessManager> manager = join_launcher();
+  std::unique_ptr<ProcessManager> manager = join_launcher();
   if (manager != nullptr) star.allocation = manager->allocation;
   if (!star.allocation.launched()) return star;
 
   allow_many_descriptors();
+  std::vector<std::string> machines;
   if (star.allocation.is_lead()) {
-    gather_processes(star, *manager);
+    machines = gather_processes(star, *manager);
   } else {
     call_lead(star, *manager);
   }
-  const ControlMessage machines = star.broadcast({.parts = {to_bytes(star.machine_of)}});
+  const ControlMessage heard = star.broadcast({.parts = {Placement{star.machine_of}.encode()}});
   if (star.broken) throw InputError{"the first launched process gave up; see its messages"};
-  star.machine_of = from_bytes<std::int32_t>(machines.parts.at(0));
+  star.machine_of = Placement::decode(heard.parts.at(0)).node_of;
+  manager.reset();
+  gather_topologies(star, machines);
   return star;
 }
 
 /// A launcher kills the whole job when one process fails, so the lead must have printed by then.
 struct LeavesAfterLead {
   Star star = join_star();
+  std::uint64_t joining_bytes = control_bytes();
 
   ~LeavesAfterLead() {
-    if (!star.allocation.is_lead()) star.remotes.front().take_leave(std::chrono::seconds{5});
+    if (!star.allocation.is_lead()) {
+      star.remotes.front().take_leave(std::chrono::seconds{5});
+    } else if (environment_value("POLLAB_CONTROL_BYTES") == "1") {
+      std::fprintf(stderr, "control traffic: %" PRIu64 " bytes to join, and %" PRIu64 " since\n",
+                   joining_bytes, control_bytes() - joining_bytes);
+    }
   }
 };
 

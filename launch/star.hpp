@@ -7,6 +7,7 @@
 
 #include "pollab/launch/control_line.hpp"
 #include "pollab/launch/launcher.hpp"
+#include "pollab/launch/topology.hpp"
 
 namespace pollab::launch {
 
@@ -16,6 +17,8 @@ struct Star {
   std::vector<std::int32_t> machine_of{0};
   /// By process. Only the lead has more than the first.
   std::vector<Remote> remotes;
+  /// Only the lead has them.
+  Topologies topologies;
   bool broken = false;
 
   /// The lead's message, in every process. If the lead has gone, its kind is `lost`.

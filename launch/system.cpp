@@ -1,6 +1,5 @@
 #include "pollab/launch/system.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
@@ -12,6 +11,16 @@
 #include <system_error>
 
 namespace pollab::launch {
+namespace {
+
+void raise_soft_limit(decltype(RLIMIT_NOFILE) resource) {
+  rlimit limit{};
+  if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == limit.rlim_max) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(resource, &limit);
+}
+
+}  // namespace
 
 Descriptor::~Descriptor() {
   if (is_open()) close(number_);
@@ -20,11 +29,6 @@ Descriptor::~Descriptor() {
 bool Descriptor::await_input(std::chrono::milliseconds timeout) const {
   pollfd watched{.fd = number_, .events = POLLIN};
   return ::poll(&watched, 1, static_cast<int>(timeout.count())) > 0;
-}
-
-Descriptor reopen(pid_t owner, int descriptor) {
-  const std::string path = "/proc/" + std::to_string(owner) + "/fd/" + std::to_string(descriptor);
-  return Descriptor{open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC)};
 }
 
 std::string with_errno(const std::string& what) {
@@ -47,10 +51,11 @@ std::string machine_name() {
 }
 
 void allow_many_descriptors() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
+  raise_soft_limit(RLIMIT_NOFILE);
+}
+
+void allow_locked_memory() {
+  raise_soft_limit(RLIMIT_MEMLOCK);
 }
 
 timespec to_timespec(std::chrono::nanoseconds duration) {

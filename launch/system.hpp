@@ -32,9 +32,6 @@ class Descriptor {
   int number_ = -1;
 };
 
-/// Opens what another process of this user has open. The result is not open after a failure.
-[[nodiscard]] Descriptor reopen(pid_t owner, int descriptor);
-
 /// `what`, a colon, and the meaning of errno.
 [[nodiscard]] std::string with_errno(const std::string& what);
 /// Empty if the variable is not set.
@@ -43,6 +40,8 @@ class Descriptor {
 [[nodiscard]] std::string machine_name();
 /// A coordinator holds a socket for each rank, which the usual soft limit would not allow.
 void allow_many_descriptors();
+/// Raises the soft limit to the hard one. Slurm carries a login node's low soft limit into a job.
+void allow_locked_memory();
 
 [[nodiscard]] timespec to_timespec(std::chrono::nanoseconds duration);
 /// Zero for the CPU clock of a thread that has ended.

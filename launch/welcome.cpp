@@ -1,99 +1,79 @@
 #include "pollab/launch/welcome.hpp"
 
-#include <sched.h>
-
-#include <algorithm>
-#include <fstream>
-#include <map>
-#include <set>
+#include <sys/stat.h>
 
 namespace pollab::launch {
 namespace {
 
-bool is_first_thread_of_core(int cpu) {
-  int first = 0;
-  std::ifstream siblings{"/sys/devices/system/cpu/cpu" + std::to_string(cpu) +
-                         "/topology/thread_siblings_list"};
-  return !(siblings >> first) || first == cpu;
-}
-
-struct MachineUse {
-  std::set<int> taken;
-  bool crowded = false;
-  std::chrono::steady_clock::time_point epoch = std::chrono::steady_clock::time_point::max();
-
-  int take_one_of(const std::vector<int>& cpus) {
-    for (const int cpu : cpus) {
-      if (taken.insert(cpu).second) return cpu;
-    }
-    crowded = true;
-    return unpinned;
-  }
+struct HelloFigures {
+  std::chrono::steady_clock::time_point sent;
+  std::uint64_t network;
 };
+
+struct SeatFigures {
+  Rank rank;
+  int cpu;
+  int progress_cpu;
+  int socket;
+  std::int64_t crowded;
+  std::chrono::steady_clock::time_point epoch;
+  Picoseconds stall_timeout;
+};
+
+constexpr std::size_t first_adapter_part = 6;
 
 }  // namespace
 
 Hello Hello::from_this_process() {
-  cpu_set_t allowed{};
-  sched_getaffinity(0, sizeof allowed, &allowed);
-  Hello hello{.machine = machine_name(), .sent = std::chrono::steady_clock::now()};
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET(cpu, &allowed)) hello.cpus.push_back(cpu);
-  }
-  // Two hardware threads of one core share its first-level cache, which would flatter latency.
-  std::stable_partition(hello.cpus.begin(), hello.cpus.end(), is_first_thread_of_core);
-  return hello;
+  struct stat network {};
+  stat("/proc/self/ns/net", &network);
+  return {machine_name(), allowed_cpus(), std::chrono::steady_clock::now(), network.st_ino};
 }
 
 Hello Hello::from(const ControlMessage& message) {
-  return {message.parts.at(0), from_bytes<int>(message.parts.at(1)),
-          from_bytes<std::chrono::steady_clock::time_point>(message.parts.at(2)).at(0)};
+  const HelloFigures figures = from_bytes<HelloFigures>(message.parts.at(2)).at(0);
+  return {message.parts.at(0), from_bytes<int>(message.parts.at(1)), figures.sent, figures.network};
 }
 
 ControlMessage Hello::message() const {
   return {ControlMessage::Kind::hello,
           protocol_version,
-          {machine, to_bytes(cpus), to_bytes(std::vector{sent})}};
+          {machine, to_bytes(cpus), to_bytes(std::vector{HelloFigures{sent, network}})}};
 }
 
 Welcome Welcome::from(const ControlMessage& message) {
   const std::vector<std::string>& parts = message.parts;
+  const SeatFigures figures = from_bytes<SeatFigures>(parts.at(0)).at(0);
   Welcome welcome{
-      from_bytes<Seat>(parts.at(0)).at(0), {from_bytes<std::int32_t>(parts.at(1))}, parts.at(2)};
-  if (parts.size() > 3) {
-    welcome.tariff = {from_bytes<Tariff::Prices>(parts.at(3)).at(0),
-                      from_bytes<Tariff::Probe>(parts.at(4))};
+      .seat = {.rank = figures.rank,
+               .cpu = figures.cpu,
+               .progress_cpu = figures.progress_cpu,
+               .crowded = figures.crowded != 0,
+               .epoch = figures.epoch,
+               .stall_timeout = figures.stall_timeout,
+               .share = from_bytes<int>(parts.at(3)),
+               .locality = {figures.socket, {parts.begin() + first_adapter_part, parts.end()}}},
+      .placement = Placement::decode(parts.at(1)),
+      .settings = parts.at(2)};
+  if (!parts.at(4).empty()) {
+    welcome.tariff = {from_bytes<Tariff::Prices>(parts.at(4)).at(0),
+                      from_bytes<Tariff::Probe>(parts.at(5))};
   }
   return welcome;
 }
 
 ControlMessage Welcome::message() const {
+  const SeatFigures figures{
+      seat.rank,  seat.cpu,          seat.progress_cpu, seat.locality.socket, seat.crowded ? 1 : 0,
+      seat.epoch, seat.stall_timeout};
   ControlMessage message{
       .kind = ControlMessage::Kind::welcome,
-      .parts = {to_bytes(std::vector{seat}), to_bytes(placement.node_of), settings}};
-  if (tariff) {
-    message.parts.push_back(to_bytes(std::vector{tariff->prices}));
-    message.parts.push_back(to_bytes(tariff->probes));
-  }
+      .parts = {to_bytes(std::vector{figures}), placement.encode(), settings, to_bytes(seat.share),
+                tariff ? to_bytes(std::vector{tariff->prices}) : "",
+                tariff ? to_bytes(tariff->probes) : ""}};
+  const std::vector<std::string>& adapters = seat.locality.near_adapters;
+  message.parts.insert(message.parts.end(), adapters.begin(), adapters.end());
   return message;
-}
-
-std::vector<Seat> assign_seats(const std::vector<Hello>& ranks, bool progress_threads) {
-  std::map<std::string, MachineUse> machines;
-  std::vector<Seat> seats;
-  for (const Hello& hello : ranks) {
-    MachineUse& machine = machines[hello.machine];
-    machine.epoch = std::min(machine.epoch, hello.sent);
-    Seat seat{.rank = static_cast<Rank>(seats.size()), .cpu = machine.take_one_of(hello.cpus)};
-    if (progress_threads) seat.progress_cpu = machine.take_one_of(hello.cpus);
-    seats.push_back(seat);
-  }
-  for (Seat& seat : seats) {
-    const MachineUse& machine = machines[ranks[static_cast<std::size_t>(seat.rank)].machine];
-    if (machine.crowded) seat = {.rank = seat.rank, .crowded = true};
-    seat.epoch = machine.epoch;
-  }
-  return seats;
 }
 
 }  // namespace pollab::launch

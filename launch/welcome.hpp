@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,12 +19,19 @@ inline constexpr const char* socket_variable = "POLLAB_SOCKET";
 
 struct Hello {
   std::string machine;
-  std::vector<int> cpus;  ///< Those it may use, best first.
+  std::vector<int> cpus;  ///< Those it may use.
   std::chrono::steady_clock::time_point sent;
+  /// Its network namespace, beyond which a Handover does not reach.
+  std::uint64_t network = 0;
 
   static Hello from_this_process();
   static Hello from(const ControlMessage& message);
   [[nodiscard]] ControlMessage message() const;
+};
+
+struct Locality {
+  int socket = -1;  ///< Negative if it is not known, or the rank may roam over several.
+  std::vector<std::string> near_adapters;  ///< As libibverbs names them.
 };
 
 struct Seat {
@@ -33,6 +41,11 @@ struct Seat {
   bool crowded = false;
   std::chrono::steady_clock::time_point epoch;
   Picoseconds stall_timeout{0};
+  /// `cpu`, and others that no other rank is given, for a program's own threads.
+  std::vector<int> share;
+  Locality locality;
+  /// Some of its machine's threads have only a hardware thread to themselves. Ranks are not told.
+  bool cores_are_shared = false;
 };
 
 struct Welcome {
@@ -45,9 +58,5 @@ struct Welcome {
   static Welcome from(const ControlMessage& message);
   [[nodiscard]] ControlMessage message() const;
 };
-
-/// Gives every thread a CPU to itself. On a machine where that cannot be done, none is pinned.
-[[nodiscard]] std::vector<Seat> assign_seats(const std::vector<Hello>& ranks,
-                                             bool progress_threads);
 
 }  // namespace pollab::launch

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <random>
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/job/buffer_memory.hpp"
@@ -28,14 +29,6 @@ struct Area {
   std::size_t bytes;
 };
 
-/// What a rank tells the others about its process.
-struct ProcessHandles {
-  pid_t pid;
-  int memory_file;
-  int wake_pipe;
-  const ProcessHandles* address;
-};
-
 /// Touching a shared page that the machine cannot supply would get some process killed.
 void check_memory(const EngineConfig& config, const Area& area, std::size_t neighbours) {
   const std::size_t rings = greatest_ring_count(config, neighbours - 1);
@@ -51,38 +44,39 @@ void check_memory(const EngineConfig& config, const Area& area, std::size_t neig
                    "engine.idle_rings, engine.receive_queue_entries or engine.eager_limit"};
 }
 
-bool can_read_from(const ProcessHandles& handles) {
-  ProcessHandles copy{};
-  const iovec local{&copy, sizeof copy};
-  const iovec remote{const_cast<ProcessHandles*>(handles.address), sizeof copy};
-  return process_vm_readv(handles.pid, &local, 1, &remote, 1, 0) > 0 &&
-         copy.address == handles.address;
+/// In another PID namespace the neighbour's number names some other process, perhaps this one,
+/// whose addresses may be the very same. Only its mark proves that the right one was read.
+bool can_read_from(const Introduction& neighbour) {
+  std::uint64_t found = ~neighbour.mark;
+  const iovec local{&found, sizeof found};
+  const iovec remote{const_cast<std::uint64_t*>(neighbour.address_of_mark), sizeof found};
+  return process_vm_readv(neighbour.pid, &local, 1, &remote, 1, 0) > 0 && found == neighbour.mark;
+}
+
+/// The first of `ranks` makes it, and hands it to the others.
+launch::Descriptor share_memory_file(launch::Bootstrap& bootstrap, const std::vector<Rank>& ranks,
+                                     std::size_t bytes) {
+  using launch::Handover;
+  constexpr const char* record = "shm";
+  if (bootstrap.rank() != ranks.front())
+    return Handover::take(bootstrap.look_up_value<Handover::Ticket>(ranks.front(), record));
+  launch::Descriptor file = create_memory_file(bytes);
+  if (ranks.size() == 1) return file;
+  const Handover handover;
+  bootstrap.publish_value(record, handover.ticket());
+  handover.give(file, ranks.size() - 1);
+  return file;
 }
 
 }  // namespace
 
-Node::Node(launch::Bootstrap& bootstrap, const EngineConfig& config,
-           const launch::Descriptor& wake_pipe)
+Node::Node(launch::Bootstrap& bootstrap, const EngineConfig& config, launch::Events& events)
     : by_rank_(static_cast<std::size_t>(bootstrap.size())) {
   const std::vector<Rank> ranks = bootstrap.placement().neighbours(bootstrap.rank());
   const Area area{config, ranks.size(), by_rank_.size()};
   check_memory(config, area, ranks.size());
-  // Under Yama, only a process's ancestors could otherwise copy from it.
-  if (ranks.size() > 1) prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
-
-  launch::Descriptor file;
-  if (bootstrap.rank() == ranks.front()) file = create_memory_file(ranks.size() * area.bytes);
-  const ProcessHandles mine{getpid(), file.number(), wake_pipe.number(), &mine};
-  const std::vector<ProcessHandles> all_handles = bootstrap.allgather_values(mine);
-  const auto handles_of = [&](Rank rank) { return all_handles[static_cast<std::size_t>(rank)]; };
-  if (!file.is_open())
-    file = launch::reopen(handles_of(ranks.front()).pid, handles_of(ranks.front()).memory_file);
-  if (!file.is_open()) {
-    throw InputError{
-        launch::with_errno("cannot open the memory of rank " + std::to_string(ranks.front())) +
-        "; the ranks of a node must share a user and /proc, so put them in one container"};
-  }
-  memory_ = Mapping{ranks.size() * area.bytes, file};
+  const std::size_t bytes = ranks.size() * area.bytes;
+  memory_ = Mapping{bytes, share_memory_file(bootstrap, ranks, bytes)};
 
   neighbours_.reserve(ranks.size());
   for (const Rank rank : ranks) {
@@ -93,21 +87,44 @@ Node::Node(launch::Bootstrap& bootstrap, const EngineConfig& config,
          .doorbells = reinterpret_cast<std::atomic<std::uint8_t>*>(start + area.doorbells),
          .wants_room = reinterpret_cast<std::atomic<bool>*>(start + area.wants_room),
          .rings = start + area.rings,
-         .rank = rank,
-         .pid = handles_of(rank).pid,
-         .wake_pipe = handles_of(rank).wake_pipe});
+         .rank = rank});
     by_rank_[static_cast<std::size_t>(rank)] = &neighbours_.back();
   }
   self_ = &(*this)[bootstrap.rank()];
+  meet_neighbours(bootstrap, events);
+}
 
-  // This exchange also keeps the file open until every neighbour has it.
-  const Rank next = ranks[(index_of(*self_) + 1) % ranks.size()];
-  const bool allowed =
-      launch::environment_value("POLLAB_SINGLE_COPY") != "0" && can_read_from(handles_of(next));
-  const std::vector<std::uint8_t> answers = bootstrap.allgather_values<std::uint8_t>(allowed);
-  single_copy_ = std::all_of(ranks.begin(), ranks.end(), [&](Rank rank) {
-    return answers[static_cast<std::size_t>(rank)] != 0;
-  });
+void Node::meet_neighbours(launch::Bootstrap& bootstrap, launch::Events& events) {
+  // Where a rank is alone, nobody else could have the mark.
+  std::uint64_t mark = 0;
+  Introduction& own = self_->signals->introduction;
+  if (size() > 1) {
+    std::random_device random;
+    mark = std::uniform_int_distribution<std::uint64_t>{}(random);
+    own.door = events.open_door();
+    // Under Yama, only a process's ancestors could otherwise copy from it.
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+  }
+  own.pid = getpid();
+  own.mark = mark;
+  own.address_of_mark = &mark;
+  bootstrap.barrier();
+
+  const bool wanted = launch::environment_value("POLLAB_SINGLE_COPY") != "0";
+  const Neighbour& next = neighbours_[(index_of(*self_) + 1) % size()];
+  own.can_copy_from_next = wanted && can_read_from(next.signals->introduction);
+  if (wanted && !own.can_copy_from_next && size() > 1) {
+    bootstrap.note(
+        "the ranks of a node may not read each other's memory, as between containers, so their "
+        "large messages were copied twice; start a node's ranks in one PID and user namespace");
+  }
+  bootstrap.barrier();
+
+  single_copy_ = true;
+  for (Neighbour& neighbour : neighbours_) {
+    neighbour.pid = neighbour.signals->introduction.pid;
+    single_copy_ = single_copy_ && neighbour.signals->introduction.can_copy_from_next;
+  }
 }
 
 }  // namespace pollab::shm

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <atomic>
+#include <cstdint>
 #include <vector>
 
 #include "pollab/backends/shm/copy.hpp"
@@ -14,12 +15,23 @@
 
 namespace pollab::shm {
 
+/// What a rank tells its neighbours about its process, as they join.
+struct Introduction {
+  pid_t pid;
+  launch::LocalSocket::Name door;
+  /// A random number, and where its process keeps another copy.
+  std::uint64_t mark;
+  const std::uint64_t* address_of_mark;
+  bool can_copy_from_next;
+};
+
 /// The start of a rank's area: how to wake it, and how to help it.
 struct Signals {
   alignas(2 * line_bytes) launch::WakeWords wake;
   /// Some entry of its `Neighbour::wants_room` is set.
   alignas(2 * line_bytes) std::atomic<bool> room_wanted;
   SharedCopy copy;
+  Introduction introduction;
 };
 
 /// A rank of this node, as this process sees it. Hot members come first.
@@ -34,15 +46,13 @@ struct Neighbour {
   std::byte* rings = nullptr;
   Rank rank = 0;
   pid_t pid = 0;
-  int wake_pipe = -1;  ///< Its number in that process.
-  launch::Descriptor opened_wake_pipe;
+  launch::Knocker knocker;
 };
 
 class Node {
  public:
   /// All ranks of the job construct theirs together. Throws InputError if memory is short.
-  Node(launch::Bootstrap& bootstrap, const EngineConfig& config,
-       const launch::Descriptor& wake_pipe);
+  Node(launch::Bootstrap& bootstrap, const EngineConfig& config, launch::Events& events);
 
   [[nodiscard]] bool has(Rank rank) const {
     return by_rank_[static_cast<std::size_t>(rank)] != nullptr;
@@ -62,6 +72,8 @@ class Node {
   [[nodiscard]] bool single_copy() const { return single_copy_; }
 
  private:
+  void meet_neighbours(launch::Bootstrap& bootstrap, launch::Events& events);
+
   Mapping memory_;
   std::vector<Neighbour> neighbours_;
   std::vector<Neighbour*> by_rank_;

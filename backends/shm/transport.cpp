@@ -15,7 +15,7 @@ Transport::Transport(const launch::FabricSetup& setup, launch::Host& host)
       crowded_(setup.bootstrap.crowded()),
       senders_sleep_(crowded_ || config_.may_block() ||
                      config_.progress_thread == ProgressThread::interrupt),
-      node_(setup.bootstrap, config_, host.events().wake_pipe()),
+      node_(setup.bootstrap, config_, host.events()),
       inbox_(node_.self().inbox),
       rings_(node_, config_, ranks_) {
   host.events().share(node_.self().signals->wake);
@@ -115,10 +115,8 @@ void Transport::offer_room() {
 }
 
 void Transport::wake(Neighbour& peer, bool solicited) {
-  if (!peer.signals->wake.raise(crowded_, solicited)) return;
-  if (!peer.opened_wake_pipe.is_open())
-    peer.opened_wake_pipe = launch::reopen(peer.pid, peer.wake_pipe);
-  launch::knock(peer.opened_wake_pipe);
+  if (peer.signals->wake.raise(crowded_, solicited))
+    peer.knocker.knock(peer.signals->introduction.door);
 }
 
 Footprint Transport::memory_held(bool with_inbox) const {

@@ -6,6 +6,7 @@
 #include "pollab/backends/shm/run.hpp"
 #include "pollab/engine/errors.hpp"
 #include "pollab/launch/run.hpp"
+#include "pollab/launch/seats.hpp"
 
 namespace pollab::launch {
 namespace {

@@ -24,7 +24,9 @@ EngineServer::EngineServer(const JobSetup& setup, std::string rank_settings)
                .settings = std::move(rank_settings),
                .tariff = tariff_for(setup)},
       clients_(static_cast<std::size_t>(setup.job.ranks)),
-      offers_(clients_.size()) {}
+      exchanges_(setup.job.ranks, [this](Rank rank, const launch::ControlMessage& message) {
+        send(clients_.at(static_cast<std::size_t>(rank)), message.encoded());
+      }) {}
 
 Descriptor EngineServer::connect(Rank rank) {
   std::array<int, 2> ends{};
@@ -52,7 +54,7 @@ std::optional<Launcher::Abort> EngineServer::hear(Rank rank, launch::ControlMess
     return Launcher::Abort{launch::with_rank(rank, message.parts.at(0)),
                            static_cast<int>(message.number)};
   }
-  if (message.kind == Kind::gather || message.kind == Kind::finished) take_offer(rank, message);
+  exchanges_.hear(rank, message);
   if (message.kind != Kind::hello) return std::nullopt;
 
   if (message.number != launch::protocol_version)
@@ -61,17 +63,6 @@ std::optional<Launcher::Abort> EngineServer::hear(Rank rank, launch::ControlMess
   welcome_.seat.rank = rank;
   send(clients_[static_cast<std::size_t>(rank)], welcome_.message().encoded());
   return std::nullopt;
-}
-
-void EngineServer::take_offer(Rank rank, launch::ControlMessage& message) {
-  using Kind = launch::ControlMessage::Kind;
-  offers_[static_cast<std::size_t>(rank)] = std::move(message.parts.at(0));
-  if (++offer_count_ < clients_.size()) return;
-  offer_count_ = 0;
-  launch::ControlMessage answer{Kind::gathered};
-  (message.kind == Kind::finished ? reports_ : answer.parts) = offers_;
-  const std::string bytes = answer.encoded();
-  for (Client& client : clients_) send(client, bytes);
 }
 
 /// What the socket has no room for goes when the rank has read the rest.

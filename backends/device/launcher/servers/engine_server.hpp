@@ -8,6 +8,7 @@
 #include "pollab/backends/device/launcher/servers/sockets.hpp"
 #include "pollab/backends/device/simulation/run.hpp"
 #include "pollab/backends/entry/entry.hpp"
+#include "pollab/launch/exchanges.hpp"
 #include "pollab/launch/welcome.hpp"
 
 namespace pollab::device {
@@ -16,12 +17,14 @@ class EngineServer {
  public:
   /// `rank_settings` is what `launch::Bootstrap::settings` gives each rank.
   EngineServer(const JobSetup& setup, std::string rank_settings);
+  EngineServer(const EngineServer&) = delete;
+  EngineServer& operator=(const EngineServer&) = delete;
 
   /// The rank's end of its socket.
   [[nodiscard]] Descriptor connect(Rank rank);
   [[nodiscard]] std::optional<Launcher::Abort> settle(Rank rank);
   /// Empty until all ranks have finished.
-  [[nodiscard]] const std::vector<std::string>& reports() const { return reports_; }
+  [[nodiscard]] const std::vector<std::string>& reports() const { return exchanges_.reports(); }
 
  private:
   struct Client {
@@ -30,14 +33,11 @@ class EngineServer {
   };
 
   [[nodiscard]] std::optional<Launcher::Abort> hear(Rank rank, launch::ControlMessage& message);
-  void take_offer(Rank rank, launch::ControlMessage& message);
   static void send(Client& client, const std::string& bytes);
 
   launch::Welcome welcome_;
   std::vector<Client> clients_;
-  std::vector<std::string> offers_;
-  std::size_t offer_count_ = 0;
-  std::vector<std::string> reports_;
+  launch::Exchanges exchanges_;
 };
 
 }  // namespace pollab::device

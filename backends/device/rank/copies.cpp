@@ -7,8 +7,7 @@
 #include "pollab/backends/device/rank/thread.hpp"
 
 extern "C" {
-/// The C library's `memmove`, under a name that has no stand-in and that no compiler folds into
-/// one.
+/// The C library's `memmove`, under a name that has no stand-in.
 void* pollab_move_bytes(void* to, const void* from, std::size_t bytes,
                         std::size_t room) asm("__memmove_chk");
 // The linker's marks of this library's own code.
@@ -22,7 +21,10 @@ namespace {
 void* copy_for(const void* caller, void* to, const void* from, std::size_t bytes) {
   // Shorter ones are headers and names, which a compiler may as well have copied inline.
   constexpr std::size_t least_bytes = 256;
-  pollab_move_bytes(to, from, bytes, bytes);
+  // Clang folds the call into `memmove`, and so into this function, if it knows that there is room.
+  std::size_t room = bytes;
+  asm("" : "+r"(room));
+  pollab_move_bytes(to, from, bytes, room);
   if (bytes < least_bytes || !is_simulated() || this_thread->library_depth == 0) return to;
   if (caller >= __ehdr_start && caller < __etext) return to;
   const double cost_ps = static_cast<double>(bytes) * channel().setup.costs.copied_byte_ps;

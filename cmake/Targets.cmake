@@ -41,6 +41,17 @@ function(pollab_embed_files output pattern)
   file(CONFIGURE OUTPUT ${output} CONTENT "@entries@" @ONLY)
 endfunction()
 
+# pollab_generates(TARGET FILE...)
+#
+# Says that custom commands of this folder write those sources of TARGET. clang-tidy needs them
+# without a build, so scripts/lint makes generated_sources first.
+add_custom_target(generated_sources)
+function(pollab_generates target)
+  add_custom_target(${target}_sources DEPENDS ${ARGN})
+  add_dependencies(${target} ${target}_sources)
+  add_dependencies(generated_sources ${target}_sources)
+endfunction()
+
 # pollab_compile_engine_apart(FILE)
 #
 # Keeps the file that instantiates the engine out of an optimised unity build. There, the engine's

@@ -23,6 +23,7 @@ add_library(mpi_fortran STATIC ${sources} "${made}/bindings.c" "${made}/modules.
 set_target_properties(mpi_fortran PROPERTIES OUTPUT_NAME pollab-mpifort UNITY_BUILD OFF
                       ARCHIVE_OUTPUT_DIRECTORY "${built_home}" POSITION_INDEPENDENT_CODE ON
                       C_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION OFF)
+pollab_generates(mpi_fortran bindings.c)
 target_include_directories(mpi_fortran PRIVATE . ../include)
 target_compile_options(mpi_fortran PRIVATE -Wno-unused-parameter -fno-sanitize=all)
 

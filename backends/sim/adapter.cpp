@@ -22,8 +22,10 @@ std::uint64_t SimAdapter::wire_bytes(Verb verb, std::size_t payload_bytes) {
 void SimAdapter::connect_for(WorkRequest& request, Rank peer) {
   if (request.header.sequence > 0 || posted_to_.contains(peer)) return;
   posted_to_.insert(peer);
-  connected_.insert(peer);
   request.opens_queue_pair = true;
+  // One connection serves both directions.
+  if (connected_.contains(peer)) return;
+  connected_.insert(peer);
   host_.thread().spend(Activity::posting, host_.cluster.costs.hardware.connection_cost);
 }
 

@@ -167,7 +167,8 @@ class Comparing(CliTest):
         report = self.compared(
             self.write(PINGPONG + TWO_VARIANTS), "--sensitivity", "--cost", "platform.probe_scale",
             "--cost", "platform.time_slice",
-            *settings(engine__idle_rings=[0, 32, 64, 128, 256, 1024], workload__iterations=100,
+            # Steps of less than two, so that a point lies clear between the two crossovers.
+            *settings(engine__idle_rings=[0, 30, 45, 70, 100, 150, 1024], workload__iterations=100,
                       tolerance=0))
         halved, doubled, *idle = report["sensitivity"]
         for trial, moves_up in ((halved, True), (doubled, False)):

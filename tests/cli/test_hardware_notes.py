@@ -20,13 +20,15 @@ class HardwareNotesTest(CliTest):
 
     def test_connections_inside_the_timed_region(self):
         note = "waits platform.connection_cost, 200 us here"
-        self.assertIn(note, self.notes(workload__warmup=0))
-        self.assertIn(note, self.notes(workload__warmup=0,
-                                       platform__connection_cost="[0us,200us]"))
+        cold = {"workload__pattern": "alltoall", "ranks": 8, "workload__bytes": 4096,
+                "workload__warmup": 0}
+        self.assertIn(note, self.notes(**cold))
+        self.assertIn(note, self.notes(**cold, platform__connection_cost="[0us,200us]"))
         self.assertIn(note, self.notes(workload__pattern="phases", ranks=16,
                                        workload__phase_iterations=4))
-        for keys in ({}, {"workload__warmup": 0, "platform__connection_cost": 0},
-                     {"workload__warmup": 0, "platform__ranks_per_node": 2}):
+        # The opening barrier connects a pair, in both directions.
+        for keys in ({}, {"workload__warmup": 0}, {**cold, "platform__connection_cost": 0},
+                     {**cold, "platform__ranks_per_node": 8}):
             self.assertNotIn("connections", self.notes(**keys))
 
     def test_an_old_profile_keeps_its_retry_delay(self):

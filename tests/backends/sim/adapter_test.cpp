@@ -22,6 +22,16 @@ TEST(AdapterUse, OnlyTheFirstPostToAPeerOnAnotherNodeWaitsForAConnection) {
   EXPECT_LT(job.finish_ns(burst(5, 8))[0], 1000);
 }
 
+TEST(AdapterUse, AnAnswerUsesTheConnectionThatTheQuestionMade) {
+  TestJob job(2, {{"platform.connection_cost", "30 us"}});
+  const auto question_and_answer = [](Endpoint& rank) {
+    if (rank.rank() == 1) receive_bytes(rank, 0, 8);
+    send_bytes(rank, 1 - rank.rank(), 8);
+    if (rank.rank() == 0) receive_bytes(rank, 1, 8);
+  };
+  EXPECT_NEAR(job.finish_ns(question_and_answer)[0], 30'000, 5000);
+}
+
 TEST(AdapterUse, ASenderWaitsOnceItsQueueToOnePeerIsFull) {
   TestJob job(2, {{"engine.fast_path", "off"}});
   job.platform.queues.send_queue_entries = 8;

@@ -56,9 +56,24 @@ void SimAdapter::post_packet(WorkRequest& request, Rank peer) {
 PostResult SimAdapter::post_transfer(Verb verb, Rank peer, const Transfer& transfer) {
   const Hardware& hardware = host_.cluster.costs.hardware;
   WorkRequest& request = host_.cluster.requests.take(verb, std::as_bytes(std::span{&transfer, 1}));
-  request.is_user_memory = verb == Verb::write;
-  request.bytes = verb == Verb::write ? transfer.bytes : read_request_bytes;
-  post(request, peer, transfer_delay(hardware, verb == Verb::write));
+  const bool writes = verb == Verb::write;
+  const bool of_user_memory = host_.cluster.memory_keys.moves_user_memory(transfer);
+  request.is_user_memory = writes && of_user_memory;
+  request.bytes = writes ? transfer.bytes : read_request_bytes;
+  if (!connected_.contains(peer)) connect_for(request, peer);
+  // From a staging slot, it starts as soon as a packet does from its buffer.
+  const Picoseconds staged_delay = writes ? hardware.fetch_latency : Picoseconds{0};
+  post(request, peer, of_user_memory ? transfer_delay(hardware, writes) : staged_delay);
+  return PostResult::posted;
+}
+
+PostResult SimAdapter::post_atomic(Rank peer, const AtomicTransfer& transfer) {
+  WorkRequest& request =
+      host_.cluster.requests.take(Verb::atomic, std::as_bytes(std::span{&transfer, 1}));
+  request.bytes = atomic_request_bytes;
+  request.through_adapter = true;
+  if (!connected_.contains(peer)) connect_for(request, peer);
+  post(request, peer, Picoseconds{0});
   return PostResult::posted;
 }
 
@@ -83,12 +98,12 @@ void SimAdapter::pay_for_registering(std::size_t bytes) {
   host_.thread().spend(Activity::posting, host_.cluster.costs.registration(bytes));
 }
 
-MemoryKey SimAdapter::register_memory(ConstBytes memory) {
+MemoryKey SimAdapter::add_key(ConstBytes memory, bool is_window) {
   // A job on one node has no adapter to register with.
   if (host_.cluster.layout.nodes() > 1) pay_for_registering(memory.size());
   registered_bytes_ += memory.size();
   most_registered_bytes_ = std::max(most_registered_bytes_, registered_bytes_);
-  const MemoryKey key = host_.cluster.memory_keys.add(host_.rank(), memory);
+  const MemoryKey key = host_.cluster.memory_keys.add(host_.rank(), memory, is_window);
   registered_.emplace(key, range_of(memory));
   return key;
 }

@@ -18,7 +18,8 @@ class SimAdapter : public SimTransport<SimAdapter> {
   void close_ring(Rank /*peer*/) { ++spare_rings_; }
   [[nodiscard]] Footprint footprint() const;
 
-  MemoryKey register_memory(ConstBytes memory);
+  MemoryKey register_memory(ConstBytes memory) { return add_key(memory, false); }
+  MemoryKey register_window(Bytes memory) { return add_key(memory, true); }
   void deregister_memory(MemoryKey key);
   [[nodiscard]] bool is_registered(ConstBytes memory) const;
   /// A simulated key names addresses and not pages, so freeing memory cannot make it stale.
@@ -33,6 +34,11 @@ class SimAdapter : public SimTransport<SimAdapter> {
   void post_packet(WorkRequest& request, Rank peer);
   void post_doorbell(WorkRequest& request, Rank peer) { post(request, peer, Picoseconds{0}); }
   PostResult post_transfer(Verb verb, Rank peer, const Transfer& transfer);
+  /// A job on one node has no adapter, and the kernel's copy between processes has no atomics.
+  [[nodiscard]] bool has_atomics() const { return host_.cluster.layout.nodes() > 1; }
+  PostResult post_atomic(Rank peer, const AtomicTransfer& transfer);
+  /// The peer has connected for a one-sided access, of which this rank reads nothing.
+  void note_connection(Rank peer) { connected_.insert(peer); }
   /// The rank reads a packet from another node.
   void pay_for_reading(const WorkRequest& request);
 
@@ -40,6 +46,7 @@ class SimAdapter : public SimTransport<SimAdapter> {
   void connect_for(WorkRequest& request, Rank peer);
   void pay_for_checksum(const WorkRequest& request);
   void post(WorkRequest& request, Rank peer, Picoseconds adapter_delay);
+  MemoryKey add_key(ConstBytes memory, bool is_window);
   void pay_for_registering(std::size_t bytes);
 
   Picoseconds last_departure_{0};

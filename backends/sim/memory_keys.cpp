@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "pollab/engine/access.hpp"
 #include "pollab/engine/errors.hpp"
 
 namespace pollab::sim {
@@ -17,7 +18,7 @@ std::uint32_t place_of(MemoryKey key) {
 
 }  // namespace
 
-MemoryKey MemoryKeys::add(Rank owner, ConstBytes memory) {
+MemoryKey MemoryKeys::add(Rank owner, ConstBytes memory, bool is_window) {
   if (spare_places_.empty()) {
     spare_places_.push_back(static_cast<std::uint32_t>(registrations_.size()));
     registrations_.push_back({.key = registrations_.size()});
@@ -25,7 +26,7 @@ MemoryKey MemoryKeys::add(Rank owner, ConstBytes memory) {
   Registration& registration = registrations_[spare_places_.back()];
   spare_places_.pop_back();
   const auto begin = reinterpret_cast<std::uintptr_t>(memory.data());
-  registration = {registration.key + serial_step, owner, {begin, begin + memory.size()}};
+  registration = {registration.key + serial_step, owner, is_window, {begin, begin + memory.size()}};
   return registration.key;
 }
 
@@ -62,6 +63,24 @@ void MemoryKeys::move_data(Rank initiator, Rank target, const Transfer& transfer
   // Ranks that share their globals may name the same memory.
   std::memmove(is_read ? transfer.local : remote, is_read ? remote : transfer.local,
                transfer.bytes);
+}
+
+void MemoryKeys::update_word(Rank initiator, Rank target, const AtomicTransfer& transfer) const {
+  if (!covers(target, transfer.remote.key, transfer.remote.address, sizeof(std::uint64_t))) {
+    throw RunError(fmt::format("rank {} updated a word of rank {} that its key does not cover",
+                               initiator, target));
+  }
+  auto* word = reinterpret_cast<std::uint64_t*>(transfer.remote.address);
+  std::memcpy(transfer.before, word, sizeof *word);
+  *word = transfer.change.applied_to(*word);
+}
+
+bool MemoryKeys::is_window(MemoryKey key) const {
+  return place_of(key) < registrations_.size() && registrations_[place_of(key)].is_window;
+}
+
+bool MemoryKeys::moves_user_memory(const Transfer& transfer) const {
+  return transfer.bytes > StagingSlots::slot_bytes || !is_window(transfer.remote.key);
 }
 
 }  // namespace pollab::sim

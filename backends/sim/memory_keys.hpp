@@ -9,16 +9,22 @@ namespace pollab::sim {
 
 class MemoryKeys {
  public:
-  MemoryKey add(Rank owner, ConstBytes memory);
+  MemoryKey add(Rank owner, ConstBytes memory, bool is_window = false);
   /// Returns the size of the memory.
   std::size_t remove(Rank owner, MemoryKey key);
   /// Moves the data of a write or a read. Throws RunError if either key does not cover it.
   void move_data(Rank initiator, Rank target, const Transfer& transfer, bool is_read) const;
+  /// Carries out an atomic, with the same check.
+  void update_word(Rank initiator, Rank target, const AtomicTransfer& transfer) const;
+  [[nodiscard]] bool is_window(MemoryKey key) const;
+  /// Whether the transfer is of user memory, and not of the engine's staging slots.
+  [[nodiscard]] bool moves_user_memory(const Transfer& transfer) const;
 
  private:
   struct Registration {
     MemoryKey key = 0;  ///< Its place here, under a serial number that makes old keys stale.
     Rank owner = -1;
+    bool is_window = false;
     AddressRange range;
   };
 

@@ -1,6 +1,7 @@
 #include "pollab/backends/sim/reception.hpp"
 
 #include <cassert>
+#include <utility>
 
 #include "pollab/backends/sim/path/recorder.hpp"
 #include "pollab/backends/sim/rank.hpp"
@@ -21,7 +22,9 @@ Reception::Reception(SimHost& host, TestWatch& tests)
 
 // A queue pair stays in order, so everything waits behind a request that found no receive buffer.
 void Reception::on_arrival(WorkRequest& request, Picoseconds now) {
-  const auto found = request.is_response ? refused_.end() : refused_.find(request.from);
+  const bool has_own_lane =
+      request.is_response || (request.through_adapter && is_local(request.from));
+  const auto found = has_own_lane ? refused_.end() : refused_.find(request.from);
   if (found == refused_.end()) {
     if (claim_room_for(request, now)) return accept(request, now);
     refused_[request.from].push(request);
@@ -82,8 +85,12 @@ void Reception::accept(WorkRequest& request, Picoseconds now) {
   request.visible_at = cluster_.network.visible_at(request, now);
   // Otherwise a rank that has polled ahead could have missed it.
   assert(request.visible_at >= now + cluster_.network.lookahead());
-  if (request.verb == Verb::write || request.verb == Verb::read)
-    return accept_transfer(request, now);
+  if (request.verb >= Verb::write) {
+    if (std::exchange(request.opens_queue_pair, false))
+      cluster_.rank(request.to).fabric.remote().note_connection(request.from);
+    return request.verb == Verb::atomic ? accept_atomic(request, now)
+                                        : accept_transfer(request, now);
+  }
 
   if (request.verb != Verb::doorbell)
     cluster_.rank(request.from).outbox.on_acknowledgement(request, std::max(now, request.tail));
@@ -123,14 +130,9 @@ void Reception::accept_transfer(WorkRequest& request, Picoseconds now) {
   const Transfer transfer = request.transfer();
   const bool is_read = request.verb == Verb::read;
   if (is_read && !request.is_response) {
-    std::swap(request.from, request.to);
-    request.is_response = true;
-    request.is_user_memory = true;
-    request.bytes = transfer.bytes;
-    if (cluster_.paths != nullptr) cluster_.paths->on_response(request);
-    network.send(request, std::max(now, request.tail) + read_turnaround(hardware));
-    ++cluster_.requests_in_flight;
-    return;
+    request.is_user_memory = cluster_.memory_keys.moves_user_memory(transfer);
+    return respond(request, transfer.bytes,
+                   std::max(now, request.tail) + read_turnaround(hardware));
   }
 
   CompletionQueue::Entry done{.visible_at = request.visible_at,
@@ -145,12 +147,46 @@ void Reception::accept_transfer(WorkRequest& request, Picoseconds now) {
     return complete(done);
   }
   cluster_.memory_keys.move_data(request.from, request.to, transfer, false);
+  if (cluster_.memory_keys.is_window(transfer.remote.key))
+    tests_.on_window_written(request.visible_at);
   done.peer = request.to;
   done.visible_at += network.wire_latency(request.to, request.from);
   Reception& writer = cluster_.rank(request.from).reception;
   writer.expect(done.visible_at, request);
   writer.complete(done);
   cluster_.retire(request);
+}
+
+// The adapter fetches the word as for a read, and holds it meanwhile.
+void Reception::accept_atomic(WorkRequest& request, Picoseconds now) {
+  const auto transfer = request.transfer<AtomicTransfer>();
+  if (request.is_response) {
+    expect(request.visible_at, request);
+    complete({.visible_at = request.visible_at,
+              .kind = Completion::Kind::transfer_done,
+              .peer = host_.rank(),
+              .token = transfer.token});
+    return cluster_.retire(request);
+  }
+  cluster_.memory_keys.update_word(request.from, request.to, transfer);
+  tests_.on_window_written(request.visible_at);
+
+  std::erase_if(busy_words_, [now](const auto& word) { return word.second <= now; });
+  const Picoseconds arrival = std::max(now, request.tail);
+  Picoseconds& free_at = busy_words_[transfer.remote.address];
+  const Picoseconds queued = std::max(free_at - arrival, Picoseconds{0});
+  free_at = arrival + queued + read_turnaround(cluster_.costs.hardware);
+  respond(request, sizeof(std::uint64_t), free_at);
+  if (cluster_.paths != nullptr) cluster_.paths->on_holdup(request, Holdup::adapter, queued);
+}
+
+void Reception::respond(WorkRequest& request, std::uint64_t bytes, Picoseconds departure) {
+  std::swap(request.from, request.to);
+  request.is_response = true;
+  request.bytes = bytes;
+  if (cluster_.paths != nullptr) cluster_.paths->on_response(request);
+  cluster_.network.send(request, departure);
+  ++cluster_.requests_in_flight;
 }
 
 void Reception::expect(Picoseconds date, const WorkRequest& cause) const {

@@ -35,6 +35,9 @@ class Reception {
   void accept(WorkRequest& request, Picoseconds now);
   void accept_packet(WorkRequest& request);
   void accept_transfer(WorkRequest& request, Picoseconds now);
+  void accept_atomic(WorkRequest& request, Picoseconds now);
+  /// Turns a read or an atomic round.
+  void respond(WorkRequest& request, std::uint64_t bytes, Picoseconds departure);
   void refuse(WorkRequest& request, Picoseconds now);
   /// Tells the recorder of the critical path what an event of that date comes of.
   void expect(Picoseconds date, const WorkRequest& cause) const;
@@ -47,6 +50,8 @@ class Reception {
   TestWatch& tests_;
   /// By sender: a request that found no receive buffer, and all that came behind it.
   std::map<Rank, ParcelQueue> refused_;
+  /// Until when the adapter is updating each word that atomics have lately come for.
+  std::map<std::uint64_t, Picoseconds> busy_words_;
   /// For the sends of its own node, which have a queue of their own.
   BufferPool shared_buffers_;
 };

@@ -1,5 +1,6 @@
 #include "pollab/backends/sim/shared_memory.hpp"
 
+#include "pollab/backends/sim/rank.hpp"
 #include "pollab/backends/sim/reception.hpp"
 #include "pollab/job/buffer_memory.hpp"
 
@@ -41,7 +42,18 @@ PostResult SimSharedMemory::post_transfer(Verb verb, Rank peer, const Transfer& 
   self.spend(Activity::copying, costs.hardware.system_call_cost + costs.hardware.shm_transfer_cost);
   host_.cluster.memory.stream(self, Activity::copying, transfer.bytes, costs.transferring);
   host_.meet_other_thread(self);
-  host_.cluster.memory_keys.move_data(host_.rank(), peer, transfer, verb == Verb::read);
+  Cluster& cluster = host_.cluster;
+  // Others may be watching a window, and must not see what this rank does in their future.
+  const bool of_window = cluster.memory_keys.is_window(transfer.remote.key);
+  if (of_window) {
+    cluster.rank(host_.rank()).tests.on_other_work();
+    self.catch_up();
+    ++cluster.deliveries;
+    cluster.last_arrival_at = self.now();
+  }
+  cluster.memory_keys.move_data(host_.rank(), peer, transfer, verb == Verb::read);
+  if (of_window && verb == Verb::write)
+    cluster.rank(peer).tests.on_window_written(self.now() + cluster.network.lookahead());
   reception_.complete({.visible_at = self.now(),
                        .kind = Completion::Kind::transfer_done,
                        .peer = peer,

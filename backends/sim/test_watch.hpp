@@ -17,6 +17,8 @@ class LoopObserver {
   /// the loop had gone on, and says how long.
   virtual Picoseconds on_empty_test(const Schedule& schedule, Picoseconds longest) = 0;
   virtual void on_arrival(Picoseconds visible_at) = 0;
+  /// A loop may be watching the memory, which has changed already.
+  virtual void on_window_written(Picoseconds visible_at) { on_arrival(visible_at); }
   /// The rank posts, or begins a blocking wait.
   virtual void on_other_work() = 0;
   virtual void on_sleep(Picoseconds duration) = 0;
@@ -45,6 +47,9 @@ class TestWatch {
   void on_arrival(Picoseconds visible_at) {
     all_visible_at_ = std::max(all_visible_at_, visible_at);
     if (observer_) observer_->on_arrival(visible_at);
+  }
+  void on_window_written(Picoseconds visible_at) {
+    if (observer_) observer_->on_window_written(visible_at);
   }
   void on_other_work() {
     if (observer_) observer_->on_other_work();

@@ -19,15 +19,17 @@ struct WorkRequest final : Parcel {
     doorbell,
     write,
     read,
+    atomic,
   };
 
   static WorkRequest& of(Parcel& parcel) { return static_cast<WorkRequest&>(parcel); }
 
   [[nodiscard]] std::byte* payload() { return reinterpret_cast<std::byte*>(this + 1); }
   [[nodiscard]] Packet packet() { return {header, {payload(), payload_bytes}}; }
-  /// The payload of a write or a read is its description. The data itself is copied on arrival.
-  [[nodiscard]] Transfer transfer() {
-    Transfer described;
+  /// The payload of a write, read or atomic is its description. The data is copied on arrival.
+  template <class Description = Transfer>
+  [[nodiscard]] Description transfer() {
+    Description described;
     std::memcpy(&described, payload(), sizeof described);
     return described;
   }

@@ -147,7 +147,7 @@ Picoseconds TestLoop::stretch(Picoseconds longest) {
   was_stretched_ = true;
 
   const Picoseconds end = start + stretch.duration;
-  first_visible_at_ = never;
+  first_visible_at_ = window_written_at_ = never;
   if (!is_alone_ || end >= cluster_.kernel.quiet_until() + cluster_.network.lookahead())
     park_until(end);
   if (confirmed_at_call_ && !was_confirmed && first_visible_at_ == never) {
@@ -160,6 +160,9 @@ Picoseconds TestLoop::stretch(Picoseconds longest) {
   charge(stretch);
   // After an arrival this goes back a little, and the calls that lead up to it are really made.
   if (is_alone_) thread_.set_clock(start + stretch.duration);
+  // But the very next call would see a write to a window, so its time must have come.
+  if (window_written_at_ != never && window_written_at_ > thread_.now())
+    thread_.spend(sim::Activity::polling, window_written_at_ - thread_.now());
   if (sim::Trace* trace = thread_.placement().trace)
     trace->add_span(thread_.placement().track, sim::Activity::polling, start, thread_.now());
 
@@ -206,6 +209,11 @@ void TestLoop::on_arrival(Picoseconds visible_at) {
   if (!is_parked_) return restart();
   first_visible_at_ = std::min(first_visible_at_, visible_at);
   thread_.wake_by(visible_at);
+}
+
+void TestLoop::on_window_written(Picoseconds visible_at) {
+  if (is_parked_) window_written_at_ = std::min(window_written_at_, visible_at);
+  on_arrival(visible_at);
 }
 
 void TestLoop::on_other_work() {

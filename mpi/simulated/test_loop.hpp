@@ -20,6 +20,7 @@ class TestLoop final : public sim::LoopObserver {
   Picoseconds on_empty_test(const Schedule& schedule, Picoseconds longest) override;
   // Each of these two ends the loop.
   void on_arrival(Picoseconds visible_at) override;
+  void on_window_written(Picoseconds visible_at) override;
   void on_other_work() override;
   /// A longer sleep than any before shows that the pace is no longer the loop's.
   void on_sleep(Picoseconds duration) override;
@@ -95,6 +96,7 @@ class TestLoop final : public sim::LoopObserver {
   std::optional<std::int64_t> confirmed_at_call_;
   Picoseconds first_visible_at_ = never;  ///< Of what has arrived during the stretch.
   Picoseconds woke_at_{0};
+  Picoseconds window_written_at_ = never;  ///< While it was parked.
   int share_halvings_ = 0;
 
   Counters skipped_;

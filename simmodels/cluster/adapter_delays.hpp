@@ -7,6 +7,8 @@ namespace pollab::sim {
 
 /// The size on the wire of a request for data.
 inline constexpr std::uint64_t read_request_bytes = 16;
+/// That of an atomic, which also has two operands.
+inline constexpr std::uint64_t atomic_request_bytes = read_request_bytes + 12;
 
 /// From the post of a rendezvous' RDMA write or read until it leaves.
 [[nodiscard]] inline Picoseconds transfer_delay(const Hardware& hardware, bool is_write) {

@@ -46,7 +46,7 @@ Network::Network(Kernel& kernel, Topology& topology, const PlatformConfig& confi
 void Network::send(Parcel& parcel, Picoseconds time) {
   parcel.network = this;
   parcel.tail = time;
-  if (share_memory(parcel.from, parcel.to)) return schedule(parcel, Stage::arrive, time);
+  if (stays_in_memory(parcel)) return schedule(parcel, Stage::arrive, time);
   bytes_on_wires_ += parcel.bytes;
   schedule(parcel, Stage::join_lane, time);
 }

@@ -54,7 +54,7 @@ class Network {
   /// When the memory of a parcel that is accepted now can be read.
   [[nodiscard]] Picoseconds visible_at(const Parcel& parcel, Picoseconds now) const {
     return std::max(now, parcel.tail) +
-           (share_memory(parcel.from, parcel.to)
+           (stays_in_memory(parcel)
                 ? hardware_.shm_latency_at(layout_.distance(parcel.from, parcel.to))
                 : 2 * hardware_.pcie_latency + detour_of(parcel.to));
   }
@@ -110,6 +110,9 @@ class Network {
   [[nodiscard]] Node adapter_of(Rank rank) const { return layout_.adapter_of(rank); }
   [[nodiscard]] bool share_memory(Rank one, Rank other) const {
     return uses_shared_memory_ && layout_.share_node(one, other);
+  }
+  [[nodiscard]] bool stays_in_memory(const Parcel& parcel) const {
+    return share_memory(parcel.from, parcel.to) && !parcel.through_adapter;
   }
   void schedule(Parcel& parcel, Stage stage, Picoseconds time);
   void step(Parcel& parcel, Picoseconds now);

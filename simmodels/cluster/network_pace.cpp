@@ -8,6 +8,7 @@ namespace pollab::sim {
 Network::Pace Network::pace_of(const Parcel& parcel, std::uint64_t bytes) {
   const Node from = adapter_of(parcel.from);
   const Node to = adapter_of(parcel.to);
+  if (from == to) return {};
   const auto on_slowest_link = [&](std::uint64_t amount) {
     const std::uint32_t hops = topology_.route_length(from, to);
     Picoseconds most{0};

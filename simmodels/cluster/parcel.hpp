@@ -32,6 +32,7 @@ struct Parcel : EventTarget {
   bool is_response = false;
   bool is_user_memory = false;  ///< The data of an RDMA write or read.
   bool opens_queue_pair = false;
+  bool through_adapter = false;  ///< Even within a node.
 
   // The network's.
   bool is_leading_chunk = false;  ///< It only occupies links. The last chunk is the parcel itself.

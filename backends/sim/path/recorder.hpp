@@ -32,6 +32,7 @@ class PathRecorder final : public HoldupObserver {
   void begin_journey(WorkRequest& request, Journey journey);
   /// The request has crossed the network, and has found room at its receiver.
   void on_accepted(const WorkRequest& request, Picoseconds now);
+  void on_holdup(const Parcel& parcel, Holdup holdup, Picoseconds delay) override;
   /// The data of a read sets out.
   void on_response(const WorkRequest& request) { trip_of(request).crossing = {request.bytes}; }
   [[nodiscard]] const Journey& journey_of(const WorkRequest& request) {
@@ -55,7 +56,6 @@ class PathRecorder final : public HoldupObserver {
     Picoseconds first_named{0};
   };
 
-  void on_holdup(const Parcel& parcel, Holdup holdup, Picoseconds delay) override;
   [[nodiscard]] Trip& trip_of(const WorkRequest& request) { return trips_[request.journey]; }
   void condense_history(const Thread& running);
 

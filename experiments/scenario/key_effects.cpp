@@ -33,7 +33,7 @@ constexpr DeclaredNeed declared_needs[] = {
      "workload.pattern=pingpong,late-sender,late-receiver workload.transfer=message"},
     {"workload.early_peers workload.unexpected", "workload.pattern=pingpong"},
     {"workload.receive", "workload.pattern=pingpong,pingpong-all"},
-    {"workload.pause_passes", "workload.pattern=pingpong,pingpong-all,late-sender"},
+    {"workload.pause_passes", "workload.pattern=pingpong,pingpong-all,late-sender,passive-lock"},
     {"workload.delay", "workload.pattern=late-sender"},
     {"workload.window", "workload.pattern=bandwidth,flood workload.replies=true"},
     {"workload.pairs", "workload.pattern=bandwidth"},
@@ -42,7 +42,8 @@ constexpr DeclaredNeed declared_needs[] = {
      "workload.pattern!=bandwidth,flood,incast,late-sender,matrix,wrong-wait"},
     {"workload.matrix", "workload.pattern=matrix"},
     {"workload.imbalance", "workload.pattern=compute"},
-    {"workload.compute", "workload.pattern=compute,overlap,late-receiver workload.working_set!=0"},
+    {"workload.compute",
+     "workload.pattern=compute,overlap,late-receiver,passive-lock workload.working_set!=0"},
     {"workload.compute", "workload.pattern!=probe-loop,program,replay"},
     {"workload.neighbours workload.phase_iterations", "workload.pattern=phases"},
     {"workload.probe workload.work workload.replies", "workload.pattern=probe-loop"},
@@ -106,9 +107,10 @@ constexpr DeclaredNeed declared_needs[] = {
 // Further needs in a step. Every line reads the step's own keys there, and a key that steps do not
 // have counts if it does in any of them.
 constexpr DeclaredNeed needs_in_steps[] = {
-    {"workload.compute", "workload.pattern=compute,overlap,late-receiver"},
-    {"workload.working_set", "workload.pattern=compute,overlap,late-receiver,probe-loop"},
-    {"workload.pause_passes", "workload.pattern=pingpong,pingpong-all"},
+    {"workload.compute", "workload.pattern=compute,overlap,late-receiver,passive-lock"},
+    {"workload.working_set",
+     "workload.pattern=compute,overlap,late-receiver,passive-lock,probe-loop"},
+    {"workload.pause_passes", "workload.pattern=pingpong,pingpong-all,passive-lock"},
     {"engine.broadcast", "workload.pattern=bcast workload.backlog!=0"},
     {"engine.barrier", "workload.pattern=barrier"},
 };

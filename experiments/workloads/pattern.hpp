@@ -68,6 +68,7 @@ Pattern late_sender_pattern();
 Pattern late_receiver_pattern();
 Pattern overlap_pattern();
 Pattern probe_loop_pattern();
+Pattern passive_lock_pattern();
 Pattern phases_pattern();
 Pattern compute_pattern();
 Pattern matrix_pattern();

@@ -64,11 +64,13 @@ void declare_throughput(SettingList& list, WorkloadConfig& config) {
              "probe-loop with replies.");
   list.count("workload.pairs", config.pairs, {1, most_peers},
              "In bandwidth, this many of the first ranks send to as many of the last.");
-  list.duration("workload.compute", config.compute, workload_durations,
-                "The computation in one iteration of compute, and of overlap, where 0 means twice "
-                "the transfer "
-                "alone. Also that before each iteration of late-receiver and, with a working set, "
-                "of ping-pongs and rounds, where 0 means 0.2 ms and 0.5 ms for each MiB.");
+  list.duration(
+      "workload.compute", config.compute, workload_durations,
+      "The computation in one iteration of compute, and of overlap, where 0 means twice "
+      "the transfer "
+      "alone. Also that before each iteration of late-receiver and, with a working set, "
+      "of ping-pongs and rounds, where 0 means 0.2 ms and 0.5 ms for each MiB. In passive-lock, "
+      "the target's between two tests, where 0 means that it waits instead.");
   list.real("workload.imbalance", config.imbalance, {0, 1}, "",
             "In compute, each rank's time in each iteration is drawn evenly from this share below "
             "workload.compute to as much above it.");

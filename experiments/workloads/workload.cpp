@@ -13,11 +13,13 @@ namespace workloads {
 
 std::span<const Pattern> patterns() {
   static const Pattern all[] = {
-      pingpong_pattern(),      pingpong_all_pattern(), bandwidth_pattern(),  halo_pattern(),
-      allreduce_pattern(),     alltoall_pattern(),     barrier_pattern(),    bcast_pattern(),
-      incast_pattern(),        wrong_wait_pattern(),   flood_pattern(),      late_sender_pattern(),
-      late_receiver_pattern(), overlap_pattern(),      probe_loop_pattern(), phases_pattern(),
-      compute_pattern(),       matrix_pattern(),       steps_pattern()};
+      pingpong_pattern(),      pingpong_all_pattern(), bandwidth_pattern(),
+      halo_pattern(),          allreduce_pattern(),    alltoall_pattern(),
+      barrier_pattern(),       bcast_pattern(),        incast_pattern(),
+      wrong_wait_pattern(),    flood_pattern(),        late_sender_pattern(),
+      late_receiver_pattern(), overlap_pattern(),      probe_loop_pattern(),
+      phases_pattern(),        compute_pattern(),      matrix_pattern(),
+      steps_pattern(),         passive_lock_pattern()};
   return all;
 }
 

@@ -71,6 +71,16 @@ void Actor::dawdle() {
   endpoint.sleep(std::chrono::microseconds{300} + 2 * config.spin_time);
 }
 
+void Actor::leave_to_the_thread(Request request) {
+  const Picoseconds deadline = endpoint.now() + config.stall_timeout;
+  for (Picoseconds nap = std::chrono::microseconds{20}; !endpoint.status(request); nap += nap / 4) {
+    const bool the_thread_finished_it = endpoint.now() < deadline;
+    REQUIRE(the_thread_finished_it);
+    endpoint.sleep(nap);
+  }
+  endpoint.release(request);
+}
+
 void Actor::finish() {
   for (const std::vector<std::byte>& buffer : buffers_) {
     const bool guard_is_intact =

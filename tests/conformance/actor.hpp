@@ -55,6 +55,8 @@ class Actor {
   void await_cue(Rank peer);
   /// Stays out of the engine for long enough that a waiting peer has fallen asleep.
   void dawdle();
+  /// Makes no progress itself. It gives up after a time that even an emulated guest does not need.
+  void leave_to_the_thread(Request request);
 
   void finish();
 
@@ -80,5 +82,6 @@ Cases point_to_point_cases();
 Cases probe_and_cancel_cases();
 Cases waiting_cases();
 Cases collective_cases();
+Cases one_sided_cases();
 
 }  // namespace pollab::conformance

@@ -18,8 +18,8 @@ Context first_context_of(std::size_t case_index) {
 class Suite {
  public:
   Suite(const JobSpec& spec, const std::string& prefix) : spec_(spec) {
-    for (const Cases& group :
-         {waiting_cases(), point_to_point_cases(), probe_and_cancel_cases(), collective_cases()}) {
+    for (const Cases& group : {waiting_cases(), point_to_point_cases(), probe_and_cancel_cases(),
+                               collective_cases(), one_sided_cases()}) {
       for (const Case& each : group) {
         const bool applies = each.applies == nullptr || each.applies(spec.engine);
         if (applies && each.name.starts_with(prefix)) cases_.push_back(each);

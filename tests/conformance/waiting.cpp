@@ -73,26 +73,14 @@ void no_wake_up_is_lost(Actor& self) {
   }
 }
 
-/// Makes no progress itself. It gives up after a time that even an emulated guest does not need.
-void leave_to_the_thread(Actor& self, Request request) {
-  const Picoseconds deadline = self.endpoint.now() + self.config.stall_timeout;
-  for (Picoseconds nap = std::chrono::microseconds{20}; !self.endpoint.status(request);
-       nap += nap / 4) {
-    const bool the_thread_finished_it = self.endpoint.now() < deadline;
-    REQUIRE(the_thread_finished_it);
-    self.endpoint.sleep(nap);
-  }
-  self.endpoint.release(request);
-}
-
 void exchange_without_polling(Actor& self, std::size_t bytes, SendOptions options) {
   const Bytes in = self.blank(bytes);
   const Request receive = self.endpoint.irecv(in, self.at(self.previous()));
   self.cue(self.previous());
   self.await_cue(self.next());
   const Request send = self.endpoint.isend(self.message(bytes, 0), self.at(self.next()), options);
-  leave_to_the_thread(self, receive);
-  leave_to_the_thread(self, send);
+  self.leave_to_the_thread(receive);
+  self.leave_to_the_thread(send);
   REQUIRE(Actor::holds(in, self.previous(), 0));
 }
 
@@ -121,9 +109,9 @@ void a_caller_can_signal_whatever_the_policy(Actor& self) {
 
 void the_thread_advances_a_collective(Actor& self) {
   const Bytes data = self.message(8, 0);
-  leave_to_the_thread(self, collectives::start(self.endpoint, self.world(), collectives::barrier));
-  leave_to_the_thread(
-      self, collectives::start(self.endpoint, self.world(), collectives::broadcast, data, 1));
+  self.leave_to_the_thread(collectives::start(self.endpoint, self.world(), collectives::barrier));
+  self.leave_to_the_thread(
+      collectives::start(self.endpoint, self.world(), collectives::broadcast, data, 1));
   REQUIRE(Actor::holds(data, 1, 0));
 }
 

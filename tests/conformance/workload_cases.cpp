@@ -47,6 +47,9 @@ std::vector<WorkloadCase> workload_cases(const JobSpec& spec) {
       {"probe-loop-replies",
        {.pattern = "probe-loop", .window = 2, .probe = ProbeStyle::each_source, .replies = true},
        2 * ranks},
+      {"passive-lock", {.pattern = "passive-lock", .bytes = large}},
+      {"passive-lock-computing",
+       {.pattern = "passive-lock", .pause_passes = 1, .compute = std::chrono::microseconds{20}}},
       {"phases", {.pattern = "phases", .phase_iterations = 2}, 4 * ranks}};
   WorkloadConfig steps{.pattern = "steps"};
   for (const char* pattern : {"incast", "halo", "compute", "probe-loop", "pingpong"}) {

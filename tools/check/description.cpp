@@ -37,6 +37,8 @@ std::string fabric_text(const scripted::Conditions& conditions) {
   }
   if (!conditions.may_cache_registrations) text += "; registrations may not be cached";
   if (!conditions.solicited_writes_complete) text += "; a ring write wakes without a completion";
+  if (!conditions.has_windows) text += "; windows cannot be registered";
+  if (!conditions.has_atomics) text += "; the adapter has no atomics";
   return text;
 }
 

@@ -19,12 +19,14 @@ enum class Fault : std::uint8_t {
   wrong_status,
   lost_credits,
   broken_rule,  ///< The fabric or the engine threw.
+  broken_lock,
+  lost_update,
 };
 
 [[nodiscard]] constexpr std::string_view name_of(Fault fault) {
   constexpr std::string_view names[] = {
-      "a hang",        "overtaking",     "a lost message", "a doubled message",
-      "corrupt bytes", "a wrong status", "lost credits",   "an error"};
+      "a hang",         "overtaking",   "a lost message", "a doubled message", "corrupt bytes",
+      "a wrong status", "lost credits", "an error",       "a broken lock",     "a lost update"};
   return names[static_cast<std::size_t>(fault)];
 }
 

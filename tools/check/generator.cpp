@@ -15,6 +15,7 @@ constexpr Rank crowd_ranks = 20;
 constexpr std::uint32_t largest_batch = 512;
 /// With this, an exchange ends before the next begins.
 constexpr std::uint32_t least_overlap = 5;
+constexpr std::uint32_t one_sided_percent = 35;
 
 /// How often one program uses each feature, in percent. Most programs leave some out altogether:
 /// a single wildcard, for one, makes many strategies poll everyone and hides their faults.
@@ -52,6 +53,7 @@ class Generator {
     for (const auto& [time, step] : timeline_) program_.steps.push_back(step);
     for (std::size_t index = 0; index < exchanges; ++index) disambiguate(index);
     if (dice_.percent(4)) scatter_over(dice_.among({crowd_ranks + 1, 70, 140}));
+    if (dice_.percent(one_sided_percent)) add_epochs();
     return program_;
   }
 
@@ -174,6 +176,33 @@ class Generator {
     Exchange& exchange = program_.exchanges[index];
     if (!program_.is_unambiguous(index)) exchange.with_any_tag = false;
     if (!program_.is_unambiguous(index)) exchange.tag = shared_tags + static_cast<Tag>(index);
+  }
+
+  // Most go to one target, whose lock and counter are then fought over.
+  void add_epochs() {
+    std::vector<Step>& steps = program_.steps;
+    const auto busy_rank = [&] { return steps[dice_.below(steps.size())].rank; };
+    const Rank favourite = dice_.percent(70) ? busy_rank() : dice_.below(program_.ranks);
+    const bool in_a_row = dice_.percent(50);
+    std::size_t place = dice_.below(steps.size() + 1);
+    program_.adapter_atomics = dice_.percent(40);
+    for (std::size_t left = 1 + dice_.below(8U); left > 0; --left) {
+      const Rank origin = busy_rank();
+      if (!in_a_row) place = dice_.below(steps.size() + 1);
+      steps.insert(steps.begin() + static_cast<std::ptrdiff_t>(place),
+                   {Step::Kind::epoch, origin, program_.epochs.size()});
+      program_.epochs.push_back(draw_epoch(origin, dice_.percent(70) ? favourite : busy_rank()));
+    }
+  }
+
+  Epoch draw_epoch(Rank origin, Rank target) {
+    Epoch epoch{.origin = origin, .target = target};
+    if (dice_.percent(70))
+      epoch.lock = dice_.among({LockMode::shared, LockMode::exclusive, LockMode::exclusive});
+    if (dice_.percent(40)) epoch.bytes = draw_size();
+    if (dice_.percent(20)) epoch.count = draw_flood(epoch.bytes);
+    for (bool Epoch::*const feature : epoch_features) epoch.*feature = dice_.percent(35);
+    return epoch;
   }
 
   // Idle ranks between the busy ones reach the parts of a strategy that only a large job uses.

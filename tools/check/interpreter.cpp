@@ -14,10 +14,11 @@ struct Batch {
 class Interpreter {
  public:
   Interpreter(const Program& program, Endpoint& endpoint, MessageChecker& checker,
-              CancelTally& cancels)
+              WindowChecker& windows, CancelTally& cancels)
       : program_(program),
         endpoint_(endpoint),
         checker_(checker),
+        windows_(windows),
         cancels_(cancels),
         sends_(program.exchanges.size()),
         receives_(program.exchanges.size()) {}
@@ -32,6 +33,8 @@ class Interpreter {
         return finish_sends(step.exchange);
       case Step::Kind::finish_receive:
         return finish_receives(step.exchange);
+      case Step::Kind::epoch:
+        return windows_.run_epoch(step.exchange, endpoint_);
       case Step::Kind::compute:
         return endpoint_.compute(std::chrono::microseconds{20});
     }
@@ -151,6 +154,7 @@ class Interpreter {
   const Program& program_;
   Endpoint& endpoint_;
   MessageChecker& checker_;
+  WindowChecker& windows_;
   CancelTally& cancels_;
   std::vector<Batch> sends_;
   std::vector<Batch> receives_;
@@ -159,8 +163,8 @@ class Interpreter {
 }  // namespace
 
 void interpret(const Program& program, Endpoint& endpoint, MessageChecker& checker,
-               CancelTally& cancels) {
-  Interpreter interpreter(program, endpoint, checker, cancels);
+               WindowChecker& windows, CancelTally& cancels) {
+  Interpreter interpreter(program, endpoint, checker, windows, cancels);
   for (const Step& step : program.steps) {
     if (step.rank == endpoint.rank()) interpreter.take(step);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pollab/tools/check/message_checker.hpp"
+#include "pollab/tools/check/window_checker.hpp"
 
 namespace pollab::check {
 
@@ -11,6 +12,6 @@ struct CancelTally {
 };
 
 void interpret(const Program& program, Endpoint& endpoint, MessageChecker& checker,
-               CancelTally& cancels);
+               WindowChecker& windows, CancelTally& cancels);
 
 }  // namespace pollab::check

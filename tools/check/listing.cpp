@@ -50,7 +50,30 @@ std::string wait_text(WaitStyle style, const std::string& name) {
   return fmt::format("{}({})", calls[static_cast<std::size_t>(style)], name);
 }
 
-std::string step_text(const Step& step, const Exchange& exchange) {
+std::string epoch_text(const Epoch& epoch) {
+  std::vector<std::string> calls;
+  if (epoch.lock) {
+    calls.push_back(fmt::format("lock({}, {})", epoch.target,
+                                epoch.lock == LockMode::shared ? "shared" : "exclusive"));
+  }
+  const std::string sized = fmt::format("({}, {} bytes)", epoch.target, epoch.bytes);
+  const std::string plain = fmt::format("({})", epoch.target);
+  if (epoch.gets) calls.push_back(repeated(epoch.count, "get" + sized) + "; flush" + plain);
+  if (epoch.puts) calls.push_back(repeated(epoch.count, "put" + sized));
+  std::vector<std::string> round;
+  if (epoch.accumulates) round.push_back("accumulate" + sized);
+  if (epoch.asks) round.push_back("get_accumulate" + sized);
+  if (epoch.adds) round.push_back("fetch_add" + plain);
+  if (epoch.swaps) round.push_back("loop on compare_swap" + plain);
+  if (!round.empty())
+    calls.push_back(repeated(epoch.count, fmt::to_string(fmt::join(round, ", "))));
+  calls.push_back((epoch.lock ? "unlock" : "flush") + plain);
+  return fmt::format("{}{}", fmt::join(calls, "; "), epoch.tests ? ", each in a loop on test" : "");
+}
+
+std::string step_text(const Step& step, const Program& program) {
+  if (step.kind == Step::Kind::epoch) return epoch_text(program.epochs[step.exchange]);
+  const Exchange& exchange = program.exchanges[step.exchange];
   const std::string send = fmt::format("s{}", step.exchange + 1);
   const std::string receive = fmt::format("r{}", step.exchange + 1);
   switch (step.kind) {
@@ -63,6 +86,7 @@ std::string step_text(const Step& step, const Exchange& exchange) {
     case Step::Kind::finish_receive:
       return wait_text(exchange.receive_wait, receive);
     case Step::Kind::compute:
+    case Step::Kind::epoch:
       break;
   }
   return "compute()";
@@ -72,6 +96,10 @@ std::string step_text(const Step& step, const Exchange& exchange) {
 
 std::string listing(const Program& program) {
   std::string text;
+  if (!program.epochs.empty()) {
+    text = fmt::format("A window is open from the start{}.\n",
+                       program.adapter_atomics ? ", with atomics by the adapter" : "");
+  }
   bool some_idle = false;
   for (Rank rank = 0; rank < program.ranks; ++rank) {
     if (program.is_idle(rank)) {
@@ -81,7 +109,7 @@ std::string listing(const Program& program) {
     std::string margin = fmt::format("rank {}: ", rank);
     for (const Step& step : program.steps) {
       if (step.rank != rank) continue;
-      text += margin + step_text(step, program.exchanges[step.exchange]) + '\n';
+      text += margin + step_text(step, program) + '\n';
       margin.assign(margin.size(), ' ');
     }
     text += margin + "finalize()\n";

@@ -31,9 +31,15 @@ bool Program::is_unambiguous(std::size_t exchange) const {
   return true;
 }
 
+bool Program::uses_window(Rank rank) const {
+  return std::any_of(epochs.begin(), epochs.end(), [rank](const Epoch& epoch) {
+    return epoch.origin == rank || epoch.target == rank;
+  });
+}
+
 bool Program::is_idle(Rank rank) const {
-  return std::none_of(steps.begin(), steps.end(),
-                      [rank](const Step& step) { return step.rank == rank; });
+  return !uses_window(rank) && std::none_of(steps.begin(), steps.end(),
+                                            [rank](const Step& step) { return step.rank == rank; });
 }
 
 void Program::renumber(Rank new_ranks, const std::function<Rank(Rank)>& new_number) {
@@ -42,6 +48,10 @@ void Program::renumber(Rank new_ranks, const std::function<Rank(Rank)>& new_numb
   for (Exchange& exchange : exchanges) {
     exchange.destination = new_number(exchange.destination);
     for (Rank& source : exchange.sources) source = new_number(source);
+  }
+  for (Epoch& epoch : epochs) {
+    epoch.origin = new_number(epoch.origin);
+    epoch.target = new_number(epoch.target);
   }
 }
 

@@ -5,13 +5,17 @@
 //     that probes comes after the sends. The earliest unfinished step can then always finish.
 //  2. Every exchange `is_unambiguous`, so its receives can take only its own messages.
 // Both still hold when an exchange is removed or made simpler, which is what shrinking relies on.
+//
+// A one-sided epoch is a single step, so no lock is held while its holder waits for a message.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "pollab/engine/one_sided.hpp"
 #include "pollab/engine/types.hpp"
 
 namespace pollab::check {
@@ -54,12 +58,36 @@ struct Exchange {
   friend bool operator==(const Exchange&, const Exchange&) = default;
 };
 
+/// One origin's accesses to one target, `count` of each kind. The target takes no step for them.
+struct Epoch {
+  Rank origin = 0;
+  Rank target = 0;
+  /// Without one, it ends in a flush.
+  std::optional<LockMode> lock;
+  std::size_t bytes = 8;
+  std::uint32_t count = 1;
+
+  bool gets = false;
+  bool puts = false;
+  bool accumulates = false;  ///< Requests for the target's server, without an answer.
+  bool asks = false;         ///< The same, with one.
+  bool adds = false;
+  bool swaps = false;
+  bool tests = false;  ///< It loops on a test wherever it would wait.
+
+  friend bool operator==(const Epoch&, const Epoch&) = default;
+};
+
+inline constexpr std::array epoch_features{&Epoch::gets, &Epoch::puts, &Epoch::accumulates,
+                                           &Epoch::asks, &Epoch::adds, &Epoch::swaps,
+                                           &Epoch::tests};
+
 struct Step {
-  enum class Kind : std::uint8_t { send, receive, finish_send, finish_receive, compute };
+  enum class Kind : std::uint8_t { send, receive, finish_send, finish_receive, compute, epoch };
 
   Kind kind = Kind::send;
   Rank rank = 0;
-  std::size_t exchange = 0;
+  std::size_t exchange = 0;  ///< Or the epoch.
 
   friend bool operator==(const Step&, const Step&) = default;
 };
@@ -69,10 +97,13 @@ struct Program {
   std::vector<Exchange> exchanges;
   /// All ranks' steps, in one order in which they could run. Each rank finalizes after its last.
   std::vector<Step> steps;
+  std::vector<Epoch> epochs;
+  bool adapter_atomics = false;  ///< See WindowOptions.
 
   /// Whether every other message that fits the exchange's pattern either goes to an earlier
   /// receive, or follows the exchange's messages from their one sender.
   [[nodiscard]] bool is_unambiguous(std::size_t exchange) const;
+  [[nodiscard]] bool uses_window(Rank rank) const;
   [[nodiscard]] bool is_idle(Rank rank) const;
   /// Moves the program to a job of another size. No two busy ranks may get the same number.
   void renumber(Rank new_ranks, const std::function<Rank(Rank)>& new_number);

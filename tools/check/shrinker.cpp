@@ -11,12 +11,25 @@ namespace {
 /// Any change to a program shuffles its timing, so a race gets this many chances to show again.
 constexpr std::uint64_t timings_per_candidate = 24;
 
+void drop_steps(std::vector<Step>& steps, std::size_t index, bool of_epoch) {
+  const auto is_meant = [&](const Step& step) {
+    return (step.kind == Step::Kind::epoch) == of_epoch;
+  };
+  std::erase_if(steps, [&](const Step& step) { return is_meant(step) && step.exchange == index; });
+  for (Step& step : steps) {
+    if (is_meant(step) && step.exchange > index) --step.exchange;
+  }
+}
+
 Program without_exchange(Program program, std::size_t index) {
   program.exchanges.erase(program.exchanges.begin() + static_cast<std::ptrdiff_t>(index));
-  std::erase_if(program.steps, [&](const Step& step) { return step.exchange == index; });
-  for (Step& step : program.steps) {
-    if (step.exchange > index) --step.exchange;
-  }
+  drop_steps(program.steps, index, /*of_epoch=*/false);
+  return program;
+}
+
+Program without_epoch(Program program, std::size_t index) {
+  program.epochs.erase(program.epochs.begin() + static_cast<std::ptrdiff_t>(index));
+  drop_steps(program.steps, index, /*of_epoch=*/true);
   return program;
 }
 
@@ -66,6 +79,17 @@ std::vector<Exchange> simpler_exchanges(const Exchange& exchange) {
   return simpler;
 }
 
+std::vector<Epoch> simpler_epochs(const Epoch& epoch) {
+  std::vector<Epoch> simpler;
+  const auto next = [&]() -> Epoch& { return simpler.emplace_back(epoch); };
+  for (bool Epoch::*const feature : epoch_features) next().*feature = false;
+  next().count = 1;
+  next().count = (epoch.count + 1) / 2;
+  next().bytes = Epoch{}.bytes;
+  next().lock.reset();
+  return simpler;
+}
+
 /// The boldest come first.
 std::vector<Program> simpler_programs(const Program& program) {
   std::vector<Program> simpler;
@@ -76,6 +100,15 @@ std::vector<Program> simpler_programs(const Program& program) {
   }
   for (std::size_t index = program.exchanges.size(); index-- > 0;) {
     simpler.push_back(without_exchange(program, index));
+  }
+  for (std::size_t index = program.epochs.size(); index-- > 0;) {
+    simpler.push_back(without_epoch(program, index));
+  }
+  simpler.emplace_back(program).adapter_atomics = false;
+  for (std::size_t index = 0; index < program.epochs.size(); ++index) {
+    for (const Epoch& variant : simpler_epochs(program.epochs[index])) {
+      simpler.emplace_back(program).epochs[index] = variant;
+    }
   }
   std::erase_if(simpler.emplace_back(program).steps,
                 [](const Step& step) { return step.kind == Step::Kind::compute; });
@@ -161,6 +194,8 @@ class Shrinker {
     make_benign(&Conditions::ring_failure_percent);
     make_benign(&Conditions::may_cache_registrations);
     make_benign(&Conditions::solicited_writes_complete);
+    make_benign(&Conditions::has_windows);
+    make_benign(&Conditions::has_atomics);
   }
 
   template <class T>

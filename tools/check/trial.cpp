@@ -22,6 +22,40 @@ void cover_program(Coverage& coverage, const Program& program, const CancelTally
   coverage.add("calls", "cancels too late", cancels.too_late);
 }
 
+/// How one-sided work has travelled.
+struct RouteTally {
+  void count(const scripted::Post& post) {
+    using Kind = scripted::Post::Kind;
+    if (post.kind == Kind::atomic) ++adapter_atomics;
+    if (post.is_packet() && is_one_sided(post.header.kind))
+      ++(post.kind == Kind::ring_write ? ring_packets : sent_packets);
+  }
+
+  std::uint64_t ring_packets = 0;
+  std::uint64_t sent_packets = 0;
+  std::uint64_t adapter_atomics = 0;
+};
+
+void cover_epochs(Coverage& coverage, const Program& program, const RouteTally& routes) {
+  const auto add = [&](std::string_view item, auto calls_in) {
+    std::uint64_t calls = 0;
+    for (const Epoch& epoch : program.epochs) calls += calls_in(epoch);
+    coverage.add("one-sided", item, calls);
+  };
+  const auto either = [](bool Epoch::*one, bool Epoch::*other) {
+    return [=](const Epoch& epoch) {
+      return (epoch.*one ? epoch.count : 0) + (epoch.*other ? epoch.count : 0);
+    };
+  };
+  add("locks", [](const Epoch& epoch) { return epoch.lock ? 1U : 0U; });
+  add("puts and gets", either(&Epoch::puts, &Epoch::gets));
+  add("accumulates", either(&Epoch::accumulates, &Epoch::asks));
+  add("atomic increments", either(&Epoch::adds, &Epoch::swaps));
+  coverage.add("one-sided", "atomics by the adapter", routes.adapter_atomics);
+  coverage.add("one-sided", "packets by ring", routes.ring_packets);
+  coverage.add("one-sided", "packets by send/recv", routes.sent_packets);
+}
+
 void cover_counters(Coverage& coverage, const Counters& counters) {
   coverage.add("messages", ring_messages_item, counters.ring_messages);
   coverage.add("messages", "by send/recv", counters.send_recv_messages);
@@ -60,12 +94,20 @@ std::optional<Failure> run_trial(const Trial& trial, Coverage* coverage) {
   Verdict verdict;
   CancelTally cancels;
   MessageChecker messages(trial.program, verdict);
+  WindowChecker windows(trial.program, verdict);
+  RouteTally routes;
   scripted::ScriptedCluster cluster({.ranks = trial.program.ranks, .engine = config},
                                     trial.conditions);
   CreditChecker credits(cluster, config, verdict);
+  auto& on_post = cluster.network().observers.on_post;
+  on_post = [&routes, check_credits = on_post](const scripted::Post& post) {
+    routes.count(post);
+    check_credits(post);
+  };
+  for (Rank rank = 0; rank < cluster.size(); ++rank) windows.open(cluster[rank]);
 
   const JobResult result = cluster.run([&](Endpoint& endpoint) {
-    interpret(trial.program, endpoint, messages, cancels);
+    interpret(trial.program, endpoint, messages, windows, cancels);
     return std::string();
   });
   if (verdict.failure()) return verdict.failure();
@@ -73,12 +115,14 @@ std::optional<Failure> run_trial(const Trial& trial, Coverage* coverage) {
     return Failure{result.status == JobStatus::hang ? Fault::hang : Fault::broken_rule,
                    result.diagnosis};
   }
+  if (std::optional<Failure> failure = windows.fault_in_memory()) return failure;
 
   if (coverage != nullptr) {
     Counters total;
     for (Rank rank = 0; rank < cluster.size(); ++rank) total += cluster[rank].counters();
     cover_counters(*coverage, total);
     cover_program(*coverage, trial.program, cancels);
+    cover_epochs(*coverage, trial.program, routes);
     cover_settings(*coverage, config);
   }
   return std::nullopt;

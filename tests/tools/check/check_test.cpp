@@ -183,6 +183,79 @@ TEST(PlantedFaults, CreditsLeftOutOfTheTargetedSet) {
     expect_caught(plan, Fault::hang, /*most_exchanges=*/7);
 }
 
+/// As `Overlooks`, but it lets one-sided packets use rings.
+template <Reason overlooked>
+class OverlooksWithWindows final : public TargetingStrategy {
+ public:
+  explicit OverlooksWithWindows(StrategyHost& host)
+      : TargetingStrategy(host, everything_owed_with_windows) {
+    rules_.leaves_rings_unpolled = rules_.one_sided_in_rings = true;
+  }
+  void on_expect(Rank peer, Reason reason) override {
+    if (reason != overlooked) TargetingStrategy::on_expect(peer, reason);
+  }
+  void on_settled(Rank peer, Reason reason) override {
+    if (reason != overlooked) TargetingStrategy::on_settled(peer, reason);
+  }
+};
+
+TEST(PlantedFaults, AOneSidedReasonLeftOutOfTheTargetedSet) {
+  expect_strategy_caught<OverlooksWithWindows<Reason::lock_holder>>(Fault::hang);
+  expect_strategy_caught<OverlooksWithWindows<Reason::answer>>(Fault::hang);
+}
+
+TEST(Check, PassesATargetingStrategyThatKnowsNothingOfWindows) {
+  StrategyCatalog catalog;
+  catalog.add({.name = "released", .make = make_strategy<Overlooks<Reason::awaited>>});
+  const Plan plan{.engine = {.strategies = &catalog, .polling = "released"},
+                  .programs = optimised ? 300 : 20};
+  const Findings findings = run_check(plan);
+  ASSERT_FALSE(findings.counterexample) << describe(plan, findings);
+  EXPECT_GT(findings.coverage.count("locks"), 0U);
+  EXPECT_EQ(findings.coverage.count("packets by ring"), 0U);
+}
+
+TEST(Check, ShrinksAnUnsafeStrategysHangToALock) {
+  for (const char* polling : {"waited", "targeted-2007"}) {
+    const Trial trial{
+        .base = {.polling = polling, .fast_path = FastPath::always},
+        .program = {.steps = {{Step::Kind::epoch, 0}},
+                    .epochs = {{.target = 1, .lock = LockMode::shared, .count = 3, .puts = true}}}};
+    const FailingTrial shrunk = shrink({trial, run_trial(trial).value()});
+    EXPECT_EQ(shrunk.failure.fault, Fault::hang);
+    EXPECT_EQ(listing(shrunk.trial.program),
+              "A window is open from the start.\n"
+              "rank 0: lock(1, shared); unlock(1)\n"
+              "        finalize()\n"
+              "rank 1: finalize()\n");
+  }
+}
+
+TEST(PlantedFaults, ALockThatIsAlwaysShared) {
+  const Findings findings = run_check(plan_with_tampering([](Post& post) {
+    if (post.header.kind == PacketKind::window_lock) post.payload.front() = std::byte{0};
+  }));
+  EXPECT_EQ(findings.counterexample.value().failing.failure.fault, Fault::broken_lock);
+}
+
+TEST(PlantedFaults, AnAdapterThatAddsNothing) {
+  const Trial trial{.conditions = {.defects = {.tamper = [](Post& post) { post.change = {}; }}},
+                    .program = {.steps = {{Step::Kind::epoch, 0}},
+                                .epochs = {{.target = 1, .adds = true}},
+                                .adapter_atomics = true}};
+  EXPECT_EQ(run_trial(trial).value().fault, Fault::lost_update);
+}
+
+TEST(PlantedFaults, AFlippedBitInAServedRequest) {
+  for (const PacketKind kind : {PacketKind::window_put, PacketKind::window_question}) {
+    expect_caught(plan_with_tampering([kind](Post& post) {
+                    if (post.header.kind == kind && !post.payload.empty())
+                      post.payload.front() ^= std::byte{1};
+                  }),
+                  Fault::corrupt_bytes, /*most_exchanges=*/0);
+  }
+}
+
 TEST(PlantedFaults, AScheduleThatNamesAMissingRing) {
   expect_strategy_caught<PollsAMissingRing>(Fault::broken_rule);
 }

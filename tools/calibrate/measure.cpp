@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <span>
 
 #include "pollab/tools/calibrate/batch.hpp"
 #include "pollab/tools/calibrate/cold_caches.hpp"
@@ -17,6 +18,7 @@ namespace {
 /// No powers of two, so that the sizes that people try are a fair test of the curve.
 constexpr std::array<std::uint32_t, 11> probed_set_sizes{6,   24,   48,   96,   192,  384,
                                                          768, 1536, 3072, 6144, 12288};
+constexpr std::array<std::uint32_t, 2> quick_set_sizes{6, 96};
 constexpr std::uint32_t few_idle_rings = 3;
 
 struct CurveMethod {
@@ -65,13 +67,14 @@ void add_path(Observations& observations, const std::string& path, Rank ranks_pe
   add("blocking latency", Benchmark::latency, {.blocking = true}, {8});
 }
 
-void pace_for_hardware(const Observation& observation, WorkloadConfig& workload) {
+void pace_for_hardware(const Observation& observation, bool quick, WorkloadConfig& workload) {
   const std::uint64_t messages =
       observation.benchmark == Benchmark::bandwidth ? observation.window : 1;
-  const std::uint64_t iterations =
-      (std::uint64_t{4} << 20) / std::max<std::uint64_t>(observation.bytes, 4096) / messages;
-  workload.iterations =
-      static_cast<std::uint32_t>(observation.setup.blocking ? iterations / 8 : iterations);
+  const std::uint64_t traffic_bytes = quick ? 32 << 10 : 4 << 20;
+  const std::uint64_t iterations = traffic_bytes /
+                                   std::max<std::uint64_t>(observation.bytes, 4096) / messages /
+                                   (observation.setup.blocking ? 8 : 1);
+  workload.iterations = std::max<std::uint32_t>(static_cast<std::uint32_t>(iterations), 1);
   workload.warmup = workload.iterations / 4 + 1;
 }
 
@@ -97,6 +100,7 @@ class Surveyor {
  public:
   explicit Surveyor(const MeasuringPlan& plan) : plan_(plan) {
     readings_.machine = backend_name(plan.backend) + " on " + host_name();
+    if (plan.quick) readings_.machine += " (a quick survey)";
     // Running jobs also shows how many ranks share a node.
     time_probes_after_computation();
     const auto [within_node, between_nodes] = plan.backend->calibration_paths;
@@ -108,11 +112,12 @@ class Surveyor {
   void run_round(int round) {
     // These take as long as all the rest.
     constexpr int rounds_between_cold = 4;
-    if (round % rounds_between_cold == 1) time_cold_caches();
+    if (!plan_.quick && round % rounds_between_cold == 1) time_cold_caches();
     processor_samples_.begin_round();
     time_processor_everywhere();
     time_warm_probes();
     time_messages();
+    readings_.rounds = round;
   }
 
   [[nodiscard]] Survey survey() const {
@@ -170,9 +175,11 @@ class Surveyor {
 
   /// This is slow, and so done only once.
   void time_probes_after_computation() {
+    using Sizes = std::span<const std::uint32_t>;
+    const Sizes set_sizes = plan_.quick ? Sizes{quick_set_sizes} : Sizes{probed_set_sizes};
     const double empty_ns = time_pass(pass_after_computation_ns, 0, curve_methods.front());
     for (const CurveMethod& method : curve_methods) {
-      for (const std::uint32_t members : probed_set_sizes) {
+      for (const std::uint32_t members : set_sizes) {
         const double pass_ns = time_pass(pass_after_computation_ns, members, method);
         readings_.probe_curves[method.name].push_back(
             {.members = members, .after_computation_ns = probe_ns(pass_ns, empty_ns, members)});
@@ -203,7 +210,7 @@ class Surveyor {
     const std::vector<double> figures = repeat_observations(
         readings_.observations, plan_.backend, [&](const Observation& observation, Point& point) {
           point.backend_settings = plan_.backend_settings;
-          pace_for_hardware(observation, point.workload);
+          pace_for_hardware(observation, plan_.quick, point.workload);
         });
     message_samples_.begin_round();
     for (std::size_t index = 0; index < figures.size(); ++index) {
@@ -226,10 +233,8 @@ class Surveyor {
 
 Survey measure_machine(const MeasuringPlan& plan) {
   Surveyor surveyor(plan);
-  for (int round = 1; round <= plan.rounds; ++round) {
-    plan.on_round(round);
+  for (int round = 1; round <= plan.rounds && plan.may_begin(round); ++round)
     surveyor.run_round(round);
-  }
   return surveyor.survey();
 }
 

@@ -17,7 +17,10 @@ struct MeasuringPlan {
   Rank ranks = 2;
   /// Everything is timed once a round, so that a passing disturbance spoils no figure.
   int rounds = 25;
-  std::function<void(int round)> on_round;
+  /// A few small polling sets, few messages and no cold caches, for an emulated device.
+  bool quick = false;
+  /// Asked before each round. It must allow the first, and give every launched copy one answer.
+  std::function<bool(int round)> may_begin;
 };
 
 struct Survey {

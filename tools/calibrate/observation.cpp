@@ -38,6 +38,7 @@ Point point_of(const Observation& observation) {
     engine.broadcast = BroadcastAlgorithm::binomial;
     engine.alltoall_window = 1;
   }
+  if (setup.checksums) point.platform.queues.ring_framing = RingFraming::checksum;
   point.platform.oversubscription = setup.oversubscription;
   point.workload.pattern = observation.benchmark == Benchmark::bandwidth ? "bandwidth" : "pingpong";
   point.workload.bytes = observation.bytes;

@@ -41,6 +41,7 @@ struct Setup {
   std::uint32_t eager_limit = EngineConfig{}.eager_limit;
   AlltoallAlgorithm alltoall = AlltoallAlgorithm::automatic;
   bool immediates = false;  ///< Ring writes carry immediate data.
+  bool checksums = false;   ///< Rings are framed by checksums, and not by flags.
   /// Collectives are flat, with Open MPI's recursive doubling, binomial tree and pairwise exchange.
   bool fixed_algorithms = false;
   bool times_slowest_rank = false;           ///< And not the mean of all.

@@ -98,7 +98,8 @@ Observation read_observation(const JsonMember& json) {
                     .rings = has("rings"),
                     .idle_rings = idle_rings ? idle_rings->count<std::uint32_t>(0, 1 << 16) : 0,
                     .doorbells = has("doorbells"),
-                    .blocking = has("blocking")},
+                    .blocking = has("blocking"),
+                    .checksums = has("checksums")},
           .bytes = json.at("bytes").count(0, 1 << 20),
           .measured = read_above_zero(json.at("measured"))};
 }
@@ -151,6 +152,7 @@ std::string format_readings(const Readings& readings) {
     file["touch_gb_s"] = readings.touch_gb_s;
     file["cold_costs"] = readings.cold_costs;
   }
+  file["rounds"] = readings.rounds;
   file["version"] = readings_version;
   return file.dump(1) + "\n";
 }

@@ -49,6 +49,8 @@ struct Readings {
   /// Zero and empty if cold caches were not measured.
   double touch_gb_s = 0;
   std::vector<ColdReading> cold_costs;
+  /// How often everything was timed. It is saved for people, and not read back.
+  int rounds = 0;
 };
 
 [[nodiscard]] std::string format_readings(const Readings& readings);

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <filesystem>
+#include <optional>
+#include <utility>
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/results/files.hpp"
@@ -29,6 +32,8 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace calibration;
+
+constexpr bool can_fit = POLLAB_CAN_FIT != 0;
 
 Table changed_parameters(const Profile& base, const Profile& profile) {
   Table table;
@@ -62,6 +67,27 @@ bool is_measured_with_keys(const BackendEntry& backend) {
   return can_be_measured(backend) && backend.declare_keys != nullptr;
 }
 
+/// Says whether one more round would end in time, if it took as long as the longest so far.
+class RoundTimer {
+ public:
+  explicit RoundTimer(std::optional<std::int64_t> limit_s) : limit_s_(limit_s) {}
+
+  bool has_time_for(int round) {
+    const Clock::time_point now = Clock::now();
+    if (round > 1) longest_ = std::max(longest_, now - round_start_);
+    round_start_ = now;
+    return round == 1 || !limit_s_ || now + longest_ - start_ <= std::chrono::seconds{*limit_s_};
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::optional<std::int64_t> limit_s_;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point round_start_;
+  Clock::duration longest_{};
+};
+
 class CalibrateCommand final : public Command {
   void declare(OptionList& options) override {
     options = {
@@ -79,6 +105,11 @@ class CalibrateCommand final : public Command {
         {"--backend", &backend_, "Measure this machine instead", "NAME", false,
          backend_names(backends_where(can_be_measured))},
         {"--rounds", &rounds_, "With --backend, how often to time everything; 25 by default", "N"},
+        {"--time-limit", &time_limit_s_,
+         "With --backend, make fewer rounds if all would take longer, but at least one", "SECONDS"},
+        {"--quick", &quick_,
+         "With --backend, time only a little of everything, for an emulated device"},
+        {"--no-fit", &no_fit_, "With --backend, only measure, and leave the fit to --readings"},
         {"--set", &overrides_, "With --backend, set a key of that backend's own; repeatable",
          "KEY=VALUE"},
         {"--readings", &readings_, "Fit what --backend measured earlier, here or elsewhere",
@@ -131,13 +162,20 @@ class CalibrateCommand final : public Command {
           "give both --osu-latency and --osu-bw: neither alone tells the processor's time from the "
           "network's");
     }
-    if (backend_.empty() && rounds_) throw InputError("--rounds needs --backend");
+    for (const auto& [option, is_given] :
+         {std::pair{"--rounds", rounds_.has_value()},
+          std::pair{"--time-limit", time_limit_s_.has_value()}, std::pair{"--quick", quick_},
+          std::pair{"--no-fit", no_fit_}}) {
+      if (is_given && backend_.empty()) throw InputError(fmt::format("{} needs --backend", option));
+    }
     if (!overrides_.empty() &&
         (backend_.empty() || !is_measured_with_keys(*backend_named(backend_))))
       throw InputError("--set needs " + backend_options(is_measured_with_keys));
     if (backend_.empty() && readings_.empty() && !probes_.empty())
       throw InputError("--probes needs --backend or --readings");
     if (rounds_ && (*rounds_ < 1 || *rounds_ > 1000)) throw InputError("--rounds: give 1 to 1000");
+    if (time_limit_s_ && (*time_limit_s_ < 1 || *time_limit_s_ > 86400))
+      throw InputError("--time-limit: give 1 to 86400 seconds");
   }
 
   /// An earlier profile may be replaced, but a slip of the hand must not destroy a measurement.
@@ -215,32 +253,47 @@ class CalibrateCommand final : public Command {
       return std::string{};
     });
     const int rounds = static_cast<int>(rounds_.value_or(MeasuringPlan{}.rounds));
+    RoundTimer timer{time_limit_s_};
     const auto [readings, disturbance] = measure_machine(
         {.backend = backend,
          .backend_settings = settings_for(backend),
          .ranks = ranks,
          .rounds = rounds,
-         .on_round = [&](int round) {
-           if (copies.is_lead())
+         .quick = quick_,
+         .may_begin = [&](int round) {
+           const auto decide = [&]() -> std::string {
+             if (!timer.has_time_for(round)) return "stop";
              fmt::print(stderr, "measuring with {} ranks, round {} of {}\n", ranks, round, rounds);
+             return "go";
+           };
+           return copies.lead_does(decide) == "go";
          }});
     if (!copies.is_lead()) return exit_success;
     if (disturbance) show_notes({*disturbance});
+    if (readings.rounds < rounds) {
+      show_notes({fmt::format("--time-limit left room for only {} of the {} rounds",
+                              readings.rounds, rounds)});
+    }
 
     save(path, format_readings(readings));
     fmt::print(stderr, "saved the readings in {}\n", path);
-    if constexpr (POLLAB_CAN_FIT) {
+    if (can_fit && !no_fit_) {
       fit_readings(readings);
     } else {
-      take_readings(readings);
-      profile_.description += ", with its latencies not yet fitted";
-      save(out_, format_profile(profile_));
-      show_notes({fmt::format(
-          "this pollab has no simulator, so {0} holds only what was measured directly. Where there "
-          "is one, run: pollab calibrate --readings {1} --base {2} --out {0}",
-          out_, path, base_)});
+      save_unfitted(readings, path);
     }
     return exit_success;
+  }
+
+  void save_unfitted(const Readings& readings, const std::string& readings_path) {
+    take_readings(readings);
+    profile_.description += ", with its latencies not yet fitted";
+    save(out_, format_profile(profile_));
+    show_notes({fmt::format(
+        "{0}{1} holds only what was measured directly. {2}, run: pollab calibrate --readings {3} "
+        "--base {4} --out {1}",
+        can_fit ? "" : "this pollab has no simulator, so ", out_,
+        can_fit ? "To fit the rest" : "Where there is one", readings_path, base_)});
   }
 
   std::vector<std::string> take_readings(const Readings& readings) {
@@ -291,6 +344,9 @@ class CalibrateCommand final : public Command {
   std::string osu_eager_limit_;
   std::string backend_;
   std::optional<std::int64_t> rounds_;
+  std::optional<std::int64_t> time_limit_s_;
+  bool quick_ = false;
+  bool no_fit_ = false;
   std::vector<std::string> overrides_;
   std::string readings_;
   std::string probes_;

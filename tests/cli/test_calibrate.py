@@ -126,8 +126,9 @@ class MachineTest(CalibrationTest):
     def test_readings_give_the_same_profile_when_fitted_later(self):
         if len(os.sched_getaffinity(0)) < 2:
             self.skipTest("measuring needs two cores")
-        self.pollab("calibrate", "--backend", "shm", "--rounds", 1, "--out", "here.toml")
+        self.pollab("calibrate", "--backend", "shm", "--time-limit", 1, "--out", "here.toml")
         readings = json.loads((self.folder / "here.readings.json").read_text())
+        self.assertLess(readings["rounds"], 25)
         self.assertGreaterEqual(readings["pollers"], 2)
         here = self.parameters("here.toml")
         for name in ("aligned_probe_curve", "copy_bandwidth"):

@@ -100,9 +100,13 @@ class Runs(GuestTest):
         self.assertGreater(self.packets(), 500)
 
     def test_the_acceptance_script_leaves_its_evidence(self):
-        self.command(ROOT / "scripts/hca-acceptance", "--bin", BIN, "--quick", "evidence")
+        self.command(ROOT / "scripts/hca-acceptance", "--bin", BIN, "--quick", "--checks-only",
+                     "evidence")
         summary = (self.folder / "evidence/summary.txt").read_text()
         self.assertRegex(summary, r"ok +every run of the comparison used the device")
+        report = (self.folder / "evidence/public/report.md").read_text()
+        self.assertIn("# pollab on Soft-RoCE, which is not an HCA", report)
+        self.assertNotIn("198.51.100.1", report)
         self.assertIn("rxe0 port 1", (self.folder / "evidence/comparison/rows.jsonl").read_text())
         rows = parse_csv((self.folder / "evidence/comparison/results.csv").read_text())
         self.assertEqual(set(column(rows, "status")), {"ok"})

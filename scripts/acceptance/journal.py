@@ -76,7 +76,7 @@ def read_journal(folder: Path) -> tuple[Visit, dict[str, str]]:
     """Also gives the script's own words on each stage, which are not for publishing."""
     path = folder / "visit.tsv"
     visit, remarks = Visit(), {}
-    lines = path.read_text("utf-8-sig", "replace").splitlines()
+    lines = path.read_text("utf-8-sig", "replace").splitlines() or [""]
     for at, fields in enumerate(csv.reader(lines, "excel-tab", quoting=csv.QUOTE_NONE), 1):
         key, value, *rest = fields + [""] * 6
         try:
@@ -101,6 +101,8 @@ def read_journal(folder: Path) -> tuple[Visit, dict[str, str]]:
                 visit.stages.pop(name, None)
                 visit.stages[name] = read_stage(folder, name, rest)
                 remarks[name] = rest[3]
+            elif key not in ("", "version"):
+                raise ValueError("the script writes no such line")
         except ValueError as error:
             raise UnreadableVisit(f"{path}:{at}: {key}: {error}; copy the folder anew") from error
     return visit, remarks

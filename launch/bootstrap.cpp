@@ -92,8 +92,8 @@ std::vector<std::string> Bootstrap::allgather(std::string mine) {
   return monitor_->exchange({.kind = ControlMessage::Kind::gather, .parts = {std::move(mine)}});
 }
 
-void Bootstrap::note(std::string clause) {
-  monitor_->send({.kind = ControlMessage::Kind::note, .parts = {std::move(clause)}});
+void Bootstrap::note(std::string sentence) {
+  monitor_->send({.kind = ControlMessage::Kind::note, .parts = {std::move(sentence)}});
 }
 
 void Bootstrap::watch(Endpoint& endpoint) {

@@ -86,7 +86,7 @@ class Bootstrap {
   }
 
   /// Adds to JobResult::notes, unless another rank has said the same.
-  void note(std::string clause);
+  void note(std::string sentence);
   /// Names the endpoint that a hang report asks. It must live until `finish` returns.
   void watch(Endpoint& endpoint);
   /// Sends this rank's part of the hang report, once.

@@ -17,10 +17,10 @@ constexpr const char* networks_forbid_sharing =
     "containers on the host's network, or use --backend verbs";
 constexpr const char* networks_divide_nodes =
     "ranks with network namespaces of their own could not share memory, and counted as nodes of "
-    "their own; start their containers on the host's network";
+    "their own; start their containers on the host's network.";
 constexpr const char* threads_share_cores =
     "ranks or progress threads ran on hardware threads of one core, and so shared its caches and "
-    "time; use fewer ranks on a node, or srun --threads-per-core=1";
+    "time; use fewer ranks on a node, or srun --threads-per-core=1.";
 
 class Coordinator {
  public:
@@ -139,9 +139,9 @@ class Coordinator {
     seated_ = true;
   }
 
-  void note(const std::string& clause) {
+  void note(const std::string& sentence) {
     std::vector<std::string>& notes = ending_.result.job.notes;
-    if (std::ranges::count(notes, clause) == 0) notes.push_back(clause);
+    if (std::ranges::count(notes, sentence) == 0) notes.push_back(sentence);
   }
 
   void hear_failure(std::size_t rank, const std::string& cause, int exit_status) {

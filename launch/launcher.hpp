@@ -1,6 +1,6 @@
 // Running under `srun` or `mpirun`, which start one copy of this program for each place in the
 // allocation. Every copy reads the same input and runs the same jobs in the same order, one at a
-// time. Each gets every result, and the lead alone prints and saves.
+// time. Each learns how every job ended, and the lead alone prints and saves.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@
 namespace pollab::launch {
 
 struct Allocation {
-  std::string launcher;  ///< "PMIx", "PMI-2" or "directory"; empty for a local launch.
+  std::string launcher;  ///< "PMIx", "PMI", "PMI-2", "srun" or "directory"; empty if local.
   Rank process = 0;
   Rank processes = 1;
 
@@ -30,7 +30,7 @@ std::string from_lead(const std::string& text);
 [[nodiscard]] bool allocation_broken();
 
 struct LauncherCheck {
-  std::string found;    ///< One line: the launcher of this process, and the libraries that load.
+  std::string found;    ///< One line: the launcher of this process, and whether PMIx loads.
   std::string problem;  ///< With its remedy, or empty.
 };
 

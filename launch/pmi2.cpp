@@ -1,4 +1,4 @@
-// Slurm's PMI-2, whose functions take only numbers and strings.
+// A PMI-2 library that the user has named. Its functions take only numbers and strings.
 #include <array>
 
 #include "pollab/engine/errors.hpp"
@@ -35,7 +35,7 @@ class Pmi2 final : public ProcessManager {
     const int status = pmi2_library.function<int(Arguments...)>(name)(arguments...);
     if (status == 0) return;
     throw InputError{std::string{name} + " failed with status " + std::to_string(status) +
-                     "; launch with srun --mpi=pmi2, srun --mpi=pmix or Open MPI's mpirun"};
+                     "; unset POLLAB_PMI2_LIBRARY, since no launcher needs it"};
   }
 };
 

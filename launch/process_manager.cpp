@@ -2,8 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <cstdlib>
-
 #include "pollab/engine/errors.hpp"
 #include "pollab/launch/system.hpp"
 
@@ -17,24 +15,40 @@ struct Launcher {
   std::string problem;
 };
 
-Launcher detect_launcher() {
-  const auto is_set = [](const char* name) { return !environment_value(name).empty(); };
-  const auto count_in = [](const char* name) { return std::atoi(environment_value(name).c_str()); };
+bool is_set(const char* name) {
+  return !environment_value(name).empty();
+}
 
-  if (is_set("POLLAB_JOIN_DIR")) return {"directory", nullptr, join_directory};
-  // A launcher's only process starts its ranks locally, and so needs no library.
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (count_in(name) == 1) return {};
-    if (is_set(name)) break;
-  }
-  if (is_set("PMIX_RANK")) return {"PMIx", &pmix_library, join_pmix};
-  if (is_set("PMI_FD")) return {"PMI-2", &pmi2_library, join_pmi2};
-  if (count_in("SLURM_STEP_NUM_TASKS") > 1) {
-    return {.name = "srun without PMI",
-            .problem = "srun started " + environment_value("SLURM_STEP_NUM_TASKS") +
-                       " processes with no way to find each other; add --mpi=pmix or --mpi=pmi2"};
-  }
-  return {};
+Launcher detect_slurm_step() {
+  const int tasks = environment_number("SLURM_STEP_NUM_TASKS");
+  if (tasks <= 1) return {};
+  const int task = environment_number("SLURM_PROCID");
+  // Under --pty the user types into one task's shell, and the others will never start pollab.
+  if (task >= 0 && task < tasks && is_set("SLURM_JOB_ID") && !is_set("SLURM_PTY_PORT"))
+    return {"srun", nullptr, join_slurm_step};
+  return {.name = "srun without PMI",
+          .problem = "this is one of " + std::to_string(tasks) +
+                     " tasks of an srun, and cannot find the others; start pollab by an srun of its "
+                     "own without --pty, or add --mpi=pmix or --mpi=pmi2"};
+}
+
+// An mpirun starts its daemons by srun, and its processes inherit that step's variables, so the
+// innermost launcher comes first. Its only process starts its ranks locally.
+Launcher detect_launcher() {
+  const Launcher pmix{"PMIx", &pmix_library, join_pmix};
+  const Launcher pmi{"PMI", nullptr, join_pmi};
+  if (is_set("POLLAB_JOIN_DIR") &&
+      (is_set("POLLAB_PROCESS") || is_set("POLLAB_PROCESSES") || !is_set("SLURM_STEP_NUM_TASKS")))
+    return {"directory", nullptr, join_directory};
+
+  if (environment_number("OMPI_COMM_WORLD_SIZE") == 1) return {};
+  if (is_set("OMPI_COMM_WORLD_SIZE") && is_set("PMIX_RANK")) return pmix;
+  if (is_set("PMI_PORT")) return pmi;
+  if (environment_number("PMI_SIZE") == 1) return {};
+  if (is_set("PMI_FD"))
+    return is_set(pmi2_library.variable) ? Launcher{"PMI-2", &pmi2_library, join_pmi2} : pmi;
+  if (is_set("PMIX_RANK") && environment_number("SLURM_STEP_NUM_TASKS") != 1) return pmix;
+  return detect_slurm_step();
 }
 
 }  // namespace
@@ -69,11 +83,8 @@ std::unique_ptr<ProcessManager> join_launcher() {
 LauncherCheck check_launcher() {
   const Launcher launcher = detect_launcher();
   LauncherCheck check{launcher.name, launcher.problem};
-  for (const ClientLibrary* library : {&pmix_library, &pmi2_library}) {
-    const bool loads = library->load() != nullptr;
-    check.found += std::string{"; "} + library->file + (loads ? " loads" : " does not load");
-    if (!loads && library == launcher.library) check.problem = library->remedy();
-  }
+  check.found += std::string{"; "} + pmix_library.file + (pmix_library.load() != nullptr ? " loads" : " does not load");
+  if (launcher.library != nullptr && launcher.library->load() == nullptr) check.problem = launcher.library->remedy();
   return check;
 }
 

@@ -12,18 +12,21 @@ namespace pollab::launch {
 /// How long launched processes wait for each other to start.
 inline constexpr std::chrono::seconds joining_time{120};
 
+/// Slurm reads 1,024 bytes of a PMI request, which also names the job.
+inline constexpr std::size_t longest_broadcast = 700;
+
 class ProcessManager {
  public:
   /// Leaves the launcher's job. The process goes on running.
   virtual ~ProcessManager() = default;
-  /// The lead's `text`, of at most 1,000 letters, digits and ".,:-/", in every process. Call it
+  /// The lead's `text`, of at most `longest_broadcast` letters, digits and ".,:-/", in every process. Call it
   /// once.
   virtual std::string broadcast(const std::string& text) = 0;
 
   Allocation allocation;
 };
 
-/// A launcher's client library, loaded when it is needed: no build links to one.
+/// A library that is loaded when it is needed: no build links to one.
 struct ClientLibrary {
   const char* file;
   const char* variable;  ///< Names another file.
@@ -45,7 +48,11 @@ inline constexpr ClientLibrary pmi2_library{"libpmi2.so.0", "POLLAB_PMI2_LIBRARY
 
 /// These throw InputError.
 [[nodiscard]] std::unique_ptr<ProcessManager> join_pmix();
+[[nodiscard]] std::unique_ptr<ProcessManager> join_pmi();
+/// Through the library that POLLAB_PMI2_LIBRARY names.
 [[nodiscard]] std::unique_ptr<ProcessManager> join_pmi2();
+/// For the tasks of an srun without PMI, which share a file system.
+[[nodiscard]] std::unique_ptr<ProcessManager> join_slurm_step();
 /// For processes started by hand, which share the directory POLLAB_JOIN_DIR.
 [[nodiscard]] std::unique_ptr<ProcessManager> join_directory();
 

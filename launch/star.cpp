@@ -3,12 +3,14 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <random>
 #include <sstream>
+#include <utility>
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/launch/placement.hpp"
@@ -37,7 +39,9 @@ struct Invitation {
   }
   [[nodiscard]] std::string text() const {
     std::string text = machine + "," + password + "," + std::to_string(port);
-    for (const std::string& address : addresses) text += "," + address;
+    for (const std::string& address : addresses) {
+      if (text.size() + address.size() < longest_broadcast) text += "," + address;
+    }
     return text;
   }
 };
@@ -60,19 +64,30 @@ std::string address_to_listen_on(Rank processes) {
   return environment_value("SLURM_STEP_NUM_NODES") == "1" ? loopback_address : every_address;
 }
 
-bool hears_password(const Descriptor& connection, const std::string& password) {
-  std::string heard(password.size(), '\0');
-  recv(connection.number(), heard.data(), heard.size(), MSG_WAITALL);
-  return heard == password;
+/// Takes a process's greeting, and says whether it gave one.
+bool seat_caller(Star& star, std::vector<std::string>& machines, Descriptor connection) {
+  keep_alive(connection);
+  Remote remote{Socket{std::move(connection)}};
+  const ControlMessage greeting = remote.receive();
+  if (greeting.kind == ControlMessage::Kind::lost) return false;
+  const auto process = static_cast<std::size_t>(greeting.number);
+  if (process >= machines.size() || !machines[process].empty()) {
+    throw InputError{"process number " + std::to_string(process) +
+                     " is repeated or too high; give each its own POLLAB_PROCESS"};
+  }
+  machines[process] = greeting.parts.at(0);
+  star.remotes[process] = std::move(remote);
+  return true;
 }
 
 /// Returns the name of each process's machine.
 std::vector<std::string> gather_processes(Star& star, ProcessManager& manager) {
   const auto processes = static_cast<std::size_t>(star.allocation.processes);
   const std::string address = address_to_listen_on(star.allocation.processes);
-  const Descriptor listener = listen_on(address);
+  Descriptor listener = listen_on(address);
   const Invitation invitation{machine_name(), new_password(), port_of(listener),
                               address == every_address ? own_addresses() : std::vector{address}};
+  Lobby lobby{std::move(listener), invitation.password};
   manager.broadcast(invitation.text());
 
   star.remotes.resize(processes);
@@ -85,20 +100,9 @@ std::vector<std::string> gather_processes(Star& star, ProcessManager& manager) {
       throw InputError{"launched process " + std::to_string(missing) +
                        " did not connect to the first; see its messages, and check the firewall"};
     }
-    Descriptor connection = accept_from(listener, handshake_time);
-    if (!connection.is_open() || !hears_password(connection, invitation.password)) continue;
-    keep_alive(connection);
-    Remote remote{Socket{std::move(connection)}};
-    const ControlMessage greeting = remote.receive();
-    const auto process = static_cast<std::size_t>(greeting.number);
-    if (greeting.kind == ControlMessage::Kind::lost) continue;
-    if (process >= processes || !machines[process].empty()) {
-      throw InputError{"process number " + std::to_string(process) +
-                       " is repeated or too high; give each its own POLLAB_PROCESS"};
+    for (Descriptor& connection : lobby.admit()) {
+      if (seat_caller(star, machines, std::move(connection))) ++joined;
     }
-    machines[process] = greeting.parts.at(0);
-    star.remotes[process] = std::move(remote);
-    ++joined;
   }
 
   std::map<std::string, std::int32_t> numbers;
@@ -119,22 +123,32 @@ std::vector<std::string> addresses_to_try(const Invitation& invitation) {
   return addresses;
 }
 
-void call_lead(Star& star, ProcessManager& manager) {
-  const Invitation invitation = Invitation::from(manager.broadcast({}));
-  std::string tried;
-  for (const std::string& address : addresses_to_try(invitation)) {
-    tried += " " + address;
-    Descriptor connection = connect_to(address, invitation.port, handshake_time);
-    if (!connection.is_open()) continue;
-    send(connection.number(), invitation.password.data(), invitation.password.size(), MSG_NOSIGNAL);
-    keep_alive(connection);
-    star.remotes.emplace_back(Socket{std::move(connection)})
-        .send({.number = star.allocation.process, .parts = {machine_name()}});
-    return;
+/// Thousands may call at once, and the kernel ignores those that its queue has no room for.
+Descriptor reach_lead(const Invitation& invitation) {
+  constexpr int rounds = 6;
+  const std::vector<std::string> addresses = addresses_to_try(invitation);
+  bool unanswered = true;
+  for (int round = 0; round < rounds && std::exchange(unanswered, false); ++round) {
+    for (const std::string& address : addresses) {
+      Descriptor connection = connect_to(address, invitation.port, handshake_time);
+      if (connection.is_open()) return connection;
+      unanswered |= errno == EINPROGRESS;
+    }
   }
+  std::string tried;
+  for (const std::string& address : addresses) tried += " " + address;
   throw InputError{"cannot reach the first launched process on TCP port " +
                    std::to_string(invitation.port) + " (tried:" + tried +
                    "); set POLLAB_LEAD_ADDRESS to an address of its node that all nodes reach"};
+}
+
+void call_lead(Star& star, ProcessManager& manager) {
+  const Invitation invitation = Invitation::from(manager.broadcast({}));
+  Descriptor connection = reach_lead(invitation);
+  send(connection.number(), invitation.password.data(), invitation.password.size(), MSG_NOSIGNAL);
+  keep_alive(connection);
+  star.remotes.emplace_back(Socket{std::move(connection)})
+      .send({.number = star.allocation.process, .parts = {machine_name()}});
 }
 
 /// The first process of each machine describes it.

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
 #include <cstdlib>
 #include <fstream>
 #include <system_error>
@@ -39,6 +40,13 @@ std::string with_errno(const std::string& what) {
 std::string environment_value(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
+}
+
+int environment_number(const char* name) {
+  const std::string text = environment_value(name);
+  int number = -1;
+  const char* end = text.data() + text.size();
+  return std::from_chars(text.data(), end, number).ptr == end ? number : -1;
 }
 
 std::string machine_name() {

@@ -36,6 +36,8 @@ class Descriptor {
 [[nodiscard]] std::string with_errno(const std::string& what);
 /// Empty if the variable is not set.
 [[nodiscard]] std::string environment_value(const char* name);
+/// Negative unless the variable is a whole number.
+[[nodiscard]] int environment_number(const char* name);
 /// Equal for processes that can share memory.
 [[nodiscard]] std::string machine_name();
 /// A coordinator holds a socket for each rank, which the usual soft limit would not allow.

@@ -1,13 +1,17 @@
 #include "pollab/launch/tcp.hpp"
 
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <ifaddrs.h>
 #include <net/if.h>
+#include <netdb.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <cerrno>
+#include <utility>
 
 #include "pollab/engine/errors.hpp"
 
@@ -22,6 +26,12 @@ void set_option(const Descriptor& socket, int level, int name, const T& value) {
 void set_patience(const Descriptor& socket, std::chrono::seconds patience) {
   for (const int name : {SO_RCVTIMEO, SO_SNDTIMEO})
     set_option(socket, SOL_SOCKET, name, timeval{.tv_sec = patience.count()});
+}
+
+std::string text_of(const sockaddr* place) {
+  std::array<char, INET_ADDRSTRLEN> text{};
+  inet_ntop(AF_INET, &reinterpret_cast<const sockaddr_in*>(place)->sin_addr, text.data(), text.size());
+  return text.data();
 }
 
 /// Calls `bind` or `connect` on a new socket, which is not open if that fails.
@@ -47,13 +57,19 @@ std::vector<std::string> own_addresses() {
     if (each->ifa_addr == nullptr || each->ifa_addr->sa_family != AF_INET ||
         (each->ifa_flags & (IFF_UP | IFF_LOOPBACK)) != IFF_UP)
       continue;
-    std::array<char, INET_ADDRSTRLEN> text{};
-    inet_ntop(AF_INET, &reinterpret_cast<const sockaddr_in*>(each->ifa_addr)->sin_addr, text.data(),
-              text.size());
-    addresses.emplace_back(text.data());
+    addresses.push_back(text_of(each->ifa_addr));
   }
   freeifaddrs(interfaces);
   return addresses;
+}
+
+std::string address_of_host(const std::string& name) {
+  const addrinfo wanted{.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (getaddrinfo(name.c_str(), nullptr, &wanted, &found) != 0) return "";
+  std::string address = text_of(found->ai_addr);
+  freeaddrinfo(found);
+  return address;
 }
 
 Descriptor listen_on(const std::string& address) {
@@ -72,11 +88,33 @@ int port_of(const Descriptor& listener) {
   return ntohs(place.sin_port);
 }
 
-Descriptor accept_from(const Descriptor& listener, std::chrono::seconds patience) {
-  if (!listener.await_input(patience)) return {};
-  Descriptor connection{accept4(listener.number(), nullptr, nullptr, SOCK_CLOEXEC)};
-  set_patience(connection, patience);
-  return connection;
+Lobby::Lobby(Descriptor listener, std::string password)
+    : listener_(std::move(listener)), password_(std::move(password)) {
+  fcntl(listener_.number(), F_SETFL, O_NONBLOCK);
+}
+
+std::vector<Descriptor> Lobby::admit() {
+  std::vector<pollfd> watched;
+  for (const Descriptor& each : waiting_) watched.push_back({each.number(), POLLIN});
+  watched.push_back({listener_.number(), POLLIN});
+  ::poll(watched.data(), watched.size(), 1000);
+
+  std::vector<Descriptor> admitted;
+  for (std::size_t index = 0; index < waiting_.size(); ++index) {
+    if (watched[index].revents == 0) continue;
+    Descriptor connection = std::move(waiting_[index]);
+    std::string heard(password_.size(), '\0');
+    recv(connection.number(), heard.data(), heard.size(), MSG_DONTWAIT);
+    set_option(connection, SOL_SOCKET, SO_RCVLOWAT, 1);
+    if (heard == password_) admitted.push_back(std::move(connection));
+  }
+  std::erase_if(waiting_, [](const Descriptor& each) { return !each.is_open(); });
+
+  for (int caller = 0; (caller = accept4(listener_.number(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
+    // It counts as readable once a whole password is there.
+    set_option(waiting_.emplace_back(caller), SOL_SOCKET, SO_RCVLOWAT, static_cast<int>(password_.size()));
+  }
+  return admitted;
 }
 
 Descriptor connect_to(const std::string& address, int port, std::chrono::seconds patience) {

@@ -15,12 +15,28 @@ inline constexpr const char* every_address = "0.0.0.0";
 /// Those of the interfaces that are up, other than loopback.
 [[nodiscard]] std::vector<std::string> own_addresses();
 
+/// Empty if the name has no IPv4 address.
+[[nodiscard]] std::string address_of_host(const std::string& name);
+
 /// On a port that the kernel picks. Throws InputError.
 [[nodiscard]] Descriptor listen_on(const std::string& address);
 [[nodiscard]] int port_of(const Descriptor& listener);
 
-/// Neither is open after a failure. Each read or write on them waits `patience` at most.
-[[nodiscard]] Descriptor accept_from(const Descriptor& listener, std::chrono::seconds patience);
+/// Lets in the connections that begin with a password. One that stays silent holds up no other.
+class Lobby {
+ public:
+  Lobby(Descriptor listener, std::string password);
+
+  /// Waits a second at most.
+  [[nodiscard]] std::vector<Descriptor> admit();
+
+ private:
+  Descriptor listener_;
+  std::string password_;
+  std::vector<Descriptor> waiting_;
+};
+
+/// It is not open after a failure. Each read or write on it waits `patience` at most.
 [[nodiscard]] Descriptor connect_to(const std::string& address, int port,
                                     std::chrono::seconds patience);
 

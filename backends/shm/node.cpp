@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <random>
 
 #include "pollab/engine/errors.hpp"
@@ -27,6 +28,17 @@ struct Area {
   std::size_t inbox;
   std::size_t rings;
   std::size_t bytes;
+};
+
+/// What a rank tells its neighbours about its process. These lie together after the areas, since to
+/// read a word of every area would take each rank a page table for every neighbour.
+struct Introduction {
+  pid_t pid;
+  launch::LocalSocket::Name door;
+  /// A random number, and where its process keeps another copy.
+  std::uint64_t mark;
+  const std::uint64_t* address_of_mark;
+  bool can_copy_from_next;
 };
 
 /// Touching a shared page that the machine cannot supply would get some process killed.
@@ -75,7 +87,7 @@ Node::Node(launch::Bootstrap& bootstrap, const EngineConfig& config, launch::Eve
   const std::vector<Rank> ranks = bootstrap.placement().neighbours(bootstrap.rank());
   const Area area{config, ranks.size(), by_rank_.size()};
   check_memory(config, area, ranks.size());
-  const std::size_t bytes = ranks.size() * area.bytes;
+  const std::size_t bytes = ranks.size() * (area.bytes + sizeof(Introduction));
   memory_ = Mapping{bytes, share_memory_file(bootstrap, ranks, bytes)};
 
   neighbours_.reserve(ranks.size());
@@ -91,13 +103,14 @@ Node::Node(launch::Bootstrap& bootstrap, const EngineConfig& config, launch::Eve
     by_rank_[static_cast<std::size_t>(rank)] = &neighbours_.back();
   }
   self_ = &(*this)[bootstrap.rank()];
-  meet_neighbours(bootstrap, events);
+  meet_neighbours(bootstrap, events, memory_.start() + ranks.size() * area.bytes);
 }
 
-void Node::meet_neighbours(launch::Bootstrap& bootstrap, launch::Events& events) {
+void Node::meet_neighbours(launch::Bootstrap& bootstrap, launch::Events& events, std::byte* table) {
+  auto* introductions = reinterpret_cast<Introduction*>(table);
   // Where a rank is alone, nobody else could have the mark.
   std::uint64_t mark = 0;
-  Introduction& own = self_->signals->introduction;
+  Introduction& own = introductions[index_of(*self_)];
   if (size() > 1) {
     std::random_device random;
     mark = std::uniform_int_distribution<std::uint64_t>{}(random);
@@ -111,19 +124,21 @@ void Node::meet_neighbours(launch::Bootstrap& bootstrap, launch::Events& events)
   bootstrap.barrier();
 
   const bool wanted = launch::environment_value("POLLAB_SINGLE_COPY") != "0";
-  const Neighbour& next = neighbours_[(index_of(*self_) + 1) % size()];
-  own.can_copy_from_next = wanted && can_read_from(next.signals->introduction);
+  const Introduction& next = introductions[(index_of(*self_) + 1) % size()];
+  own.can_copy_from_next = wanted && can_read_from(next);
   if (wanted && !own.can_copy_from_next && size() > 1) {
     bootstrap.note(
         "the ranks of a node may not read each other's memory, as between containers, so their "
-        "large messages were copied twice; start a node's ranks in one PID and user namespace");
+        "large messages were copied twice; start a node's ranks in one PID and user namespace.");
   }
   bootstrap.barrier();
 
   single_copy_ = true;
   for (Neighbour& neighbour : neighbours_) {
-    neighbour.pid = neighbour.signals->introduction.pid;
-    single_copy_ = single_copy_ && neighbour.signals->introduction.can_copy_from_next;
+    const Introduction& introduction = introductions[index_of(neighbour)];
+    neighbour.pid = introduction.pid;
+    neighbour.door = introduction.door;
+    single_copy_ = single_copy_ && introduction.can_copy_from_next;
   }
 }
 

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include <atomic>
-#include <cstdint>
+#include <cstddef>
 #include <vector>
 
 #include "pollab/backends/shm/copy.hpp"
@@ -15,23 +15,12 @@
 
 namespace pollab::shm {
 
-/// What a rank tells its neighbours about its process, as they join.
-struct Introduction {
-  pid_t pid;
-  launch::LocalSocket::Name door;
-  /// A random number, and where its process keeps another copy.
-  std::uint64_t mark;
-  const std::uint64_t* address_of_mark;
-  bool can_copy_from_next;
-};
-
 /// The start of a rank's area: how to wake it, and how to help it.
 struct Signals {
   alignas(2 * line_bytes) launch::WakeWords wake;
   /// Some entry of its `Neighbour::wants_room` is set.
   alignas(2 * line_bytes) std::atomic<bool> room_wanted;
   SharedCopy copy;
-  Introduction introduction;
 };
 
 /// A rank of this node, as this process sees it. Hot members come first.
@@ -46,6 +35,7 @@ struct Neighbour {
   std::byte* rings = nullptr;
   Rank rank = 0;
   pid_t pid = 0;
+  launch::LocalSocket::Name door{};
   launch::Knocker knocker;
 };
 
@@ -72,7 +62,7 @@ class Node {
   [[nodiscard]] bool single_copy() const { return single_copy_; }
 
  private:
-  void meet_neighbours(launch::Bootstrap& bootstrap, launch::Events& events);
+  void meet_neighbours(launch::Bootstrap& bootstrap, launch::Events& events, std::byte* table);
 
   Mapping memory_;
   std::vector<Neighbour> neighbours_;

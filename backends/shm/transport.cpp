@@ -116,7 +116,7 @@ void Transport::offer_room() {
 
 void Transport::wake(Neighbour& peer, bool solicited) {
   if (peer.signals->wake.raise(crowded_, solicited))
-    peer.knocker.knock(peer.signals->introduction.door);
+    peer.knocker.knock(peer.door);
 }
 
 Footprint Transport::memory_held(bool with_inbox) const {

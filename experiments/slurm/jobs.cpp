@@ -97,11 +97,14 @@ BatchJob array_job(const Submission& submission, const Plan& plan) {
   const Capabilities& backend = plan.backend()->capabilities;
   // A neighbour's job would be measured along with ours.
   if (!backend.shares_machine) directives.emplace_back("--exclusive");
+  // Slurm's CPUs are hardware threads, and a real rank needs a whole core.
+  if (backend.needs != MachineNeeds::one_core) directives.emplace_back("--threads-per-core=1");
 
+  // Any --mpi will do, so the site's own stands. No --propagate: a rank raises its own soft limit on
+  // locked memory.
   const char* launcher = backend.needs != MachineNeeds::many_nodes
                              ? ""
-                             : R"(srun --mpi="${SLURM_MPI_TYPE:-pmix}" )"
-                               R"(--cpus-per-task="$SLURM_CPUS_PER_TASK" )";
+                             : R"(srun --cpus-per-task="$SLURM_CPUS_PER_TASK" )";
   // With --resume, a task that Slurm requeues keeps the rows that it had.
   const std::string command = fmt::format(
       R"({}{} --shard "$SLURM_ARRAY_TASK_ID/{}" --out {}/"$SLURM_ARRAY_TASK_ID" --resume)",

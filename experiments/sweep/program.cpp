@@ -25,7 +25,9 @@ mpi::ProgramResult run_ranks(const Point& point, Backend backend, const mpi::Pro
     if (ranks_share_process(backend))
       return mpi::run_simulated(point, program, point.program.shared_globals);
   }
-  return mpi::run_processes(*backend, point, point.program.plugins, program);
+  JobSetup setup = point;
+  setup.job.reports_to_lead_only = true;
+  return mpi::run_processes(*backend, setup, point.program.plugins, program);
 }
 
 }  // namespace
@@ -82,8 +84,7 @@ ProgramOutcome run_program(const Point& point, Backend backend, ProgramOutput ou
     result.job.status = JobStatus::error;
     result.job.diagnosis = "the program ended without calling MPI_Init";
   }
-  const bool ok = result.job.status == JobStatus::ok;
-  return {outcome_of(point, backend, result.job, ok ? measure_program(result.job) : Measurement{}),
+  return {shared_outcome_of(point, backend, result.job, [&] { return measure_program(result.job); }),
           result.exit_status};
 }
 

@@ -7,6 +7,7 @@
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/results/pinned.hpp"
+#include "pollab/experiments/results/row_json.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
 #include "pollab/experiments/sweep/program.hpp"
 #include "pollab/experiments/sweep/replay.hpp"
@@ -96,12 +97,27 @@ RunOutcome run_point(const Point& point, Backend backend) {
   if (point.runs_program()) return run_program(point, backend, ProgramOutput::to_stderr).outcome;
   JobSetup setup = point;
   setup.loops_only_wait = true;
+  setup.job.reports_to_lead_only = true;
   // In a workload that does not compute, the untimed pauses must not cool the caches either.
   setup.job.working_set_bytes = working_set_of_workload(point);
   const JobResult job = run_on_backend(setup, backend, make_rank_main(point.workload, setup.job));
-  const bool ok = job.status == JobStatus::ok;
-  return outcome_of(point, backend, job,
-                    ok ? summarize(point.workload, point.job, job) : Measurement{});
+  return shared_outcome_of(point, backend, job, [&] { return summarize(point.workload, point.job, job); });
+}
+
+RunOutcome shared_outcome_of(const Point& point, Backend backend, const JobResult& job,
+                             const std::function<Measurement()>& measure) {
+  if (job.status != JobStatus::ok) return outcome_of(point, backend, job, {});
+  const Copies copies{backend};
+  if (copies.count() == 1) return outcome_of(point, backend, job, measure());
+  RunOutcome own;
+  const std::string shared = copies.lead_does([&] {
+    own = outcome_of(point, backend, job, measure());
+    // The map grows with the job, and only the lead shows or saves it.
+    RunOutcome brief = own;
+    brief.measurement.traffic = {};
+    return outcome_to_json(brief);
+  });
+  return copies.is_lead() ? own : outcome_from_json(std::string_view{shared});
 }
 
 RunOutcome outcome_of(const Point& point, Backend backend, const JobResult& job,
@@ -110,7 +126,7 @@ RunOutcome outcome_of(const Point& point, Backend backend, const JobResult& job,
                      .diagnosis = job.diagnosis,
                      .ranks_per_node = job.ranks_per_node,
                      .crowded = job.crowded,
-                     .device = job.device};
+                     .device = job.device, .notes = job.notes};
   if (backend->notes_on_platform_file != nullptr && point.platform.topology_is_file()) {
     outcome.platform_notes = backend->notes_on_platform_file(point.platform);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "pollab/experiments/results/results.hpp"
 
@@ -23,5 +24,9 @@ void check_point(const Point& point, Backend backend);
 /// `measurement` counts only if the job's status is ok.
 [[nodiscard]] RunOutcome outcome_of(const Point& point, Backend backend, const JobResult& job,
                                     Measurement measurement);
+
+/// The same in every launched copy, of a job whose reports only the lead has. It alone measures.
+[[nodiscard]] RunOutcome shared_outcome_of(const Point& point, Backend backend, const JobResult& job,
+                                           const std::function<Measurement()>& measure);
 
 }  // namespace pollab

@@ -25,7 +25,8 @@ class DryRun(CliTest):
     def test_a_verbs_job_holds_its_largest_point(self):
         printed = self.script("--backend", "verbs", *settings(
             platform__ranks_per_node=5, engine__progress_thread="polling"))
-        for directive in "--nodes=7", "--ntasks-per-node=5", "--cpus-per-task=2":
+        for directive in ("--nodes=7", "--ntasks-per-node=5", "--cpus-per-task=2",
+                          "--threads-per-core=1"):
             self.assertIn(f"#SBATCH {directive}\n", printed)
         self.assertIn("exec srun ", printed)
 

@@ -66,9 +66,9 @@ class Launching(unittest.TestCase):
     def test_a_sweep_runs_in_one_pmix_allocation(self):
         self.assert_sweep(start([*OPEN_MPI, "-n", "3", FIXTURE, "sweep", "3", "4", "2"]), "PMIx")
 
-    def test_a_sweep_runs_in_one_pmi2_allocation(self):
+    def test_a_sweep_runs_in_one_pmi_allocation(self):
         launcher = ["mpiexec.mpich", "-hosts", "127.0.0.1", "-n", "3"]
-        self.assert_sweep(start([*launcher, FIXTURE, "sweep", "3", "4", "2"]), "PMI-2")
+        self.assert_sweep(start([*launcher, FIXTURE, "sweep", "3", "4", "2"]), "PMI")
 
     def test_a_sweep_runs_in_processes_started_by_hand(self):
         *others, last = self.start_by_hand(3, "sweep", "3", "4", "2")
@@ -109,6 +109,11 @@ class Launching(unittest.TestCase):
         for variables, remedy in (
                 ({"SLURM_STEP_NUM_TASKS": "4"}, "--mpi=pmix"),
                 ({"PMIX_RANK": "0", "POLLAB_PMIX_LIBRARY": "/nowhere.so"}, "POLLAB_PMIX_LIBRARY"),
+                ({"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0", "SLURM_JOB_ID": "1",
+                  "SLURM_PTY_PORT": "1"}, "without --pty"),
+                ({"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0", "SLURM_JOB_ID": "1",
+                  "SLURM_STEP_NUM_NODES": "1", "POLLAB_JOIN_DIR": "/nowhere"}, "all tasks see"),
+                ({"PMI_FD": "99", "PMI_RANK": "0", "PMI_SIZE": "2"}, "leave descriptor PMI_FD open"),
                 ({"POLLAB_JOIN_DIR": "."}, "POLLAB_PROCESSES")):
             status, _, errors = finish(start([FIXTURE, "sweep", "2"], **variables))
             self.assertEqual(status, 2)

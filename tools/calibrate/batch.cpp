@@ -1,9 +1,13 @@
 #include "pollab/tools/calibrate/batch.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <set>
 #include <sstream>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/experiments/sweep/copies.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
 #include "pollab/tools/calibrate/field_programs.hpp"
 
@@ -48,6 +52,10 @@ JobResult run_or_throw(const Point& point, Backend backend, const RankMain& prog
   JobResult result = run_on_backend(point, backend, program);
   if (result.status != JobStatus::ok)
     throw RunError("a calibration run failed: " + result.diagnosis);
+  static std::set<std::string> noted;
+  for (const std::string& note : result.notes) {
+    if (Copies{backend}.is_lead() && noted.insert(note).second) fmt::print(stderr, "note: {}\n", note);
+  }
   return result;
 }
 

@@ -7,6 +7,7 @@
 #include "pollab/experiments/scenario/overrides.hpp"
 #include "pollab/experiments/scenario/point.hpp"
 #include "pollab/launch/launcher.hpp"
+#include "pollab/launch/topology.hpp"
 #include "pollab/tools/cli/command.hpp"
 #include "pollab/tools/cli/table_format.hpp"
 
@@ -53,6 +54,7 @@ class DoctorCommand final : public Command {
       verdicts += fmt::format("--backend {} {} run here.\n", backend->name,
                               allow_run(found) ? "can" : "cannot");
     }
+    findings.push_back({.topic = "Processors", .lines = {launch::Topology::describe_this_machine()}});
     const launch::LauncherCheck launcher = launch::check_launcher();
     findings.push_back(
         {.topic = "Launcher", .lines = {launcher.found}, .problem = launcher.problem});

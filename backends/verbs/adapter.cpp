@@ -1,9 +1,21 @@
 #include "pollab/backends/verbs/adapter.hpp"
 
+#include <algorithm>
+
 #include "pollab/backends/verbs/async_events.hpp"
 #include "pollab/backends/verbs/channel.hpp"
 
 namespace pollab::verbs {
+namespace {
+
+/// Differs between the ranks of a node, and between nodes that are really one machine.
+std::size_t turn_of(const launch::Bootstrap& bootstrap, const launch::Host& host) {
+  const std::vector<Rank> neighbours = bootstrap.placement().neighbours(host.rank());
+  const auto place = std::ranges::find(neighbours, host.rank()) - neighbours.begin();
+  return host.node_of(host.rank()) * neighbours.size() + place;
+}
+
+}  // namespace
 
 Adapter::Adapter(const FabricSetup& setup, launch::Host& host, shm::Transport& node)
     : host_(host),
@@ -11,20 +23,24 @@ Adapter::Adapter(const FabricSetup& setup, launch::Host& host, shm::Transport& n
       engine_(setup.engine),
       config_(setup.config),
       registers_memory_(!node.has_neighbours() || node.single_copy()),
-      device_(config_),
+      peers_(host.size() - setup.bootstrap.placement().neighbours(host.rank()).size()),
+      device_(config_, turn_of(setup.bootstrap, host)),
       doorbells_(device_.must_register(node.rings().doorbells(), written_by_peers)),
       rings_(device_, engine_, host.size()),
-      user_memory_(device_),
+      user_memory_(device_, engine_),
       channel_(make_channel(device_)),
       send_completions_(
           device_.make_completion_queue(SendQueues::completion_entries(device_), channel_.get())),
-      receive_queue_(device_, engine_, config_.receive_queue_limit, channel_.get()),
-      pair_factory_(device_, config_, send_completions_.get(), receive_queue_.completions(),
-                    receive_queue_.queue()),
+      receive_queue_(device_, engine_, config_.receive_queue_limit, peers_, channel_.get(),
+                     [this] { sender_.reap(); }),
+      pair_factory_(device_, config_, send_completions_.get(), receive_queue_.for_pairs()),
       send_queues_(device_, engine_, config_, pair_factory_, send_completions_.get()),
-      connector_(setup.bootstrap, device_, config_, pair_factory_, setup.needed_bytes),
+      connector_(setup.bootstrap, device_, config_, pair_factory_,
+                 {.locked_bytes = setup.needed_bytes + peers_ * receive_queue_.bytes_per_peer(),
+                  .peers = peers_,
+                  .ranks_on_node = host.size() - peers_}),
       sender_(host.rank(), host.size(), device_, engine_, send_queues_, connector_),
-      async_events_(watch_async_events(device_, setup.bootstrap, [this] {
+      async_events_(watch_async_events(device_, config_, setup.bootstrap, peers_ > 0, [this] {
         host_.count_receiver_not_ready();
         receive_queue_.note_ran_dry();
       })) {

@@ -36,7 +36,10 @@ class Adapter {
   bool may_cache(ConstBytes memory) {
     return host_.meter() != nullptr || unmap_monitor_.watch(memory);
   }
-  std::optional<AddressRange> take_unmapped() { return unmap_monitor_.take(); }
+  std::optional<AddressRange> take_unmapped() {
+    const std::optional<AddressRange> read_only = user_memory_.take_read_only();
+    return read_only ? read_only : unmap_monitor_.take();
+  }
 
   void arm();
   Footprint footprint();
@@ -63,6 +66,7 @@ class Adapter {
   VerbsConfig config_;
   /// A buffer may be meant for a neighbour, so none gets a key unless neighbours could reach it.
   bool registers_memory_;
+  std::size_t peers_;  ///< The ranks on other nodes.
 
   // Each is destroyed before what it uses: threads, then queue pairs, then queues and memory.
   Device device_;

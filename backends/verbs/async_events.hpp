@@ -7,10 +7,11 @@
 
 namespace pollab::verbs {
 
-/// Starts a thread that ends the job if the device or one of its queues breaks, which would
-/// otherwise look like a hang. It calls `on_dry` when the shared receive queue reaches its limit.
-[[nodiscard]] BackgroundThread watch_async_events(const Device& device,
-                                                  launch::Bootstrap& bootstrap,
+/// Starts a thread that ends the job if the device or one of its queues breaks, or if a port that
+/// the job needs stays down, which would otherwise look like a hang. It calls `on_dry` when the
+/// shared receive queue reaches its limit.
+[[nodiscard]] BackgroundThread watch_async_events(const Device& device, const VerbsConfig& config,
+                                                  launch::Bootstrap& bootstrap, bool needs_port,
                                                   std::function<void()> on_dry);
 
 }  // namespace pollab::verbs

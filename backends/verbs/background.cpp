@@ -12,19 +12,22 @@
 namespace pollab::verbs {
 namespace {
 
-void serve_descriptor(int descriptor, int stop_descriptor, const std::function<void()>& on_readable,
+void serve_descriptor(int descriptor, int stop_descriptor, const OnReadable& on_readable,
                       const std::function<void()>& on_stop) {
   std::array polled{pollfd{.fd = stop_descriptor, .events = POLLIN},
                     pollfd{.fd = descriptor, .events = POLLIN}};
+  std::optional<std::chrono::milliseconds> delay;
   while (polled[0].revents == 0) {
-    if (poll(polled.data(), polled.size(), -1) > 0 && polled[1].revents != 0) on_readable();
+    const int ready =
+        poll(polled.data(), polled.size(), delay ? static_cast<int>(delay->count()) : -1);
+    if (ready == 0 || (ready > 0 && polled[1].revents != 0)) delay = on_readable();
   }
   if (on_stop) on_stop();
 }
 
 }  // namespace
 
-BackgroundThread::BackgroundThread(int descriptor, std::function<void()> on_readable,
+BackgroundThread::BackgroundThread(int descriptor, OnReadable on_readable,
                                    std::function<void()> on_stop)
     : stop_descriptor_(eventfd(0, EFD_CLOEXEC)) {
   if (!stop_descriptor_.is_open()) throw_failure(errno, "eventfd");

@@ -27,12 +27,13 @@ struct VerbsConfig : QueueConfig {
 inline void declare_settings(SettingList& list, VerbsConfig& config) {
   list.text("verbs.device", config.device,
             "The RDMA device, such as mlx5_0. Empty takes the fastest active one, InfiniBand "
-            "before RoCE.");
+            "before RoCE, and of equals on one network the nearest to each rank.");
   list.count("verbs.port", config.port, {0, 255}, "The device's port. 0 takes an active one.");
   list.count("verbs.gid_index", config.gid_index, {VerbsConfig::any_gid, 255},
              "The port's GID. -1 addresses InfiniBand by LID, and takes a routable GID on RoCE.");
   list.count("verbs.pkey_index", config.pkey_index, {VerbsConfig::any_partition, 65535},
-             "The port's partition key. -1 takes the first in which the port is a full member.");
+             "The port's partition key. -1 takes the first partition in which rank 0's port is a "
+             "full member, wherever the other nodes list it.");
   list.count("verbs.service_level", config.service_level, {0, 15},
              "The service level (on RoCE, the priority) of all traffic.");
   list.count("verbs.traffic_class", config.traffic_class, {0, 255},

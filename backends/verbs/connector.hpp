@@ -8,6 +8,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <unordered_map>
 
 #include "pollab/backends/verbs/background.hpp"
 #include "pollab/backends/verbs/mailbox.hpp"
@@ -20,14 +21,21 @@ struct Route {
   Greeting answer;
 };
 
+/// What a rank would hold if it talked to every other, to explain a refusal.
+struct Needs {
+  std::uint64_t locked_bytes = 0;
+  std::size_t peers = 0;
+  std::size_t ranks_on_node = 1;
+};
+
 class Connector {
  public:
   /// Fills in where `peer` may write. It is called on the connector's thread.
   using Welcome = std::function<void(Rank peer, Greeting& answer)>;
 
-  /// All ranks construct theirs together. `needed_bytes` is for the message if memory runs out.
-  Connector(launch::Bootstrap& bootstrap, const Device& device, const VerbsConfig& config,
-            const PairFactory& factory, std::uint64_t needed_bytes);
+  /// All ranks construct theirs together. `device` joins the partition of rank 0.
+  Connector(launch::Bootstrap& bootstrap, Device& device, const VerbsConfig& config,
+            const PairFactory& factory, Needs needs);
 
   void start_answering(Welcome welcome);
 
@@ -42,7 +50,11 @@ class Connector {
     std::optional<Greeting> answer;
   };
 
-  void exchange_addresses();
+  /// Runs `step`, and explains a refusal by the device.
+  template <class Step>
+  auto explaining(Rank peer, Step step);
+  /// Empty unless the node's ranks could run out of queue pairs.
+  [[nodiscard]] std::string shortage_of_pairs() const;
   Route ask_until_answered(Rank peer);
   void take_greetings();
   void take(const Greeting& greeting);
@@ -52,7 +64,7 @@ class Connector {
   const Device& device_;
   RingFraming framing_;
   const PairFactory& factory_;
-  std::uint64_t needed_bytes_;
+  Needs needs_;
   Welcome welcome_;
   PortAddress own_;
   std::vector<PortAddress> addresses_;

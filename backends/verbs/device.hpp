@@ -1,6 +1,9 @@
 // An open RDMA port, and memory that it may reach.
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "pollab/backends/verbs/handles.hpp"
 #include "pollab/backends/verbs/ports.hpp"
 
@@ -8,12 +11,19 @@ namespace pollab::verbs {
 
 class Device {
  public:
-  /// Opens the best port that `config` allows.
-  explicit Device(const VerbsConfig& config);
+  /// Opens the best port that `config` allows. Ranks with different `turn`s get different
+  /// interrupts, while the device has enough.
+  explicit Device(const VerbsConfig& config, std::size_t turn = 0);
+
+  /// Call it before any queue pair is made ready. Throws InputError if the port is no member.
+  void join_partition(const VerbsConfig& config, std::uint16_t first_ranks_key);
+  /// What has happened to the port since it was opened, to append to an error. Empty if nothing.
+  [[nodiscard]] std::string trouble() const;
 
   [[nodiscard]] const PortChoice& choice() const { return choice_; }
   [[nodiscard]] std::uint8_t port() const { return static_cast<std::uint8_t>(choice_.port.number); }
   [[nodiscard]] std::uint16_t pkey_index() const { return pkey_index_; }
+  [[nodiscard]] std::uint16_t partition_key() const { return partition_keys_[pkey_index_]; }
   [[nodiscard]] ibv_context* context() const { return context_.get(); }
   [[nodiscard]] ibv_pd* domain() const { return domain_.get(); }
   [[nodiscard]] const ibv_device_attr& limits() const { return limits_; }
@@ -21,9 +31,9 @@ class Device {
 
   [[nodiscard]] Owned<ibv_cq> make_completion_queue(std::uint32_t entries,
                                                     ibv_comp_channel* channel) const;
+  /// Null if the device has none, as Intel's E810.
   [[nodiscard]] Owned<ibv_srq> make_shared_queue(std::uint32_t entries) const;
-  /// Null, with errno set, on failure. Relaxed ordering is never asked for: a doorbell must not
-  /// overtake the packet that it announces.
+  /// Null, with errno set, on failure.
   [[nodiscard]] Owned<ibv_mr> try_register(ConstBytes memory, unsigned access) const;
   [[nodiscard]] Owned<ibv_mr> must_register(ConstBytes memory, unsigned access) const;
 
@@ -33,13 +43,16 @@ class Device {
   Owned<ibv_pd> domain_;
   ibv_device_attr limits_{};
   ibv_port_attr port_limits_{};
+  std::vector<std::uint16_t> partition_keys_;
   std::uint16_t pkey_index_ = 0;
+  int interrupt_vector_;
 };
 
 inline constexpr unsigned written_locally = IBV_ACCESS_LOCAL_WRITE;
 inline constexpr unsigned written_by_peers = written_locally | IBV_ACCESS_REMOTE_WRITE;
 
-/// Zeroed pages of the backend's own, registered with the device.
+/// Zeroed pages of the backend's own, registered with the device. Their ordering is never relaxed:
+/// a doorbell must not overtake the packet that it announces.
 class PinnedMemory {
  public:
   PinnedMemory(const Device& device, std::size_t bytes, unsigned access);

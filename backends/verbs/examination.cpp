@@ -16,9 +16,7 @@ const char* gid_kind(const Port& port, const Gid& gid) {
   return gid.routable() ? "RoCE v2, routable" : "RoCE v2, this link only";
 }
 
-Finding examine_ports(const VerbsConfig& config) {
-  Finding finding{.topic = "RDMA devices"};
-  const std::vector<Port> ports = list_ports();
+void describe_ports(const std::vector<Port>& ports, Finding& finding) {
   for (const Port& port : ports) {
     finding.lines.push_back(
         fmt::format("{}: {}", describe(port), port.fault.empty() ? "active" : port.fault));
@@ -26,9 +24,19 @@ Finding examine_ports(const VerbsConfig& config) {
       finding.lines.push_back(
           fmt::format("  GID {}: {} ({})", gid.index, gid.text(), gid_kind(port, gid)));
   }
+}
+
+Finding examine_ports(const VerbsConfig& config) {
+  Finding finding{.topic = "RDMA devices"};
   try {
-    finding.lines.push_back("A run would use " + describe(choose_port(ports, config)));
-    finding.lines.push_back(fmt::format("It would have {}", describe_framing(config)));
+    const std::vector<Port> ports = list_ports();
+    describe_ports(ports, finding);
+    finding.lines.push_back("A run would use " + describe_with_equals(choose_port(ports, config)));
+    finding.lines.push_back(fmt::format("It would have {}", describe_queues(config)));
+    const Device device{config};
+    finding.lines.push_back(
+        fmt::format("Its partition is {:#06x}, and a node's ranks share {} queue pairs",
+                    device.partition_key(), device.limits().max_qp));
   } catch (const std::system_error& error) {
     finding.problem = fmt::format(
         "the port cannot make a reliable connection ({}): check the locked memory below, or set "

@@ -7,6 +7,8 @@
 namespace pollab::verbs {
 namespace {
 
+static_assert(XXH_VERSION_NUMBER >= 800, "before 0.8, XXH3 changed from one version to the next");
+
 constexpr std::size_t flag_bytes = sizeof(Tail);
 
 std::uint64_t head_for(ConstBytes frame, Tail tail) {
@@ -27,6 +29,12 @@ void write_frame(Bytes frame, const Packet& packet, std::uint32_t number, FrameC
   std::memcpy(frame.last(flag_bytes).data(), &tail, flag_bytes);
   const std::uint64_t head = head_for(frame, tail);
   std::memcpy(frame.data(), &head, flag_bytes);
+}
+
+// Erasing the tails is not enough. A new tail that landed first would complete an old frame of the
+// same number and length, checksum and all.
+void erase_frames(Bytes slots) {
+  std::memset(slots.data(), 0, slots.size());
 }
 
 std::optional<Packet> read_frame(ConstBytes slot, std::uint32_t number) {

@@ -22,13 +22,14 @@ namespace pollab::verbs {
 // Rings have the same size and layout on both paths, so that a probe costs the same.
 using shm::RingShape;
 
-enum class FrameCheck : std::uint8_t { flags, checksum };
+/// Zero is the safe one, for a tail that has landed in part.
+enum class FrameCheck : std::uint8_t { checksum, flags };
 
 /// The number is last, so that in address order a new number is never seen with an old length.
 struct Tail {
   std::uint16_t payload_bytes_low = 0;
   std::uint8_t payload_bytes_high = 0;
-  FrameCheck frame_check = FrameCheck::flags;
+  FrameCheck frame_check = FrameCheck::checksum;
   std::uint32_t number = 0;
 };
 
@@ -66,6 +67,9 @@ inline void write_packet(std::byte* to, const Packet& packet) {
 
 /// Fills `frame`, which is `framed_bytes` long.
 void write_frame(Bytes frame, const Packet& packet, std::uint32_t number, FrameCheck frame_check);
+
+/// Makes the slots of a ring ready for a writer that numbers its frames from one again.
+void erase_frames(Bytes slots);
 
 /// The packet in `slot`, if all of frame `number` has landed. The slot ends on a multiple of 8.
 [[nodiscard]] std::optional<Packet> read_frame(ConstBytes slot, std::uint32_t number);

@@ -26,8 +26,9 @@ struct Destroy {
 template <class T>
 using Owned = std::unique_ptr<T, Destroy>;
 
+/// Some providers, such as bnxt_re, refuse arguments without setting errno.
 [[noreturn]] inline void throw_failure(int error, const char* call) {
-  throw std::system_error{error, std::generic_category(), call};
+  throw std::system_error{error != 0 ? error : EINVAL, std::generic_category(), call};
 }
 
 /// For calls that return null and set errno.

@@ -55,17 +55,22 @@ void check_fits_machine(std::uint64_t needed_bytes, std::size_t ranks) {
                                smaller_settings)};
 }
 
-void throw_setup_error(const std::system_error& error, std::uint64_t needed_bytes) {
+void check_for_lack_of_memory(const std::system_error& error, std::uint64_t needed_bytes) {
   const std::optional<std::uint64_t> limit = locked_bytes_limit();
   // A limit of zero gives EPERM.
   const bool refused_memory = error.code() == std::errc::not_enough_memory ||
                               error.code() == std::errc::operation_not_permitted;
-  if (refused_memory && limit) {
-    throw InputError{fmt::format(
-        "too little lockable memory ({}): each rank needs {} and the limit is {}; {}; {}",
-        error.what(), show_locked_bytes(needed_bytes), show_locked_bytes(*limit),
-        locked_memory_remedy, smaller_settings)};
-  }
+  if (!refused_memory || !limit) return;
+  const bool would_fit = needed_bytes <= *limit;
+  throw InputError{fmt::format(
+      "{}too little lockable memory ({}): each rank needs {}{} and the limit is {}; {}; {}",
+      would_fit ? "perhaps " : "", error.what(), show_locked_bytes(needed_bytes),
+      would_fit ? " besides the buffers of large messages (engine.registration_cache_bytes)," : "",
+      show_locked_bytes(*limit), locked_memory_remedy, smaller_settings)};
+}
+
+void throw_setup_error(const std::system_error& error, std::uint64_t needed_bytes) {
+  check_for_lack_of_memory(error, needed_bytes);
   throw InputError{
       fmt::format("the RDMA device could not be set up ({}); `pollab doctor` lists its ports, and "
                   "verbs.device, verbs.port and verbs.gid_index choose another",

@@ -32,6 +32,9 @@ inline constexpr const char* locked_memory_remedy =
 /// Throws InputError if `ranks` that each pin `needed_bytes` would not fit in this machine.
 void check_fits_machine(std::uint64_t needed_bytes, std::size_t ranks);
 
+/// Throws InputError if the limit on locked memory explains `error`.
+void check_for_lack_of_memory(const std::system_error& error, std::uint64_t needed_bytes);
+
 /// Throws the InputError that explains why the device refused a queue or a buffer.
 [[noreturn]] void throw_setup_error(const std::system_error& error, std::uint64_t needed_bytes);
 

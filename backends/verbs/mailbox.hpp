@@ -1,16 +1,19 @@
 // Datagrams between ranks that have no connection yet. Any of them may be lost.
 #pragma once
 
-#include <unordered_map>
+#include <optional>
 #include <vector>
 
 #include "pollab/backends/verbs/frame.hpp"
 #include "pollab/backends/verbs/queue_pairs.hpp"
+#include "pollab/backends/verbs/receive_buffers.hpp"
 
 namespace pollab::verbs {
 
 struct Greeting {
   Rank from = 0;
+  /// So that whoever is asked need look nothing up.
+  PortAddress address;
   std::uint32_t queue_pair = 0;
   /// An answer says that its sender is ready to receive, and fills in the rest.
   bool is_answer = false;
@@ -28,19 +31,20 @@ class Mailbox {
   /// Readable when `take_all` may have something.
   [[nodiscard]] int descriptor() const { return channel_->fd; }
 
-  void send(Rank peer, const PortAddress& address, const Greeting& greeting);
+  void send(const PortAddress& address, const Greeting& greeting);
   [[nodiscard]] std::vector<Greeting> take_all();
 
  private:
-  void post_receive(std::uint64_t slot);
+  [[nodiscard]] std::optional<ibv_wc> poll_one(ibv_cq* queue) const;
+  void await_departure() const;
 
   const Device& device_;
   const VerbsConfig& config_;
-  PinnedMemory slots_;
+  PinnedMemory outgoing_;
+  std::optional<ReceiveBuffers> incoming_;
   Owned<ibv_comp_channel> channel_;
   Owned<ibv_cq> sends_;
   Owned<ibv_cq> receives_;
-  std::unordered_map<Rank, Owned<ibv_ah>> paths_;
   Owned<ibv_qp> pair_;
 };
 

@@ -5,9 +5,11 @@
 #include <cstring>
 #include <fstream>
 #include <span>
+#include <string_view>
 
 #include "pollab/backends/verbs/handles.hpp"
 #include "pollab/backends/verbs/ports.hpp"
+#include "pollab/engine/errors.hpp"
 
 namespace pollab::verbs {
 namespace {
@@ -29,14 +31,19 @@ double read_rate_gbit_s(const ibv_device& device, std::uint32_t port) {
 
 std::vector<Gid> read_gids(ibv_context* context, std::uint32_t port, int table_size) {
   std::vector<Gid> gids;
+  int failure = 0;
   for (int index = 0; index < table_size; ++index) {
     ibv_gid_entry entry{};
-    // Unused entries answer ENODATA.
-    if (ibv_query_gid_ex(context, port, index, &entry, 0) != 0) continue;
+    if (const int error = ibv_query_gid_ex(context, port, index, &entry, 0)) {
+      // That is how an unused entry answers.
+      if (error != ENODATA) failure = error;
+      continue;
+    }
     Gid gid{.index = index, .roce_v2 = entry.gid_type == IBV_GID_TYPE_ROCE_V2};
     std::copy_n(entry.gid.raw, gid.bytes.size(), gid.bytes.begin());
     gids.push_back(gid);
   }
+  if (gids.empty()) check(failure, "ibv_query_gid_ex");
   return gids;
 }
 
@@ -52,7 +59,8 @@ Port read_port(ibv_context* context, std::uint8_t number) {
           .needs_gid = ethernet || (attributes.flags & IBV_QPF_GRH_REQUIRED) != 0,
           .mtu_bytes = 128U << attributes.active_mtu,
           .rate_gbit_s = read_rate_gbit_s(*context->device, number),
-          .gids = read_gids(context, number, attributes.gid_tbl_len)};
+          .gids = read_gids(context, number, attributes.gid_tbl_len),
+          .manager_lid = attributes.sm_lid};
 }
 
 Port unusable_device(ibv_device* device, std::string fault) {
@@ -64,6 +72,11 @@ Port unusable_device(ibv_device* device, std::string fault) {
 void append_ports(ibv_device* device, std::vector<Port>& ports) {
   if (device->transport_type != IBV_TRANSPORT_IB) {
     ports.push_back(unusable_device(device, "it is neither InfiniBand nor RoCE: use another"));
+    return;
+  }
+  // A multi-plane adapter has such a twin. It shows active ports, and carries no data.
+  if (std::string_view{ibv_get_device_name(device)}.starts_with("smi")) {
+    ports.push_back(unusable_device(device, "it only manages the subnet (SMI): use another"));
     return;
   }
   try {
@@ -84,8 +97,15 @@ void append_ports(ibv_device* device, std::vector<Port>& ports) {
 
 std::vector<Port> list_ports() {
   int count = 0;
-  // Null means that the kernel has no RDMA support, which to a user is the same as no device.
   const Owned<ibv_device*> devices{ibv_get_device_list(&count)};
+  // ENOSYS means that the kernel has no RDMA support, which to a user is the same as no device.
+  if (!devices && errno != ENOSYS) {
+    throw InputError{
+        fmt::format("no RDMA device was found (ibv_get_device_list: {}). Check that `ibv_devices` "
+                    "works, or use "
+                    "--backend shm",
+                    std::strerror(errno))};
+  }
   std::vector<Port> ports;
   for (ibv_device* device : std::span(devices.get(), devices ? count : 0)) {
     append_ports(device, ports);

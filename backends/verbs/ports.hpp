@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct Gid {
 
   /// Whether packets from it can cross a router: RoCE v2, and neither link-local nor loopback.
   [[nodiscard]] bool routable() const;
+  [[nodiscard]] bool is_ipv4() const;
   [[nodiscard]] std::string text() const;
 };
 
@@ -34,22 +36,42 @@ struct Port {
   std::uint32_t mtu_bytes = 0;
   double rate_gbit_s = 0;
   std::vector<Gid> gids;
+  std::uint16_t manager_lid = 0;  ///< The subnet manager's.
+  /// Whether the device hangs on the calling rank's own socket, or part of one.
+  bool is_near = false;
 };
 
 struct PortChoice {
   Port port;
   /// Absent where peers are addressed by LID alone.
   std::optional<Gid> gid;
+  /// The other ports that are as good and on the same network, which other ranks may be nearer to.
+  std::vector<std::string> equals;
 };
 
 /// Every port of every device, including those that are down or cannot be opened.
 [[nodiscard]] std::vector<Port> list_ports();
 
-/// The best of `ports` that `config` allows. Throws InputError with the cause and the remedy.
+/// The best of `ports` that `config` allows, or an equal of it that is nearer. Throws InputError
+/// with the cause and the remedy.
 [[nodiscard]] PortChoice choose_port(const std::vector<Port>& ports, const VerbsConfig& config);
+
+/// Set in a partition key, whose other bits name the partition.
+inline constexpr std::uint16_t full_member = 0x8000;
+[[nodiscard]] constexpr std::uint16_t partition_of(std::uint16_t key) {
+  return key & (full_member - 1);
+}
+
+/// The index of the key to use, among a port's `keys`. Every rank but the first gives that rank's
+/// key, since nodes may list theirs in different orders. Throws InputError.
+[[nodiscard]] std::uint16_t choose_partition(std::span<const std::uint16_t> keys,
+                                             const VerbsConfig& config,
+                                             std::optional<std::uint16_t> first_ranks_key);
 
 /// Such as "mlx5_0 port 1 (InfiniBand, 100 Gb/s, MTU 4096, LID 7)".
 [[nodiscard]] std::string describe(const Port& port);
 [[nodiscard]] std::string describe(const PortChoice& choice);
+/// For all of a node's ranks.
+[[nodiscard]] std::string describe_with_equals(const PortChoice& choice);
 
 }  // namespace pollab::verbs

@@ -2,18 +2,25 @@
 #pragma once
 
 #include <array>
+#include <chrono>
+#include <functional>
+#include <string>
 
 #include "pollab/backends/verbs/device.hpp"
 #include "pollab/backends/verbs/frame.hpp"
 
 namespace pollab::verbs {
 
-/// What every rank learns of every other at the start.
+/// Ports that differ in this cannot talk. A GID is InfiniBand's or RoCE v1's; RoCE v2 goes over IP.
+enum class Addressing : std::uint8_t { lid, gid, ipv4, ipv6 };
+
+/// What a rank must know of a peer to reach it.
 struct PortAddress {
   std::array<std::uint8_t, 16> gid{};
   std::uint16_t lid = 0;
   LinkLayer link_layer = LinkLayer::infiniband;
-  bool by_gid = false;
+  Addressing addressing = Addressing::lid;
+  std::uint16_t partition_key = 0;
   ibv_mtu mtu = IBV_MTU_1024;
   std::uint32_t reads_served = 0;  ///< How many RDMA reads one peer may have under way here.
   /// Random, so that a stray packet of an earlier job is not taken for one of this job's. It is
@@ -25,19 +32,31 @@ struct PortAddress {
 /// This rank's address, still without its queue pair.
 [[nodiscard]] PortAddress address_of_port(const Device& device);
 
-[[nodiscard]] ibv_ah_attr path_to(const PortAddress& peer, const Device& device,
-                                  const VerbsConfig& config);
+/// Where datagrams for `peer` go.
+[[nodiscard]] Owned<ibv_ah> make_path(const PortAddress& peer, const Device& device,
+                                      const VerbsConfig& config);
+
+/// From a request's first try to its last.
+[[nodiscard]] std::chrono::milliseconds time_of_retries(const VerbsConfig& config);
 
 /// An unreliable-datagram queue pair that is ready to send.
 [[nodiscard]] Owned<ibv_qp> make_datagram_pair(const Device& device, ibv_cq* sends,
                                                ibv_cq* receives, std::uint32_t receive_entries,
                                                std::uint32_t key);
 
-/// Makes a rank's reliable-connected queue pairs, which are all alike and share their queues.
+/// Where queue pairs receive: in a shared queue, or else in one of their own.
+struct ReceiveSide {
+  ibv_cq* completions = nullptr;
+  ibv_srq* shared_queue = nullptr;
+  std::uint32_t own_entries = 0;
+  /// Fills a new queue pair's own queue.
+  std::function<void(ibv_qp*)> fill;
+};
+
+/// Makes a rank's reliable-connected queue pairs, which are all alike and share their completions.
 class PairFactory {
  public:
-  PairFactory(const Device& device, const VerbsConfig& config, ibv_cq* sends, ibv_cq* receives,
-              ibv_srq* shared_queue);
+  PairFactory(const Device& device, const VerbsConfig& config, ibv_cq* sends, ReceiveSide receives);
 
   // The settings, or less if the device allows less.
   [[nodiscard]] std::uint32_t send_entries() const { return wanted_.cap.max_send_wr; }
@@ -49,18 +68,21 @@ class PairFactory {
                std::uint32_t peer_number) const;
 
  private:
-  [[nodiscard]] ibv_qp* try_make() const;
+  /// Lowers `size`, a member of `wanted_`, to the most that the device grants.
+  void shrink_to_fit(std::uint32_t ibv_qp_cap::*size, std::uint32_t least);
 
   const Device& device_;
   const VerbsConfig& config_;
   ibv_qp_init_attr wanted_;
+  std::function<void(ibv_qp*)> fill_;
 };
 
 /// How frames that arrive through `pair` are known to be whole. mlx5 answers only for a connected
 /// one.
 [[nodiscard]] FrameCheck frame_check_for(ibv_qp* pair, RingFraming framing);
 
-/// How this machine's rings will be framed, found by connecting a trial queue pair to itself.
-[[nodiscard]] const char* describe_framing(const VerbsConfig& config);
+/// How this machine's rings will be framed, and where its queues fall short of the settings. It is
+/// found by connecting a trial queue pair to itself.
+[[nodiscard]] std::string describe_queues(const VerbsConfig& config);
 
 }  // namespace pollab::verbs

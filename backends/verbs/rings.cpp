@@ -1,7 +1,6 @@
 #include "pollab/backends/verbs/rings.hpp"
 
 #include <cassert>
-#include <cstring>
 
 namespace pollab::verbs {
 
@@ -23,10 +22,7 @@ void Rings::open(std::span<const Rank> peers) {
 
 void Rings::close(Rank peer) {
   assert(is_open(peer) && !read(heads_[peer]));
-  // The next writer numbers its frames from one again.
-  auto* ring = reinterpret_cast<std::byte*>(addresses_[peer].address);
-  for (std::size_t slot = 1; slot <= shape_.slots; ++slot)
-    std::memset(ring + slot * shape_.slot_bytes - sizeof(Tail), 0, sizeof(Tail));
+  erase_frames({reinterpret_cast<std::byte*>(addresses_[peer].address), shape_.bytes()});
   closed_.push_back(addresses_[peer]);
   heads_[peer] = {};
 }

@@ -15,7 +15,8 @@ namespace {
 
 const char* likely_cause(ibv_wc_status status) {
   if (status == IBV_WC_RETRY_EXC_ERR)
-    return "; it has died, or the network loses packets (see verbs.ack_timeout)";
+    return "; it has died, a port between the two is down, or the network loses packets (see "
+           "verbs.ack_timeout)";
   if (status == IBV_WC_REM_ACCESS_ERR) return "; its memory is not registered under that key";
   return "";
 }
@@ -29,7 +30,8 @@ std::uint32_t SendQueues::completion_entries(const Device& device) {
 
 SendQueues::SendQueues(const Device& device, const EngineConfig& engine, const VerbsConfig& config,
                        const PairFactory& factory, ibv_cq* completions)
-    : completions_(completions),
+    : device_(device),
+      completions_(completions),
       completion_entries_(completion_entries(device)),
       send_entries_(factory.send_entries()),
       buffer_count_(config.send_buffers),
@@ -110,8 +112,10 @@ bool SendQueues::reap(std::deque<Completion>& notices) {
 void SendQueues::retire(const ibv_wc& entry, std::deque<Completion>& notices) {
   const auto peer = static_cast<Rank>(entry.wr_id >> 32);
   if (entry.status != IBV_WC_SUCCESS) {
+    const std::string trouble = device_.trouble();
     throw RunError{fmt::format("a request to rank {} failed: {}{}", peer,
-                               ibv_wc_status_str(entry.status), likely_cause(entry.status))};
+                               ibv_wc_status_str(entry.status),
+                               trouble.empty() ? likely_cause(entry.status) : trouble)};
   }
   assert(signalled_ > 0);
   --signalled_;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <deque>
+#include <unordered_map>
 #include <vector>
 
 #include "pollab/backends/verbs/connector.hpp"
@@ -63,6 +64,7 @@ class SendQueues {
   void submit(SendQueue& queue, ibv_send_wr& request, ibv_sge memory, bool must_signal);
   void retire(const ibv_wc& entry, std::deque<Completion>& notices);
 
+  const Device& device_;
   ibv_cq* completions_;
   std::uint32_t completion_entries_;
   std::uint32_t send_entries_;

@@ -21,6 +21,8 @@ class Sender {
 
   /// Whether there are `transfer_done` or `room` completions.
   bool poll();
+  /// Retires what has completed. Throws RunError if a request has failed.
+  void reap();
   /// Makes the next `poll` look for failed requests, as a rank must before it sleeps.
   void check_at_next_poll() { polls_until_check_ = 0; }
   [[nodiscard]] const Completion* front() const {
@@ -49,7 +51,6 @@ class Sender {
   bool admit(Connection& to, std::uint32_t requests, std::size_t staged_bytes);
   /// Returns whether the last piece has been posted.
   bool post_pieces(Connection& to);
-  void reap();
   /// Makes `request` consume a receive at the peer, whose completion names this rank.
   void add_immediate(ibv_send_wr& request, ibv_wr_opcode opcode, bool solicited) const;
 

@@ -9,11 +9,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
-#include <cinttypes>
-#include <cstdio>
 #include <cstring>
-#include <fstream>
+
+#include "pollab/backends/verbs/mappings.hpp"
 
 namespace pollab::verbs {
 namespace {
@@ -48,27 +48,10 @@ int open_userfaultfd() {
   return -1;
 }
 
-/// The whole mappings that hold `range`, if all of them are private, anonymous and writable. A
-/// file's pages can be taken by another process, and read-only pages are replaced when first
+/// A file's pages can be taken by another process, and read-only pages are replaced when first
 /// written; neither raises an event.
-std::optional<AddressRange> private_mappings_around(AddressRange range) {
-  std::ifstream maps{"/proc/self/maps"};
-  std::optional<AddressRange> found;
-  for (std::string line; std::getline(maps, line);) {
-    AddressRange mapping;
-    std::array<char, 5> mode{};
-    std::uint64_t inode = 0;
-    if (std::sscanf(line.c_str(), "%" SCNxPTR "-%" SCNxPTR " %4s %*x %*s %" SCNu64, &mapping.begin,
-                    &mapping.end, mode.data(), &inode) != 4) {
-      break;
-    }
-    const std::uintptr_t next = found ? found->end : range.begin;
-    if (mapping.end <= next) continue;
-    if (mapping.begin > next || inode != 0 || mode[1] != 'w' || mode[3] != 'p') break;
-    found = AddressRange{found ? found->begin : mapping.begin, mapping.end};
-    if (found->end >= range.end) return found;
-  }
-  return std::nullopt;
+bool reports_every_loss(const Mapping& mapping) {
+  return mapping.is_writable && mapping.is_private_and_anonymous;
 }
 
 }  // namespace
@@ -103,17 +86,22 @@ UnmapMonitor::UnmapMonitor() {
   // The thread itself closes the descriptor: as it exits it frees memory, and nobody would read
   // that.
   reader_.emplace(
-      descriptor_, [this] { read_event(); }, drop_descriptor);
+      descriptor_,
+      [this] {
+        read_event();
+        return std::nullopt;
+      },
+      drop_descriptor);
 }
 
 bool UnmapMonitor::watch(ConstBytes memory) {
   if (!reader_) return false;
-  const auto begin = reinterpret_cast<std::uintptr_t>(memory.data());
   // Watching part of a mapping would split it, and the program's mremap of the whole would fail.
-  const auto mappings = private_mappings_around({begin, begin + memory.size()});
-  if (!mappings) return false;
+  const std::vector<Mapping> mappings = mappings_around(memory);
+  if (mappings.empty() || !std::ranges::all_of(mappings, reports_every_loss)) return false;
+  const std::uintptr_t begin = mappings.front().range.begin;
   // Nothing is ever write-protected, so in this mode page faults go on as usual.
-  uffdio_register request{.range = {mappings->begin, mappings->end - mappings->begin},
+  uffdio_register request{.range = {begin, mappings.back().range.end - begin},
                           .mode = uffd_write_protect_mode};
   if (ioctl(descriptor_, UFFDIO_REGISTER, &request) != 0) return false;
   watching_ = true;

@@ -78,6 +78,40 @@ TEST(Frame, OnlyAChecksumSurvivesAnyOrder) {
   EXPECT_GT(count_torn_reads(FrameCheck::flags, false), 0);
 }
 
+TEST(Frame, ARingThatHasChangedHandsDoesNotGiveTheLastWritersPacket) {
+  const TestFrame old{std::vector(16, std::byte{1}), 1, FrameCheck::checksum};
+  const TestFrame fresh{std::vector(16, std::byte{2}), 1, FrameCheck::checksum};
+  TestSlot slot;
+  slot.land(old);
+  erase_frames(slot.bytes);
+  for (std::size_t index = fresh.bytes.size(); index-- > 0;) {
+    EXPECT_FALSE(read_frame(slot.bytes, 1));
+    slot.land(fresh, index);
+  }
+  EXPECT_TRUE(fresh.is(read_frame(slot.bytes, 1).value()));
+}
+
+TEST(Frame, ANumberThatLandsBeforeTheRestOfItsTailDoesNotTurnOffTheChecksum) {
+  // Each word is what the tail looks like meanwhile.
+  const std::vector<std::uint64_t> words(8, std::uint64_t{1} << 32);
+  const ConstBytes payload = std::as_bytes(std::span{words});
+  const TestFrame frame{{payload.begin(), payload.end()}, 1, FrameCheck::checksum};
+  TestSlot slot;
+  const std::size_t tail = frame.bytes.size() - sizeof(Tail);
+  for (std::size_t index = 0; index < frame.bytes.size(); ++index) {
+    if (index < tail || index >= tail + offsetof(Tail, number)) slot.land(frame, index);
+  }
+  EXPECT_FALSE(read_frame(slot.bytes, 1));
+}
+
+// Ranks of one job may come from different builds. The value is the one that libxxhash gives.
+TEST(Frame, TheChecksumIsTheSameInEveryBuild) {
+  const TestFrame frame{std::vector(100, std::byte{7}), 5, FrameCheck::checksum};
+  std::uint64_t head = 0;
+  std::memcpy(&head, frame.bytes.data(), sizeof head);
+  EXPECT_EQ(head, 0x996a91162539f4d8U);
+}
+
 TEST(Frame, APayloadThatHoldsTheNextFrameIsJustBytes) {
   for (const FrameCheck frame_check : {FrameCheck::flags, FrameCheck::checksum}) {
     const TestFrame forged{std::vector<std::byte>(8), 17, frame_check};

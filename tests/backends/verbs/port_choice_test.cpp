@@ -59,6 +59,64 @@ TEST(PortChoice, PrefersAPortWithAnAddressToAFasterOneWithout) {
   EXPECT_EQ(choose_port({unconfigured, roce_port("mlx5_1", 25)}, {}).port.device, "mlx5_1");
 }
 
+Port near(Port port) {
+  port.is_near = true;
+  return port;
+}
+
+TEST(PortChoice, TakesTheNearestOfEquals) {
+  const std::vector ports{infiniband_port("mlx5_0", 200), near(infiniband_port("mlx5_1", 200))};
+  EXPECT_EQ(describe_with_equals(choose_port(ports, {})),
+            "mlx5_1 port 1 (InfiniBand, 200 Gb/s, MTU 4096, LID 7) or, for a rank that is nearer "
+            "to it, mlx5_0 port 1");
+  EXPECT_EQ(choose_port(ports, {.device = "mlx5_0"}).port.device, "mlx5_0");
+  EXPECT_EQ(choose_port({roce_port("mlx5_0", 25), near(roce_port("mlx5_1", 25))}, {}).port.device,
+            "mlx5_1");
+}
+
+TEST(PortChoice, DoesNotTakeANearPortThatIsSlowerOrOnAnotherNetwork) {
+  const Port infiniband = infiniband_port("mlx5_0", 200);
+  Port other_manager = infiniband_port("mlx5_1", 200);
+  other_manager.manager_lid = 9;
+  Port other_prefix = infiniband_port("mlx5_1", 200);
+  other_prefix.gids = {make_gid(0, "fec0::1", false)};
+  for (const Port& port : {infiniband_port("mlx5_1", 100), other_manager, other_prefix})
+    EXPECT_EQ(choose_port({infiniband, near(port)}, {}).port.device, "mlx5_0");
+
+  Port other_rail = roce_port("mlx5_1", 25);
+  other_rail.gids = {make_gid(3, "::ffff:198.51.100.1", true)};
+  EXPECT_EQ(choose_port({roce_port("mlx5_0", 25), near(other_rail)}, {}).port.device, "mlx5_0");
+}
+
+TEST(PortChoice, PassesOverAPortWithoutALid) {
+  Port forgotten = infiniband_port("mlx5_0", 400);
+  forgotten.lid = 0;
+  EXPECT_EQ(choose_port({forgotten, infiniband_port("mlx5_1", 100)}, {}).port.device, "mlx5_1");
+  EXPECT_THAT(refusal({forgotten}), ThrowsMessage<InputError>(HasSubstr("it has no LID")));
+}
+
+TEST(Partition, IsRankZerosWhereverANodeListsIt) {
+  const std::vector<std::uint16_t> keys{0x7fff, 0x8000, 0x8002, 0x0001, 0x8001};
+  EXPECT_EQ(choose_partition(keys, {}, std::nullopt), 2);
+  EXPECT_EQ(choose_partition(keys, {}, 0x8001), 4);
+  EXPECT_EQ(choose_partition(keys, {}, 0xffff), 0);
+  EXPECT_EQ(choose_partition(keys, {.pkey_index = 3}, 0x8001), 3);
+}
+
+TEST(Partition, ARefusalListsThePortsKeys) {
+  const std::vector<std::uint16_t> keys{0x7fff, 0, 0x8002};
+  const auto expect_refusal = [&](std::int32_t index, std::optional<std::uint16_t> first,
+                                  const std::string& cause) {
+    EXPECT_THAT([&] { static_cast<void>(choose_partition(keys, {.pkey_index = index}, first)); },
+                ThrowsMessage<InputError>(
+                    HasSubstr(cause + "; this port has 0x7fff at index 0, 0x8002 at index 2")));
+  };
+  expect_refusal(1, std::nullopt, "there is no partition key at index 1");
+  expect_refusal(99, std::nullopt, "there is no partition key at index 99");
+  expect_refusal(VerbsConfig::any_partition, 0x8001, "rank 0's partition 0x8001 is missing");
+  expect_refusal(0, 0x8002, "rank 0's partition 0x8002 is missing at index 0");
+}
+
 TEST(PortChoice, SettingsOverrideIt) {
   Port second = infiniband_port("mlx4_0", 40);
   second.number = 2;

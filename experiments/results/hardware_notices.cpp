@@ -79,6 +79,23 @@ void note_receive_queues(const Results& results, std::vector<std::string>& lines
                   key, describe_row(record, *first)));
 }
 
+// The default is the simulator's too, so that a scenario means one thing on both.
+void note_dry_receive_queues(const Results& results, std::vector<std::string>& lines) {
+  const RunRecord& record = results.record;
+  if (!record.backend->capabilities.measures_device) return;
+  const auto first = std::ranges::find_if(results.rows, [&](const Row& row) {
+    return row.outcome.measurement.counters.receiver_not_ready > 0 &&
+           row.outcome.ranks_per_node < row.ranks &&
+           number_in_row(record, row, "verbs.receive_queue_limit") == 0;
+  });
+  if (first == results.rows.end()) return;
+  lines.push_back(fmt::format(
+      "a receive queue ran dry (first in {}), and senders on other nodes then wait "
+      "platform.retry_delay. MPI libraries post thousands of receives, or grow to that: set "
+      "verbs.receive_queue_limit=4096 to do the same.",
+      describe_row(record, *first)));
+}
+
 /// If the row's variant and coordinates do not say, this is the largest in the sweep.
 double connection_ps_in(const RunRecord& record, const Row& row) {
   const std::string key = "platform.connection_cost";
@@ -134,6 +151,7 @@ std::vector<std::string> notices_of_hardware(const Results& results) {
   if (results.record.backend->capabilities.runs_own_library) return lines;
   note_send_queues(results, lines);
   note_receive_queues(results, lines);
+  note_dry_receive_queues(results, lines);
   note_timed_connections(results, lines);
   return lines;
 }

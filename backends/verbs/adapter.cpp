@@ -24,7 +24,7 @@ Adapter::Adapter(const FabricSetup& setup, launch::Host& host, shm::Transport& n
       config_(setup.config),
       registers_memory_(!node.has_neighbours() || node.single_copy()),
       peers_(host.size() - setup.bootstrap.placement().neighbours(host.rank()).size()),
-      device_(config_, turn_of(setup.bootstrap, host)),
+      device_(config_, setup.bootstrap.locality().near_adapters, turn_of(setup.bootstrap, host)),
       doorbells_(device_.must_register(node.rings().doorbells(), written_by_peers)),
       rings_(device_, engine_, host.size()),
       user_memory_(device_, engine_),
@@ -44,6 +44,7 @@ Adapter::Adapter(const FabricSetup& setup, launch::Host& host, shm::Transport& n
         host_.count_receiver_not_ready();
         receive_queue_.note_ran_dry();
       })) {
+  for (const std::string& shortfall : pair_factory_.shortfalls()) setup.bootstrap.note(shortfall);
   host.events().watch(channel_->fd, [this] { acknowledge_events(channel_.get()); });
   if (engine_.fast_path == FastPath::always) open_all_rings(node);
   connector_.start_answering([this](Rank peer, Greeting& answer) { welcome(peer, answer); });
@@ -87,6 +88,11 @@ PostResult Adapter::post_read(Rank peer, const Transfer& transfer) {
   return after_post(sender_.post_transfer(peer, IBV_WR_RDMA_READ, transfer));
 }
 
+PostResult Adapter::post_atomic(Rank peer, const AtomicTransfer& transfer) {
+  vitals_.note(launch::TimeUse::posting);
+  return after_post(sender_.post_atomic(peer, transfer));
+}
+
 // The progress thread may have gone to sleep when no send completion was worth waking for.
 PostResult Adapter::after_post(PostResult result) {
   if (engine_.progress_thread == ProgressThread::interrupt && sender_.owes_notice()) {
@@ -109,6 +115,11 @@ std::optional<RemoteAddress> Adapter::open_ring(Rank peer) {
 MemoryKey Adapter::register_memory(ConstBytes memory) {
   vitals_.note(launch::TimeUse::posting);
   return registers_memory_ ? user_memory_.add(memory) : 0;
+}
+
+MemoryKey Adapter::register_window(Bytes memory) {
+  vitals_.note(launch::TimeUse::posting);
+  return registers_memory_ ? user_memory_.add_window(memory) : 0;
 }
 
 void Adapter::arm() {

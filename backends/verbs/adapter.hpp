@@ -25,12 +25,17 @@ class Adapter {
   PostResult post_ring_write(Rank peer, const Packet& packet, Announce announce, bool solicited);
   PostResult post_write(Rank peer, const Transfer& transfer);
   PostResult post_read(Rank peer, const Transfer& transfer);
+  /// Those of neighbours and of this rank go through the device too, which alone makes them atomic.
+  /// A job on one node does better without.
+  [[nodiscard]] bool has_atomics() const { return peers_ > 0 && connector_.job_has_atomics(); }
+  PostResult post_atomic(Rank peer, const AtomicTransfer& transfer);
   void attach_ring(Rank peer, RemoteAddress ring) { sender_.attach_ring(peer, ring); }
   void detach_ring(Rank peer) { sender_.detach_ring(peer); }
   std::optional<RemoteAddress> open_ring(Rank peer);
   void close_ring(Rank peer) { rings_.close(peer); }
 
   MemoryKey register_memory(ConstBytes memory);
+  MemoryKey register_window(Bytes memory);
   void deregister_memory(MemoryKey key) { user_memory_.remove(key); }
   /// The simulated device's keys name addresses and not pages, so they never go stale.
   bool may_cache(ConstBytes memory) {

@@ -16,10 +16,15 @@ constexpr std::chrono::milliseconds slowest_repeat{1000};
 // Long, since thousands of ranks may ask one at once.
 constexpr std::chrono::seconds connection_timeout{60};
 
-PortAddress agree_with_first_rank(launch::Bootstrap& bootstrap, Device& device,
-                                  const VerbsConfig& config) {
+constexpr const char* address_record = "verbs.address";
+
+PortAddress address_of_first_rank(launch::Bootstrap& bootstrap, const Device& device) {
+  if (bootstrap.rank() != 0) return bootstrap.look_up_value<PortAddress>(0, address_record);
+  return address_of_port(device);
+}
+
+PortAddress agree_with(const PortAddress& first, Device& device, const VerbsConfig& config) {
   const PortAddress own = address_of_port(device);
-  const PortAddress first = bootstrap.allgather_values(own).front();
   if (first.link_layer != own.link_layer || first.addressing != own.addressing) {
     throw InputError{fmt::format(
         "{} is not the kind of port or GID that rank 0 chose: set verbs.device and verbs.gid_index "
@@ -47,13 +52,14 @@ Connector::Connector(launch::Bootstrap& bootstrap, Device& device, const VerbsCo
       framing_(config.ring_framing),
       factory_(factory),
       needs_(needs),
-      own_(agree_with_first_rank(bootstrap, device, config)),
+      first_(address_of_first_rank(bootstrap, device)),
+      own_(agree_with(first_, device, config)),
       mailbox_(device, config, own_.nonce) {
   own_.datagram_queue_pair = mailbox_.number();
-  addresses_ = bootstrap_.allgather_values(own_);
+  bootstrap_.publish_value(address_record, own_);
   // It is no reason to refuse the job, whose ranks may each talk to a few.
   if (const std::string shortage = shortage_of_pairs(); bootstrap.rank() == 0 && !shortage.empty())
-    fmt::print(stderr, "verbs: {}\n", shortage);
+    bootstrap.note(shortage + ".");
 }
 
 std::string Connector::shortage_of_pairs() const {
@@ -104,8 +110,17 @@ Route Connector::connect(Rank peer) {
   return explaining(peer, [&] { return ask_until_answered(peer); });
 }
 
+PortAddress Connector::address_of(Rank peer) {
+  {
+    const std::lock_guard lock{mutex_};
+    const auto known = pairings_.find(peer);
+    if (known != pairings_.end() && known->second.address) return *known->second.address;
+  }
+  return bootstrap_.look_up_value<PortAddress>(peer, address_record);
+}
+
 Route Connector::ask_until_answered(Rank peer) {
-  const PortAddress address = addresses_[peer];
+  const PortAddress address = address_of(peer);
   check_membership(own_, address, peer);
   std::unique_lock lock{mutex_};
   const Pairing& pairing = pairing_with(peer);
@@ -115,7 +130,8 @@ Route Connector::ask_until_answered(Rank peer) {
     mailbox_.send(address,
                   {.from = bootstrap_.rank(), .address = own_, .queue_pair = pairing.pair->qp_num});
     answered_.wait_for(lock, pause, [&] { return pairing.answer.has_value(); });
-    if (pairing.answer) return {pairing.pair.get(), *pairing.answer};
+    if (pairing.answer)
+      return {pairing.pair.get(), *pairing.answer, own_.has_atomics && address.has_atomics};
   }
   throw RunError{fmt::format(
       "rank {} did not answer within {} s through {}{}: check that verbs.device and "
@@ -139,7 +155,7 @@ void Connector::take(const Greeting& greeting) {
   if (peer < 0 || peer >= bootstrap_.size()) return;
   Pairing& pairing = pairing_with(peer);
   ibv_qp* pair = pairing.pair.get();
-  if (!std::exchange(pairing.ready, true))
+  if (!std::exchange(pairing.address, greeting.address))
     factory_.connect(pair, own_, greeting.address, greeting.queue_pair);
 
   if (greeting.is_answer) {

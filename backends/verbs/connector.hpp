@@ -19,6 +19,7 @@ namespace pollab::verbs {
 struct Route {
   ibv_qp* pair = nullptr;
   Greeting answer;
+  bool has_atomics = false;  ///< At both ends.
 };
 
 /// What a rank would hold if it talked to every other, to explain a refusal.
@@ -39,14 +40,17 @@ class Connector {
 
   void start_answering(Welcome welcome);
 
-  /// Returns once the peer is ready to receive.
+  /// Ranks agree by taking rank 0's word.
+  [[nodiscard]] bool job_has_atomics() const { return first_.has_atomics; }
+  /// Returns once the peer, which may be any rank, is ready to receive.
   [[nodiscard]] Route connect(Rank peer);
   [[nodiscard]] std::size_t queue_pairs();
 
  private:
   struct Pairing {
     Owned<ibv_qp> pair;
-    bool ready = false;
+    /// Known once the peer has greeted this rank, which makes `pair` ready.
+    std::optional<PortAddress> address;
     std::optional<Greeting> answer;
   };
 
@@ -55,6 +59,7 @@ class Connector {
   auto explaining(Rank peer, Step step);
   /// Empty unless the node's ranks could run out of queue pairs.
   [[nodiscard]] std::string shortage_of_pairs() const;
+  PortAddress address_of(Rank peer);
   Route ask_until_answered(Rank peer);
   void take_greetings();
   void take(const Greeting& greeting);
@@ -66,8 +71,8 @@ class Connector {
   const PairFactory& factory_;
   Needs needs_;
   Welcome welcome_;
+  PortAddress first_;  ///< Rank 0's.
   PortAddress own_;
-  std::vector<PortAddress> addresses_;
 
   std::mutex mutex_;
   std::condition_variable answered_;

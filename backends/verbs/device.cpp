@@ -41,8 +41,9 @@ std::vector<std::uint16_t> read_partition_keys(const Device& device) {
 
 }  // namespace
 
-Device::Device(const VerbsConfig& config, std::size_t turn)
-    : choice_(choose_port(list_ports(), config)),
+Device::Device(const VerbsConfig& config, const std::vector<std::string>& near_devices,
+               std::size_t turn)
+    : choice_(choose_port(list_ports(), config, near_devices)),
       context_(open_by_name(choice_.port.device)),
       domain_(own(ibv_alloc_pd(context()), "ibv_alloc_pd")),
       interrupt_vector_(static_cast<int>(turn % std::max(context_->num_comp_vectors, 1))) {

@@ -13,7 +13,8 @@ class Device {
  public:
   /// Opens the best port that `config` allows. Ranks with different `turn`s get different
   /// interrupts, while the device has enough.
-  explicit Device(const VerbsConfig& config, std::size_t turn = 0);
+  explicit Device(const VerbsConfig& config, const std::vector<std::string>& near_devices = {},
+                  std::size_t turn = 0);
 
   /// Call it before any queue pair is made ready. Throws InputError if the port is no member.
   void join_partition(const VerbsConfig& config, std::uint16_t first_ranks_key);
@@ -27,6 +28,12 @@ class Device {
   [[nodiscard]] ibv_context* context() const { return context_.get(); }
   [[nodiscard]] ibv_pd* domain() const { return domain_.get(); }
   [[nodiscard]] const ibv_device_attr& limits() const { return limits_; }
+  [[nodiscard]] bool has_atomics() const { return limits_.atomic_cap != IBV_ATOMIC_NONE; }
+  /// All that peers may do to a window.
+  [[nodiscard]] unsigned remote_rights() const {
+    return IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
+           (has_atomics() ? IBV_ACCESS_REMOTE_ATOMIC : 0);
+  }
   [[nodiscard]] const ibv_port_attr& port_limits() const { return port_limits_; }
 
   [[nodiscard]] Owned<ibv_cq> make_completion_queue(std::uint32_t entries,

@@ -29,14 +29,15 @@ void describe_ports(const std::vector<Port>& ports, Finding& finding) {
 Finding examine_ports(const VerbsConfig& config) {
   Finding finding{.topic = "RDMA devices"};
   try {
-    const std::vector<Port> ports = list_ports();
-    describe_ports(ports, finding);
-    finding.lines.push_back("A run would use " + describe_with_equals(choose_port(ports, config)));
-    finding.lines.push_back(fmt::format("It would have {}", describe_queues(config)));
+    describe_ports(list_ports(), finding);
     const Device device{config};
+    finding.lines.push_back("A run would use " + describe_with_equals(device.choice()));
     finding.lines.push_back(
         fmt::format("Its partition is {:#06x}, and a node's ranks share {} queue pairs",
                     device.partition_key(), device.limits().max_qp));
+    const Trial trial = try_connection(device, config);
+    finding.lines.push_back("It would have " + trial.framing);
+    finding.lines.insert(finding.lines.end(), trial.shortfalls.begin(), trial.shortfalls.end());
   } catch (const std::system_error& error) {
     finding.problem = fmt::format(
         "the port cannot make a reliable connection ({}): check the locked memory below, or set "

@@ -15,6 +15,7 @@ class NodeTransport : public shm::Transport {
 };
 
 using VerbsFabric = ComposedFabric<launch::Host, Poller, NodeTransport, Adapter>;
-static_assert(Fabric<VerbsFabric> && FabricWithNodes<VerbsFabric>);
+static_assert(Fabric<VerbsFabric> && FabricWithNodes<VerbsFabric> &&
+              FabricWithWindows<VerbsFabric> && FabricWithAtomics<VerbsFabric>);
 
 }  // namespace pollab::verbs

@@ -7,6 +7,7 @@
 #include "pollab/backends/verbs/frame.hpp"
 #include "pollab/engine/errors.hpp"
 #include "pollab/job/buffer_memory.hpp"
+#include "pollab/launch/system.hpp"
 
 namespace pollab::verbs {
 namespace {
@@ -35,6 +36,7 @@ std::uint64_t locked_bytes_needed(const EngineConfig& engine, const VerbsConfig&
 }
 
 std::optional<std::uint64_t> locked_bytes_limit() {
+  launch::allow_locked_memory();
   rlimit limit{};
   getrlimit(RLIMIT_MEMLOCK, &limit);
   if (limit.rlim_cur == RLIM_INFINITY) return std::nullopt;

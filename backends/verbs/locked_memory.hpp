@@ -19,15 +19,16 @@ namespace pollab::verbs {
 [[nodiscard]] std::uint64_t locked_bytes_needed(const EngineConfig& engine,
                                                 const VerbsConfig& config, std::size_t peers);
 
-/// `ulimit -l`, or nothing if it is unlimited.
+/// `ulimit -l` once it has been raised as far as it goes, or nothing if it is unlimited.
 [[nodiscard]] std::optional<std::uint64_t> locked_bytes_limit();
 
 /// Rounded up to whole KiB, which is what `ulimit -l` takes.
 [[nodiscard]] std::string show_locked_bytes(std::uint64_t bytes);
 
 inline constexpr const char* locked_memory_remedy =
-    "raise it with `ulimit -l unlimited` (under Slurm, also `srun --propagate=MEMLOCK`), or ask "
-    "for a higher memlock in /etc/security/limits.conf";
+    "pollab has raised the soft limit to the hard one, so ask for a higher hard limit (`ulimit -l "
+    "-H`): LimitMEMLOCK=infinity in slurmd's service under Slurm, or else memlock in "
+    "/etc/security/limits.conf";
 
 /// Throws InputError if `ranks` that each pin `needed_bytes` would not fit in this machine.
 void check_fits_machine(std::uint64_t needed_bytes, std::size_t ranks);

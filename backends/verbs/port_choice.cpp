@@ -80,7 +80,8 @@ bool share_network(const PortChoice& one, const PortChoice& other) {
   return one.port.manager_lid == other.port.manager_lid && prefix(one) == prefix(other);
 }
 
-PortChoice nearest_of_best(const std::vector<PortChoice>& usable) {
+PortChoice nearest_of_best(const std::vector<PortChoice>& usable,
+                           const std::vector<std::string>& near_devices) {
   const PortChoice& best = *std::ranges::max_element(usable, {}, choice_merit);
   std::vector<const PortChoice*> equals;
   for (const PortChoice& choice : usable) {
@@ -89,8 +90,9 @@ PortChoice nearest_of_best(const std::vector<PortChoice>& usable) {
       equals.push_back(&choice);
     }
   }
-  const PortChoice* nearest = *std::ranges::max_element(
-      equals, {}, [](const PortChoice* choice) { return choice->port.is_near; });
+  const PortChoice* nearest = *std::ranges::max_element(equals, {}, [&](const PortChoice* choice) {
+    return std::ranges::count(near_devices, choice->port.device);
+  });
   PortChoice chosen = *nearest;
   for (const PortChoice* other : equals) {
     if (other->port.device != chosen.port.device) chosen.equals.push_back(name_of(other->port));
@@ -126,7 +128,8 @@ std::string Gid::text() const {
   return inet_ntop(AF_INET6, bytes.data(), text.data(), text.size());
 }
 
-PortChoice choose_port(const std::vector<Port>& ports, const VerbsConfig& config) {
+PortChoice choose_port(const std::vector<Port>& ports, const VerbsConfig& config,
+                       const std::vector<std::string>& near_devices) {
   std::vector<PortChoice> usable;
   std::string faults;
   for (const Port& port : allowed_ports(ports, config)) {
@@ -144,7 +147,7 @@ PortChoice choose_port(const std::vector<Port>& ports, const VerbsConfig& config
     }
   }
   if (usable.empty()) throw InputError{"no RDMA port can be used:" + faults};
-  return nearest_of_best(usable);
+  return nearest_of_best(usable, near_devices);
 }
 
 std::uint16_t choose_partition(std::span<const std::uint16_t> keys, const VerbsConfig& config,

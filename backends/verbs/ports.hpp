@@ -37,8 +37,6 @@ struct Port {
   double rate_gbit_s = 0;
   std::vector<Gid> gids;
   std::uint16_t manager_lid = 0;  ///< The subnet manager's.
-  /// Whether the device hangs on the calling rank's own socket, or part of one.
-  bool is_near = false;
 };
 
 struct PortChoice {
@@ -52,9 +50,10 @@ struct PortChoice {
 /// Every port of every device, including those that are down or cannot be opened.
 [[nodiscard]] std::vector<Port> list_ports();
 
-/// The best of `ports` that `config` allows, or an equal of it that is nearer. Throws InputError
-/// with the cause and the remedy.
-[[nodiscard]] PortChoice choose_port(const std::vector<Port>& ports, const VerbsConfig& config);
+/// The best of `ports` that `config` allows, or an equal of it among `near_devices`. Throws
+/// InputError with the cause and the remedy.
+[[nodiscard]] PortChoice choose_port(const std::vector<Port>& ports, const VerbsConfig& config,
+                                     const std::vector<std::string>& near_devices = {});
 
 /// Set in a partition key, whose other bits name the partition.
 inline constexpr std::uint16_t full_member = 0x8000;

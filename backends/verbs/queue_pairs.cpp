@@ -75,6 +75,7 @@ PortAddress address_of_port(const Device& device) {
           .link_layer = choice.port.link_layer,
           .addressing = addressing_of(choice),
           .partition_key = device.partition_key(),
+          .has_atomics = device.has_atomics(),
           .mtu = device.port_limits().active_mtu,
           .reads_served = static_cast<std::uint32_t>(std::min(device.limits().max_qp_rd_atom, 16)),
           .nonce = std::uniform_int_distribution{1U, largest_sequence_number}(random)};
@@ -165,11 +166,27 @@ void PairFactory::shrink_to_fit(std::uint32_t ibv_qp_cap::*size, std::uint32_t l
   wanted_.cap.*size = *best;
 }
 
+std::vector<std::string> PairFactory::shortfalls() const {
+  const std::string& name = device_.choice().port.device;
+  std::vector<std::string> lines;
+  if (inline_bytes() < config_.inline_bytes)
+    lines.push_back(fmt::format("{} cuts verbs.inline_bytes to {}.", name, inline_bytes()));
+  if (send_entries() < config_.send_queue_entries)
+    lines.push_back(fmt::format("{} cuts verbs.send_queue_entries to {}.", name, send_entries()));
+  if (wanted_.srq == nullptr) {
+    lines.push_back(fmt::format(
+        "{} has no shared receive queue, so each peer has a part of engine.receive_queue_entries, "
+        "and receiver_not_ready is not counted.",
+        name));
+  }
+  return lines;
+}
+
 Owned<ibv_qp> PairFactory::make() const {
   auto pair = make_pair(device_, wanted_);
   modify(pair.get(),
          {.qp_state = IBV_QPS_INIT,
-          .qp_access_flags = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ,
+          .qp_access_flags = device_.remote_rights(),
           .pkey_index = device_.pkey_index(),
           .port_num = device_.port()},
          IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS, "ibv_modify_qp to INIT");
@@ -211,8 +228,7 @@ FrameCheck frame_check_for(ibv_qp* pair, RingFraming framing) {
   return ordered ? FrameCheck::flags : FrameCheck::checksum;
 }
 
-std::string describe_queues(const VerbsConfig& config) {
-  const Device device{config};
+Trial try_connection(const Device& device, const VerbsConfig& config) {
   const Owned<ibv_cq> completions = device.make_completion_queue(1, nullptr);
   const Owned<ibv_srq> shared_queue = device.make_shared_queue(1);
   const PairFactory factory{device,
@@ -222,20 +238,9 @@ std::string describe_queues(const VerbsConfig& config) {
   const Owned<ibv_qp> pair = factory.make();
   const PortAddress address = address_of_port(device);
   factory.connect(pair.get(), address, address, pair->qp_num);
-
-  std::string text = frame_check_for(pair.get(), config.ring_framing) == FrameCheck::flags
-                         ? "rings with head and tail flags"
-                         : "rings with checksums";
-  if (factory.inline_bytes() < config.inline_bytes)
-    text += fmt::format("; the device cuts verbs.inline_bytes to {}", factory.inline_bytes());
-  if (factory.send_entries() < config.send_queue_entries)
-    text += fmt::format("; the device cuts verbs.send_queue_entries to {}", factory.send_entries());
-  if (!shared_queue) {
-    text +=
-        "; it has no shared receive queue, so each peer has buffers of its own, and "
-        "receiver_not_ready is not counted";
-  }
-  return text;
+  const bool has_flags = frame_check_for(pair.get(), config.ring_framing) == FrameCheck::flags;
+  return {has_flags ? "rings with head and tail flags" : "rings with checksums",
+          factory.shortfalls()};
 }
 
 }  // namespace pollab::verbs

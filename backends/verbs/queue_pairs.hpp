@@ -5,6 +5,7 @@
 #include <chrono>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "pollab/backends/verbs/device.hpp"
 #include "pollab/backends/verbs/frame.hpp"
@@ -21,6 +22,7 @@ struct PortAddress {
   LinkLayer link_layer = LinkLayer::infiniband;
   Addressing addressing = Addressing::lid;
   std::uint16_t partition_key = 0;
+  bool has_atomics = false;
   ibv_mtu mtu = IBV_MTU_1024;
   std::uint32_t reads_served = 0;  ///< How many RDMA reads one peer may have under way here.
   /// Random, so that a stray packet of an earlier job is not taken for one of this job's. It is
@@ -61,6 +63,8 @@ class PairFactory {
   // The settings, or less if the device allows less.
   [[nodiscard]] std::uint32_t send_entries() const { return wanted_.cap.max_send_wr; }
   [[nodiscard]] std::uint32_t inline_bytes() const { return wanted_.cap.max_inline_data; }
+  /// A sentence for each way in which the device gives less than the settings ask.
+  [[nodiscard]] std::vector<std::string> shortfalls() const;
 
   [[nodiscard]] Owned<ibv_qp> make() const;
   /// Makes `pair` ready to receive from, and send to, the peer's queue pair `peer_number`.
@@ -81,8 +85,12 @@ class PairFactory {
 /// one.
 [[nodiscard]] FrameCheck frame_check_for(ibv_qp* pair, RingFraming framing);
 
-/// How this machine's rings will be framed, and where its queues fall short of the settings. It is
-/// found by connecting a trial queue pair to itself.
-[[nodiscard]] std::string describe_queues(const VerbsConfig& config);
+struct Trial {
+  std::string framing;
+  std::vector<std::string> shortfalls;
+};
+
+/// What this machine's ranks will find, from a queue pair that is connected to itself.
+[[nodiscard]] Trial try_connection(const Device& device, const VerbsConfig& config);
 
 }  // namespace pollab::verbs

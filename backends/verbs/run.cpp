@@ -17,9 +17,9 @@ namespace {
 /// reaches every launched process.
 std::string describe_port(const VerbsConfig& config) {
   try {
-    std::string text =
-        fmt::format("{}, and {}", describe_with_equals(choose_port(list_ports(), config)),
-                    describe_queues(config));
+    const Device device{config};
+    std::string text = fmt::format("{}, and {}", describe_with_equals(device.choice()),
+                                   try_connection(device, config).framing);
     if (const UnmapMonitor monitor; !monitor.obstacle().empty())
       text += "; registrations are not cached, because " + monitor.obstacle();
     return text;
@@ -33,9 +33,9 @@ std::string describe_port(const VerbsConfig& config) {
 std::string announce_port(const VerbsConfig& config) {
   if (!launch::allocation().is_lead()) return "";
   static std::map<std::string, std::string> announced;
-  const auto [entry, is_new] = announced.try_emplace(fmt::format(
-      "{} {} {} {} {} {}", config.device, config.port, config.gid_index, config.inline_bytes,
-      config.send_queue_entries, static_cast<int>(config.ring_framing)));
+  const auto [entry, is_new] =
+      announced.try_emplace(fmt::format("{} {} {} {}", config.device, config.port, config.gid_index,
+                                        static_cast<int>(config.ring_framing)));
   std::string& description = entry->second;
   if (is_new) description = describe_port(config);
   if (is_new && !description.empty()) fmt::print(stderr, "verbs: using {}\n", description);

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cassert>
+#include <cstring>
 #include <numeric>
 #include <utility>
 
@@ -81,6 +82,13 @@ void SendQueues::post_transfer(SendQueue& queue, ibv_send_wr request, ibv_sge me
   if (token) queue.holdings.emplace_back(queue.posted, Holding{.transfer_token = token});
 }
 
+void SendQueues::post_atomic(SendQueue& queue, ibv_send_wr request,
+                             const AtomicTransfer& transfer) {
+  const std::uint32_t buffer = *stage(buffer_bytes_).buffer;
+  submit(queue, request, buffers_.piece(buffer * buffer_bytes_, sizeof(std::uint64_t)), true);
+  queue.holdings.emplace_back(queue.posted, Holding{buffer, transfer.token, transfer.before});
+}
+
 void SendQueues::submit(SendQueue& queue, ibv_send_wr& request, ibv_sge memory, bool must_signal) {
   if (queue.posted++ == 0) queues_[queue.peer] = &queue;
   if (must_signal || queue.posted - queue.last_signalled >= send_entries_ / 4) {
@@ -126,6 +134,10 @@ void SendQueues::retire(const ibv_wc& entry, std::deque<Completion>& notices) {
   for (; !holdings.empty() && holdings.front().first - from <= queue.retired - from;
        holdings.pop_front()) {
     const Holding& ended = holdings.front().second;
+    if (ended.old_value != nullptr) {
+      std::memcpy(ended.old_value, buffers_.data() + *ended.buffer * buffer_bytes_,
+                  sizeof(std::uint64_t));
+    }
     if (ended.buffer) free_buffers_.push_back(*ended.buffer);
     assert(free_buffers_.size() <= buffer_count_);
     if (ended.transfer_token) {

@@ -16,6 +16,8 @@ namespace pollab::verbs {
 struct Holding {
   std::optional<std::uint32_t> buffer;
   std::optional<std::uint32_t> transfer_token;
+  /// Where an atomic's old value goes, from `buffer`.
+  std::byte* old_value = nullptr;
 };
 
 /// One peer's requests. The counts wrap.
@@ -46,6 +48,8 @@ class SendQueues {
   /// Whether `requests` more fit, the first of them with `staged_bytes`.
   [[nodiscard]] bool has_room(const SendQueue& queue, std::uint32_t requests,
                               std::size_t staged_bytes) const;
+  /// As `staged_bytes`, this asks for a buffer whatever may go inline.
+  [[nodiscard]] std::size_t buffer_bytes() const { return buffer_bytes_; }
   [[nodiscard]] Staged stage(std::size_t bytes);
 
   // These fill in the request's memory, its identity, and whether it is inline or signalled.
@@ -53,6 +57,8 @@ class SendQueues {
   void post_byte_of_one(SendQueue& queue, ibv_send_wr request);
   void post_transfer(SendQueue& queue, ibv_send_wr request, ibv_sge memory,
                      std::optional<std::uint32_t> token);
+  /// It takes a buffer.
+  void post_atomic(SendQueue& queue, ibv_send_wr request, const AtomicTransfer& transfer);
 
   /// Retires every request that has completed, and says whether there was one. It adds the
   /// transfers that have ended to `notices`. Throws RunError if a request has failed.

@@ -1,10 +1,13 @@
 #include "pollab/backends/verbs/sender.hpp"
 
 #include <arpa/inet.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cassert>
 #include <utility>
+
+#include "pollab/engine/errors.hpp"
 
 namespace pollab::verbs {
 namespace {
@@ -69,6 +72,27 @@ PostResult Sender::post_transfer(Rank peer, ibv_wr_opcode opcode, const Transfer
   return PostResult::posted;
 }
 
+PostResult Sender::post_atomic(Rank peer, const AtomicTransfer& transfer) {
+  Connection& to = connection(peer);
+  if (!to.has_atomics) {
+    throw RunError{fmt::format(
+        "rank 0's adapter has atomics, and this one or that of rank {} has none: set verbs.device "
+        "to the same kind on every node",
+        peer)};
+  }
+  if (!admit(to, 1, queues_.buffer_bytes())) return PostResult::queue_full;
+  ++transfers_;
+  const AtomicUpdate& change = transfer.change;
+  const bool adds = change.kind == AtomicUpdate::Kind::fetch_add;
+  ibv_send_wr request{.opcode = adds ? IBV_WR_ATOMIC_FETCH_AND_ADD : IBV_WR_ATOMIC_CMP_AND_SWP};
+  request.wr.atomic = {.remote_addr = transfer.remote.address,
+                       .compare_add = adds ? change.operand : change.expected,
+                       .swap = adds ? 0 : change.operand,
+                       .rkey = remote_key(transfer.remote.key)};
+  queues_.post_atomic(to.queue, request, transfer);
+  return PostResult::posted;
+}
+
 bool Sender::post_pieces(Connection& to) {
   while (to.unposted && queues_.has_room(to.queue, 1, 0)) {
     auto& [opcode, rest] = *to.unposted;
@@ -109,6 +133,7 @@ Sender::Connection& Sender::connection(Rank peer) {
     const Route route = connector_.connect(peer);
     known = std::make_unique<Connection>(Connection{.queue = {.peer = peer, .pair = route.pair},
                                                     .frame_check = route.answer.frame_check,
+                                                    .has_atomics = route.has_atomics,
                                                     .ring = route.answer.ring,
                                                     .doorbell = route.answer.doorbell});
   }

@@ -16,6 +16,7 @@ class Sender {
   PostResult post_send(Rank peer, const Packet& packet, bool solicited);
   PostResult post_ring_write(Rank peer, const Packet& packet, Announce announce, bool solicited);
   PostResult post_transfer(Rank peer, ibv_wr_opcode opcode, const Transfer& transfer);
+  PostResult post_atomic(Rank peer, const AtomicTransfer& transfer);
   void attach_ring(Rank peer, RemoteAddress ring) { connection(peer).ring = ring; }
   void detach_ring(Rank peer) { connection(peer).cursor = {}; }
 
@@ -40,6 +41,7 @@ class Sender {
   struct Connection {
     SendQueue queue;
     FrameCheck frame_check = FrameCheck::checksum;
+    bool has_atomics = false;
     RemoteAddress ring;
     RemoteAddress doorbell;
     RingCursor cursor;

@@ -27,6 +27,11 @@ MemoryKey UserMemory::add(ConstBytes memory) {
   return keep(std::move(region));
 }
 
+MemoryKey UserMemory::add_window(Bytes memory) {
+  Owned<ibv_mr> region = device_.try_register(memory, written_locally | device_.remote_rights());
+  return region ? keep(std::move(region)) : 0;
+}
+
 MemoryKey UserMemory::keep(Owned<ibv_mr> region) {
   const MemoryKey key = key_of(*region);
   bytes_ += region->length;

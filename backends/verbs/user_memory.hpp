@@ -16,6 +16,8 @@ class UserMemory {
 
   /// For a buffer that may be sent from or received into. Zero on failure.
   [[nodiscard]] MemoryKey add(ConstBytes memory);
+  /// For memory that peers write, read and update, in the order that they post. Zero on failure.
+  [[nodiscard]] MemoryKey add_window(Bytes memory);
   void remove(MemoryKey key);
   /// Memory whose key cannot write, and so must not be found in a cache: the program may make it
   /// writable and receive into it.

@@ -59,19 +59,18 @@ TEST(PortChoice, PrefersAPortWithAnAddressToAFasterOneWithout) {
   EXPECT_EQ(choose_port({unconfigured, roce_port("mlx5_1", 25)}, {}).port.device, "mlx5_1");
 }
 
-Port near(Port port) {
-  port.is_near = true;
-  return port;
+std::string choice_near_second(const std::vector<Port>& ports, const VerbsConfig& config = {}) {
+  return choose_port(ports, config, {"mlx5_1"}).port.device;
 }
 
 TEST(PortChoice, TakesTheNearestOfEquals) {
-  const std::vector ports{infiniband_port("mlx5_0", 200), near(infiniband_port("mlx5_1", 200))};
-  EXPECT_EQ(describe_with_equals(choose_port(ports, {})),
+  const std::vector ports{infiniband_port("mlx5_0", 200), infiniband_port("mlx5_1", 200)};
+  EXPECT_EQ(describe_with_equals(choose_port(ports, {}, {"mlx5_1"})),
             "mlx5_1 port 1 (InfiniBand, 200 Gb/s, MTU 4096, LID 7) or, for a rank that is nearer "
             "to it, mlx5_0 port 1");
-  EXPECT_EQ(choose_port(ports, {.device = "mlx5_0"}).port.device, "mlx5_0");
-  EXPECT_EQ(choose_port({roce_port("mlx5_0", 25), near(roce_port("mlx5_1", 25))}, {}).port.device,
-            "mlx5_1");
+  EXPECT_EQ(choose_port(ports, {}).port.device, "mlx5_0");
+  EXPECT_EQ(choice_near_second(ports, {.device = "mlx5_0"}), "mlx5_0");
+  EXPECT_EQ(choice_near_second({roce_port("mlx5_0", 25), roce_port("mlx5_1", 25)}), "mlx5_1");
 }
 
 TEST(PortChoice, DoesNotTakeANearPortThatIsSlowerOrOnAnotherNetwork) {
@@ -81,11 +80,11 @@ TEST(PortChoice, DoesNotTakeANearPortThatIsSlowerOrOnAnotherNetwork) {
   Port other_prefix = infiniband_port("mlx5_1", 200);
   other_prefix.gids = {make_gid(0, "fec0::1", false)};
   for (const Port& port : {infiniband_port("mlx5_1", 100), other_manager, other_prefix})
-    EXPECT_EQ(choose_port({infiniband, near(port)}, {}).port.device, "mlx5_0");
+    EXPECT_EQ(choice_near_second({infiniband, port}), "mlx5_0");
 
   Port other_rail = roce_port("mlx5_1", 25);
   other_rail.gids = {make_gid(3, "::ffff:198.51.100.1", true)};
-  EXPECT_EQ(choose_port({roce_port("mlx5_0", 25), near(other_rail)}, {}).port.device, "mlx5_0");
+  EXPECT_EQ(choice_near_second({roce_port("mlx5_0", 25), other_rail}), "mlx5_0");
 }
 
 TEST(PortChoice, PassesOverAPortWithoutALid) {

@@ -25,11 +25,12 @@ struct Adapters::State {
   explicit State(const Setup& setup)
       : kernel(setup.kernel),
         hardware(setup.platform.hardware),
-        kind(adapter_for(hardware)),
+        kind(adapter_for(hardware, setup.conditions)),
         subnet(kind, setup.layout, setup.hosts, setup.ranks),
         transport(setup, subnet),
         ledgers(static_cast<std::size_t>(setup.ranks)),
-        requests_taken(static_cast<std::size_t>(setup.ranks)) {}
+        requests_taken(static_cast<std::size_t>(setup.ranks)),
+        pairs_by_lid(static_cast<std::size_t>(setup.layout.adapters()) + 1) {}
 
   void schedule(Rank rank, Picoseconds date, const RequestBody& body, ConstBytes data);
   void carry_out(Pending& request, Picoseconds now);
@@ -42,6 +43,7 @@ struct Adapters::State {
   Transport transport;
   std::vector<Ledger> ledgers;
   std::vector<std::uint64_t> requests_taken;
+  std::vector<std::uint64_t> pairs_by_lid;
   Pool<Pending> pending;
 };
 
@@ -69,6 +71,8 @@ void Adapters::State::carry_out(Pending& request, Picoseconds now) {
     transport.answer(*answer, request.data, now);
   } else if (const auto* region = std::get_if<Region>(&body)) {
     port.update(*region);
+  } else if (const auto* outage = std::get_if<Outage>(&body)) {
+    subnet.take_down(port.lid(), now + transport.lookahead(), outage->duration);
   } else {
     change_pair(port, std::get<PairSettings>(body), now);
   }
@@ -97,18 +101,28 @@ void Adapters::write_files(const std::filesystem::path& overlay_folder) const {
   write_device_files(state_->kind, overlay_folder);
 }
 
+void Adapters::begin_turn(Rank rank) {
+  const Port& port = state_->subnet.port(rank);
+  port.channel().neighbours_pairs =
+      state_->pairs_by_lid[port.lid()] - state_->ledgers[static_cast<std::size_t>(rank)].pairs();
+}
+
 void Adapters::take_requests(Rank rank, [[maybe_unused]] Picoseconds now) {
   Port& port = state_->subnet.port(rank);
   Ledger& ledger = state_->ledgers[static_cast<std::size_t>(rank)];
+  state_->pairs_by_lid[port.lid()] -= ledger.pairs();
   drain<RequestBody>(port.channel().requests, [&](const auto& record, ConstBytes data) {
     assert(record.date >= now);
     ledger.enter(record.body, port.counts);
     state_->schedule(rank, record.date, record.body, data);
   });
+  state_->pairs_by_lid[port.lid()] += ledger.pairs();
 }
 
 void Adapters::close(Rank rank) {
-  state_->subnet.port(rank).is_closed = true;
+  Port& port = state_->subnet.port(rank);
+  port.is_closed = true;
+  state_->pairs_by_lid[port.lid()] -= state_->ledgers[static_cast<std::size_t>(rank)].pairs();
   for (const auto& [ticket, message] : state_->transport.questions()) {
     if (message->to == rank)
       state_->schedule(rank, message->asked_at, Answer{ticket, IBV_WC_RETRY_EXC_ERR}, {});

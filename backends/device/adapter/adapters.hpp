@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "pollab/backends/device/adapter/conditions.hpp"
 #include "pollab/backends/device/adapter/traffic.hpp"
 #include "pollab/backends/device/channel/channel.hpp"
 #include "pollab/simmodels/cluster/kernel.hpp"
@@ -36,6 +37,7 @@ class Adapters {
     Rank ranks;
     std::uint64_t seed;
     sim::Trace* trace;  ///< Null for none.
+    Conditions conditions;
   };
 
   explicit Adapters(const Setup& setup);
@@ -45,6 +47,8 @@ class Adapters {
   /// Writes the files by which programs find the device, such as sys/class/infiniband/.
   void write_files(const std::filesystem::path& overlay_folder) const;
 
+  /// Tells the rank, before its turn, what its neighbours hold of their adapter.
+  void begin_turn(Rank rank);
   /// Empties the channel's `requests`, after a turn that began at `now`. None is dated earlier.
   void take_requests(Rank rank, Picoseconds now);
   /// The rank's process has ended, and its queue pairs with it.

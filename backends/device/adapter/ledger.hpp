@@ -11,6 +11,7 @@ namespace pollab::device {
 class Ledger {
  public:
   void enter(const RequestBody& request, PacketCounts& counts);
+  [[nodiscard]] std::uint64_t pairs() const { return pairs_; }
   /// The most that the rank has held.
   [[nodiscard]] Footprint footprint(std::uint64_t bytes_per_pair) const;
 

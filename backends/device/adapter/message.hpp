@@ -15,6 +15,7 @@ struct Message final : sim::Parcel {
   std::vector<std::byte> data;
   PairAddress source;
   bool is_datagram = false;
+  std::uint16_t partition = 0;
   /// A responder takes only the next one, so nothing gets past a message that was lost.
   std::uint32_t sequence_number = 0;
   Picoseconds posted_at{};

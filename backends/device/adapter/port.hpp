@@ -53,6 +53,10 @@ class Port {
 
   [[nodiscard]] Rank rank() const { return rank_; }
   [[nodiscard]] Channel& channel() const { return channel_; }
+  [[nodiscard]] std::uint16_t lid() const { return channel_.adapter.lid; }
+  [[nodiscard]] bool is_down(Picoseconds time) const {
+    return down_from <= time && time < down_until;
+  }
   [[nodiscard]] PairAddress address_of(const Pair& pair) const;
 
   /// Makes it if need be.
@@ -71,6 +75,8 @@ class Port {
   void land_last_outcome(const Pair& pair, Picoseconds due);
 
   bool is_closed = false;
+  Picoseconds down_from{0};
+  Picoseconds down_until{0};
   Picoseconds last_departure{0};
   PacketCounts counts;
 

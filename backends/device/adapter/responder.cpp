@@ -6,6 +6,14 @@
 #include "pollab/simmodels/cluster/adapter_delays.hpp"
 
 namespace pollab::device {
+namespace {
+
+/// Two limited members of a partition cannot talk.
+bool partitions_match(std::uint16_t one, std::uint16_t other) {
+  return ((one ^ other) & ~full_member) == 0 && ((one | other) & full_member) != 0;
+}
+
+}  // namespace
 
 Responder::Responder(Port& port, const Hardware& hardware, Message& message, Picoseconds visible_at)
     : port_(port),
@@ -27,6 +35,7 @@ bool Responder::is_listening() const {
   if (pair_ == nullptr || !pair_->can_receive()) return false;
   const PairSettings& settings = pair_->settings;
   if (settings.is_datagram != message_.is_datagram) return false;
+  if (!partitions_match(settings.partition, message_.partition)) return false;
   if (settings.is_datagram) return posting_.datagram_key == settings.datagram_key;
   const std::uint32_t expected = settings.first_expected + pair_->accepted;
   return settings.peer == message_.source &&
@@ -65,10 +74,31 @@ Verdict Responder::take_access() {
     message_.asked_at = due;
     port_.land(due, Question{message_.order, settings.domain, access});
   } else if (!message_.data.empty()) {
-    port_.land(due, Write{settings.id, message_.from, access.range}, message_.data);
+    land_write();
   }
   if (posting_.has_immediate()) land_arrival(IBV_WC_SUCCESS);
   return {Verdict::Kind::accepted};
+}
+
+void Responder::land_write() {
+  const KeyedRange& whole = posting_.access.range;
+  const auto land_part = [&](std::uint32_t begin, std::uint32_t end) {
+    const KeyedRange part{whole.address + begin, end - begin, whole.key};
+    port_.land(pair_->last_landing, Write{pair_->settings.id, message_.from, part},
+               ConstBytes{message_.data}.subspan(begin, part.bytes));
+  };
+  constexpr std::uint32_t word_bytes = 8;
+  if (!port_.channel().adapter.quirks.unordered || whole.bytes <= word_bytes)
+    return land_part(0, whole.bytes);
+
+  // Readers trust the first bytes or the last, so the middle third comes late.
+  const std::uint32_t words = (whole.bytes + word_bytes - 1) / word_bytes;
+  const std::uint32_t late_begin = words / 3 * word_bytes;
+  const std::uint32_t late_end = 2 * words / 3 * word_bytes;
+  if (late_begin > 0) land_part(0, late_begin);
+  land_part(late_end, whole.bytes);
+  pair_->last_landing = std::max(pair_->last_landing, visible_at_ + hardware_.pcie_latency);
+  land_part(late_begin, late_end);
 }
 
 void Responder::land_arrival(ibv_wc_status status) {

@@ -33,6 +33,7 @@ class Responder {
   [[nodiscard]] bool is_listening() const;
   Verdict take_send();
   Verdict take_access();
+  void land_write();
   void land_arrival(ibv_wc_status status);
   Verdict refuse(ibv_wc_status status, ibv_event_type event);
   [[nodiscard]] Verdict not_ready() const;

@@ -29,4 +29,16 @@ std::optional<Rank> Subnet::owner_of(PairAddress address) const {
   return seat < seats_.size() ? seats_[seat] : std::nullopt;
 }
 
+void Subnet::take_down(std::uint16_t lid, Picoseconds from, Picoseconds duration) {
+  for (std::uint32_t slot = 0; slot < numbering_.slots; ++slot) {
+    const std::optional<Rank> rank = seats_[seat_of(lid, slot)];
+    if (!rank || port(*rank).is_down(from)) continue;
+    Port& share = port(*rank);
+    share.down_from = from;
+    share.down_until = duration == never ? never : from + duration;
+    share.land(from, PortChange{.is_up = false});
+    if (duration != never) share.land(share.down_until, PortChange{.is_up = true});
+  }
+}
+
 }  // namespace pollab::device

@@ -18,6 +18,8 @@ class Subnet {
   [[nodiscard]] const Port& port(Rank rank) const { return ports_[static_cast<std::size_t>(rank)]; }
   /// The rank that has, or may come to have, a queue pair at that address.
   [[nodiscard]] std::optional<Rank> owner_of(PairAddress address) const;
+  /// Takes that adapter's port down, unless it is already, and tells its ranks.
+  void take_down(std::uint16_t lid, Picoseconds from, Picoseconds duration);
 
  private:
   [[nodiscard]] std::size_t seat_of(std::uint16_t lid, std::uint32_t slot) const {

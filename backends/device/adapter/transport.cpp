@@ -8,13 +8,6 @@
 namespace pollab::device {
 namespace {
 
-/// SplitMix64's last step.
-std::uint64_t scrambled(std::uint64_t value) {
-  value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-  value = (value ^ value >> 27) * 0x94d049bb133111eb;
-  return value ^ value >> 31;
-}
-
 const char* arrow_name(const Message& message) {
   const Posting& posting = message.posting;
   if (posting.is_send()) return message.is_datagram ? "datagram" : "send";
@@ -44,6 +37,7 @@ void Transport::post(Port& sender, const Posting& posting, std::vector<std::byte
   message.data.swap(data);
   message.source = sender.address_of(*pair);
   message.is_datagram = pair->settings.is_datagram;
+  message.partition = pair->settings.partition;
   message.sequence_number = pair->settings.first_sent + pair->sent;
   message.posted_at = now;
 
@@ -100,7 +94,10 @@ void Transport::deliver_datagram(Message& message, Picoseconds now) {
     if (fault != IBV_WC_SUCCESS) sender->has_failed = true;
     sender->last_accepted_serial = std::max(sender->last_accepted_serial, message.posting.serial);
   }
-  if (offer(message, now).kind != Verdict::Kind::accepted) ++origin.counts.dropped_datagrams;
+  bool has_arrived = false;
+  for (int copy = 0; copy < message.posting.copies; ++copy)
+    has_arrived |= offer(message, now).kind == Verdict::Kind::accepted;
+  if (!has_arrived) ++origin.counts.dropped_datagrams;
   finish(message, fault, std::max(now, message.tail) + lookahead());
 }
 
@@ -144,6 +141,8 @@ void Transport::abandon(Pair& pair) {
 Verdict Transport::offer(Message& message, Picoseconds now) {
   if (message.posting.fault != IBV_WC_SUCCESS)
     return {Verdict::Kind::refused, message.posting.fault};
+  if (subnet_.port(message.from).is_down(now) || subnet_.port(message.to).is_down(now))
+    return {Verdict::Kind::ignored};
   const Picoseconds visible_at = network_.visible_at(message, now);
   const Verdict verdict =
       Responder{subnet_.port(message.to), hardware_, message, visible_at}.respond();

@@ -1,26 +1,13 @@
-// What kind of adapter a rank has: its name, its limits, its address and what its calls cost.
+// What kind of adapter a rank has: its habits, its address and what its calls cost.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
+#include "pollab/backends/device/channel/habits.hpp"
 #include "pollab/engine/types.hpp"
 
 namespace pollab::device {
-
-/// As `ibv_query_device` and `ibv_query_port` report them. All are enforced.
-struct AdapterLimits {
-  std::uint32_t queue_pairs = 1 << 17;
-  std::uint32_t queue_entries = 1 << 15;
-  std::uint32_t completion_entries = (1 << 22) - 1;
-  std::uint32_t shared_queue_entries = (1 << 15) - 1;
-  std::uint32_t regions = (1 << 24) - 1;
-  std::uint32_t pieces = 30;  ///< In one scatter or gather list.
-  std::uint32_t inline_bytes = 512;
-  std::uint32_t outstanding_reads = 16;
-  std::uint32_t datagram_bytes = 4096;
-  std::uint32_t message_bytes = 1 << 30;
-};
 
 /// What the caller's processor is charged, from the profile.
 struct VerbsCosts {
@@ -55,13 +42,13 @@ struct PairNumbering {
 };
 
 struct AdapterSpec {
-  std::array<char, 16> name{};
+  [[nodiscard]] bool is_ethernet() const { return habits.link != Link::infiniband; }
+
+  Habits habits;
+  Quirks quirks;
   std::array<char, 16> firmware{};
-  std::uint32_t vendor = 0;
-  std::uint32_t part = 0;
   /// Of each of the port's four lanes, in InfiniBand's code.
   std::uint8_t lane_speed = 0;
-  AdapterLimits limits;
 
   VerbsCosts costs;
   Picoseconds interrupt_latency{};
@@ -75,10 +62,8 @@ struct AdapterSpec {
   std::uint32_t slot = 0;  ///< The rank's, in `numbering`.
 };
 
-inline constexpr std::uint64_t subnet_prefix = 0xfe80'0000'0000'0000;
-
-[[nodiscard]] constexpr std::uint64_t guid_of(std::uint16_t lid) {
-  return 0x0002'c903'0000'0000 + lid;
-}
+inline constexpr std::uint16_t default_partition = 0xffff;
+/// The bit of a partition's key that lets its holder talk to members who lack it.
+inline constexpr std::uint16_t full_member = 0x8000;
 
 }  // namespace pollab::device

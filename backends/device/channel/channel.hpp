@@ -13,6 +13,7 @@
 #include <span>
 
 #include "pollab/backends/device/channel/adapter_spec.hpp"
+#include "pollab/backends/device/channel/faults.hpp"
 #include "pollab/engine/types.hpp"
 #include "pollab/simmodels/cluster/activity.hpp"
 
@@ -126,6 +127,10 @@ struct Channel {
   /// Everything that lands before this is in `landings`.
   Picoseconds horizon;
   bool sockets_changed;
+  /// The queue pairs of the other ranks on its adapter.
+  std::uint64_t neighbours_pairs;
+  /// The rank adds to them, and the simulator takes them back when the turn ends.
+  FaultCounts fault_counts;
   /// The job has hung. The rank fills `text` with its stack, a form feed, and what it has not read.
   bool wants_description;
 
@@ -136,12 +141,15 @@ struct Channel {
   /// The process that runs as the rank, which may be a child of a script. Zero until one does.
   int process_id;
   bool has_joined;
+  bool was_killed;  ///< By a fault.
   RankTotals totals;
   std::uint64_t interrupts;
   std::uint32_t span_count;
 
   RankSetup setup;
   AdapterSpec adapter;
+  FaultPlan faults;
+  std::array<Strikes, FaultPlan::most_faults> strikes;
   std::array<std::atomic<std::uint32_t>, most_threads> thread_turns;
   std::array<Span, 1024> spans;
   /// Ends with a zero.

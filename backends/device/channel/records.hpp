@@ -77,6 +77,8 @@ struct PairSettings {
   std::uint8_t retries = 0;
   std::uint8_t not_ready_timer = 0;
   std::uint8_t not_ready_retries = 0;
+  /// Zero, which is in no partition, on a port without a cable.
+  std::uint16_t partition = default_partition;
 };
 
 /// Memory has been registered, or deregistered.
@@ -132,12 +134,18 @@ struct Posting {
   bool is_signalled = false;
   bool is_solicited = false;
   bool has_global_header = false;
+  std::uint8_t copies = 1;  ///< Of a datagram: how often it arrives.
 };
 
 /// To a Question. The data follows.
 struct Answer {
   std::uint64_t ticket = 0;
   ibv_wc_status status = IBV_WC_SUCCESS;
+};
+
+/// A fault takes the port down, for all of its ranks.
+struct Outage {
+  Picoseconds duration = never;
 };
 
 // From the adapter.
@@ -186,8 +194,12 @@ struct Breakage {
   ibv_event_type event = IBV_EVENT_QP_FATAL;
 };
 
-using RequestBody = std::variant<PairSettings, Region, Receives, Posting, Answer>;
-using LandingBody = std::variant<Arrival, Write, Question, Outcome, Breakage>;
+struct PortChange {
+  bool is_up = false;
+};
+
+using RequestBody = std::variant<PairSettings, Region, Receives, Posting, Answer, Outage>;
+using LandingBody = std::variant<Arrival, Write, Question, Outcome, Breakage, PortChange>;
 
 template <class Body>
 struct Record {

@@ -29,6 +29,12 @@ std::optional<OtherBuild> other_build_of(const JobSetup& setup) {
   return OtherBuild{named};
 }
 
+Conditions conditions_of(const JobSetup& setup) {
+  const auto config = setup.backend_settings.as<DeviceConfig>();
+  const Habits habits = habits_named(config.adapter);
+  return {habits, parse_quirks(config.quirks, habits), Faults{config.faults}};
+}
+
 /// Those of every program that the command names. What a script starts cannot be seen.
 Files files_named_by(const Program& program, const Environment& environment) {
   Files all;
@@ -85,6 +91,7 @@ void check_job(const JobSetup& setup) {
   }
   if (config.gdb_rank >= 0) std::ignore = debugger_words(config);
   std::ignore = other_build_of(setup);
+  std::ignore = conditions_of(setup);
   if (!setup.platform.topology_is_file()) return;
   const Rank nodes = (setup.job.ranks - 1) / std::max(setup.job.ranks_per_node, 1) + 1;
   sim::check_platform_file(setup.platform, static_cast<sim::Node>(nodes));
@@ -99,7 +106,8 @@ ProgramResult run_program(const JobSetup& setup, const Program& program) {
   const auto launcher = [&](const JobFolders& folders) {
     return make_launcher(setup, program, folders.scratch);
   };
-  ProgramResult result{run_ranks({setup.job, setup.platform, launcher, program.output_to_stderr})};
+  ProgramResult result{run_ranks(
+      {setup.job, setup.platform, launcher, program.output_to_stderr, conditions_of(setup)})};
   const Files loaded{result.run.loaded_files.begin(), result.run.loaded_files.end()};
   const std::optional<OtherBuild> build = other_build_of(setup);
   if (build && result.run.job.status == JobStatus::ok) build->check_is_among(loaded);

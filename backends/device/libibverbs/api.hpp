@@ -1,11 +1,11 @@
 // What the files that define libibverbs' functions have in common.
 #pragma once
 
-#include <endian.h>
 #include <infiniband/verbs.h>
 
 #include <cerrno>
 
+#include "pollab/backends/device/libibverbs/injection.hpp"
 #include "pollab/backends/device/rank/runtime.hpp"
 
 // verbs.h hides these functions behind macros.
@@ -38,12 +38,6 @@ namespace pollab::device::ibverbs {
 [[nodiscard]] inline int failure(int error) {
   errno = error;
   return -1;
-}
-
-inline constexpr std::uint8_t only_port = 1;
-
-[[nodiscard]] inline ibv_gid gid_of(std::uint16_t lid) {
-  return {.global = {htobe64(subnet_prefix), htobe64(guid_of(lid))}};
 }
 
 }  // namespace pollab::device::ibverbs

@@ -44,7 +44,8 @@ void discard_drafts(ibv_qp_ex* pair) {
 int post_drafts(ibv_qp_ex* extended) {
   const rank::Call call;
   auto& pair = *static_cast<QueuePair*>(extended);
-  int error = pair.sends().has_room_for(pair.drafts.size()) ? 0 : ENOMEM;
+  int error = injected_error("ibv_wr_complete");
+  if (error == 0 && !pair.sends().has_room_for(pair.drafts.size())) error = ENOMEM;
   for (Draft& draft : pair.drafts) {
     draft.request.sg_list = draft.pieces.data();
     draft.request.num_sge = static_cast<int>(draft.pieces.size());

@@ -16,10 +16,11 @@ struct Draft {
 
 inline constexpr std::uint64_t datagram_operations =
     IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM;
+inline constexpr std::uint64_t atomic_operations =
+    IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP | IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD;
 inline constexpr std::uint64_t reliable_operations =
     datagram_operations | IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM |
-    IBV_QP_EX_WITH_RDMA_READ | IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP |
-    IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD;
+    IBV_QP_EX_WITH_RDMA_READ | atomic_operations;
 
 void install_batch_operations(ibv_qp_ex& pair);
 

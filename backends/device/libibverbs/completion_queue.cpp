@@ -58,6 +58,7 @@ int CompletionQueue::poll(std::span<ibv_wc> into) {
   rank::catch_up();
   if (completions_.empty()) rank::note_empty_poll(reinterpret_cast<std::uintptr_t>(this));
   if (completions_.empty()) return has_overrun_ ? failure(EOVERFLOW) : 0;
+  if (const int error = injected_error("ibv_poll_cq")) return failure(error);
 
   const std::size_t count = std::min(into.size(), completions_.size());
   for (ibv_wc& seen : into.first(count)) {
@@ -73,9 +74,10 @@ int CompletionQueue::poll(std::span<ibv_wc> into) {
 void CompletionQueue::arm(bool only_solicited) {
   if (channel == nullptr) return;
   armed_ = std::max(armed_, only_solicited ? Armed::for_solicited : Armed::for_all);
-  // Mellanox's adapters report what is there already, and Open MPI's connections depend on that.
-  // The standard does not promise it, so a program's own verbs code does not get it.
-  if (!rank::runs_mpi()) return;
+  const EventOnArming habit = spec().habits.event_on_arming;
+  if (habit == EventOnArming::absent ||
+      (habit == EventOnArming::raised_under_mpi && !rank::runs_mpi()))
+    return;
   for (const Completion& completion : completions_) notify_of(completion, rank::now());
 }
 

@@ -2,11 +2,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <memory>
 
+#include "pollab/backends/device/libibverbs/objects.hpp"
+#include "pollab/backends/device/libibverbs/paths.hpp"
 #include "pollab/backends/device/libibverbs/queue_pair.hpp"
 
 using namespace pollab::device;
@@ -14,55 +15,39 @@ using namespace pollab::device::ibverbs;
 
 namespace {
 
-constexpr __be16 default_partition = 0xffff;
+/// A provider's library looks behind the public part, to see whether the device is its own.
+struct WholeDevice {
+  ibv_device device;
+  std::array<std::byte, 256> private_part;
+};
 
-ibv_device& the_device() {
-  // A provider's library looks behind the public part, to see whether the device is its own.
-  static struct {
-    ibv_device device;
-    std::array<std::byte, 256> private_part;
-  } whole{{.node_type = IBV_NODE_CA,
-           .transport_type = IBV_TRANSPORT_IB,
-           .dev_name = "uverbs0",
-           .dev_path = "/sys/class/infiniband_verbs/uverbs0"}};
+ibv_device* described(WholeDevice& whole, const char* name, const char* file) {
   ibv_device& device = whole.device;
-  std::strcpy(device.name, spec().name.data());
-  std::strcat(std::strcpy(device.ibdev_path, "/sys/class/infiniband/"), spec().name.data());
-  return device;
-}
-
-int describe_port(ibv_context* /*context*/, std::uint8_t port, ibv_port_attr* into,
-                  std::size_t bytes) {
-  if (port != only_port) return outcome_of(EINVAL);
-  constexpr std::uint8_t four_lanes = 2;
-  constexpr std::uint8_t link_up = 5;
-  const ibv_port_attr attributes{.state = IBV_PORT_ACTIVE,
-                                 .max_mtu = IBV_MTU_4096,
-                                 .active_mtu = IBV_MTU_4096,
-                                 .gid_tbl_len = 1,
-                                 .max_msg_sz = spec().limits.message_bytes,
-                                 .pkey_tbl_len = 1,
-                                 .lid = spec().lid,
-                                 .sm_lid = 1,
-                                 .max_vl_num = 4,
-                                 .subnet_timeout = 18,
-                                 .active_width = four_lanes,
-                                 .active_speed = spec().lane_speed,
-                                 .phys_state = link_up,
-                                 .link_layer = IBV_LINK_LAYER_INFINIBAND};
-  std::memset(into, 0, bytes);
-  std::memcpy(into, &attributes, std::min(bytes, sizeof attributes));
-  return 0;
+  device.node_type = IBV_NODE_CA;
+  device.transport_type = IBV_TRANSPORT_IB;
+  std::strcpy(device.name, name);
+  std::strcpy(device.dev_name, file);
+  std::strcat(std::strcpy(device.dev_path, "/sys/class/infiniband_verbs/"), file);
+  std::strcat(std::strcpy(device.ibdev_path, "/sys/class/infiniband/"), name);
+  return &device;
 }
 
 }  // namespace
 
 // A process that is not a rank has no device.
 POLLAB_VERB ibv_device** ibv_get_device_list(int* count) {
-  static std::array<ibv_device*, 2> list{};
-  const bool is_rank = rank::join();
-  list[0] = is_rank ? &the_device() : nullptr;
-  if (count != nullptr) *count = is_rank ? 1 : 0;
+  static WholeDevice adapter{};
+  static WholeDevice management{};
+  static std::array<ibv_device*, 3> list{};
+  std::size_t listed = 0;
+  if (rank::join()) {
+    if (const int error = injected_error(__func__)) return no_object(error);
+    if (spec().quirks.management_device)
+      list[listed++] = described(management, management_device_name, "uverbs1");
+    list[listed++] = described(adapter, spec().habits.name.data(), "uverbs0");
+  }
+  list[listed] = nullptr;
+  if (count != nullptr) *count = static_cast<int>(listed);
   return list.data();
 }
 
@@ -83,6 +68,7 @@ POLLAB_VERB int ibv_get_device_index(ibv_device* /*device*/) {
 
 POLLAB_VERB ibv_context* ibv_open_device(ibv_device* device) {
   const rank::Call call;
+  if (const int error = injected_error(__func__)) return no_object(error);
   auto opened = std::make_unique<ibverbs::Context>();
   if (opened->events.descriptor() < 0) return no_object(EMFILE);
   opened->sz = sizeof(verbs_context);
@@ -96,29 +82,33 @@ POLLAB_VERB ibv_context* ibv_open_device(ibv_device* device) {
                              .post_recv = post_receives},
                      .cmd_fd = -1,
                      .async_fd = opened->events.descriptor(),
-                     .num_comp_vectors = 1,
+                     .num_comp_vectors = static_cast<int>(spec().habits.limits.interrupt_vectors),
                      .abi_compat = __VERBS_ABI_IS_EXTENDED};
+  Objects::of_process().contexts.push_back(opened.get());
   return &opened.release()->context;
 }
 
 // Queues that the program has left open can still raise events, so the memory stays.
 POLLAB_VERB int ibv_close_device(ibv_context* context) {
   const rank::Call call;
+  std::erase(Objects::of_process().contexts, &ibverbs::Context::of(context));
   ibverbs::Context::of(context).events.close();
   return 0;
 }
 
 POLLAB_VERB int ibv_query_device(ibv_context* context, ibv_device_attr* into) {
-  const AdapterLimits& limits = spec().limits;
+  if (const int error = injected_error(__func__)) return outcome_of(error);
+  const AdapterLimits& limits = spec().habits.limits;
   const auto number = [](std::uint32_t limit) { return static_cast<int>(limit); };
   constexpr int plenty = 1 << 23;
+  const bool shares_queues = limits.shared_queue_entries > 0;
   const __be64 guid = ibv_get_device_guid(context->device);
   *into = {.node_guid = guid,
            .sys_image_guid = guid,
            .max_mr_size = UINT64_MAX,
            .page_size_cap = ~std::uint64_t{0xfff},
-           .vendor_id = spec().vendor,
-           .vendor_part_id = spec().part,
+           .vendor_id = spec().habits.vendor,
+           .vendor_part_id = spec().habits.part,
            .max_qp = number(limits.queue_pairs),
            .max_qp_wr = number(limits.queue_entries),
            .device_cap_flags = IBV_DEVICE_SYS_IMAGE_GUID | IBV_DEVICE_RC_RNR_NAK_GEN,
@@ -131,62 +121,16 @@ POLLAB_VERB int ibv_query_device(ibv_context* context, ibv_device_attr* into) {
            .max_qp_rd_atom = number(limits.outstanding_reads),
            .max_res_rd_atom = number(limits.outstanding_reads * limits.queue_pairs),
            .max_qp_init_rd_atom = number(limits.outstanding_reads),
-           .atomic_cap = IBV_ATOMIC_HCA,
+           .atomic_cap = spec().habits.has_atomics ? IBV_ATOMIC_HCA : IBV_ATOMIC_NONE,
            .max_ah = plenty,
-           .max_srq = plenty,
+           .max_srq = shares_queues ? plenty : 0,
            .max_srq_wr = number(limits.shared_queue_entries),
-           .max_srq_sge = number(limits.pieces),
-           .max_pkeys = 1,
+           .max_srq_sge = shares_queues ? number(limits.pieces) : 0,
+           .max_pkeys = partition_count(spec()),
            .local_ca_ack_delay = 16,
-           .phys_port_cnt = 1};
+           .phys_port_cnt = port_count(spec())};
   std::strcpy(into->fw_ver, spec().firmware.data());
   return 0;
-}
-
-// Programs that call this were built when the structure was shorter.
-POLLAB_VERB int ibv_query_port(ibv_context* context, std::uint8_t port,
-                               _compat_ibv_port_attr* into) {
-  return describe_port(context, port, reinterpret_cast<ibv_port_attr*>(into),
-                       offsetof(ibv_port_attr, port_cap_flags2));
-}
-
-POLLAB_VERB int ibv_query_gid(ibv_context* /*context*/, std::uint8_t port, int index,
-                              ibv_gid* into) {
-  if (port != only_port || index != 0) return failure(EINVAL);
-  *into = gid_of(spec().lid);
-  return 0;
-}
-
-POLLAB_VERB int _ibv_query_gid_ex(ibv_context* /*context*/, std::uint32_t port, std::uint32_t index,
-                                  ibv_gid_entry* into, std::uint32_t flags, std::size_t bytes) {
-  if (port != only_port || index != 0 || flags != 0 || bytes < sizeof *into)
-    return outcome_of(EINVAL);
-  *into = {.gid = gid_of(spec().lid), .port_num = port, .gid_type = IBV_GID_TYPE_IB};
-  return 0;
-}
-
-POLLAB_VERB ssize_t _ibv_query_gid_table(ibv_context* context, ibv_gid_entry* into,
-                                         std::size_t most, std::uint32_t flags, std::size_t bytes) {
-  if (most == 0) return -EINVAL;
-  const int error = _ibv_query_gid_ex(context, only_port, 0, into, flags, bytes);
-  return error == 0 ? 1 : -error;
-}
-
-POLLAB_VERB int ibv_query_gid_type(ibv_context* /*context*/, std::uint8_t port, unsigned index,
-                                   int* type) {
-  *type = IBV_GID_TYPE_IB;
-  return port == only_port && index == 0 ? 0 : failure(EINVAL);
-}
-
-POLLAB_VERB int ibv_query_pkey(ibv_context* /*context*/, std::uint8_t port, int index,
-                               __be16* into) {
-  if (port != only_port || index != 0) return failure(EINVAL);
-  *into = default_partition;
-  return 0;
-}
-
-POLLAB_VERB int ibv_get_pkey_index(ibv_context* /*context*/, std::uint8_t port, __be16 key) {
-  return port == only_port && key == default_partition ? 0 : failure(ENOENT);
 }
 
 POLLAB_VERB const char* ibv_get_sysfs_path() {

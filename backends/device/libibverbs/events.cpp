@@ -38,7 +38,7 @@ void Events::raise(const ibv_async_event& event, Picoseconds time) {
   if (descriptor_ >= 0) interrupts().push({time + spec().interrupt_latency, this, event});
 }
 
-std::optional<ibv_async_event> Events::take() {
+std::optional<ibv_async_event> Events::take(const char* verb) {
   rank::spend(sim::Activity::waking, rank::channel().setup.costs.system_call);
   rank::catch_up();
   while (readable_.empty()) {
@@ -51,6 +51,10 @@ std::optional<ibv_async_event> Events::take() {
     errno = blocks ? EINTR : EAGAIN;
     return std::nullopt;
   }
+  if (const int error = injected_error(verb)) {
+    errno = error;
+    return std::nullopt;
+  }
   eventfd_t one = 0;
   eventfd_read(descriptor_, &one);
   rank::note_progress();
@@ -58,9 +62,10 @@ std::optional<ibv_async_event> Events::take() {
 }
 
 void Events::forget(const void* element) {
-  // Every member of the union that is used here is a pointer.
+  // Every member of the union is a pointer, but a port's number.
   const auto is_its = [element](const ibv_async_event& event) {
-    return static_cast<const void*>(event.element.cq) == element;
+    return event.event_type != IBV_EVENT_PORT_ERR && event.event_type != IBV_EVENT_PORT_ACTIVE &&
+           static_cast<const void*>(event.element.cq) == element;
   };
   interrupts().remove_if(
       [&](const Interrupt& one) { return one.target == this && is_its(one.event); });

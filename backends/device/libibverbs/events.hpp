@@ -24,7 +24,7 @@ class Events {
   /// It can be read once the interrupt has arrived. A completion event has only its queue.
   void raise(const ibv_async_event& event, Picoseconds time);
   /// Blocks, unless the program has made the descriptor non-blocking. Sets errno if there is none.
-  std::optional<ibv_async_event> take();
+  std::optional<ibv_async_event> take(const char* verb);
   /// Withdraws those of a queue or a queue pair that is being destroyed.
   void forget(const void* element);
 

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "pollab/backends/device/libibverbs/objects.hpp"
+#include "pollab/backends/device/libibverbs/paths.hpp"
 #include "pollab/backends/device/libibverbs/queue_pair.hpp"
 #include "pollab/backends/device/libibverbs/requests.hpp"
 
@@ -91,6 +92,10 @@ void land(const Breakage& breakage, ConstBytes /*data*/, Picoseconds time) {
   if (pair == nullptr) return;
   pair->raise(breakage.event, time);
   pair->fail(time);
+}
+
+void land(const PortChange& change, ConstBytes /*data*/, Picoseconds time) {
+  change_port(change, time);
 }
 
 void apply_next_landing() {

@@ -19,7 +19,7 @@ Memory& Memory::of_process() {
 
 std::uint32_t Memory::add(Region region, void* start) {
   if (spare_indices_.empty()) {
-    if (entries_.size() > spec().limits.regions) return 0;
+    if (entries_.size() > spec().habits.limits.regions) return 0;
     spare_indices_.push_back(static_cast<std::uint32_t>(entries_.size()));
     // Otherwise ranks would have the same keys, and using one's own for a peer's would work.
     entries_.push_back({.region = {.key = static_cast<std::uint32_t>(rank::channel().setup.rank)}});

@@ -29,6 +29,8 @@ int objection_to_region(void* start, std::size_t bytes, unsigned rights) {
 ibv_mr* register_region(ibv_pd* domain, void* start, std::size_t bytes, std::uint64_t address,
                         unsigned rights) {
   const rank::Call call;
+  if (const int error = injected_error("ibv_reg_mr", Counted::registrations))
+    return no_object(error);
   if (const int error = objection_to_region(start, bytes, rights)) return no_object(error);
   const VerbsCosts& costs = spec().costs;
   pay_for_command(costs.registration +
@@ -46,12 +48,14 @@ ibv_mr* register_region(ibv_pd* domain, void* start, std::size_t bytes, std::uin
 
 POLLAB_VERB ibv_pd* ibv_alloc_pd(ibv_context* context) {
   const rank::Call call;
+  if (const int error = injected_error(__func__)) return no_object(error);
   static std::uint32_t domains = 0;
   return new Domain{{context, ++domains}};
 }
 
 POLLAB_VERB int ibv_dealloc_pd(ibv_pd* domain) {
   const rank::Call call;
+  if (const int error = injected_error(__func__)) return outcome_of(error);
   if (Domain::of(domain).users > 0) return outcome_of(EBUSY);
   delete &Domain::of(domain);
   return 0;
@@ -74,6 +78,7 @@ POLLAB_VERB ibv_mr* ibv_reg_mr_iova2(ibv_pd* domain, void* start, std::size_t by
 
 POLLAB_VERB int ibv_dereg_mr(ibv_mr* region) {
   const rank::Call call;
+  if (const int error = injected_error(__func__)) return outcome_of(error);
   rank::note_progress();
   Memory::of_process().remove(region->lkey);
   --Domain::of(region->pd).users;

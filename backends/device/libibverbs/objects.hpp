@@ -7,6 +7,7 @@
 namespace pollab::device::ibverbs {
 
 class CompletionQueue;
+struct Context;
 class QueuePair;
 class ReceiveQueue;
 
@@ -44,6 +45,7 @@ struct Objects {
     return objects;
   }
 
+  std::vector<Context*> contexts;  ///< Those that are open.
   Table<QueuePair> pairs;
   Table<ReceiveQueue> receive_queues;
   Table<CompletionQueue> completion_queues;

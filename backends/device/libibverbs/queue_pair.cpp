@@ -1,11 +1,10 @@
 #include "pollab/backends/device/libibverbs/queue_pair.hpp"
 
-#include <endian.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "pollab/backends/device/libibverbs/objects.hpp"
+#include "pollab/backends/device/libibverbs/paths.hpp"
 #include "pollab/backends/device/libibverbs/requests.hpp"
 #include "pollab/backends/device/libibverbs/transitions.hpp"
 
@@ -18,21 +17,10 @@ ibv_wc completion_of(const Arrival& arrival, bool is_datagram) {
               .byte_len = arrival.bytes + (is_datagram ? global_header_bytes : 0)};
   seen.imm_data = arrival.has_immediate ? arrival.immediate : 0;
   seen.src_qp = arrival.source.number;
-  seen.slid = arrival.source.lid;
+  seen.slid = spec().is_ethernet() ? 0 : arrival.source.lid;
   seen.wc_flags =
       (arrival.has_immediate ? IBV_WC_WITH_IMM : 0) | (arrival.has_global_header ? IBV_WC_GRH : 0);
   return seen;
-}
-
-ibv_grh global_header_of(const Arrival& arrival) {
-  constexpr std::uint32_t version_6 = 6U << 28;
-  constexpr std::uint8_t infiniband_transport = 0x1b;
-  return {.version_tclass_flow = htobe32(version_6),
-          .paylen = htobe16(static_cast<std::uint16_t>(arrival.bytes)),
-          .next_hdr = infiniband_transport,
-          .hop_limit = 1,
-          .sgid = gid_of(arrival.source.lid),
-          .dgid = gid_of(spec().lid)};
 }
 
 }  // namespace
@@ -82,6 +70,7 @@ void QueuePair::start_life() {
   ++id_.life;
   attributes_ = {.cap = attributes_.cap};
   qp_base.state = IBV_QPS_RESET;
+  peer_lid_ = 0;
   is_established_ = false;
   sends_.emplace(*this);
   if (qp_base.srq == nullptr)
@@ -113,7 +102,10 @@ PairSettings QueuePair::settings() const {
           .timeout = attributes_.timeout,
           .retries = attributes_.retry_cnt,
           .not_ready_timer = attributes_.min_rnr_timer,
-          .not_ready_retries = attributes_.rnr_retry};
+          .not_ready_retries = attributes_.rnr_retry,
+          .partition = is_cabled(attributes_.port_num)
+                           ? partition_at(spec(), attributes_.pkey_index)
+                           : std::uint16_t{0}};
 }
 
 // What the adapter has already accepted lands while the command runs.
@@ -128,6 +120,10 @@ int QueuePair::modify(const ibv_qp_attr& wanted, int fields) {
   if (!stops) pay_for_command(spec().costs.command);
   const auto changed = after_change(qp_base.qp_type, attributes_, wanted, fields);
   if (!changed) return EINVAL;
+  if ((fields & IBV_QP_AV) != 0) {
+    if (const int error = resolve_path(wanted.ah_attr)) return error;
+    peer_lid_ = end_of_path(wanted.ah_attr);
+  }
 
   if (stops) {
     PairSettings stopped = settings();

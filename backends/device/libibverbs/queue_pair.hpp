@@ -30,9 +30,7 @@ class QueuePair : public ibv_qp_ex {
   [[nodiscard]] bool is_datagram() const { return qp_base.qp_type == IBV_QPT_UD; }
   [[nodiscard]] bool signals_all() const { return signals_all_; }
   [[nodiscard]] const ibv_qp_attr& attributes() const { return attributes_; }
-  [[nodiscard]] PairAddress peer() const {
-    return {attributes_.ah_attr.dlid, attributes_.dest_qp_num};
-  }
+  [[nodiscard]] PairAddress peer() const { return {peer_lid_, attributes_.dest_qp_num}; }
   [[nodiscard]] SendQueue& sends() { return *sends_; }
 
   /// As `ibv_modify_qp`. May switch.
@@ -69,6 +67,7 @@ class QueuePair : public ibv_qp_ex {
   PairId id_;
   ibv_qp_attr attributes_{};
   bool signals_all_;
+  std::uint16_t peer_lid_ = 0;
   bool is_established_ = false;
   std::optional<SendQueue> sends_;
   std::optional<ReceiveQueue> own_receives_;  ///< Unless it shares a queue.

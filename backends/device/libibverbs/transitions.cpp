@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "pollab/backends/device/libibverbs/paths.hpp"
+
 namespace pollab::device::ibverbs {
 namespace {
 
@@ -77,12 +79,14 @@ ibv_qp_attr merged(ibv_qp_attr attributes, const ibv_qp_attr& wanted, int fields
 }
 
 bool is_within_limits(const ibv_qp_attr& attributes, int fields) {
-  const bool has_bad_mtu = attributes.path_mtu < IBV_MTU_256 || attributes.path_mtu > IBV_MTU_4096;
+  const bool has_bad_mtu = attributes.path_mtu < IBV_MTU_256 ||
+                           attributes.path_mtu > IBV_MTU_4096 ||
+                           128U << attributes.path_mtu > spec().habits.limits.mtu_bytes;
   if ((fields & IBV_QP_PATH_MTU) != 0 && has_bad_mtu) return false;
-  if ((fields & IBV_QP_PORT) != 0 && attributes.port_num != only_port) return false;
-  return attributes.pkey_index == 0 &&
+  if ((fields & IBV_QP_PORT) != 0 && !has_port(attributes.port_num)) return false;
+  return attributes.pkey_index < partition_count(spec()) &&
          std::max(attributes.max_rd_atomic, attributes.max_dest_rd_atomic) <=
-             spec().limits.outstanding_reads;
+             spec().habits.limits.outstanding_reads;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "pollab/backends/device/libibverbs/paths.hpp"
 #include "pollab/backends/device/libibverbs/queue_pair.hpp"
 
 namespace pollab::device::ibverbs {
@@ -24,7 +25,8 @@ void address_datagram(Posting& posting, const ibv_send_wr& request, const QueueP
   constexpr std::uint32_t controlled_key = 1U << 31;
   const auto& datagram = request.wr.ud;
   const ibv_ah_attr& path = static_cast<const AddressHandle*>(datagram.ah)->path;
-  posting.destination = {path.dlid, datagram.remote_qpn};
+  posting.destination = {end_of_path(path), datagram.remote_qpn};
+  posting.copies = copies_of_datagram();
   posting.has_global_header = path.is_global != 0;
   posting.datagram_key =
       (datagram.remote_qkey & controlled_key) != 0 ? pair.attributes().qkey : datagram.remote_qkey;
@@ -32,9 +34,9 @@ void address_datagram(Posting& posting, const ibv_send_wr& request, const QueueP
 
 ibv_wc_status fault_of(const ibv_send_wr& request, const RemoteAccess& access,
                        const QueuePair& pair) {
-  const AdapterLimits& limits = spec().limits;
+  const AdapterLimits& limits = spec().habits.limits;
   const std::uint64_t bytes = total_bytes(pieces_of(request));
-  if (bytes > (pair.is_datagram() ? limits.datagram_bytes : limits.message_bytes) ||
+  if (bytes > (pair.is_datagram() ? limits.mtu_bytes : limits.message_bytes) ||
       (access.is_atomic() && bytes != sizeof(std::uint64_t))) {
     return IBV_WC_LOC_LEN_ERR;
   }
@@ -62,11 +64,13 @@ bool is_inline(const ibv_send_wr& request) {
 int objection_to(const ibv_send_wr& request, const QueuePair& pair) {
   const ibv_qp_attr& attributes = pair.attributes();
   if (attributes.qp_state != IBV_QPS_RTS && attributes.qp_state != IBV_QPS_ERR) return EINVAL;
-  if (static_cast<std::uint32_t>(request.num_sge) > attributes.cap.max_send_sge) return EINVAL;
-  if (is_inline(request) && total_bytes(pieces_of(request)) > attributes.cap.max_inline_data)
-    return EINVAL;
+  if (static_cast<std::uint32_t>(request.num_sge) > attributes.cap.max_send_sge ||
+      (is_inline(request) && total_bytes(pieces_of(request)) > attributes.cap.max_inline_data)) {
+    return spec().habits.long_request_error;
+  }
 
   const Posting kind{.access = {request.opcode}};
+  if (kind.access.is_atomic() && !spec().habits.has_atomics) return EINVAL;
   const bool is_supported =
       pair.is_datagram() ? kind.is_send() && request.wr.ud.ah != nullptr
                          : kind.is_send() || kind.access.is_write() || kind.access.returns_data();

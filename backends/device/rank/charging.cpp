@@ -15,13 +15,6 @@ using std::chrono::nanoseconds;
 
 constinit nanoseconds stopwatch_overhead{0};
 
-// By a system call, since the cycle counter is trapped.
-nanoseconds host_time(clockid_t clock) {
-  timespec time{};
-  to_kernel(SYS_clock_gettime, clock, &time);
-  return std::chrono::seconds{time.tv_sec} + nanoseconds{time.tv_nsec};
-}
-
 /// The wall clock is the finer, and the CPU clock leaves out the time in which others have the
 /// core.
 nanoseconds read_stopwatch(const Stopwatch& stopwatch) {

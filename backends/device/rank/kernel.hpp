@@ -6,8 +6,10 @@
 #include <ucontext.h>
 
 #include <array>
+#include <chrono>
 #include <csignal>
 #include <cstdint>
+#include <ctime>
 
 namespace pollab::device::rank {
 
@@ -28,6 +30,13 @@ long to_kernel(const SystemCall& call);
 template <class... Arguments>
 long to_kernel(long number, Arguments... arguments) {
   return to_kernel({number, {(long)(arguments)...}});
+}
+
+/// By a system call, since the cycle counter is trapped.
+[[nodiscard]] inline std::chrono::nanoseconds host_time(clockid_t clock) {
+  timespec time{};
+  to_kernel(SYS_clock_gettime, clock, &time);
+  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
 }
 
 /// While this is `open`, the thread's system calls go straight to the kernel.

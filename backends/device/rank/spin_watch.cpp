@@ -54,12 +54,6 @@ struct Watch {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local Watch watch;
 
-long thread_cpu_time_ns() {
-  timespec time{};
-  to_kernel(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time);
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
-}
-
 int make_timer(clockid_t clock) {
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
@@ -119,7 +113,7 @@ bool judge(std::size_t digest) {
     watch.quick_samples_left = std::max(watch.quick_samples_left - 1, 0);
     return watch.quick_samples_left > 0;
   }
-  if (thread_cpu_time_ns() - watch.cpu_time_ns < least_run_ns) return true;
+  if (host_time(CLOCK_THREAD_CPUTIME_ID).count() - watch.cpu_time_ns < least_run_ns) return true;
   if (++watch.equal_samples < equal_samples_in_spin - 1) return true;
 
   rewind_stopwatch(*this_thread, std::chrono::nanoseconds{watch.worked_until_ns});
@@ -139,7 +133,7 @@ void take_sample(int /*signal_number*/, siginfo_t* /*cause*/, void* context) {
   if (judge(digest_of(*static_cast<ucontext_t*>(context)))) {
     set_timer(watch.quick_timer, quick_period_ns, 0);
   }
-  watch.cpu_time_ns = thread_cpu_time_ns();
+  watch.cpu_time_ns = host_time(CLOCK_THREAD_CPUTIME_ID).count();
   watch.is_judging = false;
 }
 

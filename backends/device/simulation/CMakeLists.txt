@@ -1,5 +1,5 @@
-pollab_library(device_simulation PUBLIC pollab::job pollab::platform
-               PRIVATE pollab::device_adapter pollab::sim pollab::simgrid pollab::launch
+pollab_library(device_simulation PUBLIC pollab::job pollab::platform pollab::device_adapter
+               PRIVATE pollab::sim pollab::simgrid pollab::launch
                        headers::boost headers::fmt)
 target_compile_definitions(pollab_device_simulation PRIVATE
                            POLLAB_DEVICE_LIBRARY_FROM_BIN="../${device_home}/libibverbs.so.1")

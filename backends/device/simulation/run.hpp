@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "pollab/backends/device/adapter/conditions.hpp"
 #include "pollab/backends/device/adapter/traffic.hpp"
 #include "pollab/job/job.hpp"
 #include "pollab/simmodels/platform.hpp"
@@ -63,6 +64,7 @@ struct DeviceJob {
   /// Called in the simulator's process. It may throw InputError.
   std::function<std::unique_ptr<Launcher>(const JobFolders&)> make_launcher;
   bool output_to_stderr = false;
+  Conditions conditions;
 };
 
 /// Over the timed region: from MPI_Init to MPI_Finalize, or what MPI_Pcontrol marks, or the whole

@@ -51,7 +51,7 @@ Simulation::Simulation(const DeviceJob& job, const JobFolders& folders, Ending e
   }
   for (Rank rank = 0; rank < job.spec.ranks; ++rank) ranks_.emplace_back(*this, rank);
   adapters_.emplace(Adapters::Setup{kernel_, simgrid_.topology(), job.platform, layout_, *this,
-                                    job.spec.ranks, job.spec.seed, trace_.get()});
+                                    job.spec.ranks, job.spec.seed, trace_.get(), job.conditions});
   adapters_->write_files(folders.overlay);
   launcher_ = job.make_launcher(folders);
   for (SimulatedRank& one : ranks_) set_up(one, folders);
@@ -72,6 +72,7 @@ void Simulation::set_up(SimulatedRank& one, const JobFolders& folders) {
            .traces = trace_ != nullptr && trace_->shows(one.rank),
            .is_debugged = one.command.is_debugged,
            .socket_watch = RankProcess::socket_watch_descriptor};
+  one.process.channel().faults = job_.conditions.faults.plan();
   copy_text(node_name(setup.node), setup.node_name);
   copy_text(folders.overlay, setup.overlay_folder);
 }
@@ -103,6 +104,8 @@ void Simulation::take_turn(SimulatedRank& one, Picoseconds now) {
   Channel& shared = one.process.channel();
   shared.turn_start = now;
   shared.horizon = kernel_.quiet_until() + shared.setup.lookahead;
+  shared.fault_counts = fault_counts_;
+  adapters_->begin_turn(one.rank);
   if (one.process.id() == 0) {
     const bool has_input = has_debugger_ ? one.command.is_debugged : one.rank == 0;
     one.process.start(one.command, {socket_watch_.number(), has_input, job_.output_to_stderr});
@@ -110,6 +113,7 @@ void Simulation::take_turn(SimulatedRank& one, Picoseconds now) {
     one.process.give_turn(shared.next_thread);
   }
   await_end_of_turn(one, now);
+  fault_counts_ = shared.fault_counts;
   add_spans(one);
   if (one.has_ended) return;
 
@@ -143,7 +147,10 @@ void Simulation::reap_children(Picoseconds now) {
         ranks_, [child](const SimulatedRank& rank) { return rank.process.id() == child; });
     if (one == ranks_.end() || one->has_ended) continue;
     one->has_ended = true;
-    if (status != 0) {
+    // The others are to find such a death out for themselves, as when a node loses its power.
+    if (one->process.channel().was_killed) {
+      first_killed_ = first_killed_.value_or(one->rank);
+    } else if (status != 0) {
       end(JobStatus::error, describe_ending(one->rank, status),
           WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
     }
@@ -219,15 +226,22 @@ void Simulation::end(JobStatus status, const std::string& diagnosis, int exit_st
   DeviceResult result{.job = {.status = status, .diagnosis = diagnosis},
                       .exit_status = exit_status,
                       .loaded_files = {loaded_files_.begin(), loaded_files_.end()}};
+  if (first_killed_ && status != JobStatus::error) {
+    result.job = {.status = JobStatus::error,
+                  .diagnosis = describe_ending(*first_killed_, SIGKILL)};
+    result.exit_status = 128 + SIGKILL;
+  }
   std::vector<const Channel*> channels;
   for (const SimulatedRank& one : ranks_) {
     const Channel& shared = *channels.emplace_back(&one.process.channel());
     RankMeasurement& measurement = result.ranks.emplace_back(one.region.total());
     measurement.traffic.footprint = adapters_->traffic(one.rank).footprint;
+    // The job may end in the middle of a turn, before its counts are taken back.
+    fault_counts_ = std::max(fault_counts_, shared.fault_counts);
     measurement.node = shared.setup.node;
     measurement.counted_blocks = shared.totals.counted_blocks;
   }
-  if (status == JobStatus::ok) {
+  if (result.job.status == JobStatus::ok) {
     result.job.reports = launcher_->reports();
     result.notes = notes_on(channels);
     const auto forgetful = std::ranges::find_if(
@@ -237,6 +251,8 @@ void Simulation::end(JobStatus status, const std::string& diagnosis, int exit_st
           "rank {} exited without MPI_Finalize, which mpirun treats as an error", forgetful->rank));
     }
   }
+  for (std::string& note : job_.conditions.faults.notes(channels, fault_counts_))
+    result.notes.push_back(std::move(note));
   ending_(std::move(result));
   std::abort();
 }

@@ -71,6 +71,8 @@ class Simulation final : Hosts {
   launch::Descriptor socket_watch_;
   StallWatch stall_watch_;
   std::set<std::string> loaded_files_;
+  FaultCounts fault_counts_{};
+  std::optional<Rank> first_killed_;
   bool has_debugger_ = false;
 };
 

@@ -43,6 +43,22 @@ std::string ControlMessage::encoded() const {
   return bytes;
 }
 
+std::optional<ControlMessage> ControlMessage::take_from(std::string& bytes) {
+  if (bytes.size() < sizeof(Frame)) return std::nullopt;
+  const Frame frame = from_bytes<Frame>(bytes.substr(0, sizeof(Frame))).front();
+  const std::size_t lengths_bytes = frame.part_count * sizeof(std::uint64_t);
+  std::size_t end = sizeof(Frame) + lengths_bytes;
+  if (bytes.size() < end) return std::nullopt;
+  ControlMessage message{frame.kind, frame.number};
+  for (const auto length : from_bytes<std::uint64_t>(bytes.substr(sizeof(Frame), lengths_bytes))) {
+    if (bytes.size() - end < length) return std::nullopt;
+    message.parts.push_back(bytes.substr(end, length));
+    end += length;
+  }
+  bytes.erase(0, end);
+  return message;
+}
+
 std::string with_rank(std::int64_t rank, const std::string& cause) {
   const std::string name = "rank " + std::to_string(rank);
   const bool has_name = cause.starts_with(name + " ") || cause.starts_with(name + ":");

@@ -47,6 +47,8 @@ struct ControlMessage {
 
   /// As it travels.
   [[nodiscard]] std::string encoded() const;
+  /// Removes the first message from `bytes`, if all of it is there.
+  [[nodiscard]] static std::optional<ControlMessage> take_from(std::string& bytes);
 };
 
 /// The cause of a rank's failure, made to begin with that rank if it does not.

@@ -117,27 +117,6 @@ ProgramResult run_anywhere(const Job& job) {
   return std::move(ending.result);
 }
 
-[[noreturn]] void be_rank(int socket, const JobSpec& spec, const EndpointFactory& factory,
-                          const RankMain& rank_main) {
-  Bootstrap bootstrap{socket};
-  bootstrap.pin_application_thread();
-  // Outside the block, so that a failure is reported without waiting for a progress thread to end.
-  std::shared_ptr<Endpoint> endpoint;
-  try {
-    bootstrap.working_set() = WorkingSet{spec.working_set_bytes};
-    endpoint = factory(bootstrap);
-    bootstrap.watch(*endpoint);
-    std::string report = rank_main(*endpoint);
-    endpoint->finalize();
-    bootstrap.finish(std::move(report));
-  } catch (const std::exception& error) {
-    bootstrap.fail(error);
-  }
-  endpoint.reset();
-  std::fflush(nullptr);
-  _exit(0);
-}
-
 [[noreturn]] void become_program(const Program& program, Rank rank, int socket) {
   // Far from the numbers that shell scripts redirect, and left open across `exec`.
   constexpr int lowest_number = 100;
@@ -160,6 +139,26 @@ ProgramResult run_anywhere(const Job& job) {
 
 }  // namespace
 
+void be_rank(Bootstrap& bootstrap, const JobSpec& spec, const EndpointFactory& factory,
+             const RankMain& rank_main) {
+  bootstrap.pin_application_thread();
+  // Outside the block, so that a failure is reported without waiting for a progress thread to end.
+  std::shared_ptr<Endpoint> endpoint;
+  try {
+    bootstrap.working_set() = WorkingSet{spec.working_set_bytes};
+    endpoint = factory(bootstrap);
+    bootstrap.watch(*endpoint);
+    std::string report = rank_main(*endpoint);
+    endpoint->finalize();
+    bootstrap.finish(std::move(report));
+  } catch (const std::exception& error) {
+    bootstrap.fail(error);
+  }
+  endpoint.reset();
+  std::fflush(nullptr);
+  _exit(0);
+}
+
 void check_placement(const JobSpec& spec, Nodes nodes) {
   if (!allocation().launched()) return check_local_size(spec.ranks);
   static_cast<void>(
@@ -168,11 +167,11 @@ void check_placement(const JobSpec& spec, Nodes nodes) {
 
 JobResult run_job(const JobSpec& spec, Nodes nodes, const EndpointFactory& factory,
                   const RankMain& rank_main) {
-  return run_anywhere({spec,
-                       nodes,
-                       {},
-                       [&](Rank, int socket) { be_rank(socket, spec, factory, rank_main); }})
-      .job;
+  const auto body = [&](Rank, int socket) {
+    Bootstrap bootstrap{socket};
+    be_rank(bootstrap, spec, factory, rank_main);
+  };
+  return run_anywhere({spec, nodes, {}, body}).job;
 }
 
 ProgramResult run_program(const JobSpec& spec, Nodes nodes, const Program& program) {

@@ -25,6 +25,10 @@ void check_placement(const JobSpec& spec, Nodes nodes);
 JobResult run_job(const JobSpec& spec, Nodes nodes, const EndpointFactory& factory,
                   const RankMain& rank_main);
 
+/// The life of one such rank, from its joining to the end of its process.
+[[noreturn]] void be_rank(Bootstrap& bootstrap, const JobSpec& spec, const EndpointFactory& factory,
+                          const RankMain& rank_main);
+
 /// A program whose ranks call `Bootstrap::join_inherited`, make an endpoint, `watch` it, and in the
 /// end `finish`. All share this process's output, and rank 0 has its input.
 struct Program {

@@ -56,8 +56,7 @@ void require_workloads(Backend backend) {
   require_backend(backend);
   if (backend->run_job != nullptr) return;
   throw InputError("the backend " + backend_name(backend) +
-                   " runs only programs; set workload.pattern = \"program\" and workload.command, "
-                   "or use --backend " +
+                   " runs only programs and the built-in workloads; use --backend " +
                    backend_name(reference_simulator()));
 }
 

@@ -242,7 +242,13 @@ std::string format_comparison_summary(const RunRecord& record, const Comparison&
 }
 
 std::string format_explanation(const RunRecord& record, const Comparison& comparison) {
-  if (record.backend->capabilities.runs_own_library) {
+  // The device does not know a built-in workload's timed region, so it counts nothing for one.
+  const bool has_packets = std::ranges::any_of(comparison.cells, [](const Cell& cell) {
+    return std::ranges::any_of(cell.entries, [](const Entry& entry) {
+      return entry.mean.extras.contains("send_packets");
+    });
+  });
+  if (has_packets) {
     const auto figures = [](const Entry& entry) { return device_fields(entry.mean); };
     return "\nWhere the ranks' time went, and what the device saw them post:\n" +
            format_entries(record, comparison, figures) + format_pinned_parts(record, comparison);

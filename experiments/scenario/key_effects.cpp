@@ -93,6 +93,7 @@ constexpr DeclaredNeed declared_needs[] = {
     {"platform.time_slice platform.context_switch_cost", "platform.cores_per_node!=0"},
     {"platform.interrupt_latency",
      "engine.wait=block,spin-then-block engine.progress_thread=interrupt"},
+    {"device.library", "workload.pattern=program"},
     {"device.gdb_command", "device.gdb_rank!=-1"},
     {"platform.lock_cost", "engine.progress_thread!=off"},
     {"platform.shm_latency platform.shm_post_cost platform.shm_poll_cost platform.shm_fetch_cost "
@@ -233,7 +234,8 @@ std::string KeyEffects::where_ignored(const Setting& key, const Step& step) cons
     return "";
   if (std::ranges::count(unread_by_backend_, &key) > 0)
     return "on the backend " + backend_name(backend_);
-  if (programs_lack_engine_ && setting("device.library").get() != SettingValue{"pollab"}) {
+  if (programs_lack_engine_ && plain_text(pattern_.get()) == "program" &&
+      setting("device.library").get() != SettingValue{"pollab"}) {
     if (is_among(keys_of_any_library, key.key)) return "";
     if (is_among(keys_of_engine, key.key)) return "unless device.library=pollab";
   }

@@ -9,6 +9,7 @@
 #include "pollab/experiments/results/pinned.hpp"
 #include "pollab/experiments/results/row_json.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
+#include "pollab/experiments/sweep/device_workload.hpp"
 #include "pollab/experiments/sweep/program.hpp"
 #include "pollab/experiments/sweep/replay.hpp"
 #include "pollab/experiments/workloads/pattern.hpp"
@@ -63,7 +64,7 @@ std::uint64_t working_set_of_workload(const Point& point) {
 
 void check_point(const Point& point, Backend backend) {
   require_backend(backend);
-  if (!point.runs_program()) require_workloads(backend);
+  if (point.replays()) require_workloads(backend);
   if (point.replays()) return check_point(program_of_replay(point, backend), backend);
   if (point.runs_program()) {
     try {
@@ -95,6 +96,7 @@ JobResult run_on_backend(const JobSetup& setup, Backend backend, const RankMain&
 RunOutcome run_point(const Point& point, Backend backend) {
   if (point.replays()) return run_point(program_of_replay(point, backend), backend);
   if (point.runs_program()) return run_program(point, backend, ProgramOutput::to_stderr).outcome;
+  if (backend->capabilities.runs_own_library) return run_workload_on_device(point, backend);
   JobSetup setup = point;
   setup.loops_only_wait = true;
   setup.job.reports_to_lead_only = true;

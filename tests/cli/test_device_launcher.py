@@ -175,7 +175,3 @@ class Refusals(DeviceTest):
 
     def test_a_rank_that_is_not_there_cannot_be_debugged(self):
         self.refused(["-n", 2, "true"], settings(device__gdb_rank=2), "device.gdb_rank")
-
-    def test_a_built_in_workload(self):
-        self.assert_refused(["run", self.write('ranks = 2\nworkload.pattern = "pingpong"\n'),
-                             "--backend", "device"], "runs only programs")

@@ -2,16 +2,19 @@
 #include <getopt.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <iostream>
 #include <sstream>
 
 #include "conformance/setups.hpp"
 #include "conformance/suite.hpp"
+#include "pollab/backends/device/launcher/own_copies.hpp"
 #include "pollab/backends/registry/registry.hpp"
 #include "pollab/backends/scripted/run.hpp"
 #include "pollab/engine/errors.hpp"
 #include "pollab/engine/settings.hpp"
 #include "pollab/launch/launcher.hpp"
+#include "pollab/launch/run.hpp"
 
 namespace pollab::conformance {
 namespace {
@@ -37,15 +40,19 @@ std::string usage() {
 
 struct Options {
   std::string backend = backend_name(Backend{});
-  JobSpec job{.ranks = launch::allocation().launched() ? launch::allocation().processes : 4};
+  JobSpec job{.ranks = 0};
   bool help = false;
   bool quick = false;
   std::string only;
   std::string except;
   std::string cases;
   std::vector<std::string> overrides;
+  std::vector<std::string> arguments;  ///< All of them, as they were written.
+  /// In a rank on the device, which is a copy of this program: the set-up that it takes part in.
+  std::string rank_of;
 
   [[nodiscard]] bool selects(const Setup& setup) const {
+    if (!rank_of.empty()) return setup.name == rank_of;
     return (setup.quick || !quick) && setup.name.starts_with(only) &&
            (except.empty() || !setup.name.starts_with(except));
   }
@@ -64,7 +71,7 @@ void assign(const SettingList& keys, const std::string& assignment) {
 }
 
 Options parse_options(int argc, char** argv) {
-  Options options;
+  Options options{.arguments = {argv + 1, argv + argc}};
   SettingList keys;
   std::vector<Choice> backends;
   for (const Backend backend : all_backends()) backends.push_back({backend_name(backend)});
@@ -76,6 +83,7 @@ Options parse_options(int argc, char** argv) {
   keys.text("only", options.only, {});
   keys.text("except", options.except, {});
   keys.text("case", options.cases, {});
+  keys.text("rank-of", options.rank_of, {});
 
   std::vector<option> table = {{"quick", no_argument, nullptr, 'q'},
                                {"help", no_argument, nullptr, 'h'},
@@ -92,6 +100,8 @@ Options parse_options(int argc, char** argv) {
     if (found == '?') throw InputError{usage()};
   }
   if (optind < argc) throw InputError{usage()};
+  if (options.job.ranks == 0)
+    options.job.ranks = launch::allocation().launched() ? launch::allocation().processes : 4;
   if (options.job.ranks < 3) throw InputError{"the suite needs at least 3 ranks; launch more"};
   return options;
 }
@@ -99,7 +109,8 @@ Options parse_options(int argc, char** argv) {
 /// A set-up with the command line's keys over it.
 class Trial {
  public:
-  Trial(const Options& options, const Setup& setup) : options_(options), setup_{options.job} {
+  Trial(const Options& options, const Setup& setup)
+      : options_(options), name_(setup.name), setup_{options.job} {
     setup_.job.engine.spin_time = std::chrono::microseconds{20};
     SettingList keys;
     declare_settings(keys, setup_.job.engine);
@@ -124,11 +135,33 @@ class Trial {
     if (!backend->absence.empty())
       throw InputError{"this build has no " + options_.backend +
                        " backend; choose another with --backend"};
-    require_workloads(backend);
-    return backend->run_job({job, setup_.platform, setup_.backend_settings}, rank_main);
+    const JobSetup setup{job, setup_.platform, setup_.backend_settings};
+    if (!options_.rank_of.empty()) be_rank_on_device(setup, rank_main);
+    if (backend->capabilities.runs_own_library) return run_on_device(backend, setup);
+    return backend->run_job(setup, rank_main);
+  }
+
+  [[nodiscard]] JobResult run_on_device(Backend backend, const JobSetup& setup) const {
+    std::vector<std::string> arguments = options_.arguments;
+    arguments.insert(arguments.begin(),
+                     {"--rank-of=" + name_, "--ranks=" + std::to_string(setup.job.ranks)});
+    const device::DeviceResult result = device::run_own_copies(*backend, setup, arguments);
+    for (const std::string& note : result.notes) std::cerr << "note: " << note << '\n';
+    return result.job;
+  }
+
+  [[noreturn]] static void be_rank_on_device(const JobSetup& setup, const RankMain& rank_main) {
+    const std::unique_ptr<launch::Bootstrap> bootstrap = launch::Bootstrap::join_inherited();
+    if (bootstrap == nullptr) throw InputError{usage()};
+    const RankProcesses& verbs = backend_named("verbs")->processes;
+    const auto open = [&](launch::Bootstrap& joined) {
+      return verbs.open_endpoint(joined, setup.job.engine, verbs.encode_settings(setup));
+    };
+    launch::be_rank(*bootstrap, setup.job, open, rank_main);
   }
 
   const Options& options_;
+  std::string name_;
   JobSetup setup_;
 };
 
@@ -164,8 +197,10 @@ int run_suite(const Options& options) {
 int main(int argc, char** argv) {
   using namespace pollab;
   try {
-    // Every launched copy gets the same results, and the lead alone prints them.
-    if (!launch::allocation().is_lead()) std::cout.setstate(std::ios::failbit);
+    // Every launched copy gets the same results, and the lead alone prints them. A rank on the
+    // device must not take the device's launcher for one of those.
+    const bool is_rank = std::getenv(launch::socket_variable) != nullptr;
+    if (!is_rank && !launch::allocation().is_lead()) std::cout.setstate(std::ios::failbit);
     return conformance::run_suite(conformance::parse_options(argc, argv));
   } catch (const InputError& error) {
     std::cerr << "pollab-conformance: " << error.what() << '\n';

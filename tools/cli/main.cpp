@@ -6,6 +6,7 @@
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/engine/settings.hpp"
+#include "pollab/experiments/sweep/device_workload.hpp"
 #include "pollab/files/size_limit.hpp"
 #include "pollab/tools/cli/command.hpp"
 
@@ -65,6 +66,7 @@ int run_subcommand(const CommandEntry& entry, int argc, char** argv) {
 
 int run_command_line(int argc, char** argv) {
   const std::string word = argc > 1 ? argv[1] : "";
+  if (word == workload_rank_option && argc == 3) be_workload_rank(argv[2]);
   CLI::App parser{"Compare MPI polling strategies on a simulated or real RDMA fabric.", "pollab"};
   parser.set_version_flag("--version", "pollab " POLLAB_VERSION);
   std::vector<std::string> names;

@@ -1,6 +1,5 @@
 #include "pollab/backends/device/launcher/servers/engine_server.hpp"
 
-#include <poll.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -8,14 +7,6 @@
 #include "pollab/backends/device/launcher/tariff.hpp"
 
 namespace pollab::device {
-namespace {
-
-bool has_input(const launch::Socket& socket) {
-  pollfd watched{.fd = socket.descriptor().number(), .events = POLLIN};
-  return poll(&watched, 1, 0) > 0;
-}
-
-}  // namespace
 
 // Shared memory between the ranks' processes would take no time, so each is told that it is alone
 // on its node.
@@ -35,13 +26,12 @@ Descriptor EngineServer::connect(Rank rank) {
   return Descriptor{ends[1]};
 }
 
-// A rank's messages are short, and each is written at once, so reading one never blocks.
+// A long report comes in pieces, and the rank cannot write the next until this has returned.
 std::optional<Launcher::Abort> EngineServer::settle(Rank rank) {
   Client& client = clients_.at(static_cast<std::size_t>(rank));
   if (!client.unsent.empty()) send(client, "");
-  while (has_input(client.socket)) {
-    std::optional<launch::ControlMessage> message = client.socket.receive();
-    if (!message) break;
+  read_available(client.socket.descriptor(), client.unread);
+  while (auto message = launch::ControlMessage::take_from(client.unread)) {
     if (auto abort = hear(rank, *message)) return abort;
   }
   return std::nullopt;

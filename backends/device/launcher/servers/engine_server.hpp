@@ -29,6 +29,7 @@ class EngineServer {
  private:
   struct Client {
     launch::Socket socket;
+    std::string unread;
     std::string unsent;
   };
 

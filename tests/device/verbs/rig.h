@@ -30,15 +30,25 @@ struct End {
   struct ibv_cq* queue;
   struct ibv_qp* pair;
   struct ibv_mr* region;
+  uint16_t partition_index;
   _Alignas(8) char memory[8192];
 };
 
 static struct ibv_context* context;
 static struct ibv_pd* domain;
 static struct ibv_comp_channel* channel;
-static uint16_t lid;
+static struct ibv_ah_attr path;
 static struct End a, b;
 static struct ibv_wc last;
+
+static void open_device(struct ibv_device* device) {
+  struct ibv_port_attr port;
+  context = ibv_open_device(device);
+  CHECK(context != NULL && ibv_query_port(context, 1, &port) == 0);
+  path = (struct ibv_ah_attr){.dlid = port.lid, .port_num = 1};
+  domain = ibv_alloc_pd(context);
+  channel = ibv_create_comp_channel(context);
+}
 
 static int change(struct End* end, struct ibv_qp_attr wanted, int fields) {
   return ibv_modify_qp(end->pair, &wanted, IBV_QP_STATE | fields);
@@ -64,14 +74,16 @@ static void make_end(struct End* end, enum ibv_qp_type type, struct ibv_srq* sha
 
 static void connect_end(struct End* end, const struct End* peer, int not_ready_retries) {
   CHECK(!change(end,
-                (struct ibv_qp_attr){
-                    .qp_state = IBV_QPS_INIT, .qp_access_flags = remote_rights, .port_num = 1},
+                (struct ibv_qp_attr){.qp_state = IBV_QPS_INIT,
+                                     .qp_access_flags = remote_rights,
+                                     .pkey_index = end->partition_index,
+                                     .port_num = path.port_num},
                 IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS));
   CHECK(!change(end,
                 (struct ibv_qp_attr){.qp_state = IBV_QPS_RTR,
                                      .path_mtu = IBV_MTU_1024,
                                      .dest_qp_num = peer->pair->qp_num,
-                                     .ah_attr = {.dlid = lid, .port_num = 1},
+                                     .ah_attr = path,
                                      .max_dest_rd_atomic = 2,
                                      .min_rnr_timer = 1},
                 IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |

@@ -238,8 +238,8 @@ static void delivers_datagrams_by_key(void) {
   make_datagram_end(&a);
   make_datagram_end(&b);
   struct ibv_send_wr request = request_of(IBV_WR_SEND, 1);
-  request.wr.ud.ah =
-      ibv_create_ah(domain, &(struct ibv_ah_attr){.dlid = lid, .is_global = 1, .port_num = 1});
+  request.wr.ud.ah = ibv_create_ah(
+      domain, &(struct ibv_ah_attr){.dlid = path.dlid, .is_global = 1, .port_num = 1});
   request.wr.ud.remote_qpn = b.pair->qp_num;
   request.wr.ud.remote_qkey = datagram_key + 1;
   strcpy(a.memory, "hello");
@@ -250,7 +250,7 @@ static void delivers_datagrams_by_key(void) {
   request.wr.ud.remote_qkey = datagram_key;
   CHECK(!post(request, piece(&a, 0, 6)));
   EXPECT(b.queue, 5, IBV_WC_SUCCESS);
-  CHECK(last.byte_len == 46 && last.src_qp == a.pair->qp_num && last.slid == lid);
+  CHECK(last.byte_len == 46 && last.src_qp == a.pair->qp_num && last.slid == path.dlid);
   CHECK((last.wc_flags & IBV_WC_GRH) && !strcmp(b.memory + 40, "hello"));
   EXPECT(a.queue, 1, IBV_WC_SUCCESS);
   CHECK(!post(request, piece(&a, 0, 4097)));
@@ -280,12 +280,7 @@ int main(void) {
                                  delivers_datagrams_by_key};
   const size_t count = sizeof cases / sizeof *cases;
   for (size_t index = 0; index < count; ++index) {
-    struct ibv_port_attr port;
-    context = ibv_open_device(ibv_get_device_list(NULL)[0]);
-    CHECK(ibv_query_port(context, 1, &port) == 0);
-    lid = port.lid;
-    domain = ibv_alloc_pd(context);
-    channel = ibv_create_comp_channel(context);
+    open_device(ibv_get_device_list(NULL)[0]);
     cases[index]();
   }
   printf("%zu cases passed\n", count);

@@ -14,7 +14,7 @@ add_subdirectory(wrappers)
 add_subdirectory(record)
 add_subdirectory(replay)
 
-file(GLOB sources CONFIGURE_DEPENDS api/*.cpp library/*.cpp io/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp library/*.cpp io/*.cpp window/*.cpp)
 add_library(mpi SHARED ${sources})
 set_target_properties(mpi PROPERTIES SOVERSION 12 LIBRARY_OUTPUT_DIRECTORY "${built_home}")
 # The files are short and read the same headers. As one, they compile in a third of the time, and a

@@ -1,8 +1,9 @@
-// What programs attach to communicators and datatypes.
+// What programs attach to communicators, datatypes and windows.
 #include <algorithm>
 #include <limits>
 
 #include "pollab/mpi/library/call.hpp"
+#include "pollab/mpi/window/window.hpp"
 
 namespace pollab::mpi {
 namespace {
@@ -38,6 +39,24 @@ void get_attribute(Process& process, AttributeHolder holder, int key, void* valu
   Attribute* found = find_attribute(process, holder, key);
   required(flag) = found != nullptr;
   if (found != nullptr) result = found->in_form(form);
+}
+
+/// C gets the base itself, and pointers to the others. Fortran gets all as numbers.
+void* window_attribute(const WindowOrder& own, int key, int form) {
+  static const int model = MPI_WIN_UNIFIED;
+  const auto in_form = [form](const auto& number) {
+    return form == POLLAB_AS_POINTER ? const_cast<void*>(static_cast<const void*>(&number))
+                                     : reinterpret_cast<void*>(std::intptr_t{number});
+  };
+  // clang-format off
+  switch ((key - 1) | 1) {
+    case MPI_WIN_BASE: return own.base;
+    case MPI_WIN_SIZE: return in_form(own.size);
+    case MPI_WIN_DISP_UNIT: return in_form(own.unit);
+    case MPI_WIN_CREATE_FLAVOR: return in_form(own.flavor);
+    default: return in_form(model);
+  }
+  // clang-format on
 }
 
 void set_attribute(Process& process, AttributeHolder holder, const Attribute& attribute) {
@@ -140,6 +159,47 @@ int PMPI_Type_get_attr(MPI_Datatype type, int key, void* value, int* flag) {
 
 int PMPI_Type_delete_attr(MPI_Datatype type, int key) {
   return call([&](Process& process) { delete_attribute(process, holder_of(process, type), key); });
+}
+
+int PMPI_Win_create_keyval(MPI_Win_copy_attr_function* copy, MPI_Win_delete_attr_function* erase,
+                           int* key, void* state) {
+  return call([&](Process& process) {
+    required(key) = process.keys.add({copy, erase, state, HolderKind::window});
+  });
+}
+
+int PMPI_Win_free_keyval(int* key) {
+  return call([&](Process& process) { free_key(process, required(key)); });
+}
+
+int MPII_Win_set_attr(MPI_Win win, int key, void* value, int form) {
+  const auto body = [&](Window& window) {
+    set_attribute(window.process, window.holder(), {key, value, form});
+  };
+  return call_for_window(win, body, "PMPI_Win_set_attr");
+}
+
+int PMPI_Win_set_attr(MPI_Win win, int key, void* value) {
+  return MPII_Win_set_attr(win, key, value, POLLAB_AS_POINTER);
+}
+
+int MPII_Win_get_attr(MPI_Win win, int key, void* value, int* flag, int form) {
+  const auto body = [&](Window& window) {
+    if (key < MPI_WIN_BASE || key > MPI_WIN_MODEL + 1)
+      return get_attribute(window.process, window.holder(), key, value, flag, form);
+    required(static_cast<void**>(value)) = window_attribute(window.memory.own(), key, form);
+    required(flag) = 1;
+  };
+  return call_for_window(win, body, "PMPI_Win_get_attr");
+}
+
+int PMPI_Win_get_attr(MPI_Win win, int key, void* value, int* flag) {
+  return MPII_Win_get_attr(win, key, value, flag, POLLAB_AS_POINTER);
+}
+
+int PMPI_Win_delete_attr(MPI_Win win, int key) {
+  return call_for_window(
+      win, [&](Window& window) { delete_attribute(window.process, window.holder(), key); });
 }
 
 }  // extern "C"

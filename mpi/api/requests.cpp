@@ -30,7 +30,7 @@ void free_request(Process& process, MPI_Request& handle) {
   } else if (!pending.staging.empty()) {
     process.orphans.push_back(std::move(pending));
     process.conclude_orphans();
-  } else {
+  } else if (!pending.access) {
     for (const Request request : {pending.request, pending.companion}) {
       if (request != nullptr) process.endpoint->detach(request);
     }

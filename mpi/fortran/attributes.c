@@ -47,6 +47,11 @@ SUBROUTINE(type_create_keyval, (MPI_Copy_function* copy, MPI_Delete_function* er
   adopt_key(MPI_Type_create_keyval(copy, erase, key, (void*)*state), key, copy_address, ierror);
 }
 
+SUBROUTINE(win_create_keyval, (MPI_Copy_function* copy, MPI_Delete_function* erase, int* key,
+                               MPI_Aint* state, MPI_Fint* ierror)) {
+  adopt_key(MPI_Win_create_keyval(copy, erase, key, (void*)*state), key, copy_address, ierror);
+}
+
 SUBROUTINE(keyval_create, (MPI_Copy_function* copy, MPI_Delete_function* erase, int* key,
                            MPI_Fint* state, MPI_Fint* ierror)) {
   adopt_key(MPI_Keyval_create(copy, erase, key, (void*)(MPI_Aint)*state), key, copy_integer,
@@ -61,6 +66,10 @@ SUBROUTINE(type_set_attr, (MPI_Datatype* type, int* key, MPI_Aint* value, MPI_Fi
   give_code(ierror, MPII_Type_set_attr(*type, *key, (void*)*value, POLLAB_AS_ADDRESS));
 }
 
+SUBROUTINE(win_set_attr, (MPI_Win* win, int* key, MPI_Aint* value, MPI_Fint* ierror)) {
+  give_code(ierror, MPII_Win_set_attr(*win, *key, (void*)*value, POLLAB_AS_ADDRESS));
+}
+
 SUBROUTINE(attr_put, (MPI_Comm* comm, int* key, MPI_Fint* value, MPI_Fint* ierror)) {
   give_code(ierror, MPII_Comm_set_attr(*comm, *key, (void*)(MPI_Aint)*value, POLLAB_AS_INTEGER));
 }
@@ -72,6 +81,10 @@ SUBROUTINE(comm_get_attr, (MPI_Comm* comm, int* key, MPI_Aint* value, int* flag,
 SUBROUTINE(type_get_attr,
            (MPI_Datatype* type, int* key, MPI_Aint* value, int* flag, MPI_Fint* ierror)) {
   give_code(ierror, MPII_Type_get_attr(*type, *key, value, flag, POLLAB_AS_ADDRESS));
+}
+
+SUBROUTINE(win_get_attr, (MPI_Win* win, int* key, MPI_Aint* value, int* flag, MPI_Fint* ierror)) {
+  give_code(ierror, MPII_Win_get_attr(*win, *key, value, flag, POLLAB_AS_ADDRESS));
 }
 
 SUBROUTINE(attr_get, (MPI_Comm* comm, int* key, MPI_Fint* value, int* flag, MPI_Fint* ierror)) {

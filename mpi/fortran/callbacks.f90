@@ -19,6 +19,12 @@ abstract interface
     integer :: error_code
   end subroutine
 
+  subroutine MPI_Win_errhandler_function(win, error_code)
+    import
+    type(MPI_Win) :: win
+    integer :: error_code
+  end subroutine
+
   subroutine MPI_Comm_copy_attr_function(oldcomm, comm_keyval, extra_state, attribute_val_in, &
                                          attribute_val_out, flag, ierror)
     import
@@ -49,6 +55,22 @@ abstract interface
     import
     type(MPI_Datatype) :: datatype
     integer :: type_keyval, ierror
+    integer(MPI_ADDRESS_KIND) :: attribute_val, extra_state
+  end subroutine
+
+  subroutine MPI_Win_copy_attr_function(oldwin, win_keyval, extra_state, attribute_val_in, &
+                                        attribute_val_out, flag, ierror)
+    import
+    type(MPI_Win) :: oldwin
+    integer :: win_keyval, ierror
+    integer(MPI_ADDRESS_KIND) :: extra_state, attribute_val_in, attribute_val_out
+    logical :: flag
+  end subroutine
+
+  subroutine MPI_Win_delete_attr_function(win, win_keyval, attribute_val, extra_state, ierror)
+    import
+    type(MPI_Win) :: win
+    integer :: win_keyval, ierror
     integer(MPI_ADDRESS_KIND) :: attribute_val, extra_state
   end subroutine
 

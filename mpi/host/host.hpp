@@ -43,6 +43,8 @@ class Host {
   virtual void leave_callback() {}
 
   const bool shares_process;
+  /// While it has any, other ranks can change the program's memory without a message.
+  int shared_windows = 0;
   std::unique_ptr<LibraryState> library;
 
  protected:

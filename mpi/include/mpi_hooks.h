@@ -23,6 +23,8 @@ int MPII_Comm_set_attr(MPI_Comm comm, int key, void* value, int form);
 int MPII_Comm_get_attr(MPI_Comm comm, int key, void* value, int* flag, int form);
 int MPII_Type_set_attr(MPI_Datatype type, int key, void* value, int form);
 int MPII_Type_get_attr(MPI_Datatype type, int key, void* value, int* flag, int form);
+int MPII_Win_set_attr(MPI_Win win, int key, void* value, int form);
+int MPII_Win_get_attr(MPI_Win win, int key, void* value, int* flag, int form);
 /* The request's callbacks then take their arguments by reference, with the error code last. */
 void MPII_Grequest_set_lang_f77(MPI_Request request);
 

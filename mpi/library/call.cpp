@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "pollab/mpi/io/file.hpp"
+#include "pollab/mpi/window/window.hpp"
 
 namespace pollab::mpi {
 namespace {
@@ -60,13 +61,16 @@ int call_any_time(Body body, const char* name) {
 void raise_error(Process& process, const Error& error, const char* name) {
   if (process.endpoint != nullptr) {
     const Communicator& comm = blamed_communicator(process, error.comm);
-    const MPI_Errhandler handler =
-        error.file ? file_error_handler(process, *error.file) : comm.error_handler;
+    const std::shared_ptr<Window>* window = process.windows.find(error.window);
+    MPI_Errhandler handler = window != nullptr ? (*window)->error_handler : comm.error_handler;
+    if (error.file) handler = file_error_handler(process, *error.file);
     if (handler == MPI_ERRORS_RETURN) return;
     if (const ErrorHandler* own = process.error_handlers.find(handler)) {
       MPI_Comm handle = comm.handle;
       MPI_File file = error.file.value_or(MPI_FILE_NULL);
+      MPI_Win win = error.window;
       int code = error.code;
+      if (window != nullptr) return process.call_back(own->for_window, &win, &code);
       return error.file ? process.call_back(own->for_file, &file, &code)
                         : process.call_back(own->for_communicator, &handle, &code);
     }

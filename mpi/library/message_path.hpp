@@ -72,7 +72,8 @@ inline int PendingCall::report(Endpoint& endpoint, const Status& outcome, MPI_St
 inline int PendingCall::conclude(Process& process, MPI_Status* status) {
   Endpoint& endpoint = *process.endpoint;
   if (companion != nullptr) endpoint.release(std::exchange(companion, nullptr));
-  const bool is_ordinary = request != nullptr && kind != Kind::buffered_send;
+  const bool is_ordinary =
+      request != nullptr && kind != Kind::buffered_send && kind != Kind::one_sided;
   int code =
       is_ordinary ? report(endpoint, endpoint.release(request), status) : inspect(process, status);
   if (kind == Kind::buffered_send) process.send_buffer.hand_over(endpoint, request);

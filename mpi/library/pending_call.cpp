@@ -1,6 +1,7 @@
 #include "pollab/mpi/library/pending_call.hpp"
 
 #include "pollab/mpi/library/message_path.hpp"
+#include "pollab/mpi/window/access.hpp"
 
 namespace pollab::mpi {
 namespace {
@@ -43,7 +44,7 @@ void PendingCall::start_both(Process& process, const Transfer& send, const Trans
 
 void PendingCall::cancel(Process& process) {
   if (kind == Kind::inactive) fail(MPI_ERR_REQUEST, "the request has not been started");
-  if (kind == Kind::collective || companion != nullptr)
+  if (kind == Kind::collective || kind == Kind::one_sided || companion != nullptr)
     fail(MPI_ERR_REQUEST, "only a single send or receive can be cancelled");
   if (generalized) {
     const int code = generalized->run_cancel(process);
@@ -71,7 +72,8 @@ int PendingCall::inspect(Process& process, MPI_Status* status) {
     return code;
   }
   Endpoint& endpoint = *process.endpoint;
-  if (request != nullptr)
+  if (access) access->deliver();
+  if (request != nullptr && !access)
     return report(endpoint, endpoint.status(request).value_or(Status{}), status);
   staging.finish(endpoint);
   set_status(status, MPI_PROC_NULL, MPI_ANY_TAG, file_bytes);

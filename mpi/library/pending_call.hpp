@@ -9,6 +9,7 @@
 
 namespace pollab::mpi {
 
+class Access;
 struct Process;
 
 inline constexpr std::string_view truncation_detail =
@@ -57,7 +58,8 @@ struct PendingCall {
     receive,
     collective,
     generalized,
-    file
+    file,
+    one_sided
   };
 
   Kind kind = Kind::inactive;
@@ -73,6 +75,8 @@ struct PendingCall {
   Staging staging;
   std::unique_ptr<Recipe> recipe;
   std::unique_ptr<Generalized> generalized;
+  /// Of a one-sided call. It owns `request`, since a flush may wait for that too.
+  std::shared_ptr<Access> access;
   /// What an access to a file has moved. It is complete from the start.
   std::size_t file_bytes = 0;
 

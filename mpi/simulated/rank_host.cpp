@@ -285,6 +285,8 @@ void RankHost::enter_library(const char* function) {
 
 void RankHost::leave_library() {
   if (calling_helper != nullptr || --depth_ > 0) return enter_callback();
+  // Nothing announces another rank's store, so a loop must keep looking, as at the clock.
+  if (shared_windows > 0) ++clock_.readings;
   const bool alarm_rings = clock_.alarm_due != never && take_due_alarm();
   enter_callback();
   job.watchdog->note_leaving_library(*this);

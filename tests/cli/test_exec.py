@@ -12,7 +12,7 @@ class EndingTest(MpiTest):
                     ("abort", 7, "MPI_Abort"), ("abort-zero", 1, "code 0"),
                     ("exit-early", 5, "status 5"), ("status", 3, "status 3"),
                     ("bad-rank", 1, "MPI_Send failed: there is no rank 3"),
-                    ("one-sided", 1, "MPI_Win_create failed"), ("deadlock", 1, "tag 42")]:
+                    ("unsupported", 1, "MPI_Close_port failed"), ("deadlock", 1, "tag 42")]:
                 with self.subTest(backend=backend, behaviour=behaviour):
                     patience = "300ms" if behaviour == "deadlock" else "60s"
                     done = self.behave(3, behaviour, backend=backend, status=status,

@@ -61,6 +61,31 @@ class InterfaceTest(MpiTest):
         self.check("files")
         self.assertEqual(list(self.folder.glob("*data*")), [])
 
+    def test_windows(self):
+        self.check("windows")
+
+    def test_one_sided(self):
+        self.check("one_sided")
+
+    def test_windows_on_shared_nodes(self):
+        for name in ("windows", "one_sided"):
+            program = build(PROGRAMS / f"{name}.c", "-Wall", "-Wextra", "-Werror")
+            done = self.execute(7, program, options=settings(platform__ranks_per_node=3))
+            self.assertEqual(done.stdout, "passed\n")
+
+    def test_which_accesses_wait_for_a_target_that_is_outside_mpi(self):
+        program = build(PROGRAMS / "busy_target.c")
+        for kind, milliseconds, keys in [
+                ("put", 0, {}), ("get", 0, {}), ("hinted-add", 0, {}), ("add", 10, {}),
+                ("gapped-get", 10, {}), ("lock", 10, {}),
+                ("add", 0, dict(engine__progress_thread="polling")),
+                ("shared-add", 0, dict(platform__ranks_per_node=2)),
+                ("watch", 10, dict(platform__ranks_per_node=2, platform__literal_tests=2000))]:
+            with self.subTest(kind=kind, **keys):
+                done = self.execute(2, program, kind,
+                                    options=settings(platform__compute_scale=0, **keys))
+                self.assertEqual(done.stdout, f"{milliseconds} ms\n")
+
     def test_patterns_count_the_messages_that_the_engine_counts(self):
         program = build(EXAMPLES / "patterns.c")
         for backend in BACKENDS:

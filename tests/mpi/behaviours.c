@@ -31,7 +31,6 @@ static void say_goodbye(void) {
 }
 
 static void fail_somehow(void) {
-  MPI_Win window;
   if (is("abort")) MPI_Abort(WORLD, 7);
   if (is("abort-zero")) MPI_Abort(WORLD, 0);
   if (is("crash")) raise(SIGSEGV);
@@ -39,7 +38,7 @@ static void fail_somehow(void) {
   if (is("desert")) exit(0);
   if (is("exit-early")) exit(5);
   if (is("bad-rank")) MPI_Send(&rank, 1, MPI_INT, size, 0, WORLD);
-  if (is("one-sided")) MPI_Win_create(&rank, 1, 1, MPI_INFO_NULL, WORLD, &window);
+  if (is("unsupported")) MPI_Close_port("port");
   if (is("deadlock")) MPI_Recv(&rank, 1, MPI_INT, 0, 42, WORLD, MPI_STATUS_IGNORE);
 }
 

@@ -12,6 +12,8 @@ program modern
   type(c_ptr) :: memory
   integer :: rank, ranks, before, after, got, bytes, code, done, indices(2)
   integer, pointer :: total
+  integer(MPI_ADDRESS_KIND) :: attribute
+  logical :: found
   real(16) :: third
 
   call MPI_Init()
@@ -40,8 +42,17 @@ program modern
   call MPI_Allreduce(MPI_IN_PLACE, third, 1, MPI_REAL16, MPI_SUM, ring)
   if (bytes /= 16 .or. abs(third * 3 - ranks) > 1e-30_16) stop 4
 
+  call MPI_Win_allocate(4_MPI_ADDRESS_KIND, 4, MPI_INFO_NULL, ring, memory, window)
+  call c_f_pointer(memory, total)
+  call MPI_Win_fence(0, window)
+  call MPI_Put(rank, 1, MPI_INTEGER, after, 0_MPI_ADDRESS_KIND, 1, MPI_INTEGER, window)
+  call MPI_Win_fence(0, window)
+  call MPI_Win_get_attr(window, MPI_WIN_SIZE, attribute, found)
+  if (total /= before .or. .not. found .or. attribute /= 4) stop 6
+  call MPI_Win_free(window)
+
   call MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN)
-  call MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, window, ierror=code)
+  call MPI_Close_port('port', ierror=code)
   if (code /= MPI_ERR_UNSUPPORTED_OPERATION) stop 5
   call MPI_Finalize()
   if (rank == 0) print '(a)', 'passed'

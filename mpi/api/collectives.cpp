@@ -58,8 +58,9 @@ int do_gather(const Form& form, Buffer send, Buffer receive, int root, MPI_Comm 
     if (call.comm.remote) return between_groups::gather(call, send, receive, root);
     if (!call.is_root(root))
       return call.start_gauged(algorithms::gather, call.input(send.one(call)), Bytes{}, root);
-    const Bytes all = send.in_place() ? call.output(receive.all(call), true)
-                                      : call.roomy_output(receive.all(call));
+    if (send.in_place())
+      return call.start_gauged(algorithms::gather_in_place, call.output(receive.all(call), true));
+    const Bytes all = call.roomy_output(receive.all(call));
     call.start_gauged(algorithms::gather, contribution(call, send, own_slot(call, all)), all, root);
   });
 }

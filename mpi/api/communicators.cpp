@@ -35,6 +35,11 @@ void free_communicator(Process& process, MPI_Comm& handle) {
     fail(MPI_ERR_COMM, "the communicator is predefined");
   delete_attributes(process, holder_of(freed));
   freed.handle = MPI_COMM_NULL;
+  if (process.threads != nullptr && process.threads->has_waiters()) {
+    process.freed_under_waiters.emplace_back(&freed);
+  } else {
+    process.freed_under_waiters.clear();
+  }
   process.communicators.remove(handle);
 }
 

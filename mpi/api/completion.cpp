@@ -20,15 +20,7 @@ class RequestList {
   }
 
   [[gnu::flatten]] void wait_for_all() {
-    process_.awaited.clear();
-    for (std::size_t index = 0; index < handles_.size(); ++index) {
-      const PendingCall* pending = active(index);
-      if (pending != nullptr && pending->plain) [[likely]] {
-        process_.awaited.push_back(pending->request);
-      } else if (pending != nullptr) {
-        pending->list_awaited(process_.awaited);
-      }
-    }
+    while (!list_all()) [[unlikely]] wait_with_generalized();
     endpoint_.wait_all(process_.awaited);
   }
 
@@ -42,6 +34,7 @@ class RequestList {
   struct Survey {
     int first_complete = MPI_UNDEFINED;
     const PendingCall* incomplete = nullptr;
+    bool awaits_program = false;
 
     /// Whether a request is complete, or none is active.
     [[nodiscard]] bool any() const {
@@ -52,8 +45,11 @@ class RequestList {
   Survey wait_for_any() {
     Survey found = survey();
     for (; !found.any(); found = survey()) {
-      if (process_.awaited.empty()) found.incomplete->list_awaited(process_.awaited);
-      endpoint_.wait_any(process_.awaited);
+      if (process_.awaited.empty() || (found.awaits_program && process_.threads != nullptr)) {
+        wait_with_generalized();
+      } else {
+        endpoint_.wait_any(process_.awaited);
+      }
     }
     return found;
   }
@@ -96,6 +92,31 @@ class RequestList {
   }
 
  private:
+  /// Lists, in `Process::awaited`, what the requests wait for. False if one awaits the program.
+  bool list_all() {
+    process_.awaited.clear();
+    for (std::size_t index = 0; index < handles_.size(); ++index) {
+      const PendingCall* pending = active(index);
+      if (pending != nullptr && pending->plain) [[likely]] {
+        process_.awaited.push_back(pending->request);
+      } else if (pending != nullptr) {
+        if (pending->awaits_program()) return false;
+        pending->list_awaited(process_.awaited);
+      }
+    }
+    return true;
+  }
+
+  /// Until one more of the requests is complete, or another thread completes a generalized one.
+  [[gnu::noinline]] void wait_with_generalized() {
+    if (process_.threads == nullptr) {
+      fail(MPI_ERR_REQUEST,
+           "this would wait for ever: no other thread may call MPI_Grequest_complete");
+    }
+    survey();
+    process_.threads->wait_for_alert(process_.awaited);
+  }
+
   /// Also lists, in `Process::awaited`, what the incomplete requests wait for.
   Survey survey() {
     Survey found;
@@ -107,6 +128,7 @@ class RequestList {
       if (obstacle != nullptr) process_.awaited.push_back(obstacle);
       if (obstacle != nullptr || pending->awaits_program()) {
         found.incomplete = pending;
+        found.awaits_program |= pending->awaits_program();
       } else if (found.first_complete == MPI_UNDEFINED) {
         found.first_complete = static_cast<int>(index);
       }

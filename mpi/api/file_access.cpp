@@ -14,20 +14,21 @@ struct FileAccess {
   MPI_Datatype type;
   MPI_Offset offset = 0;
 
-  /// Returns the bytes that it has moved.
+  /// Returns the bytes of memory that it has moved.
   [[nodiscard]] std::size_t carry_out(File& file) const {
     file.check_allowed(direction);
-    const Data data = file.process.data(buffer, count, type);
-    const MPI_Offset length = file.length_of(data);
-    if (from == From::shared_pointer)
-      return file.access(direction, file.advance_shared_pointer(length), data);
-    if (from == From::rank_order)
-      return file.access(direction, file.advance_shared_pointer_in_order(length), data);
+    const FileItems items = file.items(buffer, count, type);
+    const Moved moved = file.access(direction, start(file, file.length_of(items)), items);
+    if (from == From::own_pointer)
+      file.own_pointer += static_cast<MPI_Offset>(moved.stored_bytes) / file.elementary_bytes;
+    return moved.memory_bytes;
+  }
+
+  [[nodiscard]] MPI_Offset start(File& file, MPI_Offset length) const {
+    if (from == From::shared_pointer) return file.advance_shared_pointer(length);
+    if (from == From::rank_order) return file.advance_shared_pointer_in_order(length);
     file.check_not_sequential();
-    if (from == From::offset) return file.access(direction, offset, data);
-    const std::size_t moved = file.access(direction, file.own_pointer, data);
-    file.own_pointer += static_cast<MPI_Offset>(moved) / file.elementary_bytes;
-    return moved;
+    return from == From::offset ? offset : file.own_pointer;
   }
 };
 

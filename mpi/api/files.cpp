@@ -34,27 +34,23 @@ MPI_Offset byte_offset(const File& file, MPI_Offset pointer) {
 }
 
 void set_view(File& file, MPI_Offset displacement, MPI_Datatype elementary, MPI_Datatype tile,
-              std::string_view representation) {
+              std::string_view name) {
   Process& process = file.process;
   file.settle_shared_pointer();
-  if (representation != "native" && representation != "internal" &&
-      representation != "external32") {
-    fail(MPI_ERR_UNSUPPORTED_DATAREP, "{} is none of native, internal and external32",
-         representation);
-  }
+  const SharedRepresentation representation = find_representation(process, name);
   if (displacement == MPI_DISPLACEMENT_CURRENT && (file.mode & MPI_MODE_SEQUENTIAL) != 0)
     displacement = byte_offset(file, file.shared_pointer);
   if (displacement < 0) fail(MPI_ERR_ARG, "the displacement {} is negative", displacement);
-  const Datatype& element = *process.type(elementary);
-  const Datatype& layout = *process.type(tile);
-  if (element.size() == 0 || layout.size() % element.size() != 0)
+  const SharedDatatype element = stored_type(process, representation.get(), elementary);
+  const SharedDatatype layout = stored_type(process, representation.get(), tile);
+  if (element->size() == 0 || layout->size() % element->size() != 0)
     fail(MPI_ERR_TYPE, "the file's datatype is not made of the elementary one");
-  check_representable(layout, representation);
 
-  file.view = View{displacement, layout};
+  file.view = View{displacement, *layout};
   file.elementary_type = process.keep_type(elementary);
   file.file_type = process.keep_type(tile);
-  file.elementary_bytes = static_cast<MPI_Offset>(element.size());
+  file.elementary_bytes = static_cast<MPI_Offset>(element->size());
+  file.representation_name = name;
   file.representation = representation;
   file.own_pointer = file.shared_pointer = 0;
 }
@@ -135,14 +131,21 @@ int PMPI_File_get_view(MPI_File file, MPI_Offset* displacement, MPI_Datatype* el
     required(displacement) = open.view.displacement();
     required(elementary) = open.process.hand_out(open.elementary_type);
     required(tile) = open.process.hand_out(open.file_type);
-    copy_text(open.representation, representation, MPI_MAX_DATAREP_STRING);
+    copy_text(open.representation_name, representation, MPI_MAX_DATAREP_STRING);
   });
 }
 
 int PMPI_File_get_type_extent(MPI_File file, MPI_Datatype type, MPI_Aint* extent) {
   return with_file(file, [&](File& open) {
-    check_representable(*open.process.type(type), open.representation);
-    required(extent) = open.process.type(type)->extent();
+    required(extent) = stored_type(open.process, open.representation.get(), type)->extent();
+  });
+}
+
+int PMPI_Register_datarep(const char* name, MPI_Datarep_conversion_function* read,
+                          MPI_Datarep_conversion_function* write,
+                          MPI_Datarep_extent_function* extent, void* state) {
+  return call_for_file(MPI_FILE_NULL, [&](Process& process) {
+    register_representation(process, &required(name), {read, write, &required(extent), state});
   });
 }
 

@@ -2,6 +2,8 @@
 // GPUs.
 #include <mpi.h>
 
+#include <cstdint>
+
 extern "C" {
 
 // Only their addresses matter.
@@ -14,7 +16,8 @@ MPI_F08_status MPIR_F08_MPI_STATUSES_IGNORE_OBJ;
 
 int* const MPI_UNWEIGHTED = &MPIR_C_MPI_UNWEIGHTED;
 int* const MPI_WEIGHTS_EMPTY = &MPIR_C_MPI_WEIGHTS_EMPTY;
-void* MPI_T_PVAR_ALL_HANDLES;
+MPIR_T_pvar_handle_s* const MPI_T_PVAR_ALL_HANDLES =
+    reinterpret_cast<MPI_T_pvar_handle>(~std::uintptr_t{0});
 
 // Fortran's bindings set these.
 MPI_Fint* MPI_F_STATUS_IGNORE;

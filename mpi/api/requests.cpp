@@ -65,6 +65,7 @@ int PMPI_Grequest_complete(MPI_Request request) {
     Generalized* generalized = process.requests.at(request).generalized.get();
     if (generalized == nullptr) fail(MPI_ERR_REQUEST, "it is not a generalized request");
     generalized->complete = true;
+    if (process.threads != nullptr) process.threads->alert();
     if (generalized->freed) free_generalized(process, request);
   });
 }

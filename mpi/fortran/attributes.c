@@ -123,4 +123,4 @@ __attribute__((alias("mpi_comm_dup_fn_"))) CopySubroutine mpi_type_dup_fn_, mpi_
 __attribute__((alias("mpi_null_copy_fn_"))) CopySubroutine mpi_comm_null_copy_fn_,
     mpi_type_null_copy_fn_, mpi_win_null_copy_fn_;
 __attribute__((alias("mpi_null_delete_fn_"))) DeleteSubroutine mpi_comm_null_delete_fn_,
-    mpi_type_null_delete_fn_, mpi_win_null_delete_fn_, mpi_conversion_fn_null_;
+    mpi_type_null_delete_fn_, mpi_win_null_delete_fn_;

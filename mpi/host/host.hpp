@@ -1,12 +1,15 @@
 // The seam between the MPI library and whatever runs a rank: its own process, or the simulator.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 
 #include "pollab/engine/endpoint.hpp"
 
 namespace pollab::mpi {
+
+class SharedEndpoint;
 
 /// Everything that the library knows about one rank.
 struct LibraryState {
@@ -21,6 +24,8 @@ class Host {
 
   /// Called by MPI_Init.
   virtual Endpoint& join() = 0;
+  /// In the place of `join`, for MPI_THREAD_MULTIPLE. Null if this host cannot grant that.
+  virtual SharedEndpoint* join_with_threads() { return nullptr; }
   /// Called by MPI_Finalize, once the endpoint has finalized.
   virtual void finish(std::string report) = 0;
   /// Ends the whole job with this exit status. The host adds the rank to `why`.
@@ -34,7 +39,7 @@ class Host {
   /// The tests and probes so far were no wait, so none of them may stand for others.
   virtual void note_work() {}
 
-  // A host that shares its process with other ranks hears whenever control changes hands.
+  // With `hears_calls`, a host hears whenever control changes hands.
   /// `function` is the PMPI_ name of what the program has called.
   virtual void enter_library(const char* /*function*/) {}
   virtual void leave_library() {}
@@ -45,10 +50,12 @@ class Host {
   const bool shares_process;
   /// While it has any, other ranks can change the program's memory without a message.
   int shared_windows = 0;
+  /// Set if the process has other ranks, or threads that call the library at once.
+  std::atomic<bool> hears_calls;
   std::unique_ptr<LibraryState> library;
 
  protected:
-  explicit Host(bool shares) : shares_process(shares) {}
+  explicit Host(bool shares) : shares_process(shares), hears_calls(shares) {}
 };
 
 }  // namespace pollab::mpi

@@ -10,7 +10,6 @@
 
 #include "pollab/mpi/library/algorithms.hpp"
 #include "pollab/mpi/library/derive.hpp"
-#include "pollab/mpi/library/external32.hpp"
 #include "pollab/mpi/library/reduction.hpp"
 
 namespace pollab::mpi {
@@ -56,12 +55,10 @@ MPI_Offset fetch_and_add(const std::string& side_path, MPI_Offset length) {
 
 }  // namespace
 
-void check_representable(const Datatype& type, std::string_view representation) {
-  if (representation == "external32" && external32::size_of(type) != type.size()) {
-    fail(MPI_ERR_CONVERSION,
-         "pollab cannot store long or wchar_t in external32, where they are shorter; use a type "
-         "such as MPI_INT32_T");
-  }
+SharedDatatype stored_type(Process& process, const Representation* representation,
+                           MPI_Datatype type) {
+  if (representation == nullptr) return process.type(type);
+  return representation->stored_type(process, process.keep_type(type));
 }
 
 std::string absolute_path(Process& process, const char* name) {
@@ -149,13 +146,17 @@ void File::check_not_sequential() const {
     fail(MPI_ERR_UNSUPPORTED_OPERATION, "{} is open with MPI_MODE_SEQUENTIAL", path);
 }
 
-MPI_Offset File::length_of(const Data& data) const {
-  const auto bytes = static_cast<MPI_Offset>(data.packed_bytes());
+FileItems File::items(const void* buffer, int count, MPI_Datatype type) const {
+  return {process.data(buffer, count, type), type,
+          stored_type(process, representation.get(), type)};
+}
+
+MPI_Offset File::length_of(const FileItems& items) const {
+  const auto bytes = static_cast<MPI_Offset>(items.stored_bytes());
   if (bytes % elementary_bytes != 0) {
     fail(MPI_ERR_IO, "{} bytes are no whole number of the view's elements of {}", bytes,
          elementary_bytes);
   }
-  check_representable(*data.type, representation);
   return bytes / elementary_bytes;
 }
 
@@ -163,28 +164,35 @@ MPI_Offset File::end_pointer() const {
   return (view.position_of(descriptor->size()) + elementary_bytes - 1) / elementary_bytes;
 }
 
-std::size_t File::access(Direction direction, MPI_Offset pointer, const Data& data) {
+Moved File::access(Direction direction, MPI_Offset pointer, const FileItems& items) {
   MPI_Offset position = 0;
   if (pointer < 0 || __builtin_mul_overflow(pointer, elementary_bytes, &position))
     fail(MPI_ERR_ARG, "the offset {} is outside any file", pointer);
-  if (data.packed_bytes() == 0 || view.is_empty()) return 0;
-  const bool converts = representation == "external32";
-  std::vector<std::byte> packed(data.is_contiguous() && !converts ? 0 : data.packed_bytes());
-  std::vector<std::byte> portable(converts ? packed.size() : 0);
-  const Bytes stored = converts ? portable : packed.empty() ? data.memory() : packed;
+  const Data& data = items.data;
+  if (data.packed_bytes() == 0 || view.is_empty()) return {};
+  std::vector<std::byte> copy(data.is_contiguous() && !representation ? 0 : items.stored_bytes());
 
-  if (direction == Direction::write && !packed.empty()) {
-    data.pack(*process.endpoint, packed);
-    if (converts) external32::encode(*data.type, packed, portable);
+  if (direction == Direction::write && representation) {
+    representation->encode(process, items, copy);
+  } else if (direction == Direction::write && !copy.empty()) {
+    data.pack(*process.endpoint, copy);
   }
-  const std::size_t moved = move(direction, position, stored);
-  if (direction == Direction::read && !packed.empty()) {
-    if (converts) external32::decode(*data.type, stored.first(moved), packed);
-    data.unpack(*process.endpoint, Bytes{packed}.first(moved));
-  }
+  const std::size_t bytes = move(direction, position, copy.empty() ? data.memory() : copy);
   // The cost of a write into the page cache, or a read from it. No file system is modelled.
-  process.endpoint->charge(Work::copy, moved);
-  return moved;
+  process.endpoint->charge(Work::copy, bytes);
+  if (!representation) {
+    if (direction == Direction::read && !copy.empty())
+      data.unpack(*process.endpoint, Bytes{copy}.first(bytes));
+    return {bytes, bytes};
+  }
+
+  // The file may end inside an element, which cannot be converted.
+  auto whole = static_cast<MPI_Count>(bytes);
+  while (items.stored_type->elements_in(whole) == MPI_UNDEFINED) --whole;
+  const Bytes stored = Bytes{copy}.first(static_cast<std::size_t>(whole));
+  if (direction == Direction::read) representation->decode(process, stored, items);
+  return {static_cast<std::size_t>(data.type->bytes_of(items.stored_type->elements_in(whole))),
+          stored.size()};
 }
 
 std::size_t File::move(Direction direction, MPI_Offset position, Bytes bytes) {

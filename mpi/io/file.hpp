@@ -5,12 +5,19 @@
 #include <optional>
 
 #include "pollab/mpi/io/descriptor.hpp"
+#include "pollab/mpi/io/representation.hpp"
 #include "pollab/mpi/io/view.hpp"
 #include "pollab/mpi/library/call.hpp"
 
 namespace pollab::mpi {
 
 enum class Direction : std::uint8_t { read, write };
+
+/// What an access has moved.
+struct Moved {
+  std::size_t memory_bytes = 0;
+  std::size_t stored_bytes = 0;
+};
 
 /// Pointers count elementary types, as the program's offsets do.
 struct File {
@@ -28,19 +35,23 @@ struct File {
   View view;
   Construction::Part elementary_type{MPI_BYTE};
   Construction::Part file_type{MPI_BYTE};
+  /// In the file.
   MPI_Offset elementary_bytes = 1;
-  std::string representation = "native";
+  std::string representation_name = "native";
+  /// Null if the file holds data as memory does.
+  SharedRepresentation representation;
   MPI_Offset own_pointer = 0;
   /// What a split collective has moved, from its beginning to its end.
   std::optional<std::size_t> split_bytes;
 
   void check_allowed(Direction direction) const;
   void check_not_sequential() const;
-  /// How far an access to `data` moves a pointer.
-  [[nodiscard]] MPI_Offset length_of(const Data& data) const;
+  /// Checks the three arguments that describe a buffer.
+  [[nodiscard]] FileItems items(const void* buffer, int count, MPI_Datatype type) const;
+  /// How far an access to them moves a pointer.
+  [[nodiscard]] MPI_Offset length_of(const FileItems& items) const;
   [[nodiscard]] MPI_Offset end_pointer() const;
-  /// Returns the bytes that it has moved.
-  std::size_t access(Direction direction, MPI_Offset pointer, const Data& data);
+  Moved access(Direction direction, MPI_Offset pointer, const FileItems& items);
   void sync();
 
   /// Returns where the shared pointer was.
@@ -68,8 +79,9 @@ struct File {
   std::string side_path_;
 };
 
-/// Throws unless a file with this representation can hold the type.
-void check_representable(const Datatype& type, std::string_view representation);
+/// The layout that a datatype has in a file. `representation` may be null.
+[[nodiscard]] SharedDatatype stored_type(Process& process, const Representation* representation,
+                                         MPI_Datatype type);
 /// The path from the rank's own current folder, without a prefix that names a file system.
 [[nodiscard]] std::string absolute_path(Process& process, const char* name);
 

@@ -125,6 +125,39 @@ Task gather(Team& team, Gauge* gauge, ConstBytes own, Bytes all, Rank root) {
   }
 }
 
+Task gather_in_place(Team& team, Gauge* gauge, Bytes all) {
+  if (team.size() == 1) co_return;
+  const Partition slots{all.size() / static_cast<std::size_t>(team.size())};
+  const auto slot = [&](Rank place) {
+    return slots.blocks(all, team.ahead(place), team.ahead(place) + 1);
+  };
+  // The nearest child has no children, so its message is one block.
+  const Request nearest = team.irecv(slot(1), team.ahead(1));
+  gauge->watch(team.endpoint(), nearest);
+  co_await nearest;
+  if (team.size() == 2) co_return;
+
+  const Branch branch{team, team.rank()};
+  const Partition sent{gauge->bytes()};
+  const bool fills_slots = sent.block_bytes == slots.block_bytes;
+  const bool in_order = fills_slots && team.rank() == 0;
+  const Scratch scratch{team, in_order ? 0 : sent.offset(team.size())};
+  const Bytes blocks = in_order ? all : scratch.bytes();
+  std::vector<Request> receives;
+  for (Rank distance = 2; distance < team.size(); distance *= 2)
+    receives.push_back(team.irecv(child_blocks(branch, blocks, distance), team.ahead(distance)));
+  for (const Request receive : receives) co_await receive;
+
+  if (!fills_slots) {
+    for (Rank place = 2; place < team.size(); ++place)
+      team.copy(sent.blocks(blocks, place, place + 1), slot(place));
+  } else if (!in_order) {
+    const auto [first, second] = runs_from(all, slots, team.size(), team.ahead(2), team.size() - 2);
+    team.copy(blocks.subspan(sent.offset(2), first.size()), first);
+    team.copy(blocks.last(second.size()), second);
+  }
+}
+
 Task scatter(Team& team, Gauge* gauge, ConstBytes all, Bytes own, Rank root) {
   const Branch branch{team, root};
   if (branch.members == 1 && !branch.is_root()) {

@@ -34,6 +34,8 @@ struct Partition {
 /// Up and down a binomial tree. Only the root has `all`. What receives a block may be longer than
 /// it, if there is a gauge. A root that gathers takes the blocks to be as long as its own.
 Task gather(Team& team, Gauge* gauge, ConstBytes own, Bytes all, Rank root);
+/// For the root of a gather whose own block is in its place, and so tells nothing of the size.
+Task gather_in_place(Team& team, Gauge* gauge, Bytes all);
 Task scatter(Team& team, Gauge* gauge, ConstBytes all, Bytes own, Rank root);
 
 /// Straight to and from the root, which alone knows the sizes.

@@ -42,7 +42,12 @@ int handle_failure(Process& process, MPI_Comm comm, const char* name) {
 }
 
 Host& CallScope::adopt_process_host() {
-  static Host* const host = make_process_host();
+  // With its state, since two threads may make the first call at once.
+  static Host* const host = [] {
+    Host* const made = make_process_host();
+    made->library = std::make_unique<Process>(*made);
+    return made;
+  }();
   return *(running_host = host);
 }
 

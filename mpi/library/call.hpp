@@ -15,15 +15,16 @@ namespace pollab::mpi {
 class CallScope {
  public:
   explicit CallScope(const char* function)
-      : host_(running_host != nullptr ? *running_host : adopt_process_host()) {
-    if (host_.shares_process) host_.enter_library(function);
+      : host_(running_host != nullptr ? *running_host : adopt_process_host()),
+        is_heard_(host_.hears_calls.load(std::memory_order_acquire)) {
+    if (is_heard_) host_.enter_library(function);
     if (!host_.library) [[unlikely]]
       make_process();
   }
   CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
   ~CallScope() {
-    if (host_.shares_process) host_.leave_library();
+    if (is_heard_) host_.leave_library();
   }
 
   [[nodiscard]] Process& process() const { return static_cast<Process&>(*host_.library); }
@@ -33,6 +34,7 @@ class CallScope {
   [[gnu::noinline]] void make_process();
 
   Host& host_;
+  bool is_heard_;
 };
 
 // In two steps, because a handler may block, and simulated ranks must not do so inside a `catch`.

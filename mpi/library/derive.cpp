@@ -13,10 +13,19 @@ namespace {
 /// Ranks agree on those below this. As many again are divided among the ranks.
 constexpr Context agreed_contexts = Context{1} << 30;
 
+/// The highest proposal wins. Two agreements that threads make at once could both choose the next
+/// context, so a rank with threads proposes one that is its alone, which is higher than any such.
+Context propose_context(Process& process) {
+  if (process.threads != nullptr) return take_own_context(process);
+  if (process.next_context >= agreed_contexts)
+    fail(MPI_ERR_OTHER, "a job can make only 2^29 communicators");
+  return process.next_context;
+}
+
 struct Wish {
   int color = MPI_UNDEFINED;
   int key = 0;
-  Context next_context = 0;
+  Context proposal = 0;
 };
 
 /// A rank's answer from the one that sorts.
@@ -40,7 +49,7 @@ struct Seating {
 };
 
 Seating assign_seats(const Members& parent, const std::vector<Wish>& wishes) {
-  const Context context = std::ranges::max(wishes, {}, &Wish::next_context).next_context;
+  const Context context = std::ranges::max(wishes, {}, &Wish::proposal).proposal;
   std::vector<std::size_t> order(wishes.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](std::size_t one) {
@@ -89,8 +98,7 @@ Members pass_list_on(Endpoint& endpoint, const Seat& seat) {
 }  // namespace
 
 Context take_context(Process& process, Context context) {
-  if (context >= agreed_contexts) fail(MPI_ERR_OTHER, "a job can make only 2^29 communicators");
-  process.next_context = context + Communicator::contexts_used;
+  if (context < agreed_contexts) process.next_context = context + Communicator::contexts_used;
   return context;
 }
 
@@ -98,14 +106,14 @@ Context take_own_context(Process& process) {
   const auto ranks = static_cast<Context>(process.endpoint->size());
   const Context share = agreed_contexts / Communicator::contexts_used / ranks;
   if (process.own_contexts == share)
-    fail(MPI_ERR_OTHER, "in a job of this size, a rank can lead it only {} times", share);
+    fail(MPI_ERR_OTHER, "in a job of this size, a rank can lead only {} communicators", share);
   const Context number =
       process.own_contexts++ * ranks + static_cast<Context>(process.endpoint->rank());
   return agreed_contexts + number * Communicator::contexts_used;
 }
 
 Context agree_on_context(Process& process, collectives::Group team) {
-  Context context = process.next_context;
+  Context context = propose_context(process);
   collectives::run(*process.endpoint, std::move(team), collectives::allreduce, bytes_of(context),
                    bytes_of(context), make_reduction(process, MPI_MAX, MPI_UINT32_T));
   return take_context(process, context);
@@ -139,7 +147,7 @@ Split split(Process& process, Communicator& parent, int color, int key) {
   const Members& everyone = parent.everyone();
   const bool sorts = everyone[0] == endpoint.rank();
 
-  Wish wish{color, key, process.next_context};
+  Wish wish{color, key, propose_context(process)};
   std::vector<Wish> wishes(sorts ? static_cast<std::size_t>(everyone.size()) : 0);
   const Bytes all_wishes = std::as_writable_bytes(std::span{wishes});
   collectives::run(endpoint, parent.next_team(), algorithms::gather, nullptr, bytes_of(wish),

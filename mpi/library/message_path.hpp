@@ -49,10 +49,6 @@ inline void PendingCall::start(Process& process, const Transfer& transfer) {
 }
 
 inline void PendingCall::list_awaited(std::vector<Request>& awaited) const {
-  if (awaits_program()) {
-    fail(MPI_ERR_REQUEST,
-         "this would wait for ever: no other thread may call MPI_Grequest_complete");
-  }
   if (request != nullptr && !needs_no_wait()) awaited.push_back(request);
   if (companion != nullptr) awaited.push_back(companion);
 }

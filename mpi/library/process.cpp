@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "pollab/mpi/library/message_path.hpp"
+#include "pollab/mpi/library/tools.hpp"
 
 namespace pollab::mpi {
 namespace {
@@ -24,14 +25,18 @@ SharedCommunicator predefined_communicator(Process& process, MPI_Comm handle, co
 
 void Process::initialize(int required_thread_level) {
   if (initialized) fail(MPI_ERR_OTHER, "MPI has already been initialized");
-  endpoint = &host.join();
+  // A simulated rank's further threads run outside the simulation.
+  const int highest_level = host.shares_process ? MPI_THREAD_FUNNELED : MPI_THREAD_MULTIPLE;
+  thread_level = std::clamp(required_thread_level, MPI_THREAD_SINGLE, highest_level);
+  if (thread_level == MPI_THREAD_MULTIPLE) threads = host.join_with_threads();
+  endpoint = threads != nullptr ? threads : &host.join();
   initialized = true;
-  thread_level = std::clamp(required_thread_level, MPI_THREAD_SINGLE, MPI_THREAD_FUNNELED);
   main_thread = pthread_self();
   world =
       predefined_communicator(*this, MPI_COMM_WORLD, "MPI_COMM_WORLD", {endpoint->size(), 0, 1});
   self = predefined_communicator(*this, MPI_COMM_SELF, "MPI_COMM_SELF", {1, endpoint->rank(), 1});
   region.open(*endpoint);
+  if (threads != nullptr) host.hears_calls = true;
 }
 
 void Process::finalize() {
@@ -41,6 +46,11 @@ void Process::finalize() {
 }
 
 void Process::finalize_at_exit() {
+  if (threads != nullptr) {
+    // For good, since the process is ending. The engine cannot be taken from a thread that waits.
+    threads->enter();
+    if (threads->has_waiters()) return;
+  }
   fmt::print(stderr, "warning: rank {} exited without calling MPI_Finalize\n", endpoint->rank());
   close_endpoint();
 }
@@ -54,6 +64,7 @@ void Process::close_endpoint() {
 
   endpoint->finalize();
   conclude_orphans();
+  if (tools) tools->look(*endpoint);
   RankReport report = region.total();
   report.footprint = endpoint->footprint();
   report.node = endpoint->node_of(endpoint->rank());

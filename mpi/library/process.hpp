@@ -14,11 +14,14 @@
 #include "pollab/mpi/library/pending_call.hpp"
 #include "pollab/mpi/library/region.hpp"
 #include "pollab/mpi/library/send_buffer.hpp"
+#include "pollab/mpi/library/shared_endpoint.hpp"
 
 namespace pollab::mpi {
 
 struct Construction;
 struct File;
+class Representation;
+struct Tools;
 class Window;
 
 struct MadeType {
@@ -75,6 +78,8 @@ struct Process final : LibraryState {
   Host& host;
   /// Set from MPI_Init to MPI_Finalize.
   Endpoint* endpoint = nullptr;
+  /// The same endpoint, under MPI_THREAD_MULTIPLE.
+  SharedEndpoint* threads = nullptr;
   bool initialized = false;
   int thread_level = MPI_THREAD_SINGLE;
   pthread_t main_thread{};
@@ -105,11 +110,17 @@ struct Process final : LibraryState {
   /// That of the null file, which new files inherit.
   MPI_Errhandler file_error_handler = MPI_ERRORS_RETURN;
   HandleTable<std::shared_ptr<Window>, MPI_WIN_NULL, MPI_ERR_WIN> windows;
+  /// Those of MPI_Register_datarep, by name.
+  std::map<std::string, std::shared_ptr<const Representation>, std::less<>> representations;
   ErrorCodes error_codes;
+  /// Made by the first MPI_T_init_thread.
+  std::shared_ptr<Tools> tools;
 
   SendBuffer send_buffer;
   /// Requests that the program has freed, whose packed copies are still in use.
   std::vector<PendingCall> orphans;
+  /// Communicators that the program has freed, which another thread's wait may still use.
+  std::vector<SharedCommunicator> freed_under_waiters;
   /// Room for the list that a wait or a test hands to the engine.
   std::vector<Request> awaited;
   /// The sizes of what MPI_Alloc_mem has handed out.
@@ -150,13 +161,21 @@ struct Process final : LibraryState {
     return items;
   }
 
-  /// Runs a function of the program's.
+  /// Runs a function of the program's. Other threads may call the library meanwhile.
   template <class Function, class... Arguments>
   auto call_back(Function* function, Arguments... arguments) {
     host.enter_callback();
     const auto leave = [](Host* entered) { entered->leave_callback(); };
     const std::unique_ptr<Host, decltype(leave)> until_return{&host};
     return function(arguments...);
+  }
+
+  /// The same from inside the engine, which no other thread may enter meanwhile.
+  template <class Function, class... Arguments>
+  void call_back_from_engine(Function* function, Arguments... arguments) {
+    if (host.shares_process) return call_back(function, arguments...);
+    const SharedEndpoint::InsideEngine inside;
+    function(arguments...);
   }
 
   /// Throws unless it is an error handler.

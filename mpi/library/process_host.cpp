@@ -12,6 +12,7 @@
 #include "pollab/backends/registry/open_rank.hpp"
 #include "pollab/launch/bootstrap.hpp"
 #include "pollab/mpi/host/rank_settings.hpp"
+#include "pollab/mpi/library/shared_endpoint.hpp"
 
 namespace pollab::mpi {
 namespace {
@@ -36,22 +37,28 @@ class ProcessHost final : public Host {
   ProcessHost() : Host(false) {}
 
   Endpoint& join() override {
-    bootstrap_ = launch::Bootstrap::join_inherited();
-    if (!bootstrap_) {
-      abort(2, fmt::format("this program runs on pollab's MPI library, so start it with: "
-                           "pollab exec -n RANKS -- {}",
-                           program_invocation_name));
-    }
-    try {
-      settings_.decode(bootstrap_->settings());
-      endpoint_ = open_rank_on(settings_.backend, *bootstrap_, settings_.engine,
-                               settings_.backend_settings);
-    } catch (const std::exception& error) {
-      bootstrap_->fail(error);
-    }
+    open_endpoint();
     bootstrap_->watch(*endpoint_);
-    on_exit(note_exit, this);
     return *endpoint_;
+  }
+
+  // Nobody watches for a hang: one thread's long wait says nothing of what the others do.
+  SharedEndpoint* join_with_threads() override {
+    open_endpoint();
+    const launch::Meter* meter = bootstrap_->meter();
+    threads_ = std::make_unique<SharedEndpoint>(*endpoint_, !bootstrap_->crowded(),
+                                                meter != nullptr ? &meter->cpu() : nullptr);
+    return threads_.get();
+  }
+
+  void enter_library(const char* /*function*/) override { threads_->enter(); }
+  void leave_library() override { threads_->leave(); }
+  // A callback may wait for a lock, such as Python's, whose holder is about to call the library.
+  void enter_callback() override {
+    if (threads_) threads_->leave();
+  }
+  void leave_callback() override {
+    if (threads_) threads_->enter();
   }
 
   void finish(std::string report) override {
@@ -85,6 +92,23 @@ class ProcessHost final : public Host {
   }
 
  private:
+  void open_endpoint() {
+    bootstrap_ = launch::Bootstrap::join_inherited();
+    if (!bootstrap_) {
+      abort(2, fmt::format("this program runs on pollab's MPI library, so start it with: "
+                           "pollab exec -n RANKS -- {}",
+                           program_invocation_name));
+    }
+    try {
+      settings_.decode(bootstrap_->settings());
+      endpoint_ = open_rank_on(settings_.backend, *bootstrap_, settings_.engine,
+                               settings_.backend_settings);
+    } catch (const std::exception& error) {
+      bootstrap_->fail(error);
+    }
+    on_exit(note_exit, this);
+  }
+
   static void note_exit(int status, void* argument) {
     const auto& host = *static_cast<ProcessHost*>(argument);
     if (status == 0 && host.endpoint_ && host.process_id_ == getpid())
@@ -96,6 +120,8 @@ class ProcessHost final : public Host {
   RankSettings settings_;
   std::unique_ptr<launch::Bootstrap> bootstrap_;
   std::shared_ptr<Endpoint> endpoint_;
+  /// It outlasts the endpoint, since a few calls are allowed after MPI_Finalize.
+  std::unique_ptr<SharedEndpoint> threads_;
 };
 
 }  // namespace

@@ -58,8 +58,11 @@ Kernel bitwise_kernel(MPI_Op op) {
 
 template <class T>
 Kernel real_kernel(MPI_Op op) {
-  const Kernel ordering = ordering_kernel<T>(op);
-  return ordering != nullptr ? ordering : arithmetic_kernel<T>(op);
+  for (const Kernel found : {ordering_kernel<T>(op), arithmetic_kernel<T>(op)}) {
+    if (found != nullptr) return found;
+  }
+  // Beyond the standard, but programs that were written for MPICH use these.
+  return logical_kernel<T>(op);
 }
 
 /// Only the order of integers depends on their sign.
@@ -201,7 +204,7 @@ collectives::Reduction make_reduction(Process& process, MPI_Op op, MPI_Datatype 
     const Unpacked in_out{*layout, right};
     int count = in.count();
     MPI_Datatype handle = type;
-    process.call_back(function, in.address(), in_out.address(), &count, &handle);
+    process.call_back_from_engine(function, in.address(), in_out.address(), &count, &handle);
     in_out.write_back(right);
   };
   return {

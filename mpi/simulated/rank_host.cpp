@@ -20,6 +20,16 @@ namespace {
 /// A loop that does nothing but watch the clock has to end, even if computation is free.
 constexpr Picoseconds clock_reading_cost = std::chrono::nanoseconds{20};
 
+/// A few readings time some work, and many are a loop that waits.
+constexpr std::uint64_t readings_between_turns = 256;
+
+/// A rank runs ahead of the others until it needs their messages. One that waits outside MPI, such
+/// as for another's file, would never let them run.
+void let_others_catch_up() {
+  sim::SimHost& host = sim::running_rank().fabric.host();
+  host.thread().catch_up(host.cluster.network.lookahead());
+}
+
 /// They only read the rank's state, and so can run beside the simulation.
 constexpr std::string_view calls_for_any_thread[] = {"PMPI_Wtime",
                                                      "PMPI_Is_thread_main",
@@ -188,6 +198,7 @@ Picoseconds RankHost::sleep(Picoseconds duration) {
     if (clock_.alarm_due != never)
       part = std::clamp(clock_.alarm_due - endpoint_.now(), Picoseconds{0}, duration);
     if (part > Picoseconds{0}) endpoint_.sleep(part);
+    let_others_catch_up();
     duration -= part;
     leave_library();
   }
@@ -210,6 +221,7 @@ void RankHost::note_work() {
 void RankHost::yield() {
   enter_library();
   sim::yield_core();
+  let_others_catch_up();
   leave_library();
 }
 
@@ -220,7 +232,7 @@ Picoseconds RankHost::now() {
   if (endpoint_.now() == last_reading_.load(relaxed)) endpoint_.compute(clock_reading_cost);
   const Picoseconds reading = endpoint_.now();
   last_reading_.store(reading, relaxed);
-  ++clock_.readings;
+  if (++clock_.readings % readings_between_turns == 0) let_others_catch_up();
   leave_library();
   return reading;
 }
@@ -264,8 +276,8 @@ void RankHost::enter_library(const char* function) {
         std::ranges::count(calls_for_any_thread, std::string_view{function}) > 0)
       return;
     abort(1, std::string{"a thread that it started called "} + (function + 1) +
-                 ", and the thread level is at most MPI_THREAD_FUNNELED; call it from the thread "
-                 "that runs main");
+                 ", and the simulator grants at most MPI_THREAD_FUNNELED; call it from the thread "
+                 "that runs main, or use a real backend");
   }
   if (depth_++ > 0) return;
   job.watchdog->note_entering_library();

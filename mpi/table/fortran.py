@@ -32,7 +32,7 @@ NUMBER_KINDS = [("integer", 1), ("integer", 2), ("integer", 4), ("integer", 8), 
 
 def bound_functions() -> List[Function]:
     return [function for function in functions()
-            if function.result and not re.search("_(c2f|f2c|c2f08|f082c)$", function.name)]
+            if function.result and not re.search("^T_|_(c2f|f2c|c2f08|f082c)$", function.name)]
 
 
 def is_callback(parameter: Parameter) -> bool:
@@ -146,7 +146,7 @@ def shared_names(f08: bool) -> List[str]:
     """Constants, special variables and callbacks, in a form that Fortran 77 has too."""
     lines = []
     numbers = {name: constant for name, constant in constants().items()
-               if not name.startswith("MPI_F_")}
+               if not name.startswith(("MPI_F_", "MPI_T_"))}
     others = {"STATUS_SIZE": 5, "SOURCE": 3, "TAG": 4, "ERROR": 5, "ADDRESS_KIND": 8,
               "OFFSET_KIND": 8, "COUNT_KIND": 8, "INTEGER_KIND": 4}
     for name, (kind, value) in [*numbers.items(),

@@ -64,6 +64,12 @@ class ProcessTest(MpiTest):
         # Without it, each of the 100 hops takes a time slice of 3 ms.
         self.assertLess(float(row["time_us"]), 15000)
 
+    def test_a_rank_that_waits_outside_mpi_lets_the_others_run(self):
+        for how in ("sleep", "poll", "yield", "clock"):
+            with self.subTest(how=how):
+                self.behave(3, "wait-for-file", how, options=FREE_COMPUTATION)
+                self.assertTrue((self.folder / f"{how}-0").exists())
+
     def test_the_librarys_own_buffers_stay_registered(self):
         [row] = self.rows_of(4, build(PROGRAMS / "behaviours.c"), "scratch")
         self.assertGreater(int(row["rendezvous_messages"]), 0)

@@ -57,6 +57,14 @@ class InterfaceTest(MpiTest):
     def test_intercommunicators(self):
         self.check("intercommunicators", least_ranks=2)
 
+    def test_tools(self):
+        program = build(PROGRAMS / "tools.c", "-Wall", "-Wextra", "-Werror")
+        options = settings(engine__ring_slots=48, engine__polling="targeted")
+        for backend in BACKENDS:
+            with self.subTest(backend=backend):
+                self.assertEqual(self.execute(2, program, backend=backend, options=options).stdout,
+                                 "passed\n")
+
     def test_files(self):
         self.check("files")
         self.assertEqual(list(self.folder.glob("*data*")), [])

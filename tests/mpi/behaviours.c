@@ -152,6 +152,21 @@ static void mark_region(void) {
   }
 }
 
+/* Each rank but the last waits outside MPI for a file that the next one makes. */
+static void wait_for_file(const char* how) {
+  char own[32], awaited[32];
+  sprintf(own, "%s-%d", how, rank);
+  sprintf(awaited, "%s-%d", how, next);
+  while (next != 0 && access(awaited, F_OK) != 0) {
+    if (strcmp(how, "sleep") == 0) usleep(1000);
+    if (strcmp(how, "poll") == 0) poll(NULL, 0, 1);
+    if (strcmp(how, "yield") == 0) sched_yield();
+    if (strcmp(how, "clock") == 0) MPI_Wtime();
+  }
+  usleep(3000);
+  fclose(fopen(own, "w"));
+}
+
 static void split_irregularly(void) {
   MPI_Comm mixed;
   int own;
@@ -195,6 +210,7 @@ int main(int argc, char** argv) {
   if (is("clocks")) read_clocks();
   if (is("compute")) compute();
   if (is("region")) mark_region();
+  if (is("wait-for-file")) wait_for_file(argv[2]);
   if (is("split")) split_irregularly();
   for (int word = 2; is("echo") && rank == 0 && word < argc; word++) printf("[%s]\n", argv[word]);
   if (strncmp(behaviour, "fork", 4) == 0 && rank == 1 && fork_child()) return 6;

@@ -204,9 +204,36 @@ static void non_blocking_collectives_overlap_and_finish_in_any_order(void) {
   free(all), free(swapped), free(ones), free(places), free(types);
 }
 
+static void blocks_may_be_shorter_than_their_room(void) {
+  int *all = counting_from(0, 3 * size), own[3];
+  for (int trial = 0; trial < 4; trial++) {
+    const int at_root = trial < 2 ? 0 : size - 1, stays = trial % 2 && rank == at_root;
+    for (int i = 0; i < 3 * size; i++) all[i] = -1;
+    int* block = stays ? &all[3 * rank] : own;
+    block[0] = rank, block[1] = 100 + rank;
+    MPI_Gather(stays ? MPI_IN_PLACE : own, 2, MPI_INT, all, 3, MPI_INT, at_root, WORLD);
+    for (int member = 0; rank == at_root && member < size; member++)
+      CHECK(!memcmp(&all[3 * member], (int[]){member, 100 + member, -1}, sizeof own));
+    for (int i = 0; i < 2 * size; i++) all[i] = i;
+    own[2] = -1;
+    MPI_Scatter(all, 2, MPI_INT, own, 3, MPI_INT, at_root, WORLD);
+    CHECK(counts_from(own, 2 * rank, 2) && own[2] == -1);
+  }
+  free(all);
+}
+
+static void reals_count_as_truth_values(void) {
+  double truths[] = {0.5, rank};
+  MPI_Allreduce(MPI_IN_PLACE, truths, 2, MPI_DOUBLE, MPI_LAND, WORLD);
+  CHECK(truths[0] != 0 && truths[1] == 0);
+}
+
 int main(void) {
   void (*const cases[])(void) = {every_collective_in_every_shape,
+                                 blocks_may_be_shorter_than_their_room,
+                                 reals_count_as_truth_values,
                                  predefined_reductions_give_the_textbook_values,
-                                 non_blocking_collectives_overlap_and_finish_in_any_order, NULL};
+                                 non_blocking_collectives_overlap_and_finish_in_any_order,
+                                 NULL};
   return run_cases(cases);
 }

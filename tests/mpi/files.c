@@ -145,6 +145,90 @@ static void data_with_gaps_is_stored_in_external32(void) {
   MPI_File_close(&file);
 }
 
+static void external32_shortens_longs_and_the_view_with_them(void) {
+  MPI_File file = open_file(SCRATCH);
+  MPI_Datatype tile;
+  MPI_Status status;
+  MPI_Offset position, bytes;
+  const int one = 1;
+  long out[] = {-2, rank}, in[] = {0, 0, 7};
+  MPI_Type_create_subarray(1, &size, &one, &rank, MPI_ORDER_C, MPI_LONG, &tile);
+  MPI_Type_commit(&tile);
+  MPI_File_set_view(file, 0, MPI_LONG, tile, "external32", MPI_INFO_NULL);
+  MPI_File_write(file, out, 2, MPI_LONG, MPI_STATUS_IGNORE);
+  MPI_File_get_position(file, &position);
+  settle(file);
+  MPI_File_get_size(file, &bytes);
+  MPI_File_read_at(file, 0, in, 3, MPI_LONG, &status);
+  CHECK(position == 2 && bytes == 8 * size && count_of(&status, MPI_LONG) == 2);
+  CHECK(in[0] == -2 && in[1] == rank && in[2] == 7);
+  MPI_File_close(&file);
+}
+
+/* An int is stored as a digit and a comma. */
+static int digit_extent(MPI_Datatype type, MPI_Aint* extent, void* state) {
+  *extent = type == MPI_INT && state == &rank ? 2 : MPI_UNDEFINED;
+  return MPI_SUCCESS;
+}
+
+static int write_digits(void* data, MPI_Datatype type, int count, void* stored, MPI_Offset position,
+                        void* state) {
+  (void)type, (void)state;
+  for (int i = 0; i < count; i++) {
+    const int value = ((int*)data)[position + i];
+    if (value > 9) return MPI_ERR_OTHER;
+    memcpy((char*)stored + 2 * i, (char[]){(char)('0' + value), ','}, 2);
+  }
+  return MPI_SUCCESS;
+}
+
+static int read_digits(void* data, MPI_Datatype type, int count, void* stored, MPI_Offset position,
+                       void* state) {
+  (void)type, (void)state;
+  for (int i = 0; i < count; i++) ((int*)data)[position + i] = ((char*)stored)[2 * i] - '0';
+  return MPI_SUCCESS;
+}
+
+static void a_program_has_a_representation_of_its_own(void) {
+  MPI_File file = open_file(SCRATCH);
+  MPI_Datatype ends, types[5], pair;
+  MPI_Aint extents[5];
+  int out[] = {4, 2, 10}, in[] = {0, 0};
+  char text[6];
+  MPI_Register_datarep("digits", read_digits, write_digits, digit_extent, &rank);
+  CHECK_ERROR(MPI_Register_datarep("digits", NULL, NULL, digit_extent, NULL), MPI_ERR_DUP_DATAREP);
+  MPI_Type_vector(2, 1, 2, MPI_INT, &ends);
+  MPI_Type_contiguous(2, MPI_INT, &pair);
+  MPI_Type_commit(&ends), MPI_Type_commit(&pair);
+  MPI_File_set_view(file, 6 * rank, MPI_INT, ends, "digits", MPI_INFO_NULL);
+  MPI_File_write_at(file, 0, out, 1, pair, MPI_STATUS_IGNORE);
+  MPI_File_read_at(file, 0, in, 2, MPI_INT, MPI_STATUS_IGNORE);
+
+  /* Displacements in items shrink, and those in bytes stay. */
+  MPI_Type_indexed(2, (int[]){1, 2}, (int[]){0, 3}, MPI_INT, &types[0]);
+  MPI_Type_create_indexed_block(2, 1, (int[]){0, 2}, ends, &types[1]);
+  MPI_Type_create_hvector(2, 1, 21, MPI_INT, &types[2]);
+  MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 9}, (MPI_Datatype[]){MPI_INT, ends},
+                         &types[3]);
+  MPI_Type_create_darray(2, 1, 1, (int[]){8}, (int[]){MPI_DISTRIBUTE_BLOCK},
+                         (int[]){MPI_DISTRIBUTE_DFLT_DARG}, (int[]){2}, MPI_ORDER_C, MPI_INT,
+                         &types[4]);
+  for (int i = 0; i < 5; i++) MPI_File_get_type_extent(file, types[i], &extents[i]);
+  CHECK(!memcmp(extents, (MPI_Aint[]){10, 18, 23, 15, 16}, sizeof extents));
+
+  MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
+  CHECK_ERROR(MPI_File_write(file, out, 3, MPI_INT, MPI_STATUS_IGNORE), MPI_ERR_CONVERSION);
+  CHECK_ERROR(MPI_File_write(file, out, 1, MPI_FLOAT, MPI_STATUS_IGNORE), MPI_ERR_CONVERSION);
+  MPI_File_set_view(file, 0, MPI_BYTE, MPI_BYTE, "native", MPI_INFO_NULL);
+  MPI_File_read_at(file, 6 * next, text, 6, MPI_BYTE, MPI_STATUS_IGNORE);
+  CHECK(in[0] == 4 && in[1] == 2 &&
+        !memcmp(text,
+                "4,\0\0"
+                "2,",
+                6));
+  MPI_File_close(&file);
+}
+
 static void a_file_is_sized_appended_to_and_deleted(void) {
   MPI_File file = open_file(MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_WRONLY);
   MPI_Offset bytes[3];
@@ -205,6 +289,8 @@ int main(void) {
   void (*const cases[])(void) = {every_way_to_write_and_read_through_a_view,
                                  the_shared_pointer_gives_each_access_its_own_place,
                                  data_with_gaps_is_stored_in_external32,
+                                 external32_shortens_longs_and_the_view_with_them,
+                                 a_program_has_a_representation_of_its_own,
                                  a_file_is_sized_appended_to_and_deleted,
                                  errors_go_to_the_files_own_handler,
                                  NULL};

@@ -15,6 +15,12 @@ add_subdirectory(launch)
 add_subdirectory(simmodels)
 add_subdirectory(backends)
 add_subdirectory(mpi)
+
+# The rest spends most of its build on the headers of JSON, TOML, CLI11 and GoogleTest, so files
+# share them. -DCMAKE_UNITY_BUILD=OFF gives quicker rebuilds after an edit.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
 add_subdirectory(experiments)
 add_subdirectory(tools)
 

@@ -17,9 +17,19 @@ add_subdirectory(replay)
 file(GLOB sources CONFIGURE_DEPENDS api/*.cpp library/*.cpp io/*.cpp window/*.cpp)
 add_library(mpi SHARED ${sources})
 set_target_properties(mpi PROPERTIES SOVERSION 12 LIBRARY_OUTPUT_DIRECTORY "${built_home}")
-# The files are short and read the same headers. As one, they compile in a third of the time, and a
-# send's steps inline into each other. GCC then takes them for headers, and objects to local types.
-set_target_properties(mpi PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# The files are short and read the same headers, so they compile in a few groups, in a third of the
+# time. A send's steps share one, to inline into each other. GCC then takes the files for headers,
+# and objects to local types.
+set_target_properties(mpi PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+function(group_sources group pattern)
+  list(FILTER sources INCLUDE REGEX "/mpi/(${pattern})[^/]*$")
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+endfunction()
+group_sources(others "api/")
+group_sources(messages "library/|api/(point_to_point|completion|requests|probes|collectives|reductions)")
+group_sources(operators "library/reduction")
+group_sources(files "io/|api/file")
+group_sources(windows "window/|api/window")
 target_compile_options(mpi PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 # For the reductions' loop, which for some types cannot be vectorised. No OpenMP runtime is linked.
 target_compile_options(mpi PRIVATE -fopenmp-simd $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)

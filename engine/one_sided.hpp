@@ -66,7 +66,7 @@ class OneSided {
   /// Complete once all that this rank has started there is complete at both ends. With
   /// `any_source` for the rank, it covers the whole window.
   virtual Request flush(WindowAt at) = 0;
-  /// Complete once it is held. Locks are granted in the order in which the target read them.
+  /// Complete once it is held. WindowLock, in window.hpp, gives the order of grants.
   virtual Request lock(WindowAt at, LockMode mode) = 0;
   /// Flushes, and then gives up a lock that is held.
   virtual Request unlock(WindowAt at) = 0;

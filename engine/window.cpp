@@ -6,13 +6,21 @@ namespace pollab {
 
 std::optional<WindowLock::Claim> WindowLock::grant_next() {
   if (waiting_.empty()) return std::nullopt;
-  const Claim first = waiting_.front();
-  const bool can_share = mode_ == LockMode::shared && first.mode == LockMode::shared;
-  if (!holders_.empty() && !can_share) return std::nullopt;
-  waiting_.pop_front();
-  holders_.insert(first.origin);
-  mode_ = first.mode;
-  return first;
+  auto next = waiting_.begin();
+  if (!holders_.empty()) {
+    if (mode_ == LockMode::exclusive) return std::nullopt;
+    if (next->mode == LockMode::exclusive) {
+      next = std::ranges::find_if(waiting_, [](const Claim& claim) {
+        return claim.mode == LockMode::shared && claim.is_nested;
+      });
+    }
+    if (next == waiting_.end()) return std::nullopt;
+  }
+  const Claim granted = *next;
+  waiting_.erase(next);
+  holders_.insert(granted.origin);
+  mode_ = granted.mode;
+  return granted;
 }
 
 void ExposedMemory::add(Bytes memory, MemoryKey key) {

@@ -11,17 +11,19 @@
 
 namespace pollab {
 
-/// First come, first served: a shared claim does not pass an exclusive one, so neither starves.
+/// First come, first served, so that neither kind starves. But a nested shared claim joins shared
+/// holders at once: the exclusive claim before it may be waiting, through them, for its origin.
 class WindowLock {
  public:
   struct Claim {
     Rank origin = 0;
     LockMode mode = LockMode::shared;
     std::uint32_t token = 0;  ///< Of the origin's request.
+    bool is_nested = false;   ///< The origin holds or has claimed another lock.
   };
 
   void enqueue(Claim claim) { waiting_.push_back(claim); }
-  /// Makes the first claim a holder, if it can be one now.
+  /// Makes the next claim a holder, if any can be one now.
   std::optional<Claim> grant_next();
   /// False if the origin does not hold it.
   bool release(Rank origin) { return holders_.erase(origin) > 0; }

@@ -26,7 +26,10 @@ void Engine<F>::serve(Peer& origin, const Packet& request) {
     case PacketKind::window_question:
       return serve_question(origin, request, window);
     case PacketKind::window_lock:
-      window.lock.enqueue({origin.rank, static_cast<LockMode>(request.payload[0]), header.token});
+      window.lock.enqueue({.origin = origin.rank,
+                           .mode = static_cast<LockMode>(request.payload[0]),
+                           .token = header.token,
+                           .is_nested = request.payload[1] != std::byte{0}});
       return grant_locks(window, header.context);
     case PacketKind::window_unlock:
       if (!window.lock.release(origin.rank))

@@ -2,6 +2,7 @@
 // only if that has served something without an answer.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -48,10 +49,12 @@ template <Fabric F>
 Request Engine<F>::lock(WindowAt at, LockMode mode) {
   if (lock_state(at) != Dealings::Lock::none) reject_access("locks it twice", at);
   RequestState& request = new_access(PacketKind::window_lock, {}, at);
+  const bool is_nested = std::ranges::any_of(
+      dealings_, [](const auto& entry) { return entry.second.lock != Dealings::Lock::none; });
+  const std::byte claim[] = {static_cast<std::byte>(mode), static_cast<std::byte>(is_nested)};
   dealings_with(at).lock = Dealings::Lock::claimed;
   // It is not counted as under way, or a flush would have to wait for the other holders.
-  send_access(request, keep(request, std::as_bytes(std::span{&mode, 1})), request.token,
-              packet_flag::wants_answer);
+  send_access(request, keep(request, claim), request.token, packet_flag::wants_answer);
   return started(request);
 }
 

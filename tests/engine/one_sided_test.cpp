@@ -104,6 +104,29 @@ TEST(OneSided, ASharedClaimDoesNotPassAnExclusiveOne) {
   EXPECT_EQ(granted(), "yyyy");
 }
 
+TEST(OneSided, ASharedClaimThatIsNestedJoinsSharedHoldersOnly) {
+  WindowJob job{job_with_rings(4)};
+  const auto claim = [&](Rank origin, Rank target, LockMode mode) {
+    const Request request = job[origin].lock({target, the_window}, mode);
+    job.cluster.run_until_quiet();
+    return request;
+  };
+  claim(0, 0, LockMode::shared);
+  claim(1, 1, LockMode::shared);
+  const Request exclusive = claim(2, 0, LockMode::exclusive);
+  claim(3, 1, LockMode::exclusive);
+  // In their turn, these two would wait for each other.
+  EXPECT_TRUE(job.is_complete(0, claim(0, 1, LockMode::shared)));
+  EXPECT_TRUE(job.is_complete(1, claim(1, 0, LockMode::shared)));
+  EXPECT_FALSE(job.is_complete(2, exclusive));
+
+  job[0].unlock(at_rank_0);
+  job[1].unlock(at_rank_0);
+  job.cluster.run_until_quiet();
+  EXPECT_TRUE(job.is_complete(2, exclusive));
+  EXPECT_FALSE(job.is_complete(1, claim(1, 0, LockMode::shared)));
+}
+
 TEST(OneSided, MisuseNamesTheWindowAndTheRank) {
   WindowJob job{job_with_rings(2)};
   const auto refusal = [](const char* words) {

@@ -32,6 +32,8 @@ int access_window(MPI_Win win, OneSidedCall what, MaybeBuffer origin, MaybeBuffe
       fail(MPI_ERR_RMA_SYNC, "it needs MPI_Win_lock or MPI_Win_lock_all first");
     SharedAccess access = window.start(what);
     if (!request) return;
+    // Its wait will make no pass, and a loop of them may be watching for what this rank must serve.
+    if (access && access->request == nullptr) process.endpoint->progress();
     **request = process.requests.add_with([&](PendingCall& pending) {
       pending.kind = PendingCall::Kind::one_sided;
       pending.request = access ? access->request : nullptr;

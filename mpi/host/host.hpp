@@ -38,6 +38,11 @@ class Host {
 
   /// The tests and probes so far were no wait, so none of them may stand for others.
   virtual void note_work() {}
+  /// Comes before the library touches memory that other ranks may be using, so that ranks with
+  /// clocks of their own do so in order of time.
+  virtual void meet_other_ranks() {}
+  /// The program can now store to memory that other ranks see.
+  virtual void note_shared_memory() {}
 
   // With `hears_calls`, a host hears whenever control changes hands.
   /// `function` is the PMPI_ name of what the program has called.

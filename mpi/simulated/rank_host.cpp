@@ -218,6 +218,20 @@ void RankHost::note_work() {
   sim::running_rank().tests.on_blocking();
 }
 
+void RankHost::meet_other_ranks() {
+  sim::SimRank& rank = sim::running_rank();
+  rank.tests.on_other_work();
+  rank.fabric.host().thread().catch_up();
+}
+
+void RankHost::note_shared_memory() {
+  if (!is_timed()) return;
+  warn("shared window",
+       "it has a shared window, where a plain store is seen as if made at the end of the rank's "
+       "last MPI call. If ranks watch for such stores, times are too short: call MPI_Win_sync "
+       "just before each");
+}
+
 void RankHost::yield() {
   enter_library();
   sim::yield_core();

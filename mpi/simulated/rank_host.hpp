@@ -152,6 +152,8 @@ class RankHost final : public Host {
     return std::chrono::duration<double>{now()}.count();
   }
   void note_work() override;
+  void meet_other_ranks() override;
+  void note_shared_memory() override;
   void enter_library(const char* function = nullptr) override;
   void leave_library() override;
   void enter_callback() override;

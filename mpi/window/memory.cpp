@@ -102,6 +102,7 @@ void WindowMemory::share() {
   }
   own_.base = shared_part(comm_.self).base;
   ++process_.host.shared_windows;
+  if (comm_.members.size() > 1) process_.host.note_shared_memory();
 }
 
 void WindowMemory::close() {
@@ -113,8 +114,10 @@ void WindowMemory::close() {
 WindowOrder WindowMemory::shared_part(Rank member) const {
   const auto index = static_cast<std::size_t>(member);
   const Part& part = directory_->parts[index];
-  return {own_.flavor, directory_->segment.get() + directory_->offsets[index], part.size,
-          part.unit};
+  // An empty part has a place only among contiguous ones. Programs expect MPICH's null otherwise.
+  const bool has_place = part.size > 0 || part.page_aligned == 0;
+  return {own_.flavor, has_place ? directory_->segment.get() + directory_->offsets[index] : nullptr,
+          part.size, part.unit};
 }
 
 WindowMemory::Place WindowMemory::locate(Rank member, MPI_Aint displacement, Data items) {

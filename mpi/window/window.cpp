@@ -176,6 +176,7 @@ void Window::issue(Access& access, const Change& change, const WindowMemory::Pla
   if (place.adapter_atomics) {
     access.request = update_word(endpoint, change, fetched, at, first);
   } else if (place.guard != nullptr) {
+    if (epochs.is_passive()) process.host.meet_other_ranks();
     change.apply(endpoint, is_atomic ? place.guard : nullptr, fetched);
   } else if (!is_atomic && !memory.is_dynamic() && place.data.is_contiguous()) {
     access.request =

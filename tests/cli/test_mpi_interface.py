@@ -94,6 +94,16 @@ class InterfaceTest(MpiTest):
                                     options=settings(platform__compute_scale=0, **keys))
                 self.assertEqual(done.stdout, f"{milliseconds} ms\n")
 
+    def test_a_signal_through_a_window_is_not_seen_before_it_is_given(self):
+        program = build(PROGRAMS / "signal_time.c")
+        for window, ranks_per_node in [("shared", 2), ("own", 2), ("own", 1)]:
+            for way in ("put", "store"):
+                with self.subTest(window=window, ranks_per_node=ranks_per_node, way=way):
+                    done = self.execute(2, program, window, way,
+                                        options=settings(platform__ranks_per_node=ranks_per_node))
+                    self.assertEqual(done.stdout, "in time\n")
+                    self.assertEqual("a plain store is seen" in done.stderr, window == "shared")
+
     def test_patterns_count_the_messages_that_the_engine_counts(self):
         program = build(EXAMPLES / "patterns.c")
         for backend in BACKENDS:

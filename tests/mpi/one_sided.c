@@ -196,6 +196,40 @@ static void a_loop_that_watches_its_window_sees_a_put(void) {
   close_window();
 }
 
+static void a_loop_of_requests_on_its_own_part_serves_others(void) {
+  int seen = -1;
+  MPI_Request request;
+  open_window();
+  MPI_Win_lock_all(0, win);
+  while (rank > 0 && seen != previous) {
+    MPI_Rget_accumulate(NULL, 0, MPI_INT, &seen, 1, MPI_INT, rank, 0, 1, MPI_INT, MPI_NO_OP, win,
+                        &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+  MPI_Accumulate(&rank, 1, MPI_INT, next, 0, 1, MPI_INT, MPI_REPLACE, win);
+  MPI_Win_unlock_all(win);
+  close_window();
+}
+
+/* Ranks 0 and 1 lock all and access each other, while ranks 2 and 3 wait for one of them each. */
+static void locking_all_does_not_wait_for_exclusive_claims(void) {
+  int seen = -1;
+  if (size < 4) return;
+  open_window();
+  if (rank < 2) MPI_Win_lock_all(0, win);
+  MPI_Barrier(WORLD);
+  if (rank < 2) {
+    for (int pass = 0; pass < 2000; pass++) MPI_Win_sync(win);
+    MPI_Get(&seen, 1, MPI_INT, 1 - rank, 0, 1, MPI_INT, win);
+    MPI_Win_unlock_all(win);
+    CHECK(seen == 100000 * (1 - rank));
+  } else if (rank < 4) {
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank - 2, 0, win);
+    MPI_Win_unlock(rank - 2, win);
+  }
+  close_window();
+}
+
 int main(void) {
   static void (*const cases[])(void) = {fences_complete_puts_and_gets_of_any_length,
                                         both_sides_may_have_gaps,
@@ -205,6 +239,8 @@ int main(void) {
                                         atomics_lose_no_update,
                                         a_long_epoch_keeps_its_order,
                                         a_loop_that_watches_its_window_sees_a_put,
+                                        a_loop_of_requests_on_its_own_part_serves_others,
+                                        locking_all_does_not_wait_for_exclusive_claims,
                                         NULL};
   return run_cases(cases);
 }

@@ -217,6 +217,28 @@ static void a_nodes_ranks_share_memory(void) {
   MPI_Comm_free(&node);
 }
 
+static void shared_parts_may_lie_apart(void) {
+  MPI_Comm node;
+  MPI_Info info;
+  MPI_Win win;
+  MPI_Aint bytes;
+  int local, neighbours, unit;
+  char* base;
+  MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  MPI_Comm_rank(node, &local);
+  MPI_Comm_size(node, &neighbours);
+  MPI_Info_create(&info);
+  MPI_Info_set(info, "alloc_shared_noncontig", "true");
+  MPI_Win_allocate_shared(local == 1 ? 0 : 1, 1, info, node, &base, &win);
+  for (int member = 0; member < neighbours; member++) {
+    MPI_Win_shared_query(win, member, &bytes, &unit, &base);
+    CHECK((base == NULL) == (member == 1) && (MPI_Aint)base % 4096 == 0);
+  }
+  MPI_Win_free(&win);
+  MPI_Info_free(&info);
+  MPI_Comm_free(&node);
+}
+
 int main(void) {
   static void (*const cases[])(void) = {a_window_describes_itself,
                                         attributes_are_deleted_with_their_window,
@@ -225,6 +247,7 @@ int main(void) {
                                         wrong_accesses_are_refused,
                                         a_dynamic_window_reaches_what_is_attached,
                                         a_nodes_ranks_share_memory,
+                                        shared_parts_may_lie_apart,
                                         NULL};
   return run_cases(cases);
 }

@@ -22,6 +22,15 @@ WindowAt locked_window(const Session& session) {
   return {session.size - 1, session.wildcard_context()};
 }
 
+/// How much of the target's computation a request may have to wait for.
+Picoseconds deaf_time(const Session& session) {
+  const EngineConfig& engine = session.endpoint.config();
+  const bool thread_serves = engine.progress_thread == ProgressThread::polling ||
+                             (engine.progress_thread == ProgressThread::interrupt &&
+                              (engine.signal != Signal::none || engine.may_block()));
+  return thread_serves ? Picoseconds{0} : session.config.compute;
+}
+
 // The window has two halves. Each iteration fills one, and reads back what the last left in the
 // other.
 void take_locks(Session& session) {
@@ -43,6 +52,9 @@ void take_locks(Session& session) {
   Pacer pacer{session, terms.period, session.config.pause_passes};
   const auto play = [&](Iteration iteration) {
     Payload::of(lock_origin, iteration + 1).fill(out);
+    // Epochs stay as far apart with a thread, which would otherwise never get back to sleep.
+    if (session.config.pause_passes > 0)
+      session.pause(session.config.compute - deaf_time(session), terms.period);
     pacer.pause();
     const Picoseconds time = session.duration_of([&] {
       endpoint.wait(remote.lock(at, LockMode::exclusive));
@@ -82,9 +94,9 @@ void be_locked(Session& session) {
   const Iteration first = session.first_timed() - session.config.warmup;
   Payload::of(lock_origin, first).fill(session.slot(memory, first % 2));
   endpoint.one_sided().open_window(window);
-  const LockTerms terms{endpoint.one_sided().expose(window, memory),
-                        session.config.compute +
-                            waiting_period(endpoint.config(), measure_pass(session, lock_herald))};
+  const LockTerms terms{
+      endpoint.one_sided().expose(window, memory),
+      deaf_time(session) + waiting_period(endpoint.config(), measure_pass(session, lock_herald))};
   const ConstBytes terms_bytes = std::as_bytes(std::span{&terms, 1});
   endpoint.send(terms_bytes, {.peer = lock_origin, .context = setup_context});
   endpoint.forget_memory(terms_bytes);

@@ -34,13 +34,8 @@ extern "C" {
 
 int PMPI_Get_count(const MPI_Status* status, MPI_Datatype type, int* count) {
   return call_any_time([&](Process& process) {
-    const MPI_Count bytes = bytes_in(given(status));
     const auto size = static_cast<MPI_Count>(process.type(type)->size());
-    if (size == 0) {
-      required(count) = bytes == 0 ? 0 : MPI_UNDEFINED;
-    } else {
-      required(count) = bytes % size == 0 ? int_or_undefined(bytes / size) : MPI_UNDEFINED;
-    }
+    required(count) = int_or_undefined(items_in(given(status), size));
   });
 }
 

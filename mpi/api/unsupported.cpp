@@ -20,6 +20,7 @@ extern "C" {
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #define POLLAB_TWINS(result, name, parameters)
+#define POLLAB_LARGE(name, served_by, parameters)
 #define POLLAB_UNSUPPORTED(result, name, parameters) \
   result PMPI_##name parameters {                    \
     return unsupported();                            \

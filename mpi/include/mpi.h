@@ -449,6 +449,7 @@ MPI_Comm_copy_attr_function MPIR_Dup_fn;
   result MPI_##name parameters;                \
   result PMPI_##name parameters;
 #define POLLAB_UNSUPPORTED POLLAB_TWINS
+#define POLLAB_LARGE(name, served_by, parameters)
 #define POLLAB_EXPORTED(symbol)
 #include "mpi_functions.h"
 

@@ -63,6 +63,8 @@ struct ErrorHandler {
 struct UserOperation {
   MPI_User_function* function = nullptr;
   bool commutative = false;
+  /// Made by MPI_Op_create_c, so the function's count is an MPI_Count.
+  bool has_large_count = false;
 };
 
 struct ClaimedMessage {

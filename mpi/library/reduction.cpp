@@ -198,13 +198,16 @@ collectives::Reduction make_reduction(Process& process, MPI_Op op, MPI_Datatype 
     return reduction;
   }
 
-  const auto combine = [&process, function = process.operations.at(op).function, layout, type](
+  const auto combine = [&process, operation = process.operations.at(op), layout, type](
                            ConstBytes left, Bytes right) {
     const Unpacked in{*layout, left};
     const Unpacked in_out{*layout, right};
     int count = in.count();
     MPI_Datatype handle = type;
-    process.call_back_from_engine(function, in.address(), in_out.address(), &count, &handle);
+    MPI_Count large_count = count;
+    process.call_back_from_engine(
+        operation.function, in.address(), in_out.address(),
+        operation.has_large_count ? reinterpret_cast<int*>(&large_count) : &count, &handle);
     in_out.write_back(right);
   };
   return {

@@ -39,4 +39,11 @@ inline void set_empty_status(MPI_Status* status) {
   if (!is_ignored(status)) *status = {.MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MPI_ANY_TAG};
 }
 
+/// MPI_UNDEFINED unless the message is a whole number of them.
+inline MPI_Count items_in(const MPI_Status& status, MPI_Count item_bytes) {
+  const MPI_Count bytes = bytes_in(status);
+  if (item_bytes == 0) return bytes == 0 ? 0 : MPI_UNDEFINED;
+  return bytes % item_bytes == 0 ? bytes / item_bytes : MPI_UNDEFINED;
+}
+
 }  // namespace pollab::mpi

@@ -23,7 +23,10 @@ Names omit `MPI_`. Each has its `PMPI_` twin.
 
 ## Supported
 
-{listing(function for function in table if function.is_supported)}
+{listing(function for function in table if function.result and function.is_supported)}
+These are not declared. They serve [binaries that were built for MPI 4](mpi.md#large-counts):
+
+{listing(function for function in table if not function.result and function.is_supported)}
 ## Unsupported
 
 A call fails with `MPI_ERR_UNSUPPORTED_OPERATION`, through the error handler of `MPI_COMM_WORLD`.
@@ -32,7 +35,7 @@ These are declared, so a program that names them still builds:
 {listing(function for function in table if function.result and not function.is_supported)}
 These are only exported, so that a binary built with MPICH 4.0 loads:
 
-{listing(function for function in table if not function.result)}"""
+{listing(function for function in table if not function.result and not function.is_supported)}"""
 
 
 if __name__ == "__main__":

@@ -53,11 +53,14 @@ def functions() -> List[Function]:
     for line in (INCLUDE / "mpi_functions.h").read_text().splitlines():
         heading = re.fullmatch(r"/\* ([A-Z].*) \*/", line)
         row = re.fullmatch(r"POLLAB_(TWINS|UNSUPPORTED)\((\w+), (\w+), \((.*)\)\)", line)
+        large = re.fullmatch(r"POLLAB_LARGE\((\w+), \w+, \((.*)\)\)", line)
         if heading:
             part = heading[1]
         elif row:
             found.append(
                 Function("MPI_" + row[3], part, row[1] == "TWINS", row[2], parameters_of(row[4])))
+        elif large:
+            found.append(Function("MPI_" + large[1], part, True, "", parameters_of(large[2])))
         else:
             found += [Function(symbol, part, False, "", [])
                       for symbol in re.findall(r"POLLAB_EXPORTED\((\w+)\)", line)]

@@ -57,7 +57,9 @@ class TableTest(MpiTest):
         code = "".join(source.read_text() for source in PROGRAMS.iterdir()
                        if source.suffix in (".c", ".h", ".cpp") and source.name != "recorded.c")
         called = set(re.findall(r"\b(MPI_\w+)\(", re.sub(r"//.*|/\*[\s\S]*?\*/", "", code)))
-        supported = {function.symbol for function in table.functions() if function.is_supported}
+        # test_mpi_large_counts.py answers for the undeclared ones.
+        supported = {function.symbol for function in table.functions()
+                     if function.is_supported and function.result}
         self.assertGreater(len(supported), 300)
         self.assertEqual(supported - called, set())
 

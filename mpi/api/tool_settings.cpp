@@ -38,7 +38,8 @@ extern "C" {
 
 int PMPI_T_init_thread(int wanted, int* provided) {
   return call_without_handler([&](Process& process) {
-    const int highest = process.threads != nullptr ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
+    const int unlocked = process.host.shares_process ? MPI_THREAD_FUNNELED : MPI_THREAD_SERIALIZED;
+    const int highest = process.threads != nullptr ? MPI_THREAD_MULTIPLE : unlocked;
     required(provided) = std::clamp(wanted, MPI_THREAD_SINGLE, highest);
     if (!process.tools) process.tools = std::make_shared<Tools>();
     ++process.tools->users;

@@ -6,6 +6,7 @@
 #include <exception>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "pollab/mpi/host/host.hpp"
@@ -65,6 +66,12 @@ struct UserOperation {
   bool commutative = false;
   /// Made by MPI_Op_create_c, so the function's count is an MPI_Count.
   bool has_large_count = false;
+};
+
+/// The datatype of a reduction whose function the calling thread is running.
+struct Operand {
+  MPI_Datatype handle = MPI_DATATYPE_NULL;
+  const SharedDatatype* layout = nullptr;
 };
 
 struct ClaimedMessage {
@@ -151,7 +158,9 @@ struct Process final : LibraryState {
   /// Throws unless it is a datatype.
   const SharedDatatype& type(MPI_Datatype handle) const {
     const PredefinedType* predefined = find_predefined(handle);
-    return predefined != nullptr ? predefined->layout : types.at(handle).layout;
+    if (predefined != nullptr) return predefined->layout;
+    const bool is_operand = operand.layout != nullptr && operand.handle == handle;
+    return is_operand ? *operand.layout : types.at(handle).layout;
   }
   /// Checks the three arguments that describe a buffer.
   [[nodiscard]] Data data(const void* buffer, MPI_Count count, MPI_Datatype handle) const {
@@ -172,12 +181,15 @@ struct Process final : LibraryState {
     return function(arguments...);
   }
 
-  /// The same from inside the engine, which no other thread may enter meanwhile.
-  template <class Function, class... Arguments>
-  void call_back_from_engine(Function* function, Arguments... arguments) {
+  /// The same for a reduction's function. That runs inside the engine, which no other thread may
+  /// enter meanwhile.
+  template <class... Arguments>
+  void call_reduction(MPI_User_function* function, Operand its_operand, Arguments... arguments) {
     if (host.shares_process) return call_back(function, arguments...);
     const SharedEndpoint::InsideEngine inside;
+    const Operand outer = std::exchange(operand, its_operand);
     function(arguments...);
+    operand = outer;
   }
 
   /// Throws unless it is an error handler.
@@ -195,6 +207,9 @@ struct Process final : LibraryState {
   }
 
  private:
+  /// The function may ask for its size on a progress thread, while the program changes `types`.
+  static inline constinit thread_local Operand operand;
+
   void close_endpoint();
   [[nodiscard]] const Datatype& committed_type(MPI_Datatype handle) const;
   static void check_special_buffer(const Data& items);

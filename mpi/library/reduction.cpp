@@ -205,8 +205,8 @@ collectives::Reduction make_reduction(Process& process, MPI_Op op, MPI_Datatype 
     int count = in.count();
     MPI_Datatype handle = type;
     MPI_Count large_count = count;
-    process.call_back_from_engine(
-        operation.function, in.address(), in_out.address(),
+    process.call_reduction(
+        operation.function, {type, &layout}, in.address(), in_out.address(),
         operation.has_large_count ? reinterpret_cast<int*>(&large_count) : &count, &handle);
     in_out.write_back(right);
   };

@@ -1,6 +1,6 @@
 """pollab's own engine on the simulated device, through the verbs backend."""
 # labels: release-only
-from mpi_support import EXAMPLES, FREE_COMPUTATION, MpiTest, build
+from mpi_support import EXAMPLES, FREE_COMPUTATION, PROGRAMS, MpiTest, build
 from support import ROOT, settings
 
 OURS = settings(device__library="pollab")
@@ -26,6 +26,14 @@ class Engine(MpiTest):
                 self.assert_as_on_sim(2, program, "pingpong", size, 2000 if size == 8 else 300,
                                       columns=("time_us", "messages"),
                                       options=settings(engine__fast_path=path))
+
+    def test_threads_call_the_library_at_once(self):
+        program = build(PROGRAMS / "thread_multiple.c", "-pthread")
+        for wait in "spin", "block":
+            with self.subTest(wait=wait):
+                done = self.execute(2, program, backend="device",
+                                    options=settings(engine__wait=wait))
+                self.assertEqual(done.stdout, "passed\n")
 
     def test_a_scan_of_rings_costs_as_much_as_on_sim(self):
         program = build(EXAMPLES / "peers.c", "-O2")

@@ -110,6 +110,59 @@ static void communicators_that_are_made_at_once_are_distinct(void) {
   }
 }
 
+/* A progress thread may run the function while the program makes and frees datatypes. */
+static void* reduce_a_freed_type(void* argument) {
+  for (int round = 0, sum; round < ROUNDS; round++) {
+    MPI_Datatype type, others[40];
+    MPI_Request request;
+    MPI_Type_contiguous(1, MPI_INT, &type);
+    MPI_Type_commit(&type);
+    MPI_Iallreduce(&round, &sum, 1, type, add, own[*(int*)argument], &request);
+    MPI_Type_free(&type);
+    for (int i = 0; i < 40; i++) MPI_Type_contiguous(2, MPI_INT, &others[i]);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    for (int i = 0; i < 40; i++) MPI_Type_free(&others[i]);
+    CHECK(sum == size * round);
+  }
+  return NULL;
+}
+
+static void a_reductions_function_can_always_ask_for_the_size_of_its_datatype(void) {
+  on_each_thread(reduce_a_freed_type);
+}
+
+static MPI_Win window;
+static MPI_File file;
+
+static void* add_and_write(void* argument) {
+  const int one = 1, number = *(int*)argument;
+  for (int round = 0, before, got; round < ROUNDS; round++) {
+    MPI_Fetch_and_op(&one, &before, MPI_INT, next, 0, MPI_SUM, window);
+    MPI_Put(&round, 1, MPI_INT, next, 1 + number, 1, MPI_INT, window);
+    MPI_Win_flush(next, window);
+    MPI_Get(&got, 1, MPI_INT, next, 1 + number, 1, MPI_INT, window);
+    MPI_Win_flush_local(next, window);
+    CHECK(got == round && before >= round && before < THREADS * ROUNDS);
+    MPI_File_write_shared(file, &round, 1, MPI_INT, MPI_STATUS_IGNORE);
+  }
+  return NULL;
+}
+
+static void threads_share_a_window_and_a_file(void) {
+  int cells[1 + THREADS] = {0};
+  MPI_Offset bytes;
+  MPI_Win_create(cells, sizeof cells, sizeof *cells, MPI_INFO_NULL, WORLD, &window);
+  MPI_File_open(WORLD, "rounds", MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE,
+                MPI_INFO_NULL, &file);
+  MPI_Win_lock_all(0, window);
+  on_each_thread(add_and_write);
+  MPI_Win_unlock_all(window);
+  MPI_Win_free(&window);
+  MPI_File_get_size(file, &bytes);
+  MPI_File_close(&file);
+  CHECK(cells[0] == THREADS * ROUNDS && bytes == (MPI_Offset)sizeof(int) * size * THREADS * ROUNDS);
+}
+
 static int query(void* state, MPI_Status* status) {
   return (void)state, (void)status, MPI_SUCCESS;
 }
@@ -179,7 +232,9 @@ static void a_callback_may_wait_for_a_thread_that_calls_mpi(void) {
 
 int main(int argc, char** argv) {
   void (*const cases[])(void) = {communicators_that_are_made_at_once_are_distinct,
+                                 a_reductions_function_can_always_ask_for_the_size_of_its_datatype,
                                  a_blocked_thread_does_not_block_the_others,
+                                 threads_share_a_window_and_a_file,
                                  a_matched_probe_gives_each_message_to_one_thread,
                                  another_thread_ends_a_wait_without_a_message,
                                  a_callback_may_wait_for_a_thread_that_calls_mpi,

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "pollab/launch/calling_threads.hpp"
 #include "pollab/launch/side_thread.hpp"
 
 namespace pollab::launch {
@@ -95,7 +96,8 @@ void Monitor::run() {
       next_pulse = now + period;
     }
     // A rank that sleeps runs no pass in which to describe itself, nor does it change its state.
-    if (description_overdue_ && use == TimeUse::waiting) describe_wait();
+    if (description_overdue_ && use == TimeUse::waiting && !another_thread_may_call())
+      describe_wait();
     description_overdue_ = vitals_.description_wanted;
 
     const bool quiet = seat_.crowded || use >= TimeUse::sleeping;
@@ -140,7 +142,7 @@ void Monitor::take_pulse(TimeUse use) {
   bool watched = false;
   {
     const std::lock_guard lock{mutex_};
-    watched = endpoint_ != nullptr;
+    watched = endpoint_ != nullptr && !another_thread_may_call();
   }
   if (!watched || found_something || (!looked_in_vain && worked > period / 100)) {
     stuck_pulses_ = 0;

@@ -11,6 +11,7 @@
 
 #include "pollab/backends/registry/open_rank.hpp"
 #include "pollab/launch/bootstrap.hpp"
+#include "pollab/launch/calling_threads.hpp"
 #include "pollab/mpi/host/rank_settings.hpp"
 #include "pollab/mpi/library/shared_endpoint.hpp"
 
@@ -42,12 +43,15 @@ class ProcessHost final : public Host {
     return *endpoint_;
   }
 
-  // Nobody watches for a hang: one thread's long wait says nothing of what the others do.
   SharedEndpoint* join_with_threads() override {
+    const int threads_before = launch::count_threads();
     open_endpoint();
     const launch::Meter* meter = bootstrap_->meter();
     threads_ = std::make_unique<SharedEndpoint>(*endpoint_, !bootstrap_->crowded(),
                                                 meter != nullptr ? &meter->cpu() : nullptr);
+    launch::allow_calling_threads(threads_->waiting_threads(),
+                                  launch::count_threads() - threads_before);
+    bootstrap_->watch(*endpoint_);
     return threads_.get();
   }
 

@@ -4,6 +4,7 @@
 // that wait, one polls for all and wakes each of the others once its wait is over.
 #pragma once
 
+#include <atomic>
 #include <vector>
 
 #include "pollab/engine/endpoint.hpp"
@@ -32,6 +33,7 @@ class SharedEndpoint final : public Endpoint {
 
   /// Whether a thread is in the middle of a wait, even one that is over.
   [[nodiscard]] bool has_waiters() const { return waiting_threads_ > 0; }
+  [[nodiscard]] const std::atomic<int>& waiting_threads() const { return waiting_threads_; }
   /// As `wait_any`, but it also ends with the next `alert`.
   void wait_for_alert(std::span<const Request> requests);
   void alert();
@@ -103,7 +105,7 @@ class SharedEndpoint final : public Endpoint {
   std::vector<Waiter*> waiters_;
   std::vector<Request> awaited_;
   std::vector<Rank> probed_;
-  int waiting_threads_ = 0;
+  std::atomic<int> waiting_threads_ = 0;
   bool has_poller_ = false;
   bool poller_naps_ = false;
   /// Made on behalf of blocking probes, which the engine would not count.

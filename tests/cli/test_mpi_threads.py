@@ -30,5 +30,16 @@ class ThreadMultipleTest(MpiTest):
     def test_ranks_at_different_levels_agree_on_communicators(self):
         self.check("first", ranks=3, engine__wait="block")
 
+    def test_a_job_hangs_only_if_all_of_its_threads_wait(self):
+        program = build(PROGRAMS / "waiting_threads.c", "-pthread")
+        for wait, thread in ("yield", "off"), ("block", "off"), ("block", "interrupt"):
+            with self.subTest(wait=wait, thread=thread):
+                options = settings(engine__wait=wait, engine__progress_thread=thread,
+                                   engine__stall_timeout="200ms")
+                self.execute(2, program, "late", backend="shm", options=options)
+                done = self.execute(2, program, "hang", backend="shm", options=options, status=1)
+                self.assertIn("engine.stall_timeout", done.stderr)
+                self.assertIn("tag 77", done.stderr)
+
     def test_the_simulator_grants_funneled(self):
         self.assertEqual(self.execute(1, self.program).stdout, "funneled\n")

@@ -24,6 +24,9 @@ class FortranTest(MpiTest):
     def test_the_module_of_fortran_2008(self):
         self.check(self.compile("modern.f90"))
 
+    def test_a_data_representation_of_the_programs_own(self):
+        self.check(self.compile("representation.f90"))
+
     def test_programs_that_mpich_has_built(self):
         for name in ("header.f", "module.f90"):
             self.check(self.compile(name, "-w", compiler="mpif90.mpich"), jobs=[(2, "shm")])

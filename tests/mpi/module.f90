@@ -57,24 +57,7 @@ contains
     if (status(MPI_TAG) /= 9 .or. calls /= 1) stop 21
   end subroutine
 
-  subroutine narrow(data, datatype, count, stored, position, state, code)
-    integer :: data(*), datatype, count, code
-    integer(1) :: stored(count)
-    integer(MPI_OFFSET_KIND) :: position
-    integer(MPI_ADDRESS_KIND) :: state
-    stored = int(data(position + 1:position + count) + state, 1)
-    code = MPI_SUCCESS
-  end subroutine
-
-  subroutine one_byte(datatype, extent, state, code)
-    integer :: datatype, code
-    integer(MPI_ADDRESS_KIND) :: extent, state
-    extent = 1
-    code = MPI_SUCCESS
-  end subroutine
-
   subroutine files()
-    integer(1) :: byte
     integer :: file, got(ranks), i
     call MPI_File_open(MPI_COMM_WORLD, 'data  ', &
                        MPI_MODE_CREATE + MPI_MODE_RDWR + MPI_MODE_DELETE_ON_CLOSE, &
@@ -82,13 +65,6 @@ contains
     call MPI_File_write_ordered(file, rank, 1, MPI_INTEGER, MPI_STATUS_IGNORE, e)
     call MPI_Barrier(MPI_COMM_WORLD, e)
     call MPI_File_read_at(file, 0_MPI_OFFSET_KIND, got, ranks, MPI_INTEGER, MPI_STATUS_IGNORE, e)
-    call MPI_Register_datarep('narrow', MPI_CONVERSION_FN_NULL, narrow, one_byte, &
-                              50_MPI_ADDRESS_KIND, e)
-    call MPI_File_set_view(file, int(rank, MPI_OFFSET_KIND), MPI_BYTE, MPI_BYTE, 'narrow', &
-                           MPI_INFO_NULL, e)
-    call MPI_File_write_at(file, 0_MPI_OFFSET_KIND, rank, 1, MPI_INTEGER, MPI_STATUS_IGNORE, e)
-    call MPI_File_read(file, byte, 1, MPI_BYTE, MPI_STATUS_IGNORE, e)
-    if (byte /= 50 + rank) stop 31
     call MPI_File_close(file, e)
     if (any(got /= [(i, i = 0, ranks - 1)]) .or. file /= MPI_FILE_NULL) stop 30
   end subroutine

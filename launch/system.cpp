@@ -50,12 +50,11 @@ int environment_number(const char* name) {
 }
 
 std::string machine_name() {
+  // Machines that boot one image can have one host name, and one machine's containers several.
+  if (std::string boot; std::ifstream{"/proc/sys/kernel/random/boot_id"} >> boot) return boot;
   utsname system{};
   uname(&system);
-  // Machines that boot one image can have one host name.
-  std::string boot;
-  std::ifstream{"/proc/sys/kernel/random/boot_id"} >> boot;
-  return std::string{system.nodename} + "/" + boot;
+  return system.nodename;
 }
 
 void allow_many_descriptors() {

@@ -1,6 +1,7 @@
 #include "pollab/launch/process_manager.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 
 #include "pollab/engine/errors.hpp"
 #include "pollab/launch/system.hpp"
@@ -19,17 +20,24 @@ bool is_set(const char* name) {
   return !environment_value(name).empty();
 }
 
+/// Under --pty the user types into one task's shell, and the others will never start pollab. The
+/// tasks of an srun that is typed there inherit the variable, but not the terminal.
+bool is_in_interactive_step() {
+  return is_set("SLURM_PTY_PORT") &&
+         Descriptor{open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC)}.is_open();
+}
+
 Launcher detect_slurm_step() {
   const int tasks = environment_number("SLURM_STEP_NUM_TASKS");
   if (tasks <= 1) return {};
   const int task = environment_number("SLURM_PROCID");
-  // Under --pty the user types into one task's shell, and the others will never start pollab.
-  if (task >= 0 && task < tasks && is_set("SLURM_JOB_ID") && !is_set("SLURM_PTY_PORT"))
+  if (task >= 0 && task < tasks && is_set("SLURM_JOB_ID") && !is_in_interactive_step())
     return {"srun", nullptr, join_slurm_step};
-  return {.name = "srun without PMI",
-          .problem = "this is one of " + std::to_string(tasks) +
-                     " tasks of an srun, and cannot find the others; start pollab by an srun of its "
-                     "own without --pty, or add --mpi=pmix or --mpi=pmi2"};
+  return {
+      .name = "srun without PMI",
+      .problem = "this is one of " + std::to_string(tasks) +
+                 " tasks of an srun, and cannot find the others; start pollab by an srun of its "
+                 "own without --pty, or add --mpi=pmix or --mpi=pmi2"};
 }
 
 // An mpirun starts its daemons by srun, and its processes inherit that step's variables, so the
@@ -83,8 +91,10 @@ std::unique_ptr<ProcessManager> join_launcher() {
 LauncherCheck check_launcher() {
   const Launcher launcher = detect_launcher();
   LauncherCheck check{launcher.name, launcher.problem};
-  check.found += std::string{"; "} + pmix_library.file + (pmix_library.load() != nullptr ? " loads" : " does not load");
-  if (launcher.library != nullptr && launcher.library->load() == nullptr) check.problem = launcher.library->remedy();
+  check.found += std::string{"; "} + pmix_library.file +
+                 (pmix_library.load() != nullptr ? " loads" : " does not load");
+  if (launcher.library != nullptr && launcher.library->load() == nullptr)
+    check.problem = launcher.library->remedy();
   return check;
 }
 

@@ -26,7 +26,13 @@ std::unique_ptr<Bootstrap> Bootstrap::join_inherited() {
   }
   fcntl(socket, F_SETFD, FD_CLOEXEC);
   auto bootstrap = std::make_unique<Bootstrap>(socket);
-  confine_program(bootstrap->welcome_.seat.share);
+  const std::vector<int>& share = bootstrap->welcome_.seat.share;
+  confine_program(share);
+  if (!share.empty() && allowed_cpus().size() > share.size()) {
+    bootstrap->note(
+        "ranks had more OpenMP threads than CPUs of their own, and so were left unpinned; lower "
+        "OMP_NUM_THREADS, or give each rank more CPUs, as with srun --cpus-per-task.");
+  }
   return bootstrap;
 }
 

@@ -1,5 +1,5 @@
-// A launcher that passes nothing on, or none at all: the lead leaves its address in a directory that
-// every process can see. Whoever reads that file can join the job, so only its user may.
+// A launcher that passes nothing on, or none at all: the lead leaves its address in a directory
+// that every process can see. Whoever reads that file can join the job, so only its user may.
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -66,7 +66,8 @@ class Directory final : public ProcessManager {
     const Descriptor file{open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
     if (!file.is_open()) return false;
     errno = EPERM;
-    return (places_.trusted || is_private(file)) && dprintf(file.number(), "%s\n", text.c_str()) > 0;
+    return (places_.trusted || is_private(file)) &&
+           dprintf(file.number(), "%s\n", text.c_str()) > 0;
   }
 
   [[nodiscard]] std::optional<std::string> read_line(const std::filesystem::path& path) const {
@@ -127,8 +128,9 @@ std::unique_ptr<ProcessManager> join_slurm_step() {
   if (const std::string chosen = environment_value("POLLAB_JOIN_DIR"); !chosen.empty())
     folders = {chosen};
   Directory::Places places{
-      .remedy = "set POLLAB_JOIN_DIR to a directory of yours that all tasks see, or give srun "
-                "--mpi=pmix or --mpi=pmi2"};
+      .remedy =
+          "set POLLAB_JOIN_DIR to a directory of yours that all tasks see, or give srun "
+          "--mpi=pmix or --mpi=pmi2"};
   for (const std::filesystem::path folder : folders) {
     if (!folder.empty()) places.files.push_back(folder / name);
   }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "pollab/engine/types.hpp"
 
@@ -25,6 +26,10 @@ const Allocation& allocation();
 /// The lead's `text`, in every copy: for what only the lead can know, such as the rows that a
 /// results folder already holds. Throws RunError if a copy has gone.
 std::string from_lead(const std::string& text);
+
+/// Every copy's `text` in the lead, and nothing in the others, which do not wait. The lead throws
+/// InputError if a copy has gone.
+std::vector<std::string> at_lead(const std::string& text);
 
 /// Whether a copy has gone, after which every job ends in an error at once.
 [[nodiscard]] bool allocation_broken();

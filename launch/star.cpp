@@ -1,6 +1,7 @@
 #include "pollab/launch/star.hpp"
 
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -80,8 +81,18 @@ bool seat_caller(Star& star, std::vector<std::string>& machines, Descriptor conn
   return true;
 }
 
+void check_descriptors(Rank processes) {
+  constexpr long spare = 64;
+  const long limit = sysconf(_SC_OPEN_MAX);
+  if (limit < 0 || processes + spare <= limit) return;
+  throw InputError{"the first launched process needs " + std::to_string(processes + spare) +
+                   " open files, and may have " + std::to_string(limit) +
+                   "; ask for a higher hard limit (`ulimit -n -H`), or launch fewer processes"};
+}
+
 /// Returns the name of each process's machine.
 std::vector<std::string> gather_processes(Star& star, ProcessManager& manager) {
+  check_descriptors(star.allocation.processes);
   const auto processes = static_cast<std::size_t>(star.allocation.processes);
   const std::string address = address_to_listen_on(star.allocation.processes);
   Descriptor listener = listen_on(address);
@@ -151,6 +162,13 @@ void call_lead(Star& star, ProcessManager& manager) {
       .send({.number = star.allocation.process, .parts = {machine_name()}});
 }
 
+ControlMessage hear_process(Star& star, std::size_t process) {
+  ControlMessage heard = star.remotes[process].receive();
+  if (heard.kind != ControlMessage::Kind::lost) return heard;
+  throw InputError{"launched process " + std::to_string(process) +
+                   " gave up, was killed or was cut off; see its messages"};
+}
+
 /// The first process of each machine describes it.
 void gather_topologies(Star& star, const std::vector<std::string>& machines) {
   const std::vector<std::int32_t>& machine_of = star.machine_of;
@@ -163,12 +181,7 @@ void gather_topologies(Star& star, const std::vector<std::string>& machines) {
   star.topologies[machines.front()] = Topology::of_this_machine();
   for (std::size_t process = 1; process < machines.size(); ++process) {
     if (star.topologies.contains(machines[process])) continue;
-    const ControlMessage heard = star.remotes[process].receive();
-    if (heard.kind == ControlMessage::Kind::lost) {
-      throw InputError{"launched process " + std::to_string(process) +
-                       " was killed or cut off; see its messages"};
-    }
-    star.topologies[machines[process]] = Topology::from(heard);
+    star.topologies[machines[process]] = Topology::from(hear_process(star, process));
   }
 }
 
@@ -233,6 +246,17 @@ std::string from_lead(const std::string& text) {
   const ControlMessage heard = star().broadcast({.parts = {text}});
   if (allocation_broken()) throw RunError{"a launched process was killed or cut off"};
   return heard.parts.at(0);
+}
+
+std::vector<std::string> at_lead(const std::string& text) {
+  if (!allocation().is_lead()) {
+    star().remotes.front().send({.parts = {text}});
+    return {};
+  }
+  std::vector<std::string> texts{text};
+  for (std::size_t process = 1; process < star().remotes.size(); ++process)
+    texts.push_back(hear_process(star(), process).parts.at(0));
+  return texts;
 }
 
 bool allocation_broken() {

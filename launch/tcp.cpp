@@ -30,7 +30,8 @@ void set_patience(const Descriptor& socket, std::chrono::seconds patience) {
 
 std::string text_of(const sockaddr* place) {
   std::array<char, INET_ADDRSTRLEN> text{};
-  inet_ntop(AF_INET, &reinterpret_cast<const sockaddr_in*>(place)->sin_addr, text.data(), text.size());
+  inet_ntop(AF_INET, &reinterpret_cast<const sockaddr_in*>(place)->sin_addr, text.data(),
+            text.size());
   return text.data();
 }
 
@@ -110,9 +111,11 @@ std::vector<Descriptor> Lobby::admit() {
   }
   std::erase_if(waiting_, [](const Descriptor& each) { return !each.is_open(); });
 
-  for (int caller = 0; (caller = accept4(listener_.number(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
+  for (int caller = 0;
+       (caller = accept4(listener_.number(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
     // It counts as readable once a whole password is there.
-    set_option(waiting_.emplace_back(caller), SOL_SOCKET, SO_RCVLOWAT, static_cast<int>(password_.size()));
+    set_option(waiting_.emplace_back(caller), SOL_SOCKET, SO_RCVLOWAT,
+               static_cast<int>(password_.size()));
   }
   return admitted;
 }

@@ -3,8 +3,9 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
-#include "pollab/experiments/scenario/point.hpp"
+#include "pollab/experiments/scenario/plan.hpp"
 
 namespace pollab {
 
@@ -20,6 +21,9 @@ class Copies {
 
   /// Only the lead runs `step`. Every copy gets what it returns, or the InputError that it throws.
   std::string lead_does(const std::function<std::string()>& step) const;
+
+  /// Throws InputError in every copy unless all are about to make the same runs.
+  void require_same_work(const Plan& plan, const std::vector<Run>& runs) const;
 
  private:
   Rank count_ = 1;

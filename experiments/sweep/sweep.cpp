@@ -26,6 +26,7 @@ class Sweep {
   SweepEnd run() {
     std::string refusal;
     try {
+      copies_.require_same_work(plan_, runs_of_shard(plan_, options_.shard));
       if (!options_.folder.empty()) open_folder();
       run_missing();
     } catch (const InputError& error) {

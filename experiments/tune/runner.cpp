@@ -29,6 +29,7 @@ Runner::Runner(const Plan& study, RunnerOptions options)
       options_(std::move(options)),
       copies_(backend_),
       inputs_(study.scenario(), backend_) {
+  copies_.require_same_work(study, study.runs());
   if (options_.folder.empty()) return;
   outcomes_ = parse_saved_runs(copies_.lead_does([&] {
     return folder_.emplace(options_.folder, make_record(study), options_.if_present).saved_runs();

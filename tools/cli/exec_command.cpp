@@ -57,6 +57,7 @@ class ExecCommand final : public Command {
     check_point(point, plan.backend());
 
     const Copies copies{plan.backend()};
+    copies.require_same_work(plan, plan.runs());
     Results results{.record = make_record(plan)};
     copies.lead_does([&] {
       if (!folder_.empty())

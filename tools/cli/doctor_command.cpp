@@ -18,8 +18,17 @@ std::vector<Backend> examined_backends() {
   return backends_where([](const BackendEntry& entry) { return entry.examine != nullptr; });
 }
 
+/// A compute node that lacks some part of a simulator is still fit for real runs.
+bool is_required(const BackendEntry& entry) {
+  return entry.examine != nullptr && !entry.capabilities.simulates;
+}
+
+std::string names_of(const std::vector<Backend>& backends) {
+  return fmt::to_string(fmt::join(backend_names(backends), " or "));
+}
+
 std::string examined_names() {
-  return fmt::to_string(fmt::join(backend_names(examined_backends()), " or "));
+  return names_of(examined_backends());
 }
 
 class DoctorCommand final : public Command {
@@ -35,10 +44,10 @@ class DoctorCommand final : public Command {
          .help = fmt::format("An engine or {} key, as the job will have it; repeatable",
                              examined_names()),
          .value_name = "KEY=VALUE"});
-    options.push_back(
-        {.name = "--strict",
-         .target = &strict_,
-         .help = fmt::format("Exit with 2 if the {} backend cannot run here", examined_names())});
+    options.push_back({.name = "--strict",
+                       .target = &strict_,
+                       .help = fmt::format("Exit with 2 if the {} backend cannot run here",
+                                           names_of(backends_where(is_required)))});
     format_.declare(options);
   }
 
@@ -48,13 +57,16 @@ class DoctorCommand final : public Command {
     const JobSetup setup = make_setup();
     std::vector<Finding> findings;
     std::string verdicts;
+    bool is_fit = true;
     for (const Backend backend : examined_backends()) {
       const std::vector<Finding> found = backend->examine(setup);
       findings.insert(findings.end(), found.begin(), found.end());
+      is_fit &= allow_run(found) || !is_required(*backend);
       verdicts += fmt::format("--backend {} {} run here.\n", backend->name,
                               allow_run(found) ? "can" : "cannot");
     }
-    findings.push_back({.topic = "Processors", .lines = {launch::Topology::describe_this_machine()}});
+    findings.push_back(
+        {.topic = "Processors", .lines = {launch::Topology::describe_this_machine()}});
     const launch::LauncherCheck launcher = launch::check_launcher();
     findings.push_back(
         {.topic = "Launcher", .lines = {launcher.found}, .problem = launcher.problem});
@@ -65,7 +77,7 @@ class DoctorCommand final : public Command {
     } else {
       format_.print(tabulate(findings));
     }
-    return allow_run(findings) || !strict_ ? exit_success : exit_bad_input;
+    return is_fit || !strict_ ? exit_success : exit_bad_input;
   }
 
  private:

@@ -140,6 +140,10 @@ class SetUp(GuestTest):
                        "would use rxe0", "Limit: 8 MiB", "On: the kernel reports"):
             self.assertIn(phrase, doctor)
 
+    def test_a_node_needs_no_simulated_device_to_pass_the_doctor(self):
+        self.command("cp", POLLAB, "alone")
+        self.assertIn("device cannot run", self.command("./alone", "doctor", "--strict").stdout)
+
     def test_a_machine_without_a_device_is_refused(self):
         hidden = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /dev/infiniband && "$@"',
                   "sh", POLLAB]

@@ -13,7 +13,6 @@ from private_slurm import private_slurm, wait_until
 from support import POLLAB, parse_csv, settings
 
 STUDY = """\
-backend = "shm"
 ranks = 3
 engine.wait = "block"
 [workload]
@@ -24,10 +23,11 @@ warmup = 0
 """
 HYDRA = ["mpiexec.mpich", "-hosts", "127.0.0.1"]
 OPEN_MPI = ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--host", "localhost:3"]
-# Every rank then has the same process number and the same addresses, which must fool none.
-CONTAINER = ["unshare", "--map-root-user", "--mount", "--ipc", "--pid", "--kill-child",
-             "--mount-proc", "setarch", "--addr-no-randomize",
-             "sh", "-c", 'mount -t tmpfs none /dev/shm && "$@"', "sh"]
+# Every rank then has the same process number and the same addresses, and another host name.
+CONTAINER = ["unshare", "--map-root-user", "--mount", "--ipc", "--uts", "--pid", "--kill-child",
+             "--mount-proc", "setarch", "--addr-no-randomize", "sh", "-ec",
+             'hostname "$(cat /proc/sys/kernel/random/uuid)"; mount -t tmpfs none /dev/shm; "$@"',
+             "sh"]
 COPIED_TWICE = "large messages were copied twice"
 
 
@@ -40,6 +40,10 @@ def facts(done):
 class LaunchTest(MpiTest):
     env = {}
 
+    def setUp(self):
+        super().setUp()
+        self.study = self.write(STUDY)
+
     def start(self, *command, **variables):
         process = subprocess.Popen(
             list(map(str, command)), cwd=self.folder, text=True, stdin=subprocess.DEVNULL,
@@ -49,13 +53,13 @@ class LaunchTest(MpiTest):
         self.addCleanup(process.terminate)
         return process
 
-    def finish(self, process):
-        output, errors = process.communicate(timeout=300)
-        self.assertEqual(process.returncode, 0, output + errors)
-        return subprocess.CompletedProcess(process.args, 0, output, errors)
+    def finish(self, process, status=0):
+        output, errors = process.communicate(timeout=120)
+        self.assertEqual(process.returncode, status, output + errors)
+        return subprocess.CompletedProcess(process.args, status, output, errors)
 
     def workload(self, *options):
-        return [POLLAB, "run", self.write(STUDY), "--format", "csv", *options]
+        return [POLLAB, "run", self.study, "--backend", "shm", "--format", "csv", *options]
 
     def assert_one_job(self, done, contained=False):
         [row] = parse_csv(done.stdout)
@@ -64,7 +68,8 @@ class LaunchTest(MpiTest):
         self.assertEqual(done.stderr.count(COPIED_TWICE), contained, done.stderr)
 
     def assert_launches(self, *launcher, **variables):
-        program = [POLLAB, "exec", "-n", 3, "--backend", "shm", "--", build(PROGRAMS / "launched.c")]
+        program = [POLLAB, "exec", "-n", 3, "--backend", "shm", "--",
+                   build(PROGRAMS / "launched.c")]
         for container in [], CONTAINER:
             with self.subTest(contained=bool(container)):
                 prefix = [*launcher, "-n", 3, *container]
@@ -94,6 +99,29 @@ class UnderSlurm(LaunchTest):
     def test_pmi2(self):
         self.assert_launches("srun", "--mpi=pmi2")
 
+    def test_an_srun_from_an_interactive_shell(self):
+        shell = ["srun", "--pty", "-n", "3", "sh", "-c"]
+        command = shlex.join(map(str, self.workload()))
+        typed = f"{command} 2>alone.txt; srun --overlap -n 3 {command} >steps.csv"
+        # Only the first task has the terminal, as with a user's shell.
+        inside = shlex.join([*shell, f"[ $SLURM_PROCID != 0 ] || {{ {typed}; }}"])
+        self.finish(self.start("script", "--quiet", "--return", "--command", inside, os.devnull))
+        self.assertIn("without --pty", (self.folder / "alone.txt").read_text())
+        [row] = parse_csv((self.folder / "steps.csv").read_text())
+        self.assertEqual((row["status"], row["ranks"]), ("ok", "3"))
+
+    def test_tasks_with_different_work_are_not_made_one_job(self):
+        for option in "--set workload.iterations=1$SLURM_PROCID", "--shard $((SLURM_PROCID + 1))/3":
+            command = shlex.join(map(str, self.workload(*settings(repetitions=3))))
+            done = self.finish(self.start("srun", "-n", 3, "sh", "-c", f"{command} {option}"), 2)
+            self.assertIn("process 1 was given other work", done.stderr)
+            self.assertEqual(done.stdout, "")
+
+    def test_tasks_may_choose_their_own_devices(self):
+        command = shlex.join(map(str, self.workload()))
+        self.assert_one_job(self.finish(self.start(
+            "srun", "-n", 3, "sh", "-c", f"{command} --set verbs.device=mlx5_$SLURM_PROCID")))
+
     def test_a_pmi2_library_that_the_user_names(self):
         self.assert_one_job(self.finish(self.start(
             "srun", "--mpi=pmi2", "-n", 3, *self.workload(), POLLAB_PMI2_LIBRARY="libpmi2.so.0")))
@@ -107,12 +135,14 @@ class UnderSlurm(LaunchTest):
     def test_neither_a_stranger_nor_another_step_joins_a_waiting_step(self):
         late = 'until [ $SLURM_PROCID != 2 -o -e go ]; do sleep 0.1; done; exec "$@"'
         self.write(late, "late.sh")
-        command = shlex.join(self.workload())
+        command = shlex.join(map(str, self.workload()))
         run = "srun --overlap -n 3"
         job = self.start("salloc", "--quiet", "-n", 3, "sh", "-c", (
             f"{run} sh late.sh {command} >first.csv & until [ -e other ]; do sleep 0.1; done; "
             f"{run} {command} && touch go; wait $!"))
-        wait_until(lambda: any(path.read_text() for path in self.invitations()), "the lead")
+        # After a failure, its shells would otherwise wait for ever.
+        self.addCleanup(lambda: [self.write("", name) for name in ("go", "other")])
+        wait_until(lambda: any(path.read_text() for path in self.invitations()), "the lead", 60)
         [invitation] = self.invitations()
         self.assertEqual(invitation.stat().st_mode & 0o777, 0o600)
 
@@ -147,8 +177,7 @@ class UnderOthers(LaunchTest):
             planted.chmod(0o666)
             others = [self.start(*self.workload(), SLURM_PROCID=task, **step) for task in "12"]
             time.sleep(0.5)
-            lead = self.start(POLLAB, "run", "study.toml", "--format", "csv", SLURM_PROCID="0",
-                              **step)
+            lead = self.start(*self.workload(), SLURM_PROCID="0", **step)
             self.assert_one_job(self.finish(lead))
         self.assertEqual([self.finish(task).stdout for task in others], ["", ""])
         self.assertFalse(planted.exists())
@@ -196,6 +225,23 @@ class WhatARankGets(LaunchTest):
         self.assertEqual(self.cpus_of(1, "-fopenmp"), [2])
         self.assertEqual(self.cpus_of(2, "-fopenmp"), [2, 2])
         self.assertEqual(self.cpus_of(2, "-fopenmp", OMP_NUM_THREADS="2"), [2, 2])
+
+    def test_a_note_says_when_openmp_leaves_ranks_unpinned(self):
+        for threads in "12":
+            done = self.execute(2, build(PROGRAMS / "launched.c", "-fopenmp"), backend="shm", env={
+                **self.machine("package:1 core:2 pu:1"), "OMP_NUM_THREADS": threads},
+                preexec_fn=lambda: os.sched_setaffinity(0, self.cpus))
+            self.assertEqual("OMP_NUM_THREADS" in done.stderr, threads == "2", done.stderr)
+
+    def test_a_launchers_binding_is_kept(self):
+        first, second = self.cpus
+        program = [POLLAB, "exec", "-n", 2, "--backend", "shm", "--",
+                   build(PROGRAMS / "launched.c", "-fopenmp")]
+        # Left to itself, pollab would seat them the other way round.
+        done = self.finish(self.start(*HYDRA, "-bind-to", f"user:{second},{first}", "-n", 2,
+                                      *program))
+        self.assertEqual([(rank["cpus"], int(rank["on"])) for rank in facts(done)],
+                         [("1", second), ("1", first)])
 
     def test_other_programs_divide_the_cores(self):
         self.assertEqual(self.cpus_of(1), [2])

@@ -25,9 +25,10 @@ using testing::UnorderedElementsAre;
 
 /// Two sockets of two cores of two threads. As on many servers, numbers alternate between sockets.
 Topologies server(std::vector<Topology::Adapter> adapters = {}) {
-  return {{"a",
-           {{{0, 0, 0}, {4, 0, 0}, {2, 1, 0}, {6, 1, 0}, {1, 2, 1}, {5, 2, 1}, {3, 3, 1}, {7, 3, 1}},
-            std::move(adapters)}}};
+  return {
+      {"a",
+       {{{0, 0, 0}, {4, 0, 0}, {2, 1, 0}, {6, 1, 0}, {1, 2, 1}, {5, 2, 1}, {3, 3, 1}, {7, 3, 1}},
+        std::move(adapters)}}};
 }
 
 std::vector<Hello> unbound(std::size_t ranks) {
@@ -60,8 +61,8 @@ TEST(Seats, ALaunchersBindingIsKept) {
 }
 
 TEST(Seats, EachRankLearnsItsNearestAdapters) {
-  const std::vector<Seat> seats =
-      assign_seats(unbound(4), false, server({{"mlx5_0", {0, 4}}, {"mlx5_1", {1, 5}}, {"mlx5_2", {3, 7}}}));
+  const std::vector<Seat> seats = assign_seats(
+      unbound(4), false, server({{"mlx5_0", {0, 4}}, {"mlx5_1", {1, 5}}, {"mlx5_2", {3, 7}}}));
   EXPECT_THAT(seats[1].locality.near_adapters, ElementsAre("mlx5_0"));
   EXPECT_THAT(seats[2].locality.near_adapters, ElementsAre("mlx5_1"));
   const Locality told = Welcome::from(Welcome{seats[3]}.message()).seat.locality;
@@ -70,12 +71,12 @@ TEST(Seats, EachRankLearnsItsNearestAdapters) {
 }
 
 TEST(Seats, HwlocFindsTheSocketWithTheAdapter) {
-  if (Topology::describe_this_machine().find("by hwloc") == std::string::npos)
-    GTEST_SKIP() << "hwloc is not installed";
+  ASSERT_THAT(Topology::describe_this_machine(), testing::HasSubstr("by hwloc"));
   setenv("HWLOC_XMLFILE", "tests/launch/two_sockets.xml", 1);
   const Topology topology = Topology::from(Topology::of_this_machine().message());
   unsetenv("HWLOC_XMLFILE");
-  const std::vector<Seat> seats = assign_seats({{"a", {0, 1}}, {"a", {0, 1}}}, false, {{"a", topology}});
+  const std::vector<Seat> seats =
+      assign_seats({{"a", {0, 1}}, {"a", {0, 1}}}, false, {{"a", topology}});
   EXPECT_EQ(seats[0].cpu, 1);
   EXPECT_THAT(seats[0].locality.near_adapters, ElementsAre("mlx5_1"));
   EXPECT_EQ(seats[1].locality.socket, 0);
@@ -85,7 +86,8 @@ TEST(Seats, HwlocFindsTheSocketWithTheAdapter) {
 TEST(Placement, NetworkNamespacesDivideANode) {
   Placement placement{{0, 0, 0, 1}};
   EXPECT_FALSE(separate_unreachable(placement, unbound(4)));
-  EXPECT_TRUE(separate_unreachable(placement, {{.network = 5}, {.network = 6}, {.network = 5}, {.network = 5}}));
+  EXPECT_TRUE(separate_unreachable(
+      placement, {{.network = 5}, {.network = 6}, {.network = 5}, {.network = 5}}));
   EXPECT_THAT(placement.node_of, ElementsAre(0, 1, 0, 2));
 }
 

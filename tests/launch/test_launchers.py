@@ -105,15 +105,21 @@ class Launching(unittest.TestCase):
             self.assertEqual(finish(process)[0], -number)
             self.assert_all_end(ranks)
 
+    def test_a_lead_that_may_not_open_a_socket_for_each_process_says_so(self):
+        status, _, errors = finish(start(
+            ["prlimit", "--nofile=256", FIXTURE, "sweep", "2"], POLLAB_JOIN_DIR="/nowhere",
+            POLLAB_PROCESS="0", POLLAB_PROCESSES="300", POLLAB_LEAD_ADDRESS="127.0.0.1"))
+        self.assertEqual(status, 2)
+        self.assertIn("ulimit -n -H", errors)
+
     def test_a_launcher_that_cannot_be_used_gets_a_remedy(self):
         for variables, remedy in (
                 ({"SLURM_STEP_NUM_TASKS": "4"}, "--mpi=pmix"),
                 ({"PMIX_RANK": "0", "POLLAB_PMIX_LIBRARY": "/nowhere.so"}, "POLLAB_PMIX_LIBRARY"),
                 ({"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0", "SLURM_JOB_ID": "1",
-                  "SLURM_PTY_PORT": "1"}, "without --pty"),
-                ({"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0", "SLURM_JOB_ID": "1",
                   "SLURM_STEP_NUM_NODES": "1", "POLLAB_JOIN_DIR": "/nowhere"}, "all tasks see"),
-                ({"PMI_FD": "99", "PMI_RANK": "0", "PMI_SIZE": "2"}, "leave descriptor PMI_FD open"),
+                ({"PMI_FD": "99", "PMI_RANK": "0", "PMI_SIZE": "2"},
+                 "leave descriptor PMI_FD open"),
                 ({"POLLAB_JOIN_DIR": "."}, "POLLAB_PROCESSES")):
             status, _, errors = finish(start([FIXTURE, "sweep", "2"], **variables))
             self.assertEqual(status, 2)

@@ -39,7 +39,7 @@ int main(int argc, char** argv) {
 
   struct rlimit locked;
   getrlimit(RLIMIT_MEMLOCK, &locked);
-  printf("rank=%d ranks=%d cpus=%d lockable=%llu\n", own, ranks, count_cpus(),
+  printf("rank=%d ranks=%d cpus=%d on=%d lockable=%llu\n", own, ranks, count_cpus(), sched_getcpu(),
          (unsigned long long)locked.rlim_cur);
   return MPI_Finalize();
 }

@@ -29,6 +29,7 @@ class CommandRun:
     wall_seconds: float
     cpu_seconds: float
     peak_bytes: int
+    errors: str
 
 
 # The output of the simulations that several sections read.
@@ -67,7 +68,7 @@ class Section:
                 sys.exit(f"evidence: `{command}` exited with {child.returncode}, not {status}:\n"
                          + errors.read())
             return CommandRun(output.read(), wall_seconds, usage.ru_utime + usage.ru_stime,
-                              usage.ru_maxrss * 1024)
+                              usage.ru_maxrss * 1024, errors.read())
 
     def rows(self, command: str, *unshown: str, status: int = 0) -> list[Row]:
         printed = self.run(command, *unshown, "--format", "csv", status=status).output

@@ -7,7 +7,6 @@ namespace {
 
 /// Lets a header ride along with a payload of exactly one chunk.
 constexpr std::uint64_t chunk_slack_bytes = 64;
-constexpr Picoseconds instant{1};
 
 std::uint64_t pair_of(Rank one, Rank other) {
   return static_cast<std::uint64_t>(one) << 32 | static_cast<std::uint64_t>(other) << 1;
@@ -28,7 +27,8 @@ void Parcel::prefetch() const {
 }
 
 Network::Network(Kernel& kernel, Topology& topology, const PlatformConfig& config,
-                 const NodeLayout& layout, Recipient& recipient, WithinNode within_node)
+                 const NodeLayout& layout, Recipient& recipient, WithinNode within_node,
+ Stepping stepping)
     : kernel_(kernel),
       topology_(topology),
       recipient_(recipient),
@@ -39,7 +39,7 @@ Network::Network(Kernel& kernel, Topology& topology, const PlatformConfig& confi
       pcie_rate_(uses_flows_ ? Rate{} : Rate::gigabytes_per_second(hardware_.pcie_bandwidth)),
       lookahead_(2 * hardware_.pcie_latency),
       adapters_(layout.adapters()),
-      link_free_at_(topology.link_count()) {
+      links_(kernel, topology, layout.adapters(), *this, stepping) {
   if (uses_shared_memory_) lookahead_ = std::min(lookahead_, hardware_.shm_latency);
 }
 
@@ -62,11 +62,6 @@ void Network::step(Parcel& parcel, Picoseconds now) {
       return join_lane(parcel, now);
     case Stage::depart:
       return depart(parcel, now);
-    case Stage::hop: {
-      const Picoseconds head = cross_link(parcel, now);
-      if (parcel.hop < parcel.hops) return schedule(parcel, Stage::hop, head);
-      return land(parcel, now);
-    }
     case Stage::start_flow:
       parcel.stage = Stage::end_flow;
       return kernel_.start_flow(adapter_of(parcel.from), adapter_of(parcel.to), parcel.bytes,
@@ -83,15 +78,11 @@ void Network::step(Parcel& parcel, Picoseconds now) {
 void Network::prefetch_for(const Parcel& parcel) const {
   if (parcel.stage == Stage::join_lane || parcel.stage == Stage::depart) {
     const Node from = adapter_of(parcel.from);
-    prefetch_bytes(&adapters_[from], sizeof(Adapter));
-    return prefetch_line(&link_free_at_[Topology::egress_link(from)]);
+    prefetch_line(&adapters_[from]);
+    return links_.prefetch(Topology::egress_link(from));
   }
-  if (parcel.stage == Stage::hop) {
-    prefetch_line(&link_free_at_[parcel.link]);
-    if (parcel.hop + 1 < parcel.hops) return;
-    prefetch_line(&adapters_[adapter_of(parcel.to)].ingress_free_at);
-  }
-  if (!parcel.is_leading_chunk) recipient_.prefetch_for(parcel);
+  if (parcel.stage == Stage::land) prefetch_line(&adapters_[adapter_of(parcel.to)]);
+  recipient_.prefetch_for(parcel);
 }
 
 void Network::join_lane(Parcel& parcel, Picoseconds now) {
@@ -128,94 +119,102 @@ void Network::pass_lane_on(Parcel& parcel, Picoseconds time) {
 void Network::depart(Parcel& parcel, Picoseconds now) {
   if (uses_flows_ && adapter_of(parcel.from) != adapter_of(parcel.to)) {
     hold_lane(parcel);
-    schedule(parcel, Stage::start_flow, leave_adapter(parcel, now));
-  } else if (parcel.bytes > hardware_.chunk_bytes + chunk_slack_bytes) {
-    hold_lane(parcel);
-    schedule(parcel, Stage::depart, transmit(cut_chunk(parcel), now));
-  } else {
-    pass_lane_on(parcel, transmit(parcel, now));
+    report(&parcel, Holdup::lane, now - parcel.tail);
+    parcel.tail =
+        leave_adapter({parcel.bytes, &parcel, parcel.from, parcel.to}, {now, parcel.order});
+    return schedule(parcel, Stage::start_flow, parcel.tail);
   }
+  while (parcel.bytes > hardware_.chunk_bytes + chunk_slack_bytes) {
+    hold_lane(parcel);
+    now = transmit(parcel, false, now);
+    if (!links_.is_quiet_until(now)) return schedule(parcel, Stage::depart, now);
+  }
+  report(&parcel, Holdup::lane, now - parcel.tail);
+  pass_lane_on(parcel, transmit(parcel, true, now));
 }
 
-Parcel& Network::cut_chunk(Parcel& parcel) {
-  if (spare_chunks_.empty()) spare_chunks_.push_back(&chunks_.emplace_back());
-  Parcel& chunk = *spare_chunks_.back();
-  spare_chunks_.pop_back();
-  chunk = parcel;
-  chunk.is_leading_chunk = true;
-  chunk.bytes = hardware_.chunk_bytes;
-  assert(parcel.bytes > chunk.bytes);
-  parcel.bytes -= chunk.bytes;
-  return chunk;
-}
+/// Sends the parcel's next chunk. Returns when to start on another, to keep the first link busy.
+Picoseconds Network::transmit(Parcel& parcel, bool is_last, Picoseconds now) {
+  Chunk chunk{.due = {now, parcel.order},
+              .parcel = is_last ? &parcel : nullptr,
+              .bytes = is_last ? static_cast<std::uint32_t>(parcel.bytes) : hardware_.chunk_bytes,
+              .from = parcel.from,
+              .to = parcel.to,
+              .source = adapter_of(parcel.from),
+              .target = adapter_of(parcel.to)};
+  if (!is_last) parcel.bytes -= chunk.bytes;
+  chunk.due.time = chunk.tail =
+      leave_adapter({chunk.bytes, chunk.parcel, chunk.from, chunk.to}, chunk.due);
+  Picoseconds& free_at = adapters_[chunk.source].egress_free_at;
+  if (chunk.source != chunk.target) {
+    links_.enter(chunk);
+    return std::max(free_at, links_.free_at(Topology::egress_link(chunk.source)) -
+                                 pcie_rate_.time_for(hardware_.chunk_bytes));
+  }
 
-/// Between two ranks of one adapter, a parcel touches no link. Returns as `transmit` does.
-Picoseconds Network::loop_back(Parcel& parcel, Picoseconds now) {
-  Picoseconds& free_at = adapters_[adapter_of(parcel.from)].egress_free_at;
-  leave_adapter(parcel, now);
+  // Between two ranks of one adapter it touches no link, and no flow takes the time of its bytes.
   if (uses_flows_) {
-    // There is no flow to take the time of its bytes.
     const auto duration =
-        Rate::gigabytes_per_second(hardware_.pcie_bandwidth).time_for(parcel.bytes);
-    parcel.tail += duration;
+        Rate::gigabytes_per_second(hardware_.pcie_bandwidth).time_for(chunk.bytes);
+    chunk.due.time = chunk.tail += duration;
     free_at += duration;
   }
-  schedule(parcel, Stage::land, parcel.tail);
+  links_.offer_when_due(chunk);
   return free_at;
 }
 
-/// Returns when to start on another chunk, to keep the first link busy. Only this adapter feeds
-/// that link, so it needs no event of its own.
-Picoseconds Network::transmit(Parcel& parcel, Picoseconds now) {
-  const Node from = adapter_of(parcel.from);
-  const Node to = adapter_of(parcel.to);
-  if (from == to) return loop_back(parcel, now);
-  parcel.hop = 0;
-  parcel.link = Topology::egress_link(from);
-  parcel.hops = static_cast<std::uint16_t>(topology_.route_length(from, to));
-  schedule(parcel, Stage::hop, cross_link(parcel, leave_adapter(parcel, now)));
-  return std::max(adapters_[from].egress_free_at, link_free_at_[Topology::egress_link(from)] -
-                                                      pcie_rate_.time_for(hardware_.chunk_bytes));
-}
-
-Picoseconds Network::leave_adapter(Parcel& parcel, Picoseconds now) {
-  Picoseconds& free_at = adapters_[adapter_of(parcel.from)].egress_free_at;
-  report(parcel, Holdup::lane, now - parcel.tail);
-  parcel.tail = pass_adapter(parcel, free_at, parcel.from, now);
-  if (parcel.is_user_memory && !parcel.is_leading_chunk) free_at += hardware_.transfer_gap;
-  return parcel.tail;
-}
-
-/// Switches cut through: the head goes on without waiting for the tail. Returns when it is across.
-Picoseconds Network::cross_link(Parcel& parcel, Picoseconds head) {
-  const Link& link = topology_.link(parcel.link);
-  const Picoseconds ready = head;
-  if (link.shared) head = std::max(head, link_free_at_[parcel.link]);
-  const Picoseconds duration = std::max(instant, link.time_for(parcel.bytes, head));
-  if (link.shared) link_free_at_[parcel.link] = head + duration;
-  if (head > ready)
-    report(parcel, Holdup::link, head + duration - std::max(parcel.tail, ready + duration));
-  parcel.tail = std::max(parcel.tail, head + duration) + link.latency;
-  if (++parcel.hop < parcel.hops) {
-    parcel.link =
-        topology_.link_at(adapter_of(parcel.from), adapter_of(parcel.to), parcel.hop, parcel.hops);
-  }
-  return head + link.latency;
+Picoseconds Network::leave_adapter(const Load& load, Moment now) {
+  Adapter& adapter = adapters_[adapter_of(load.owner)];
+  take_in_what_waits(adapter, now);
+  const Picoseconds tail = pass_adapter(adapter, adapter.egress_free_at, load, now.time);
+  if (load.parcel != nullptr && load.parcel->is_user_memory)
+    adapter.egress_free_at += hardware_.transfer_gap;
+  return tail;
 }
 
 void Network::end_flow(Parcel& parcel, Picoseconds now) {
   pass_lane_on(parcel, now);
-  report(parcel, Holdup::link, now - parcel.tail);
+  report(&parcel, Holdup::link, now - parcel.tail);
   parcel.tail = now + wire_latency(parcel.from, parcel.to);
   schedule(parcel, Stage::land, parcel.tail);
 }
 
+// Links run ahead of the adapters. Both directions of one share its cache of queue pairs, so a
+// chunk cannot be taken in until all that leaves before it is known.
+void Network::on_across(const Chunk& chunk, Moment now) {
+  if (chunk.parcel != nullptr) {
+    chunk.parcel->tail = chunk.tail;
+    return schedule(*chunk.parcel, Stage::land, chunk.due.time);
+  }
+  Adapter& adapter = adapters_[chunk.target];
+  take_in_what_waits(adapter, now);
+  if (!(now < chunk.due)) {
+    enter_adapter(adapter, {chunk.bytes, nullptr, chunk.to, chunk.from}, chunk.tail);
+  } else if (adapter.waiting.due.time == never) {
+    adapter.waiting = {chunk.due, chunk.tail, chunk.from, chunk.to};
+  } else {
+    links_.offer_when_due(chunk);
+  }
+}
+
+inline void Network::take_in_what_waits(Adapter& adapter, Moment now) {
+  Waiting& chunk = adapter.waiting;
+  if (!(chunk.due < now)) return;
+  chunk.due.time = never;
+  enter_adapter(adapter, {hardware_.chunk_bytes, nullptr, chunk.to, chunk.from}, chunk.tail);
+}
+
+inline Picoseconds Network::enter_adapter(Adapter& adapter, const Load& load, Picoseconds tail) {
+  assert(bytes_on_wires_ >= load.bytes);
+  bytes_on_wires_ -= load.bytes;
+  return pass_adapter(adapter, adapter.ingress_free_at, load, tail);
+}
+
 void Network::land(Parcel& parcel, Picoseconds now) {
-  assert(bytes_on_wires_ >= parcel.bytes);
-  bytes_on_wires_ -= parcel.bytes;
   Adapter& adapter = adapters_[adapter_of(parcel.to)];
-  parcel.tail = pass_adapter(parcel, adapter.ingress_free_at, parcel.to, parcel.tail);
-  if (parcel.is_leading_chunk) return spare_chunks_.push_back(&parcel);
+  take_in_what_waits(adapter, {now, parcel.order});
+  parcel.tail =
+      enter_adapter(adapter, {parcel.bytes, &parcel, parcel.to, parcel.from}, parcel.tail);
 
   // Handing it over now saves an event, but one that is still far back in a queue would take its
   // receive buffer much too early.
@@ -224,24 +223,23 @@ void Network::land(Parcel& parcel, Picoseconds now) {
   recipient_.on_arrival(parcel, now);
 }
 
-bool Network::misses_cache(const Parcel& parcel, Rank owner) {
-  const std::uint32_t capacity = hardware_.queue_pair_cache;
-  const Node adapter = adapter_of(owner);
-  std::uint32_t& opened_pairs = adapters_[adapter].opened_pairs;
-  if (parcel.opens_queue_pair && !parcel.is_leading_chunk) ++opened_pairs;
-  if (capacity == 0 || opened_pairs <= capacity) return false;
-  const Rank peer = owner == parcel.from ? parcel.to : parcel.from;
-  return caches_.try_emplace(adapter, capacity).first->second.evicts_for(pair_of(owner, peer));
+bool Network::misses_cache(const Load& load) {
+  QueuePairCache& cache =
+      caches_.try_emplace(adapter_of(load.owner), hardware_.queue_pair_cache).first->second;
+  return cache.evicts_for(pair_of(load.owner, load.peer));
 }
 
-/// An adapter has a whole chunk before it passes it on. This takes a turn on one direction of
-/// `owner`'s PCIe link, and returns when that is over.
-Picoseconds Network::pass_adapter(const Parcel& parcel, Picoseconds& free_at, Rank owner,
-                                  Picoseconds ready) {
+/// An adapter has a whole chunk before it passes it on. This takes a turn on one direction of its
+/// PCIe link, and returns when that is over.
+inline Picoseconds Network::pass_adapter(Adapter& adapter, Picoseconds& free_at, const Load& load,
+                                         Picoseconds ready) {
   Picoseconds start = std::max(ready, free_at);
-  if (misses_cache(parcel, owner)) start += hardware_.queue_pair_miss_latency;
-  report(parcel, Holdup::adapter, start - ready);
-  const Picoseconds duration = std::max(instant, pcie_rate_.time_for(parcel.bytes));
+  if (load.parcel != nullptr && load.parcel->opens_queue_pair) ++adapter.opened_pairs;
+  const std::uint32_t capacity = hardware_.queue_pair_cache;
+  if (capacity > 0 && adapter.opened_pairs > capacity && misses_cache(load))
+    start += hardware_.queue_pair_miss_latency;
+  report(load.parcel, Holdup::adapter, start - ready);
+  const Picoseconds duration = std::max(shortest_turn, pcie_rate_.time_for(load.bytes));
   free_at = start + std::max(duration, hardware_.message_gap);
   return start + duration;
 }

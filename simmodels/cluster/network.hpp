@@ -7,11 +7,11 @@
 
 #include <tsl/robin_map.h>
 
-#include <deque>
 #include <unordered_map>
 #include <vector>
 
 #include "pollab/simmodels/cluster/kernel.hpp"
+#include "pollab/simmodels/cluster/links.hpp"
 #include "pollab/simmodels/cluster/node_layout.hpp"
 #include "pollab/simmodels/cluster/parcel.hpp"
 #include "pollab/simmodels/cluster/queue_pair_cache.hpp"
@@ -48,7 +48,8 @@ class Network {
  public:
   Network(Kernel& kernel, Topology& topology, const PlatformConfig& config,
           const NodeLayout& layout, Recipient& recipient,
-          WithinNode within_node = WithinNode::shared_memory);
+          WithinNode within_node = WithinNode::shared_memory,
+          Stepping stepping = Stepping::fewest_events);
 
   [[nodiscard]] Picoseconds lookahead() const { return lookahead_; }
   /// When the memory of a parcel that is accepted now can be read.
@@ -94,15 +95,30 @@ class Network {
 
  private:
   friend struct Parcel;
+  friend class Links;
   using Stage = Parcel::Stage;
 
-  struct Adapter {
+  /// A leading chunk that is across, and that the adapter takes in when something comes after it.
+  struct Waiting {
+    Moment due{.time = never};
+    Picoseconds tail{};
+    Rank from = 0;
+    Rank to = 0;
+  };
+  struct alignas(host_line_bytes) Adapter {
     Picoseconds egress_free_at{0};
     Picoseconds ingress_free_at{0};
     std::uint32_t held_lanes = 0;
     std::uint32_t opened_pairs = 0;  ///< Each direction counts, so there may be half as many.
+    Waiting waiting;
   };
-  struct alignas(host_line_bytes) Chunk final : Parcel {};
+  /// What takes a turn in the adapter of `owner`.
+  struct Load {
+    std::uint64_t bytes;
+    const Parcel* parcel;  ///< Null for a leading chunk.
+    Rank owner;
+    Rank peer;
+  };
   struct LaneHash {
     std::size_t operator()(std::uint64_t lane) const { return lane * 0x9e3779b97f4a7c15U >> 32; }
   };
@@ -117,26 +133,33 @@ class Network {
   void schedule(Parcel& parcel, Stage stage, Picoseconds time);
   void step(Parcel& parcel, Picoseconds now);
   void prefetch_for(const Parcel& parcel) const;
+  void prefetch_for(const Chunk& chunk) const {
+    if (chunk.hop + 1 < chunk.hops) return;
+    prefetch_line(chunk.parcel != nullptr ? static_cast<const void*>(chunk.parcel)
+                                          : &adapters_[chunk.target]);
+  }
 
   void join_lane(Parcel& parcel, Picoseconds now);
   void hold_lane(Parcel& parcel);
   void pass_lane_on(Parcel& parcel, Picoseconds time);
 
   void depart(Parcel& parcel, Picoseconds now);
-  Picoseconds loop_back(Parcel& parcel, Picoseconds now);
-  Picoseconds transmit(Parcel& parcel, Picoseconds now);
-  Picoseconds leave_adapter(Parcel& parcel, Picoseconds now);
-  Picoseconds cross_link(Parcel& parcel, Picoseconds head);
+  Picoseconds transmit(Parcel& parcel, bool is_last, Picoseconds now);
+  Picoseconds leave_adapter(const Load& load, Moment now);
   void end_flow(Parcel& parcel, Picoseconds now);
+
+  /// The chunk has crossed its last link. All that comes before `now` has happened.
+  void on_across(const Chunk& chunk, Moment now);
+  void take_in_what_waits(Adapter& adapter, Moment now);
+  Picoseconds enter_adapter(Adapter& adapter, const Load& load, Picoseconds tail);
   void land(Parcel& parcel, Picoseconds now);
 
-  Picoseconds pass_adapter(const Parcel& parcel, Picoseconds& free_at, Rank owner,
+  Picoseconds pass_adapter(Adapter& adapter, Picoseconds& free_at, const Load& load,
                            Picoseconds ready);
-  bool misses_cache(const Parcel& parcel, Rank owner);
-  Parcel& cut_chunk(Parcel& parcel);
-  void report(const Parcel& parcel, Holdup holdup, Picoseconds delay) const {
-    if (observer_ != nullptr && delay > Picoseconds{0} && !parcel.is_leading_chunk) [[unlikely]]
-      observer_->on_holdup(parcel, holdup, delay);
+  bool misses_cache(const Load& load);
+  void report(const Parcel* parcel, Holdup holdup, Picoseconds delay) const {
+    if (observer_ != nullptr && delay > Picoseconds{0} && parcel != nullptr) [[unlikely]]
+      observer_->on_holdup(*parcel, holdup, delay);
   }
 
   Kernel& kernel_;
@@ -154,12 +177,10 @@ class Network {
   std::vector<Adapter> adapters_;
   /// Only for the adapters that have more queue pairs than they can keep at hand.
   std::unordered_map<Node, QueuePairCache> caches_;
-  std::vector<Picoseconds> link_free_at_;
+  Links links_;
   /// A lane is one direction of a queue pair. It is here only while a parcel takes several events
   /// to leave by it, and lists those that wait behind.
   tsl::robin_map<std::uint64_t, ParcelQueue, LaneHash> held_lanes_;
-  std::deque<Chunk> chunks_;
-  std::vector<Parcel*> spare_chunks_;
 };
 
 }  // namespace pollab::sim

@@ -12,7 +12,7 @@ class Network;
 
 struct Parcel : EventTarget {
   /// What its next event does.
-  enum class Stage : std::uint8_t { join_lane, depart, hop, start_flow, end_flow, land, arrive };
+  enum class Stage : std::uint8_t { join_lane, depart, start_flow, end_flow, land, arrive };
 
   /// The `order` of a rank's n-th post.
   static std::uint64_t order_of(Rank origin, std::uint64_t posts) {
@@ -35,17 +35,12 @@ struct Parcel : EventTarget {
   bool through_adapter = false;  ///< Even within a node.
 
   // The network's.
-  bool is_leading_chunk = false;  ///< It only occupies links. The last chunk is the parcel itself.
   bool holds_lane = false;
   Stage stage = Stage::join_lane;
-  std::uint16_t hop = 0;
-  std::uint16_t hops = 0;
-  LinkId link =
-      0;  ///< That of its next hop, which is looked up early so that it can be prefetched.
-  Picoseconds tail{};  ///< When its last byte gets to where its first byte is next due.
+  Picoseconds tail{};  ///< When it was sent, and from then on when its last byte is next due.
   Network* network = nullptr;
 
-  /// For whichever ParcelQueue it is in. All the rest, which is what a hop uses, fits a cache line.
+  /// For whichever ParcelQueue it is in.
   Parcel* next = nullptr;
 
  protected:

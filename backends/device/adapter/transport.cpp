@@ -23,7 +23,7 @@ Transport::Transport(const Adapters::Setup& setup, Subnet& subnet)
       trace_(setup.trace),
       subnet_(subnet),
       network_(setup.kernel, setup.topology, setup.platform, setup.layout, *this,
-               sim::WithinNode::adapter),
+               sim::WithinNode::adapter, sim::Stepping::each_hop),
       posts_(static_cast<std::size_t>(setup.ranks)) {}
 
 void Transport::post(Port& sender, const Posting& posting, std::vector<std::byte>& data,

@@ -105,7 +105,7 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
 
   struct ParkedPacket {
     PacketHeader header;
-    std::vector<std::byte> payload;
+    PayloadCopy payload;
   };
   struct Addressed {
     Rank peer;

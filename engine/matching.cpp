@@ -73,7 +73,7 @@ void UnexpectedMessages::add(Rank source, const Packet& packet) {
   UnexpectedMessage& message = pool_.take();
   message.source = source;
   message.header = packet.header;
-  message.payload.assign(packet.payload.begin(), packet.payload.end());
+  message.payload.assign(packet.payload);
   message.arrival_order = next_order_++;
   ++size_;
   for (std::size_t pattern = 0; pattern < pattern_count; ++pattern) {

@@ -13,6 +13,7 @@
 #include <tuple>
 #include <vector>
 
+#include "pollab/engine/hollow.hpp"
 #include "pollab/engine/packet.hpp"
 #include "pollab/engine/pool.hpp"
 #include "pollab/engine/request.hpp"
@@ -26,12 +27,12 @@ struct UnexpectedMessage {
   std::uint32_t token = 0;
   Rank source = 0;
   PacketHeader header;
-  std::vector<std::byte> payload;
+  PayloadCopy payload;
   std::uint64_t arrival_order = 0;
   std::array<QueueLinks<UnexpectedMessage>, pattern_count> links;
 
   [[nodiscard]] Envelope envelope() const { return {source, header.tag, header.context}; }
-  [[nodiscard]] Packet packet() const { return {header, payload}; }
+  [[nodiscard]] Packet packet() const { return {header, payload.bytes()}; }
 };
 
 struct EnvelopeHash {

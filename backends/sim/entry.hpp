@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "pollab/backends/entry/entry.hpp"
+#include "pollab/backends/entry/payloads.hpp"
 #include "pollab/backends/sim/run.hpp"
 #include "pollab/backends/sim/waiting_loop.hpp"
 #include "pollab/simmodels/simgrid/file/platform_file.hpp"
@@ -42,6 +43,10 @@ inline JobResult run_setup(const JobSetup& setup, const RankMain& rank_main) {
   });
 }
 
+inline void declare_keys(SettingList& list, BackendSettings& settings) {
+  settings.declare<PayloadConfig>(list);
+}
+
 inline constexpr bool is_built = POLLAB_HAS_SIM;
 
 inline constexpr BackendEntry entry{
@@ -56,9 +61,10 @@ inline constexpr BackendEntry entry{
                      .traces = true,
                      .shares_machine = true,
                      .needs = MachineNeeds::one_core},
+    .declare_keys = declare_keys,
     .reads_keys =
         "platform.* verbs.ring_framing verbs.inline_bytes verbs.send_queue_entries "
-        "verbs.send_buffers verbs.receive_queue_limit",
+        "verbs.send_buffers verbs.receive_queue_limit workload.payloads",
     .ignores_keys = "platform.basic_block_cost",
     .check_job = is_built ? check_setup : nullptr,
     .notes_on_platform_file = is_built ? notes_on_platform_file : nullptr,

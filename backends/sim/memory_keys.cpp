@@ -6,6 +6,7 @@
 
 #include "pollab/engine/access.hpp"
 #include "pollab/engine/errors.hpp"
+#include "pollab/engine/hollow.hpp"
 
 namespace pollab::sim {
 namespace {
@@ -60,6 +61,7 @@ void MemoryKeys::move_data(Rank initiator, Rank target, const Transfer& transfer
                                local_is_valid ? target : initiator));
   }
   auto* remote = reinterpret_cast<std::byte*>(transfer.remote.address);
+  if (either_is_hollow(remote, transfer.local)) return;
   // Ranks that share their globals may name the same memory.
   std::memmove(is_read ? transfer.local : remote, is_read ? remote : transfer.local,
                transfer.bytes);

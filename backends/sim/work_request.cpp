@@ -5,8 +5,9 @@
 namespace pollab::sim {
 
 WorkRequest& WorkRequestPool::take(WorkRequest::Verb verb, ConstBytes payload) {
+  const bool hollow = is_hollow(payload.data());
   void* memory = nullptr;
-  if (payload.size() > small_payload_bytes) {
+  if (!hollow && payload.size() > small_payload_bytes) {
     memory = ::operator new(sizeof(WorkRequest) + payload.size());
   } else {
     if (spare_.empty()) {
@@ -19,12 +20,14 @@ WorkRequest& WorkRequestPool::take(WorkRequest::Verb verb, ConstBytes payload) {
   auto* request = new (memory) WorkRequest;
   request->verb = verb;
   request->payload_bytes = static_cast<std::uint32_t>(payload.size());
-  if (!payload.empty()) std::memcpy(request->payload(), payload.data(), payload.size());
+  request->has_hollow_payload = hollow;
+  if (!hollow && !payload.empty()) std::memcpy(request->payload(), payload.data(), payload.size());
   return *request;
 }
 
 void WorkRequestPool::give_back(WorkRequest& request) {
-  if (request.payload_bytes > small_payload_bytes) return ::operator delete(&request);
+  if (!request.has_hollow_payload && request.payload_bytes > small_payload_bytes)
+    return ::operator delete(&request);
   spare_.push_back(&request);
 }
 

@@ -6,11 +6,12 @@
 #include <deque>
 
 #include "pollab/engine/fabric.hpp"
+#include "pollab/engine/hollow.hpp"
 #include "pollab/simmodels/cluster/parcel.hpp"
 
 namespace pollab::sim {
 
-/// Its payload follows it in memory.
+/// Its payload follows it in memory, unless that is hollow.
 struct WorkRequest final : Parcel {
   enum class Verb : std::uint8_t {
     send,
@@ -25,7 +26,10 @@ struct WorkRequest final : Parcel {
   static WorkRequest& of(Parcel& parcel) { return static_cast<WorkRequest&>(parcel); }
 
   [[nodiscard]] std::byte* payload() { return reinterpret_cast<std::byte*>(this + 1); }
-  [[nodiscard]] Packet packet() { return {header, {payload(), payload_bytes}}; }
+  [[nodiscard]] Packet packet() {
+    return {header,
+            has_hollow_payload ? hollow_bytes(0, payload_bytes) : Bytes{payload(), payload_bytes}};
+  }
   /// The payload of a write, read or atomic is its description. The data is copied on arrival.
   template <class Description = Transfer>
   [[nodiscard]] Description transfer() {
@@ -39,6 +43,7 @@ struct WorkRequest final : Parcel {
 
   Verb verb = Verb::send;
   bool solicited = false;
+  bool has_hollow_payload = false;
   std::uint32_t payload_bytes = 0;
   std::uint32_t refusals = 0;  ///< How often its receiver was not ready.
   std::uint32_t journey = 0;   ///< Its number with the PathRecorder, if there is one.

@@ -4,6 +4,8 @@
 
 #include "pollab/engine/collectives/collectives.hpp"
 
+#include "pollab/engine/hollow.hpp"
+
 namespace pollab::collectives {
 namespace {
 
@@ -26,6 +28,7 @@ void for_each_moving_block(Span blocks, Rank bit, std::size_t block_bytes, Visit
 }
 
 void unpack_blocks(ConstBytes packed, Rank bit, std::size_t block_bytes, Bytes blocks) {
+  if (is_hollow(packed.data())) return;
   for_each_moving_block(blocks, bit, block_bytes, [&](Bytes block) {
     std::memcpy(block.data(), packed.data(), block_bytes);
     packed = packed.subspan(block_bytes);
@@ -60,6 +63,7 @@ Task bruck(Team& team, ConstBytes input, Bytes result, std::size_t block_bytes) 
   }
 
   pay_for_blocks(team, result, block_bytes);
+  if (is_hollow(result.data())) co_return;
   for (Rank distance = 0; distance < team.size(); ++distance) {
     const Bytes block = block_of(blocks, distance, block_bytes);
     std::copy(block.begin(), block.end(),
@@ -112,7 +116,7 @@ Task all_at_once(Team& team, ConstBytes input, Bytes result, std::size_t block_b
 Bytes pack_blocks(ConstBytes blocks, Rank bit, std::size_t block_bytes, Bytes packed) {
   std::size_t filled = 0;
   for_each_moving_block(blocks, bit, block_bytes, [&](ConstBytes block) {
-    std::memcpy(packed.data() + filled, block.data(), block_bytes);
+    if (!is_hollow(packed.data())) std::memcpy(packed.data() + filled, block.data(), block_bytes);
     filled += block_bytes;
   });
   return packed.first(filled);

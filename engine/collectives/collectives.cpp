@@ -2,13 +2,14 @@
 #include "pollab/engine/collectives/collectives.hpp"
 
 #include "pollab/engine/collectives/shapes.hpp"
+#include "pollab/engine/hollow.hpp"
 
 namespace pollab::collectives {
 
 void Reduction::apply(Team& team, ConstBytes left, Bytes right) const {
   if (right.empty()) return;
   team.endpoint().charge(Work::reduce, right.size());
-  combine(left, right);
+  if (!either_is_hollow(left.data(), right.data())) combine(left, right);
 }
 
 Task exchange(Team& team, ConstBytes out, Rank to, Bytes in, Rank from) {

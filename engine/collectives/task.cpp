@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/engine/hollow.hpp"
 
 namespace pollab::collectives {
 namespace {
@@ -43,7 +44,7 @@ Request Team::advance(Endpoint& endpoint) {
 void Team::copy(ConstBytes from, Bytes to) {
   if (from.empty() || from.data() == to.data()) return;
   endpoint_->charge(Work::copy, from.size());
-  std::memcpy(to.data(), from.data(), from.size());
+  if (!either_is_hollow(to.data(), from.data())) std::memcpy(to.data(), from.data(), from.size());
 }
 
 }  // namespace pollab::collectives

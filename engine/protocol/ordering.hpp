@@ -38,8 +38,9 @@ void Engine<F>::park(Peer& peer, const Packet& packet) {
   POLLAB_INVARIANT(static_cast<std::int32_t>(packet.header.sequence - peer.next_sequence_in) > 0);
   POLLAB_INVARIANT(!parked_.contains({peer.rank, packet.header.sequence}));
   fabric_.charge(Work::copy, packet.payload.size());
-  parked_[{peer.rank, packet.header.sequence}] = {packet.header,
-                                                  {packet.payload.begin(), packet.payload.end()}};
+  ParkedPacket& parked = parked_[{peer.rank, packet.header.sequence}];
+  parked.header = packet.header;
+  parked.payload.assign(packet.payload);
   ++peer.parked_packets;
 }
 
@@ -49,7 +50,7 @@ void Engine<F>::release_parked(Peer& peer) {
     POLLAB_INVARIANT(peer.parked_packets > 0);
     --peer.parked_packets;
     ++peer.next_sequence_in;
-    dispatch(peer, {next.mapped().header, next.mapped().payload});
+    dispatch(peer, {next.mapped().header, next.mapped().payload.bytes()});
   }
 }
 

@@ -90,7 +90,8 @@ template <Fabric F>
 inline void Engine<F>::copy(std::byte* to, ConstBytes from) {
   if (from.empty()) return;
   fabric_.charge(Work::copy, from.size());
-  copy_bytes(to, from);
+  if (!either_is_hollow(to, from.data())) [[likely]]
+    copy_bytes(to, from);
 }
 
 }  // namespace pollab

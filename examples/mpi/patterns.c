@@ -13,6 +13,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* With -DPAYLOADS=0 it neither fills nor checks, for a simulator that moves no bytes. */
+#ifndef PAYLOADS
+#define PAYLOADS 1
+#endif
+
 enum { DIMENSIONS = 3, NEIGHBOURS = 2 * DIMENSIONS, EXIT_USAGE = 2 };
 
 struct run {
@@ -53,6 +58,7 @@ static uint64_t first_word(uint64_t key, int iteration) {
 }
 
 static void fill(const struct run* r, uint64_t key, int iteration) {
+  if (!PAYLOADS) return;
   uint64_t word = first_word(key, iteration);
   unsigned char* out = r->out;
   size_t left = (size_t)r->bytes;
@@ -62,6 +68,7 @@ static void fill(const struct run* r, uint64_t key, int iteration) {
 }
 
 static void check(const struct run* r, const unsigned char* in, uint64_t key, int iteration) {
+  if (!PAYLOADS) return;
   uint64_t word = first_word(key, iteration);
   uint64_t difference = 0;
   size_t left = (size_t)r->bytes;

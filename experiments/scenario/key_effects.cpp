@@ -26,6 +26,7 @@ struct DeclaredNeed {
 // What a backend reads is in its entry, and a strategy's keys are in its StrategyInfo.
 constexpr DeclaredNeed declared_needs[] = {
     {"workload.command workload.environment workload.shared_globals", "workload.pattern=program"},
+    {"workload.payloads", "workload.pattern!=program"},
     {"workload.trace", "workload.pattern=replay"},
     {"workload.iterations workload.warmup workload.start", "workload.pattern!=program,replay"},
     {"workload.bytes", "workload.pattern!=barrier,compute,matrix,program,replay"},

@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
+#include "pollab/backends/entry/payloads.hpp"
 #include "pollab/engine/errors.hpp"
 #include "pollab/mpi/replay/prepare/trace.hpp"
 
@@ -27,6 +28,7 @@ Point program_of_replay(const Point& point, Backend backend) {
   program.program = {.shared_globals = true, .plugins = point.program.plugins};
   for (const std::string& word : trace::player_command(read, point.platform.compute_scale))
     program.program.command += "'" + boost::replace_all_copy(word, "'", "'\\''") + "' ";
+  if (leaves_out_payloads(point, *backend)) program.program.command += "hollow";
   // The player scales the trace's gaps, and its own time on the host must not count.
   program.platform.compute_scale = 0;
   if (!backend->capabilities.simulates) program.job.working_set_bytes = 0;

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "pollab/backends/entry/payloads.hpp"
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/results/columns.hpp"
 #include "pollab/experiments/results/pinned.hpp"
@@ -60,6 +61,11 @@ std::uint64_t working_set_of_workload(const Point& point) {
   return workloads::computes(point.workload) ? point.job.working_set_bytes : 0;
 }
 
+workloads::Payloads payloads_of(const Point& point, Backend backend) {
+  return leaves_out_payloads(point, *backend) ? workloads::Payloads::left_out
+                                              : workloads::Payloads::checked;
+}
+
 }  // namespace
 
 void check_point(const Point& point, Backend backend) {
@@ -83,7 +89,7 @@ std::uint64_t estimate_point_bytes(const Point& point, Backend backend) {
   if (is_whole_program(point.workload.pattern)) return backend->estimate_bytes(point, std::nullopt);
   const std::uint64_t touching_ranks =
       backend->capabilities.simulates ? 0 : static_cast<std::uint64_t>(point.job.ranks);
-  return estimate_workload_bytes(point.workload, point.job) +
+  return estimate_workload_bytes(point.workload, point.job, payloads_of(point, backend)) +
          touching_ranks * working_set_of_workload(point) +
          backend->estimate_bytes(point, estimate_peers_per_rank(point.workload, point.job));
 }
@@ -102,8 +108,10 @@ RunOutcome run_point(const Point& point, Backend backend) {
   setup.job.reports_to_lead_only = true;
   // In a workload that does not compute, the untimed pauses must not cool the caches either.
   setup.job.working_set_bytes = working_set_of_workload(point);
-  const JobResult job = run_on_backend(setup, backend, make_rank_main(point.workload, setup.job));
-  return shared_outcome_of(point, backend, job, [&] { return summarize(point.workload, point.job, job); });
+  const JobResult job = run_on_backend(
+      setup, backend, make_rank_main(point.workload, setup.job, payloads_of(point, backend)));
+  return shared_outcome_of(point, backend, job,
+                           [&] { return summarize(point.workload, point.job, job); });
 }
 
 RunOutcome shared_outcome_of(const Point& point, Backend backend, const JobResult& job,
@@ -128,7 +136,8 @@ RunOutcome outcome_of(const Point& point, Backend backend, const JobResult& job,
                      .diagnosis = job.diagnosis,
                      .ranks_per_node = job.ranks_per_node,
                      .crowded = job.crowded,
-                     .device = job.device, .notes = job.notes};
+                     .device = job.device,
+                     .notes = job.notes};
   if (backend->notes_on_platform_file != nullptr && point.platform.topology_is_file()) {
     outcome.platform_notes = backend->notes_on_platform_file(point.platform);
   }

@@ -50,6 +50,11 @@ void check_partner(const WorkloadConfig& config, const JobSpec& spec);
 [[nodiscard]] const Pattern& pattern_of(const WorkloadConfig& config);
 /// The pattern's plan, if the job has enough ranks for it.
 RankProgram plan_job(const WorkloadConfig& config, const JobSpec& spec);
+/// As those of workload.hpp, which check their payloads.
+[[nodiscard]] RankMain make_rank_main(const WorkloadConfig& config, const JobSpec& spec,
+                                      Payloads payloads);
+[[nodiscard]] std::uint64_t estimate_workload_bytes(const WorkloadConfig& config,
+                                                    const JobSpec& spec, Payloads payloads);
 /// Whether workload.working_set applies to it, or to one of its steps.
 [[nodiscard]] bool computes(const WorkloadConfig& config);
 

@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstring>
 
+#include "pollab/engine/hollow.hpp"
+
 namespace pollab::workloads {
 namespace {
 
@@ -23,6 +25,7 @@ void store(std::byte* to, std::uint64_t word, std::size_t bytes = word_bytes) {
 }  // namespace
 
 void Payload::fill(Bytes buffer) const {
+  if (is_hollow(buffer.data())) return;
   std::byte* at = buffer.data();
   std::uint64_t word = first;
   const std::uint64_t stride = step;  // A copy, since the stores could alias the member.
@@ -34,6 +37,7 @@ void Payload::fill(Bytes buffer) const {
 }
 
 bool Payload::matches(ConstBytes buffer) const {
+  if (is_hollow(buffer.data())) return true;
   const std::byte* at = buffer.data();
   std::uint64_t word = first;
   std::uint64_t difference = 0;

@@ -26,6 +26,7 @@ struct Payload {
     return {.first = mix(static_cast<std::uint64_t>(source), index)};
   }
 
+  /// A hollow buffer holds nothing, and matches any.
   void fill(Bytes buffer) const;
   [[nodiscard]] bool matches(ConstBytes buffer) const;
 };

@@ -26,7 +26,8 @@ Picoseconds time_to_touch(std::uint64_t bytes) {
 }
 
 Session::Session(Endpoint& own_endpoint, const WorkloadConfig& workload, std::uint64_t job_seed,
-                 std::uint64_t working_set_bytes, std::shared_ptr<collectives::NodeMap> nodes)
+                 std::uint64_t working_set_bytes, std::shared_ptr<collectives::NodeMap> nodes,
+                 Buffers& source)
     : endpoint(own_endpoint),
       config(workload),
       seed(job_seed),
@@ -34,12 +35,14 @@ Session::Session(Endpoint& own_endpoint, const WorkloadConfig& workload, std::ui
       size(endpoint.size()),
       working_set_bytes_(working_set_bytes),
       nodes_(std::move(nodes)),
+      source_(source),
       keeps_samples_(keeps_samples(rank, size, config.iterations)) {
   report_.step_times.resize(config.steps.size());
 }
 
 Session::Session(const Session& whole, const WorkloadConfig& step, std::uint64_t step_seed)
-    : Session(whole.endpoint, step, step_seed, whole.working_set_bytes_, whole.nodes_) {
+    : Session(whole.endpoint, step, step_seed, whole.working_set_bytes_, whole.nodes_,
+              whole.source_) {
   is_step_ = true;
 }
 
@@ -50,7 +53,7 @@ collectives::Group Session::world() const {
 }
 
 Bytes Session::allocate_bytes(std::size_t bytes) {
-  if (buffers_in_use_ == buffers_.size()) buffers_.emplace_back(bytes);
+  if (buffers_in_use_ == buffers_.size()) buffers_.push_back(source_.make(bytes));
   return buffers_[buffers_in_use_++];
 }
 
@@ -209,7 +212,7 @@ void Session::give(Extra extra, double value) {
 }
 
 void Session::forget_buffers() {
-  for (const std::vector<std::byte>& buffer : buffers_) endpoint.forget_memory(buffer);
+  for (const Bytes buffer : buffers_) endpoint.forget_memory(buffer);
 }
 
 std::string Session::finish() {

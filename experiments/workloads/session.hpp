@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pollab/engine/collectives/group.hpp"
+#include "pollab/experiments/workloads/buffers.hpp"
 #include "pollab/experiments/workloads/payload.hpp"
 #include "pollab/experiments/workloads/report.hpp"
 #include "pollab/experiments/workloads/workload.hpp"
@@ -43,7 +44,8 @@ class Session {
  public:
   /// A job's ranks in one process share `nodes`.
   Session(Endpoint& own_endpoint, const WorkloadConfig& workload, std::uint64_t job_seed,
-          std::uint64_t working_set_bytes, std::shared_ptr<collectives::NodeMap> nodes);
+          std::uint64_t working_set_bytes, std::shared_ptr<collectives::NodeMap> nodes,
+          Buffers& source);
   /// For a step of `whole`. Its workload runs anew each time, with no warm-up and no region.
   Session(const Session& whole, const WorkloadConfig& step, std::uint64_t step_seed);
 
@@ -199,7 +201,8 @@ class Session {
 
   std::uint64_t working_set_bytes_;
   std::shared_ptr<collectives::NodeMap> nodes_;
-  std::vector<std::vector<std::byte>> buffers_;
+  Buffers& source_;
+  std::vector<Bytes> buffers_;
   std::size_t buffers_in_use_ = 0;
   Report report_;
   std::optional<std::uint64_t> rings_before_baseline_;

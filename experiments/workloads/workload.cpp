@@ -81,27 +81,39 @@ void check_workload(const WorkloadConfig& config, const JobSpec& spec) {
 }
 
 RankMain make_rank_main(const WorkloadConfig& config, const JobSpec& spec) {
-  return [program = workloads::plan_job(config, spec), config = workloads::as_it_runs(config),
-          seed = spec.seed, working_set = spec.working_set_bytes,
+  return make_rank_main(config, spec, workloads::Payloads::checked);
+}
+
+RankMain workloads::make_rank_main(const WorkloadConfig& config, const JobSpec& spec,
+                                   Payloads payloads) {
+  return [program = plan_job(config, spec), config = as_it_runs(config), payloads, seed = spec.seed,
+          working_set = spec.working_set_bytes,
           nodes = std::make_shared<collectives::NodeMap>()](Endpoint& own) {
-    workloads::Session session{own, config, seed, working_set, nodes};
+    Buffers buffers{payloads};
+    Session session{own, config, seed, working_set, nodes, buffers};
     program(session);
     return session.finish();
   };
 }
 
 std::uint64_t estimate_workload_bytes(const WorkloadConfig& config, const JobSpec& spec) {
+  return estimate_workload_bytes(config, spec, workloads::Payloads::checked);
+}
+
+std::uint64_t workloads::estimate_workload_bytes(const WorkloadConfig& config, const JobSpec& spec,
+                                                 Payloads payloads) {
   constexpr double queue_entry_bytes = 200;
   constexpr double report_copies = 3;  // The rank's, the backend's and the caller's.
   constexpr double most_bytes = 1e18;
 
-  const workloads::Demand demand = workloads::pattern_of(config).demand(config, spec);
-  const auto bytes = static_cast<double>(config.bytes);
+  const Demand demand = pattern_of(config).demand(config, spec);
+  const double kept = payloads == Payloads::checked ? 1 : 0;
+  const double bytes = kept * static_cast<double>(config.bytes);
   const double eager_bytes = config.bytes <= spec.engine.eager_limit ? bytes : 0;
-  const double reports = report_copies * spec.ranks * sizeof(workloads::Report::Totals);
+  const double reports = report_copies * spec.ranks * sizeof(Report::Totals);
   return static_cast<std::uint64_t>(std::min(
       most_bytes, demand.payloads * bytes + demand.queued * (queue_entry_bytes + eager_bytes) +
-                      demand.other_bytes + reports));
+                      kept * demand.other_bytes + reports));
 }
 
 std::uint64_t estimate_peers_per_rank(const WorkloadConfig& config, const JobSpec& spec) {

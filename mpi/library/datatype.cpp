@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "pollab/engine/hollow.hpp"
 #include "pollab/mpi/library/error.hpp"
 
 namespace pollab::mpi {
@@ -159,6 +160,7 @@ bool Datatype::for_each_run(std::uintptr_t items, std::size_t count, Visitor& vi
 }
 
 void Datatype::pack(std::uintptr_t items, std::size_t count, Bytes packed) const {
+  if (is_hollow(items) || is_hollow(packed.data())) return;
   auto take = [&packed](std::uintptr_t run, std::size_t bytes) {
     bytes = std::min(bytes, packed.size());
     std::memcpy(packed.data(), reinterpret_cast<const void*>(run), bytes);
@@ -169,6 +171,7 @@ void Datatype::pack(std::uintptr_t items, std::size_t count, Bytes packed) const
 }
 
 void Datatype::unpack(ConstBytes packed, std::uintptr_t items, std::size_t count) const {
+  if (is_hollow(items) || is_hollow(packed.data())) return;
   auto give = [&packed](std::uintptr_t run, std::size_t bytes) {
     bytes = std::min(bytes, packed.size());
     std::memcpy(reinterpret_cast<void*>(run), packed.data(), bytes);

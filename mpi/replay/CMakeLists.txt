@@ -20,7 +20,7 @@ set_target_properties(player PROPERTIES OUTPUT_NAME pollab-replay POSITION_INDEP
 target_compile_options(player PRIVATE -fPIC -fstack-clash-protection)
 target_link_options(player PRIVATE -pie)
 target_include_directories(player PRIVATE ../include)
-target_link_libraries(player PRIVATE pollab::trace_format mpi)
+target_link_libraries(player PRIVATE pollab::trace_format pollab::engine mpi)
 install(TARGETS player RUNTIME DESTINATION ${home})
 
 # The files are short and read the same headers.

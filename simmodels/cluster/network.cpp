@@ -28,7 +28,7 @@ void Parcel::prefetch() const {
 
 Network::Network(Kernel& kernel, Topology& topology, const PlatformConfig& config,
                  const NodeLayout& layout, Recipient& recipient, WithinNode within_node,
- Stepping stepping)
+                 Stepping stepping)
     : kernel_(kernel),
       topology_(topology),
       recipient_(recipient),

@@ -1,4 +1,4 @@
-// pollab-replay PREPARED_TRACE COMPUTE_SCALE
+// pollab-replay PREPARED_TRACE COMPUTE_SCALE [hollow]
 //
 // The MPI program behind the pattern "replay". Simulated ranks all run one copy of it, so what is
 // static here belongs to the process, and not to a rank.
@@ -24,7 +24,7 @@ void read_values(int file, std::uint64_t offset, std::span<Value> values) {
     throw std::system_error{errno, std::generic_category(), "cannot read the prepared trace"};
 }
 
-void replay_rank(const char* path, double compute_scale) {
+void replay_rank(const char* path, double compute_scale, bool is_hollow) {
   static const int file = open(path, O_RDONLY | O_CLOEXEC);
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -36,7 +36,7 @@ void replay_rank(const char* path, double compute_scale) {
   std::vector<Stretch> stretches(own.stretches);
   read_values<Stretch>(file, own.events_end, stretches);
 
-  Player player{trace, std::move(stretches), compute_scale};
+  Player player{trace, Memory{trace, std::move(stretches), is_hollow}, compute_scale};
   EventReader reader{file, own.events_begin, own.events_end};
   for (Event event; event.kind != Kind::end;) {
     reader.read(event);
@@ -48,7 +48,7 @@ void replay_rank(const char* path, double compute_scale) {
 }  // namespace pollab::trace
 
 int main(int argc, char** argv) {
-  if (argc != 3) {
+  if (argc != 3 && argc != 4) {
     std::fputs("pollab starts this itself, for workload.pattern = \"replay\"\n", stderr);
     return 2;
   }
@@ -56,7 +56,7 @@ int main(int argc, char** argv) {
   std::from_chars(argv[2], argv[2] + std::strlen(argv[2]), compute_scale);
   MPI_Init(&argc, &argv);
   try {
-    pollab::trace::replay_rank(argv[1], compute_scale);
+    pollab::trace::replay_rank(argv[1], compute_scale, argc == 4);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "pollab-replay: %s\n", error.what());
     return 1;

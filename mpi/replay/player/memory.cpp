@@ -6,9 +6,19 @@
 #include <cerrno>
 #include <system_error>
 
+#include "pollab/engine/hollow.hpp"
+
 namespace pollab::trace {
 
-std::byte* reserve_addresses(std::uint64_t bytes) {
+namespace {
+
+enum class Area : std::uint8_t { window, spread_out, buffered };
+
+/// Addresses that take no memory until they are written to.
+std::byte* reserve_addresses(Area area, std::uint64_t bytes, bool is_hollow) {
+  // A quarter of all hollow addresses is more than any process could have mapped.
+  if (is_hollow)
+    return hollow_bytes(static_cast<std::uint64_t>(area) << (hollow_space_bits - 2), 0).data();
   void* memory = mmap(nullptr, std::max<std::uint64_t>(bytes, 1), PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED)
@@ -16,15 +26,24 @@ std::byte* reserve_addresses(std::uint64_t bytes) {
   return static_cast<std::byte*>(memory);
 }
 
-Memory::Memory(const PreparedTrace& trace, std::vector<Stretch> stretches)
-    : window_bytes_(static_cast<std::int64_t>(trace.window_bytes)),
+}  // namespace
+
+Memory::Memory(const PreparedTrace& trace, std::vector<Stretch> stretches, bool is_hollow)
+    : is_hollow_(is_hollow),
+      window_bytes_(static_cast<std::int64_t>(trace.window_bytes)),
       stretches_(std::move(stretches)) {
   // After a wildcard probe, a buffer may get another's message, and a larger one.
   static std::byte* const window =
-      reserve_addresses(trace.window_bytes + trace.largest_buffer_bytes);
-  static std::byte* const spread_out = reserve_addresses(2 * trace.largest_buffer_bytes);
+      reserve_addresses(Area::window, trace.window_bytes + trace.largest_buffer_bytes, is_hollow);
+  static std::byte* const spread_out =
+      reserve_addresses(Area::spread_out, 2 * trace.largest_buffer_bytes, is_hollow);
   window_ = window;
   spread_out_ = spread_out;
+}
+
+std::byte* Memory::for_buffered_sends() const {
+  static std::byte* const shared = reserve_addresses(Area::buffered, buffered_bytes, is_hollow_);
+  return shared;
 }
 
 void* Memory::at(std::int64_t address) const {

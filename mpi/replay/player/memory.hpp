@@ -6,15 +6,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <vector>
 
 #include "pollab/mpi/replay/format/prepared.hpp"
 
 namespace pollab::trace {
-
-/// Addresses that take no memory until they are written to. Throws std::system_error.
-[[nodiscard]] std::byte* reserve_addresses(std::uint64_t bytes);
 
 /// How MPI is told of some bytes.
 struct Buffer {
@@ -27,7 +25,12 @@ struct Buffer {
 
 class Memory {
  public:
-  Memory(const PreparedTrace& trace, std::vector<Stretch> stretches);
+  static constexpr int buffered_bytes = std::numeric_limits<int>::max();
+
+  /// Hollow memory is described in engine/hollow.hpp. Throws std::system_error.
+  Memory(const PreparedTrace& trace, std::vector<Stretch> stretches, bool is_hollow);
+
+  [[nodiscard]] std::byte* for_buffered_sends() const;
 
   /// `sizes` has a bit set wherever one of the sizes that will be counted has.
   [[nodiscard]] Buffer buffer(std::int64_t address, std::int64_t sizes, bool is_packed);
@@ -37,6 +40,7 @@ class Memory {
   [[nodiscard]] MPI_Datatype item_type(std::int64_t item_bytes);
 
  private:
+  bool is_hollow_;
   std::int64_t window_bytes_;
   std::byte* window_;
   /// For data with holes. The library sends a copy of that, so its address does not matter.

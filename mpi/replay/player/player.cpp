@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <utility>
 
 namespace pollab::trace {
@@ -61,9 +60,7 @@ void Player::send(const Event& event) {
   const auto mode = event.form_as<SendMode>();
   // What was room enough in the recorded run may not be in one that goes at another pace.
   if (mode == SendMode::buffered && !std::exchange(has_send_buffer_, true)) {
-    constexpr int bytes = std::numeric_limits<int>::max();
-    static std::byte* const shared = reserve_addresses(bytes);
-    MPI_Buffer_attach(shared, bytes);
+    MPI_Buffer_attach(memory_.for_buffered_sends(), Memory::buffered_bytes);
   }
   const Buffer data = memory_.buffer(event.address, event.bytes, event.has(Flag::packed));
   const int tag = event.has(Flag::cancelled) ? trace_.tag_of_cancelled_sends() : event.tag;

@@ -13,8 +13,8 @@ namespace pollab::trace {
 
 class Player {
  public:
-  Player(const PreparedTrace& trace, std::vector<Stretch> stretches, double compute_scale)
-      : trace_(trace), compute_scale_(compute_scale), memory_(trace, std::move(stretches)) {}
+  Player(const PreparedTrace& trace, Memory memory, double compute_scale)
+      : trace_(trace), compute_scale_(compute_scale), memory_(std::move(memory)) {}
 
   void play(const Event& event);
 

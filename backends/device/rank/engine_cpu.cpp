@@ -13,9 +13,18 @@ using launch::SimulatedCpu;
 
 constinit std::uint64_t clock_looks = 0;
 
+/// A built-in workload has no MPI calls to end its waits. Its loop over the iterations repeats as
+/// exactly as a wait does, and reads the clock too, but none of it may be skipped.
+void begin_another_wait() {
+  this_thread->idle_loop.restart(this_thread->clock);
+}
+
 std::int64_t spend_for_engine(int use, std::int64_t time) {
   const Call call;
-  spend(static_cast<sim::Activity>(use), Picoseconds{time});
+  const auto activity = static_cast<sim::Activity>(use);
+  if (activity == sim::Activity::computing) note_busy(*this_thread, Picoseconds{time});
+  spend(activity, Picoseconds{time});
+  if (activity != sim::Activity::polling) begin_another_wait();
   catch_up();
   return std::max<std::int64_t>((next_pause() - this_thread->clock).count() - 1, 0);
 }
@@ -27,8 +36,10 @@ std::int64_t time_for_engine() {
   return now().count();
 }
 
+// The engine reads these at both ends of each poll.
 void read_for_engine(SimulatedCpu::Totals* into) {
   const Call call;
+  begin_another_wait();
   const RankTotals& totals = channel().totals;
   std::ranges::transform(totals.spent, into->spent.begin(), &Picoseconds::count);
   into->cpu_time = totals.cpu_time.count();

@@ -76,6 +76,14 @@ bool executable_needs_verbs() {
   return false;
 }
 
+/// SimGrid has MPI's functions too, and pollab's own executables link it without calling them.
+bool links_mpi() {
+  const void* function = dlsym(RTLD_NEXT, "PMPI_Init");
+  Dl_info owner{};
+  return function != nullptr && dladdr(function, &owner) != 0 &&
+         std::string_view{owner.dli_fname}.find("/libsimgrid.so") == std::string_view::npos;
+}
+
 /// It loads MPI late, and has started threads by then.
 bool is_python(std::string_view command) {
   return command.substr(command.rfind('/') + 1).starts_with("python");
@@ -85,7 +93,7 @@ bool is_python(std::string_view command) {
 [[gnu::constructor]] void join_at_load(int count, char** words, char** environment) {
   map_channel(environment);
   if (!is_in_job()) return;
-  if (dlsym(RTLD_NEXT, "PMPI_Init") != nullptr || (count > 0 && is_python(words[0]))) {
+  if (links_mpi() || (count > 0 && is_python(words[0]))) {
     join_as_application();
   } else if (executable_needs_verbs()) {
     join();

@@ -160,13 +160,19 @@ class Workloads(MpiTest):
         alone, _ = self.run_on("device", text)
         self.assertEqual(alone["messages"], self.run_on("sim", text)[0]["messages"])
         _, notes = self.run_on("device", text, platform__ranks_per_node=2,
-                               platform__max_queue_pairs=alone["queue_pairs"])
-        self.assertIn(f"a node needs {2 * int(alone['queue_pairs'])} queue pairs", notes)
+                               platform__max_queue_pairs=alone["queue_pairs_per_rank"])
+        self.assertIn(f"a node needs {2 * int(alone['queue_pairs_per_rank'])} queue pairs", notes)
 
     def test_a_report_that_is_longer_than_a_socket_holds(self):
         row, _ = self.run_on("device", 'ranks = 1\nworkload.pattern = "barrier"\n',
                              workload__iterations=60000)
         self.assertEqual(row["status"], "ok")
+
+    def test_a_loop_of_iterations_is_not_taken_for_a_wait(self):
+        text = 'ranks = 1\nworkload.pattern = "barrier"\n'
+        short, long = (self.run_on("device", text, workload__iterations=count)[0]["time_us"]
+                       for count in (100, 10000))
+        self.assertEqual(short, long)
 
     def test_checksums_see_through_bytes_that_land_out_of_order_and_flags_do_not(self):
         awkward = {"device__quirks": "unordered", "workload__bytes": 200}

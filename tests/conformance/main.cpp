@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <iostream>
+#include <set>
 #include <sstream>
 
 #include "conformance/setups.hpp"
@@ -146,7 +147,10 @@ class Trial {
     arguments.insert(arguments.begin(),
                      {"--rank-of=" + name_, "--ranks=" + std::to_string(setup.job.ranks)});
     const device::DeviceResult result = device::run_own_copies(*backend, setup, arguments);
-    for (const std::string& note : result.notes) std::cerr << "note: " << note << '\n';
+    static std::set<std::string> said;
+    for (const std::string& note : result.notes) {
+      if (said.insert(note).second) std::cerr << "note: " << note << '\n';
+    }
     return result.job;
   }
 

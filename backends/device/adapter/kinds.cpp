@@ -38,7 +38,7 @@ constexpr std::array<AdapterKind, 5> adapter_kinds{{
                  .queue_entries = 0x3fff,
                  .completion_entries = 0x2fffff,
                  .shared_queue_entries = 0x1ffff,
-                 .regions = 0xffff,
+                 .regions = 1 << 16,
                  .pieces = 96,
                  .inline_bytes = 0},
       .sizing = Sizing::without_inline}},
@@ -71,7 +71,7 @@ constexpr std::array<AdapterKind, 5> adapter_kinds{{
                  .regions = 4194301,
                  .pieces = 13,
                  .inline_bytes = 101,
-                 .outstanding_reads = 8,
+                 .outstanding_reads = 127,
                  .mtu_bytes = 1024},
       .has_atomics = false}},
 }};

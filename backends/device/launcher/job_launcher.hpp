@@ -25,6 +25,7 @@ class JobLauncher final : public Launcher {
   [[nodiscard]] RankCommand command(Rank rank) override;
   [[nodiscard]] std::optional<Abort> settle(Rank rank) override;
   [[nodiscard]] std::vector<std::string> reports() const override { return engine_.reports(); }
+  [[nodiscard]] std::vector<std::string> notes() const override { return engine_.notes(); }
 
  private:
   [[nodiscard]] Environment environment_of(Rank rank) const;

@@ -106,10 +106,11 @@ int ibverbs::post_receives(ibv_qp* pair, ibv_recv_wr* first, ibv_recv_wr** refus
 POLLAB_VERB ibv_qp* ibv_create_qp(ibv_pd* domain, ibv_qp_init_attr* wanted) {
   const rank::Call call;
   if (const int error = injected_error(__func__, Counted::queue_pairs)) return no_object(error);
+  // First, because a neighbour may take the last pair meanwhile.
+  pay_for_command(spec().costs.command);
   if (const int error = objection_to_pair(*domain->context, *wanted)) return no_object(error);
   const std::optional<ibv_qp_cap> size = size_granted(*wanted);
   if (!size) return spec().habits.explains_refused_pair ? no_object(EINVAL) : nullptr;
-  pay_for_command(spec().costs.command);
   wanted->cap = *size;
   return &(new QueuePair{domain, *wanted})->qp_base;
 }

@@ -48,6 +48,8 @@ class Launcher {
   [[nodiscard]] virtual std::optional<Abort> settle(Rank rank) = 0;
   /// What the ranks have handed in, if their library is pollab's.
   [[nodiscard]] virtual std::vector<std::string> reports() const = 0;
+  /// What such ranks have had to say, each sentence once.
+  [[nodiscard]] virtual std::vector<std::string> notes() const = 0;
 };
 
 /// Where a job keeps its files. The folder is removed however the job ends.

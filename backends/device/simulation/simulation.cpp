@@ -251,6 +251,7 @@ void Simulation::end(JobStatus status, const std::string& diagnosis, int exit_st
           "rank {} exited without MPI_Finalize, which mpirun treats as an error", forgetful->rank));
     }
   }
+  for (std::string& note : launcher_->notes()) result.notes.push_back(std::move(note));
   for (std::string& note : job_.conditions.faults.notes(channels, fault_counts_))
     result.notes.push_back(std::move(note));
   ending_(std::move(result));

@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 
 #include "pollab/backends/device/launcher/tariff.hpp"
@@ -44,6 +45,8 @@ std::optional<Launcher::Abort> EngineServer::hear(Rank rank, launch::ControlMess
     return Launcher::Abort{launch::with_rank(rank, message.parts.at(0)),
                            static_cast<int>(message.number)};
   }
+  if (message.kind == Kind::note && std::ranges::count(notes_, message.parts.at(0)) == 0)
+    notes_.push_back(message.parts.front());
   exchanges_.hear(rank, message);
   if (message.kind != Kind::hello) return std::nullopt;
 

@@ -25,6 +25,7 @@ class EngineServer {
   [[nodiscard]] std::optional<Launcher::Abort> settle(Rank rank);
   /// Empty until all ranks have finished.
   [[nodiscard]] const std::vector<std::string>& reports() const { return exchanges_.reports(); }
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
  private:
   struct Client {
@@ -39,6 +40,7 @@ class EngineServer {
   launch::Welcome welcome_;
   std::vector<Client> clients_;
   launch::Exchanges exchanges_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace pollab::device

@@ -27,8 +27,7 @@ struct EventReader {
     if (left > Clock::duration::zero()) return std::chrono::ceil<std::chrono::milliseconds>(left);
     bootstrap.abort(
         fmt::format("{} port {} went down, and was not back in the {} ms for which requests are "
-                    "repeated: check "
-                    "its cable and switch port, or raise verbs.ack_timeout",
+                    "repeated: check its cable and switch port, or raise verbs.ack_timeout",
                     device.choice().port.device, device.port(), patience.count()));
   }
 

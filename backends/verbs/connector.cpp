@@ -132,6 +132,10 @@ Route Connector::ask_until_answered(Rank peer) {
     answered_.wait_for(lock, pause, [&] { return pairing.answer.has_value(); });
     if (pairing.answer)
       return {pairing.pair.get(), *pairing.answer, own_.has_atomics && address.has_atomics};
+    // This wait ends by itself, with the cause. A real rank's monitor does not take it for a hang,
+    // and nor must the simulated device.
+    if (const launch::Meter* meter = bootstrap_.meter())
+      meter->spend(launch::TimeUse::computing, Picoseconds{0});
   }
   throw RunError{fmt::format(
       "rank {} did not answer within {} s through {}{}: check that verbs.device and "

@@ -102,8 +102,7 @@ std::vector<Port> list_ports() {
   if (!devices && errno != ENOSYS) {
     throw InputError{
         fmt::format("no RDMA device was found (ibv_get_device_list: {}). Check that `ibv_devices` "
-                    "works, or use "
-                    "--backend shm",
+                    "works, or use --backend shm",
                     std::strerror(errno))};
   }
   std::vector<Port> ports;

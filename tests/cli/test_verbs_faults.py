@@ -4,13 +4,16 @@ import os
 import re
 import subprocess
 
-from mpi_support import FREE_COMPUTATION, MpiTest, build
+from mpi_support import FREE_COMPUTATION, PROGRAMS, MpiTest, build
 from support import POLLAB, ROOT, parse_csv, settings
 
-ADAPTERS = ("mlx5", "hfi1", "bnxt_re", "irdma")
-# Every fault at every call of every adapter takes minutes. CI takes the failure of every call on
-# the two that differ most, and samples the rest.
-EXHAUSTIVE = "POLLAB_EVERY_FAULT" in os.environ
+# Every fault at every call takes minutes for each adapter, so CI takes a sample. This variable lists
+# the adapters on which to leave nothing out.
+EXHAUSTIVE = os.environ.get("POLLAB_EVERY_FAULT", "").split()
+
+
+def adapters(*for_ci):
+    return EXHAUSTIVE or for_ci
 
 
 class Job:
@@ -39,8 +42,10 @@ class VerbsTest(MpiTest):
             cwd=self.folder, text=True, capture_output=True, timeout=120,
             env={**os.environ, **({"REPORT": "1"} if report else {})})
         job = Job(done, ranks)
-        self.assertNotRegex(job.error, "WRONG|crashed|hang|deadlock|no progress")
-        self.assertTrue(job.is_right or job.status in (1, 2), job.text)
+        self.assertNotRegex(job.error, "WRONG|hang|deadlock|no progress")
+        if "killed rank" not in job.fault:
+            self.assertNotIn("crashed", job.error)
+            self.assertTrue(job.is_right or job.status in (1, 2), job.text)
         return job
 
     def right(self, *arguments, **keys):
@@ -127,8 +132,8 @@ class Sites(VerbsTest):
                      device__adapter="bnxt_re", device__faults="state_change:7-:ETIMEDOUT")
 
     def test_too_few_queue_pairs_stop_only_a_job_that_needs_them(self):
-        keys = {"ranks": 12, "platform__ranks_per_node": 6, "device__quirks": "few_queue_pairs"}
-        cause = r"a node needs 42 queue pairs, and mlx5_0 has \d+ \(max_qp\)"
+        keys = {"ranks": 17, "device__quirks": "few_queue_pairs"}
+        cause = r"a node needs 17 queue pairs, and mlx5_0 has \d+ \(max_qp\)"
         self.assertRegex(self.right("pauses", 0, **keys).text, cause)
         self.failure(r"ibv_create_qp.*" + cause, **keys)
 
@@ -136,20 +141,42 @@ class Sites(VerbsTest):
         self.right("sizes", 5, device__quirks="unordered")
 
 
+class Programs(VerbsTest):
+    def check(self, name, *flags, **keys):
+        program = build(PROGRAMS / f"{name}.c", *flags)
+        with self.subTest(name, **keys):
+            done = self.execute(3, program, backend="device",
+                                options=(*FREE_COMPUTATION, *settings(**keys)))
+            self.assertEqual(done.stdout, "passed\n")
+
+    def test_one_sided_calls(self):
+        for adapter in adapters("mlx5", "irdma"):
+            self.check("one_sided", device__adapter=adapter)
+            self.check("windows", device__adapter=adapter, engine__wait="block")
+
+    def test_threads_that_call_at_once(self):
+        for adapter in adapters("hfi1"):
+            for wait in "spin", "block":
+                self.check("thread_multiple", "-pthread", device__adapter=adapter,
+                           engine__wait=wait)
+
+    def test_atomics_go_to_an_adapter_that_has_them(self):
+        for adapter, atomics in ("mlx5", 4), ("irdma", 0):
+            job = self.right("everything", device__adapter=adapter)
+            self.assertEqual(int(job.row["atomic_packets"]), atomics)
+
+
 class Faults(VerbsTest):
-    def sweep(self, kind, adapter, detail="", step=1, **keys):
+    def sweep(self, kind, adapter, detail="", step=1):
         """The jobs in which the first, the second and so on is hit."""
-        keys["device__adapter"] = adapter
-        unhurt = self.right(device__faults=f"{kind}:1000000", **keys)
+        unhurt = self.right("everything", device__faults=f"{kind}:1000000", device__adapter=adapter)
         count = int(re.search(r"never fired: the job made (\d+)", unhurt.fault)[1])
         self.assertGreater(count, 1)
         for ordinal in range(1, count + 1, 1 if EXHAUSTIVE else step):
-            job = self.job(device__faults=f"{kind}:{ordinal}{detail}", **keys)
+            job = self.job("everything", device__faults=f"{kind}:{ordinal}{detail}",
+                           device__adapter=adapter)
             self.assertNotIn("never fired", job.fault)
             yield job
-
-    def adapters(self, *for_ci):
-        return ADAPTERS if EXHAUSTIVE else for_ci
 
     def tally(self, label, jobs, cause_of):
         right = named = 0
@@ -159,38 +186,44 @@ class Faults(VerbsTest):
             with self.subTest(label, fault=job.fault):
                 if not job.is_right:
                     self.assertRegex(job.error, cause_of(job))
-        print(f"{label}: {right} correct runs, {named} errors")
+        print(f"{label}: {right} correct runs, {named} errors", flush=True)
         return right, named
 
     def test_the_failure_of_any_call_is_survived_or_named(self):
-        for adapter in self.adapters("mlx5", "irdma"):
-            counts = self.tally(f"call on {adapter}", self.sweep("call", adapter),
+        for adapter in adapters("mlx5", "irdma"):
+            counts = self.tally(f"call on {adapter}", self.sweep("call", adapter, step=7),
                                 lambda job: re.search(r"failed (\w+)", job.fault)[1])
             self.assertNotIn(0, counts)
 
     def test_a_port_that_goes_down_is_named(self):
-        for adapter in self.adapters("irdma"):
+        for adapter in adapters("irdma"):
             _, named = self.tally(f"port down on {adapter}",
-                                  self.sweep("port_down", adapter, step=13),
+                                  self.sweep("port_down", adapter, step=37),
                                   lambda job: "port (1 )?(is|went|has gone) down")
             self.assertGreater(named, 0)
 
     def test_a_port_that_comes_back_in_time_loses_nothing(self):
-        for adapter in self.adapters("hfi1"):
+        for adapter in adapters("hfi1"):
             # Only a rank that is choosing its port may refuse.
             right, named = self.tally(f"port down for 300 ms on {adapter}",
-                                      self.sweep("port_down", adapter, ":300ms", step=17),
+                                      self.sweep("port_down", adapter, ":300ms", step=37),
                                       lambda job: "no RDMA port can be used")
             self.assertGreater(right, named)
 
     def test_a_rank_that_dies_is_named(self):
-        for adapter in self.adapters("bnxt_re"):
-            right, _ = self.tally(f"death on {adapter}", self.sweep("death", adapter, step=17),
-                                  lambda job: re.search(r"rank \d", job.fault)[0])
+        for adapter in adapters("bnxt_re"):
+            jobs = list(self.sweep("death", adapter, step=23))
+            right, _ = self.tally(
+                f"death on {adapter}", jobs,
+                lambda job: re.search(r"rank \d", job.fault)[0] + " (failed|did not|crashed)")
             self.assertEqual(right, 0)
+            # A rank that only waits for the dead one cannot tell, and the launcher ends it.
+            found = sum("crashed" not in job.error for job in jobs)
+            print(f"  of which the other rank found {found}", flush=True)
+            self.assertGreater(found, 0)
 
     def test_any_datagram_may_be_lost_or_come_twice(self):
-        for adapter in self.adapters("mlx5"):
+        for adapter in adapters("mlx5"):
             for kind in "lost_datagram", "repeated_datagram":
                 _, named = self.tally(f"{kind} on {adapter}", self.sweep(kind, adapter),
                                       lambda job: "")

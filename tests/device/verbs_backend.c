@@ -112,6 +112,41 @@ static void pauses(int milliseconds) {
   }
 }
 
+// Staged and direct puts and gets, and atomics, which go to the adapter if it has them.
+static void accesses(void) {
+  enum { small = 24, counter_at = large - 8 };
+  const int next = (rank + 1) % size, previous = (rank + size - 1) % size;
+  char* const exposed = calloc(1, large);
+  MPI_Info hints;
+  MPI_Info_create(&hints);
+  MPI_Info_set(hints, "acc_single_intrinsic", "true");
+  MPI_Win window;
+  MPI_Win_create(exposed, large, 1, hints, MPI_COMM_WORLD, &window);
+  MPI_Info_free(&hints);
+
+  const int64_t one = 1, mark = 100 + rank;
+  int64_t before_add = -1, before_swap = -1, counter;
+  fill(outgoing, counter_at, 50);
+  MPI_Win_lock(MPI_LOCK_EXCLUSIVE, next, 0, window);
+  MPI_Put(outgoing, small, MPI_CHAR, next, 0, small, MPI_CHAR, window);
+  MPI_Put(outgoing + small, counter_at - small, MPI_CHAR, next, small, counter_at - small, MPI_CHAR,
+          window);
+  MPI_Fetch_and_op(&one, &before_add, MPI_INT64_T, next, counter_at, MPI_SUM, window);
+  MPI_Win_flush(next, window);
+  MPI_Compare_and_swap(&mark, &one, &before_swap, MPI_INT64_T, next, counter_at, window);
+  MPI_Get(incoming, small, MPI_CHAR, next, 0, small, MPI_CHAR, window);
+  MPI_Get(incoming + small, counter_at - small, MPI_CHAR, next, small, counter_at - small, MPI_CHAR,
+          window);
+  MPI_Win_unlock(next, window);
+  MPI_Win_free(&window);
+
+  verify(incoming, counter_at, rank, 50);
+  verify(exposed, counter_at, previous, 50);
+  memcpy(&counter, exposed + counter_at, sizeof counter);
+  require(before_add == 0 && before_swap == 1 && counter == 100 + previous, "an atomic's value");
+  free(exposed);
+}
+
 // A constant buffer is sent, and then becomes writable and is received into.
 static void constant_then_writable(void) {
   not_for_writing = outgoing;
@@ -149,6 +184,9 @@ int main(int argc, char** argv) {
     incast(count);
   } else if (strcmp(job, "pauses") == 0) {
     pauses(count);
+  } else if (strcmp(job, "everything") == 0) {
+    every_size(count);
+    accesses();
   } else {
     every_size(count);
   }

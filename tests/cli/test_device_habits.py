@@ -88,7 +88,8 @@ class Faults(HabitsTest):
         done = self.play("registrations", ranks=3, device__faults="registration:120 call:9999")
         self.assertEqual(done.stdout.count("40:ENOMEM"), 1)
         # Five calls open the device.
-        self.assertIn(f"call:9999 never fired: the job made {3 * (5 + 40)} verbs calls", done.stderr)
+        self.assertIn(f"call:9999 never fired: the job made {3 * (5 + 40)} verbs calls",
+                      done.stderr)
 
     def test_a_seed_decides_a_chance(self):
         first, again, other = (
@@ -132,7 +133,8 @@ class Faults(HabitsTest):
                 ("adapter", "mlx6", "mlx5")):
             with self.subTest(value=value):
                 self.assert_refused(["exec", "-n", 1, "--backend", "device", "--set",
-                                     f"device.{key}={value}", "--", "true"], f"device.{key}", phrase)
+                                     f"device.{key}={value}", "--", "true"],
+                                    f"device.{key}", phrase)
 
 
 class Workloads(MpiTest):

@@ -7,8 +7,8 @@ import subprocess
 from mpi_support import FREE_COMPUTATION, PROGRAMS, MpiTest, build
 from support import POLLAB, ROOT, parse_csv, settings
 
-# Every fault at every call takes minutes for each adapter, so CI takes a sample. This variable lists
-# the adapters on which to leave nothing out.
+# Every fault at every call takes minutes for each adapter, so CI takes a sample. This variable
+# lists the adapters on which to leave nothing out.
 EXHAUSTIVE = os.environ.get("POLLAB_EVERY_FAULT", "").split()
 
 

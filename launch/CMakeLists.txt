@@ -1,4 +1,4 @@
-pollab_library(launch PUBLIC pollab::job Threads::Threads PRIVATE headers::pmix ${CMAKE_DL_LIBS})
+pollab_library(launch RECURSE PUBLIC pollab::job Threads::Threads PRIVATE headers::pmix ${CMAKE_DL_LIBS})
 
 # Only its declarations, as with PMIx. Version 2 is the first that has filters.
 find_path(HWLOC_INCLUDE_DIR hwloc.h)

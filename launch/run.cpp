@@ -10,8 +10,8 @@
 #include <thread>
 
 #include "pollab/engine/errors.hpp"
-#include "pollab/launch/coordinator.hpp"
-#include "pollab/launch/star.hpp"
+#include "pollab/launch/coordinating/coordinator.hpp"
+#include "pollab/launch/joining/star.hpp"
 
 namespace pollab::launch {
 namespace {

@@ -10,7 +10,7 @@
 #include <set>
 #include <tuple>
 
-#include "pollab/launch/process_manager.hpp"
+#include "pollab/launch/client_library.hpp"
 
 #if POLLAB_HAS_HWLOC
 #include <hwloc.h>

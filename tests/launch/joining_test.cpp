@@ -10,11 +10,11 @@
 #include <thread>
 
 #include "pollab/backends/shm/run.hpp"
+#include "pollab/launch/coordinating/seats.hpp"
 #include "pollab/launch/events.hpp"
 #include "pollab/launch/exchanges.hpp"
 #include "pollab/launch/handover.hpp"
 #include "pollab/launch/run.hpp"
-#include "pollab/launch/seats.hpp"
 
 namespace pollab::launch {
 namespace {

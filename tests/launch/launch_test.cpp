@@ -5,8 +5,8 @@
 
 #include "pollab/backends/shm/run.hpp"
 #include "pollab/engine/errors.hpp"
+#include "pollab/launch/coordinating/seats.hpp"
 #include "pollab/launch/run.hpp"
-#include "pollab/launch/seats.hpp"
 
 namespace pollab::launch {
 namespace {

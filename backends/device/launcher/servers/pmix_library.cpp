@@ -13,7 +13,7 @@
 
 #include "pollab/backends/device/launcher/servers/pmix_job.hpp"
 #include "pollab/engine/errors.hpp"
-#include "pollab/launch/process_manager.hpp"
+#include "pollab/launch/client_library.hpp"
 
 /// The function `name` of the loaded library, with the type that its header gives it.
 #define POLLAB_PMIX_SERVER(name) launch::pmix_library.function<decltype(name)>(#name)

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "pollab/launch/client_library.hpp"
 #include "pollab/launch/launcher.hpp"
 
 namespace pollab::launch {
@@ -19,32 +20,12 @@ class ProcessManager {
  public:
   /// Leaves the launcher's job. The process goes on running.
   virtual ~ProcessManager() = default;
-  /// The lead's `text`, of at most `longest_broadcast` letters, digits and ".,:-/", in every process. Call it
-  /// once.
+  /// The lead's `text`, of at most `longest_broadcast` letters, digits and ".,:-/", in every
+  /// process. Call it once.
   virtual std::string broadcast(const std::string& text) = 0;
 
   Allocation allocation;
 };
-
-/// A library that is loaded when it is needed: no build links to one.
-struct ClientLibrary {
-  const char* file;
-  const char* variable;  ///< Names another file.
-
-  /// Null if it does not load.
-  [[nodiscard]] void* load() const;
-  [[nodiscard]] std::string remedy() const;
-
-  /// Throws InputError if there is none.
-  template <class Signature>
-  Signature* function(const char* name) const {
-    return reinterpret_cast<Signature*>(symbol(name));
-  }
-  [[nodiscard]] void* symbol(const char* name) const;
-};
-
-inline constexpr ClientLibrary pmix_library{"libpmix.so.2", "POLLAB_PMIX_LIBRARY"};
-inline constexpr ClientLibrary pmi2_library{"libpmi2.so.0", "POLLAB_PMI2_LIBRARY"};
 
 /// These throw InputError.
 [[nodiscard]] std::unique_ptr<ProcessManager> join_pmix();

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "pollab/engine/errors.hpp"
-#include "pollab/launch/process_manager.hpp"
+#include "pollab/launch/joining/process_manager.hpp"
 
 /// The function `name` of the loaded library, with the type that pmix.h gives it.
 #define POLLAB_PMIX(name) pmix_library.function<decltype(name)>(#name)

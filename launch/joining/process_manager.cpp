@@ -1,6 +1,5 @@
-#include "pollab/launch/process_manager.hpp"
+#include "pollab/launch/joining/process_manager.hpp"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 
 #include "pollab/engine/errors.hpp"
@@ -60,24 +59,6 @@ Launcher detect_launcher() {
 }
 
 }  // namespace
-
-void* ClientLibrary::load() const {
-  const std::string chosen = environment_value(variable);
-  // Global, because the library's own plug-ins look for its symbols.
-  return dlopen(chosen.empty() ? file : chosen.c_str(), RTLD_NOW | RTLD_GLOBAL);
-}
-
-std::string ClientLibrary::remedy() const {
-  return std::string{"cannot load the launcher's library, "} + file + "; set " + variable +
-         " to its path, or choose another --mpi";
-}
-
-void* ClientLibrary::symbol(const char* name) const {
-  void* library = load();
-  void* found = library != nullptr ? dlsym(library, name) : nullptr;
-  if (found == nullptr) throw InputError{remedy()};
-  return found;
-}
 
 std::unique_ptr<ProcessManager> join_launcher() {
   const Launcher launcher = detect_launcher();

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "pollab/engine/errors.hpp"
-#include "pollab/launch/process_manager.hpp"
+#include "pollab/launch/joining/process_manager.hpp"
 #include "pollab/launch/system.hpp"
 
 namespace pollab::launch {

@@ -1,4 +1,4 @@
-#include "pollab/launch/tcp.hpp"
+#include "pollab/launch/joining/tcp.hpp"
 
 #include <arpa/inet.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "pollab/launch/coordinator.hpp"
+#include "pollab/launch/coordinating/coordinator.hpp"
 
 #include <sys/wait.h>
 
@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "pollab/job/hang_report.hpp"
+#include "pollab/launch/coordinating/seats.hpp"
 #include "pollab/launch/exchanges.hpp"
-#include "pollab/launch/seats.hpp"
 
 namespace pollab::launch {
 namespace {

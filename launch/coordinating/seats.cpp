@@ -1,4 +1,4 @@
-#include "pollab/launch/seats.hpp"
+#include "pollab/launch/coordinating/seats.hpp"
 
 #include <algorithm>
 #include <map>

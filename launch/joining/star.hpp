@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "pollab/launch/control_line.hpp"
+#include "pollab/launch/coordinating/control_line.hpp"
 #include "pollab/launch/launcher.hpp"
 #include "pollab/launch/topology.hpp"
 

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "pollab/engine/errors.hpp"
-#include "pollab/launch/process_manager.hpp"
+#include "pollab/launch/joining/process_manager.hpp"
 
 namespace pollab::launch {
 namespace {

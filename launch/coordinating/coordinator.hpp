@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "pollab/launch/control_line.hpp"
+#include "pollab/launch/coordinating/control_line.hpp"
 #include "pollab/launch/run.hpp"
 #include "pollab/launch/topology.hpp"
 

@@ -1,4 +1,4 @@
-#include "pollab/launch/star.hpp"
+#include "pollab/launch/joining/star.hpp"
 
 #include <sys/socket.h>
 #include <unistd.h>
@@ -14,9 +14,9 @@
 #include <utility>
 
 #include "pollab/engine/errors.hpp"
+#include "pollab/launch/joining/process_manager.hpp"
+#include "pollab/launch/joining/tcp.hpp"
 #include "pollab/launch/placement.hpp"
-#include "pollab/launch/process_manager.hpp"
-#include "pollab/launch/tcp.hpp"
 
 namespace pollab::launch {
 namespace {

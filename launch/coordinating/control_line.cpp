@@ -1,4 +1,4 @@
-#include "pollab/launch/control_line.hpp"
+#include "pollab/launch/coordinating/control_line.hpp"
 
 #include <poll.h>
 #include <sys/prctl.h>

@@ -9,9 +9,9 @@
 #include <sstream>
 
 #include "pollab/engine/errors.hpp"
-#include "pollab/launch/process_manager.hpp"
+#include "pollab/launch/joining/process_manager.hpp"
+#include "pollab/launch/joining/tcp.hpp"
 #include "pollab/launch/system.hpp"
-#include "pollab/launch/tcp.hpp"
 
 namespace pollab::launch {
 namespace {

@@ -1,4 +1,5 @@
 """Predicted against measured, and whether each prediction held."""
+import math
 import statistics
 from dataclasses import dataclass, field
 from typing import Optional
@@ -26,6 +27,10 @@ class Spread:
     median: float
     upper_quartile: float
     most: float
+
+    def doubt_of_median(self) -> float:
+        """Half of a box plot's notch, which is about a 95% interval."""
+        return 1.57 * (self.upper_quartile - self.lower_quartile) / math.sqrt(self.samples)
 
 
 def spread_of(values: list[float]) -> Optional[Spread]:
@@ -96,8 +101,12 @@ class Advantage:
             return None
         allowed_ns = max(ADVANTAGE_TOLERANCE * abs(self.measured_ns.median),
                          ADVANTAGE_FLOOR * 1000 * self.send_recv_us)
-        return (abs(self.predicted_ns.median - self.measured_ns.median) <= allowed_ns
-                and not self.has_wrong_sign())
+        error_ns = abs(self.predicted_ns.median - self.measured_ns.median)
+        doubt_ns = self.measured_ns.doubt_of_median()
+        if self.has_wrong_sign() or error_ns > allowed_ns + doubt_ns:
+            return False
+        # Chance alone would decide.
+        return None if doubt_ns > allowed_ns else error_ns <= allowed_ns
 
 
 @dataclass

@@ -165,7 +165,9 @@ def advantages(findings: Findings) -> list[str]:
             "This is the time by send/recv less that by ring, so the ring loses below zero. "
             "Measured is the median of the repetitions' differences. A prediction held if it does "
             f"not name the wrong channel, and is off by at most {percent(ADVANTAGE_TOLERANCE)} of "
-            f"the advantage, or {percent(ADVANTAGE_FLOOR)} of the time by send/recv."]
+            f"the advantage, or {percent(ADVANTAGE_FLOOR)} of the time by send/recv. It is not "
+            "judged where the measured median is less certain than that, unless it misses by more "
+            "than both together."]
 
 
 def wrapped(block: str) -> str:

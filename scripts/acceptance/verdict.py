@@ -70,6 +70,10 @@ def on_advantages(findings: Findings) -> list[str]:
         if clear:
             lines[-1] += (f" One channel was clearly faster in {len(clear)}, and the model named "
                           f"it in {sum(not each.has_wrong_sign() for each in clear)}.")
+    if noisy := sum(bool(each.measured_ns and each.predicted_ns) and not each.seen_by_fit
+                    and each.holds() is None for each in findings.advantages):
+        lines.append(f"The measured advantage varied too much to judge in {noisy} of "
+                     f"{len(findings.advantages)} cases.")
     return lines
 
 

@@ -191,6 +191,20 @@ class MadeUpCluster(unittest.TestCase):
         self.assertIn("0 of 5 times", report)
         self.assertIn("the model did not hold.**", report)
 
+    def test_an_advantage_that_is_lost_in_noise_does_not_hold_by_luck(self):
+        self.edited("visit.tsv")
+        journal = self.copy / "held-out/rows.jsonl"
+        rows = list(map(json.loads, journal.read_text().splitlines()))
+        for row in rows:
+            # The median stays where it was predicted.
+            if row["variant"] == 0:
+                row["outcome"]["measurement"]["time_us"] *= 1 + (row["repetition"] - 2) / 2
+        journal.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        accept(self.home, "--bin", BIN, "--finish", self.copy)
+        report = self.report(self.copy)
+        self.assertIn("varied too much to judge in 2 of 2 cases", report)
+        self.assertNotIn("predicted advantage held", report)
+
     def test_a_run_that_the_fit_saw_is_not_judged(self):
         self.edited("visit.tsv")
         for name in "held-out", "predicted", "predicted-uncalibrated":

@@ -10,6 +10,9 @@ namespace {
 
 /// Any change to a program shuffles its timing, so a race gets this many chances to show again.
 constexpr std::uint64_t timings_per_candidate = 24;
+/// A rare race gets more, once nothing else shortens a program that is too long to read.
+constexpr std::uint64_t timings_for_rare_race = 400;
+constexpr std::size_t readable_exchanges = 6;
 
 void drop_steps(std::vector<Step>& steps, std::size_t index, bool of_epoch) {
   const auto is_meant = [&](const Step& step) {
@@ -138,6 +141,7 @@ class Shrinker {
       simplify_fabric();
       simplify_program();
       simplify_settings();
+      if (!improved_) drop_exchanges_patiently();
     } while (improved_);
     return best_;
   }
@@ -177,6 +181,16 @@ class Shrinker {
     }
   }
 
+  void drop_exchanges_patiently() {
+    const Program& program = best_.trial.program;
+    for (std::size_t index = program.exchanges.size();
+         index-- > 0 && program.exchanges.size() > readable_exchanges;) {
+      Trial candidate = best_.trial;
+      candidate.program = without_exchange(program, index);
+      adopt_if_failing(candidate, timings_for_rare_race);
+    }
+  }
+
   void simplify_settings() {
     for (const auto& [key, value] : WrittenSettings(best_.trial.drawn)) {
       Trial candidate = best_.trial;
@@ -207,9 +221,9 @@ class Shrinker {
     adopt_if_failing(candidate);
   }
 
-  bool adopt_if_failing(Trial& candidate) {
+  bool adopt_if_failing(Trial& candidate, std::uint64_t timings = timings_per_candidate) {
     std::optional<std::uint64_t>& timing = candidate.conditions.timing_seed;
-    for (std::uint64_t attempt = 0; attempt < timings_per_candidate; ++attempt) {
+    for (std::uint64_t attempt = 0; attempt < timings; ++attempt) {
       const std::optional<Failure> failure = run_trial(candidate);
       if (failure && failure->fault == best_.failure.fault) {
         best_ = {candidate, *failure};

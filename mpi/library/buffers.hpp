@@ -40,10 +40,13 @@ struct Blocks {
   [[nodiscard]] Data of(const CollectiveCall& call, Rank member) const {
     const int count = (&required(counts))[member];
     if (count == 0) return call.process.data(address, 0, MPI_BYTE);
-    Data block = call.process.data(address, count, types != nullptr ? types[member] : type);
-    const MPI_Aint unit = types != nullptr ? 1 : block.type->extent();
     const MPI_Aint offset =
         long_offsets != nullptr ? long_offsets[member] : (&required(offsets))[member];
+    // From MPI_BOTTOM, an offset in bytes may be the block's whole address.
+    if (address == MPI_BOTTOM && types != nullptr)
+      return call.process.data(reinterpret_cast<const void*>(offset), count, types[member]);
+    Data block = call.process.data(address, count, types != nullptr ? types[member] : type);
+    const MPI_Aint unit = types != nullptr ? 1 : block.type->extent();
     block.address += static_cast<std::uintptr_t>(offset * unit);
     return block;
   }

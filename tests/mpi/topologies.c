@@ -24,7 +24,8 @@ static void check_collectives(MPI_Comm comm, const int from[2], const int blocks
   MPI_Ineighbor_alltoallw(out, ones, bytes, types, in[6], ones, bytes, types, comm, &r[4]);
   MPI_Neighbor_alltoall(out, 1, MPI_INT, in[7], 1, MPI_INT, comm);
   MPI_Neighbor_alltoallv(out, ones, places, MPI_INT, in[8], ones, places, MPI_INT, comm);
-  MPI_Neighbor_alltoallw(out, ones, bytes, types, in[9], ones, bytes, types, comm);
+  const MPI_Aint addresses[] = {(MPI_Aint)&in[9][0], (MPI_Aint)&in[9][1]};
+  MPI_Neighbor_alltoallw(out, ones, bytes, types, MPI_BOTTOM, ones, addresses, types, comm);
   MPI_Waitall(5, r, MPI_STATUSES_IGNORE);
   for (int call = 0; call < 10; call++) {
     for (int i = 0; i < 2; i++) {

@@ -3,10 +3,9 @@
 #include <sys/uio.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "pollab/engine/errors.hpp"
-#include "pollab/launch/futex.hpp"
+#include "pollab/launch/system.hpp"
 
 namespace pollab::shm {
 
@@ -26,7 +25,7 @@ void Copy::run(Rank peer, pid_t peer_process) const {
   }
 }
 
-void SharedCopy::begin(const Copy& copy, Rank helper) {
+Copy SharedCopy::begin(const Copy& copy, Rank helper) {
   // Long enough to hide the system call, and short enough for a late helper to find some left.
   constexpr std::size_t usual_piece_bytes = 256 << 10;
   const std::size_t pieces = std::clamp<std::size_t>(copy.bytes / usual_piece_bytes, 2, 4096);
@@ -34,28 +33,22 @@ void SharedCopy::begin(const Copy& copy, Rank helper) {
   piece_bytes_ = round_up((copy.bytes + pieces - 1) / pieces, line_bytes);
   helped_bytes_.store(0, std::memory_order_relaxed);
   untaken_.store(
-      {helper, 0, static_cast<std::uint16_t>((copy.bytes + piece_bytes_ - 1) / piece_bytes_)},
+      {helper, 1, static_cast<std::uint16_t>((copy.bytes + piece_bytes_ - 1) / piece_bytes_)},
       std::memory_order_release);
+  return piece_at(0);
 }
 
-void SharedCopy::finish(Rank helper, pid_t helper_process) {
-  constexpr int spins_before_yielding = 10'000;
-  std::size_t left = copy_.bytes;
-  while (const std::optional<Copy> piece = take_piece(End::front, helper)) {
+std::size_t SharedCopy::work(Rank helper, pid_t helper_process, int spared) {
+  std::size_t bytes = 0;
+  while (const std::optional<Copy> piece = take_piece(End::front, helper, spared)) {
     piece->run(helper, helper_process);
-    left -= piece->bytes;
+    bytes += piece->bytes;
   }
-  for (std::int64_t spins = 0; helped_bytes_.load(std::memory_order_acquire) != left; ++spins) {
-    if (spins < spins_before_yielding) {
-      launch::relax_core();
-    } else {
-      std::this_thread::yield();
-    }
-  }
+  return bytes;
 }
 
 void SharedCopy::help(Rank helper, Rank owner, pid_t owner_process) {
-  while (const std::optional<Copy> piece = take_piece(End::back, helper)) {
+  while (const std::optional<Copy> piece = take_piece(End::back, helper, 0)) {
     Copy{.here = piece->there,
          .there = piece->here,
          .bytes = piece->bytes,
@@ -65,17 +58,21 @@ void SharedCopy::help(Rank helper, Rank owner, pid_t owner_process) {
   }
 }
 
-std::optional<Copy> SharedCopy::take_piece(End end, Rank helper) {
+std::optional<Copy> SharedCopy::take_piece(End end, Rank helper, int spared) {
   Untaken before = untaken_.load();
   Untaken after{};
   std::size_t index = 0;
   do {
-    if (before.helper != helper || before.begin == before.end) return std::nullopt;
+    if (before.helper != helper || before.end - before.begin <= spared) return std::nullopt;
     after = before;
     index = end == End::front ? after.begin++ : --after.end;
   } while (!untaken_.compare_exchange_weak(before, after));
 
   // The owner waits for this piece, so the copy's description holds still.
+  return piece_at(index);
+}
+
+Copy SharedCopy::piece_at(std::size_t index) const {
   const std::size_t offset = index * piece_bytes_;
   return Copy{copy_.here + offset, copy_.there + offset,
               std::min(piece_bytes_, copy_.bytes - offset), copy_.reading};

@@ -24,16 +24,26 @@ struct Copy {
   void run(Rank peer, pid_t peer_process) const;
 };
 
-/// The copy that a rank has under way, in memory that its peer sees. Zeroed memory has none.
+/// A copy that a rank has under way, in memory that its peer sees. Zeroed memory has none.
 class SharedCopy {
  public:
   /// Below this, a second system call costs more than it saves.
   static constexpr std::size_t least_bytes = 32 << 10;
+  /// How many a rank may have.
+  static constexpr std::uint32_t most_under_way = 4;
 
   // For the rank that owns it.
-  void begin(const Copy& copy, Rank helper);
-  /// Returns once every piece has been copied, by either side.
-  void finish(Rank helper, pid_t helper_process);
+  /// Returns the first piece, which is the owner's.
+  [[nodiscard]] Copy begin(const Copy& copy, Rank helper);
+  /// Copies pieces until only `spared` are untaken. Returns how many bytes that was.
+  std::size_t work(Rank helper, pid_t helper_process, int spared);
+  [[nodiscard]] bool is_all_taken() const {
+    const Untaken untaken = untaken_.load(std::memory_order_relaxed);
+    return untaken.begin == untaken.end;
+  }
+  [[nodiscard]] std::size_t helped_bytes() const {
+    return helped_bytes_.load(std::memory_order_acquire);
+  }
 
   /// For the peer. It does nothing if the owner has already taken every piece.
   void help(Rank helper, Rank owner, pid_t owner_process);
@@ -48,7 +58,8 @@ class SharedCopy {
     std::uint16_t end;
   };
 
-  std::optional<Copy> take_piece(End end, Rank helper);
+  std::optional<Copy> take_piece(End end, Rank helper, int spared);
+  [[nodiscard]] Copy piece_at(std::size_t index) const;
 
   alignas(2 * line_bytes) std::atomic<Untaken> untaken_;
   std::atomic<std::size_t> helped_bytes_;

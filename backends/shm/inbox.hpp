@@ -17,7 +17,7 @@ struct alignas(line_bytes) Cell {
   enum class Kind : std::uint32_t {
     packet,
     ring_written,
-    invitation,  ///< To help with the source's SharedCopy.
+    invitation,  ///< To help with the source's SharedCopy, whose index is the header's word.
   };
 
   /// Its position in the queue plus one, written last.

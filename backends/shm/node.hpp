@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <vector>
@@ -20,7 +21,7 @@ struct Signals {
   alignas(2 * line_bytes) launch::WakeWords wake;
   /// Some entry of its `Neighbour::wants_room` is set.
   alignas(2 * line_bytes) std::atomic<bool> room_wanted;
-  SharedCopy copy;
+  std::array<SharedCopy, SharedCopy::most_under_way> copies;
 };
 
 /// A rank of this node, as this process sees it. Hot members come first.

@@ -17,7 +17,8 @@ Transport::Transport(const launch::FabricSetup& setup, launch::Host& host)
                      config_.progress_thread == ProgressThread::interrupt),
       node_(setup.bootstrap, config_, host.events()),
       inbox_(node_.self().inbox),
-      rings_(node_, config_, ranks_) {
+      rings_(node_, config_, ranks_),
+      copies_(node_.self()) {
   host.events().share(node_.self().signals->wake);
   if (config_.fast_path != FastPath::always) return;
   for (const Neighbour& peer : node_.neighbours()) {
@@ -41,22 +42,41 @@ PostResult Transport::carry_out(Neighbour& peer, const Transfer& transfer, bool 
                   transfer.bytes, reading};
   // On a crowded machine the helper would take its core from another rank.
   const bool worth_sharing = copy.bytes >= SharedCopy::least_bytes && !crowded_;
-  if (const auto invitation = worth_sharing ? peer.inbox.claim() : std::nullopt) {
-    SharedCopy& shared = node_.self().signals->copy;
-    shared.begin(copy, peer.rank);
-    peer.inbox.publish(*invitation, Cell::Kind::invitation, rank_, {});
-    shared.finish(peer.rank, peer.pid);
-  } else {
-    copy.run(peer.rank, peer.pid);
+  if (worth_sharing && copies_.full()) complete(copies_.finish_oldest());
+  const bool is_shared = worth_sharing && copies_.begin(peer, copy, transfer.token);
+  if (is_shared && reading) {
+    // A poll finishes it. Only a write has to take effect before the next post.
+    has_just_read_ = true;
+    host_.raise_event();
+    return PostResult::posted;
   }
+  while (!copies_.empty()) complete(copies_.finish_oldest());
+  if (is_shared) return PostResult::posted;
+  copy.run(peer.rank, peer.pid);
   complete({.kind = Completion::Kind::transfer_done, .peer = peer.rank, .token = transfer.token});
   return PostResult::posted;
 }
 
-void Transport::accept_invitation(const Neighbour& owner) {
+void Transport::advance_copies() {
+  // What the peer has sent since may begin another read. It may also lie in a ring that nobody
+  // polls, so it earns one poll's delay and no more.
+  const RingCursor& ring = rings_.from(copies_.latest_peer());
+  const bool more_may_follow = std::exchange(has_just_read_, false) &&
+                               ((ring.is_open() && ring.has_packet()) || next_cell() != nullptr);
+  if (!more_may_follow && own_completions_.empty()) {
+    vitals_.note(launch::TimeUse::copying);
+    complete(copies_.finish_oldest());
+    vitals_.note(launch::TimeUse::polling);
+  }
+  while (!copies_.empty() && copies_.oldest_is_done()) complete(copies_.finish_oldest());
+}
+
+void Transport::accept_invitation(const Cell& invitation) {
+  const Neighbour& owner = node_[invitation.source];
+  SharedCopy& copy = owner.signals->copies[invitation.header.word];
   pop_cell();
   vitals_.note(launch::TimeUse::copying);
-  owner.signals->copy.help(rank_, owner.rank, owner.pid);
+  copy.help(rank_, owner.rank, owner.pid);
   vitals_.note(launch::TimeUse::polling);
 }
 

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "pollab/backends/shm/copy_queue.hpp"
 #include "pollab/backends/shm/rings.hpp"
 #include "pollab/engine/config.hpp"
 #include "pollab/engine/fabric.hpp"
@@ -35,8 +36,11 @@ class Transport {
   void detach_ring(Rank peer) { node_[peer].ring_there = {}; }
   std::optional<RemoteAddress> open_ring(Rank peer);
   void close_ring(Rank peer) { rings_.close(peer); }
-  /// A half-written cell hides those behind it, whose events have been and gone.
-  void arm() { inbox_.await_claimed(); }
+  void arm() {
+    // A half-written cell hides those behind it, whose events have been and gone.
+    inbox_.await_claimed();
+    has_just_read_ = false;
+  }
 
   // For a poller, which does the counting. A reader that is `behind` expects more packets.
   [[nodiscard]] Rings& rings() { return rings_; }
@@ -51,13 +55,14 @@ class Transport {
 
  private:
   PostResult carry_out(Neighbour& peer, const Transfer& transfer, bool reading);
-  void accept_invitation(const Neighbour& owner);
+  void advance_copies();
+  void accept_invitation(const Cell& invitation);
 
   /// The next cell that concerns the engine, or null.
   const Cell* next_cell() {
     const Cell* cell = inbox_.front();
     for (; cell != nullptr && cell->kind == Cell::Kind::invitation; cell = inbox_.front())
-      accept_invitation(node_[cell->source]);
+      accept_invitation(*cell);
     return cell;
   }
   void pop_cell() {
@@ -87,6 +92,7 @@ class Transport {
   Node node_;
   Inbox& inbox_;
   Rings rings_;
+  CopyQueue copies_;
 
   std::vector<Neighbour*> full_inboxes_;
   /// Those that this rank raises for itself.
@@ -95,6 +101,8 @@ class Transport {
   std::uint32_t batch_left_ = 0;
   /// Two posts or two reads in a row mark a stream. What speeds that up would slow a ping-pong.
   bool posted_last_ = false;
+  /// A shared read has begun since the last poll of completions.
+  bool has_just_read_ = false;
 };
 
 inline PostResult Transport::post_send(Rank peer, const Packet& packet, bool solicited) {
@@ -146,6 +154,8 @@ inline void Transport::ring_pop(Rank peer) {
 
 inline bool Transport::poll_completions() {
   if (!full_inboxes_.empty()) check_for_room();
+  if (!copies_.empty()) [[unlikely]]
+    advance_copies();
   if (own_completions_.empty() && next_cell() == nullptr) return false;
   batch_left_ = config_.completion_batch;
   return true;

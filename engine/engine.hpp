@@ -155,14 +155,18 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
   [[gnu::noinline]] void empty_deferred_lists();
 
   // protocol/sending.hpp
+  void send_plainly(RequestState& send, ConstBytes data, Envelope to);
   [[gnu::noinline]] void begin_special_send(RequestState& send, SendOptions options);
   void submit(Peer& peer, const Outgoing& outgoing);
-  [[gnu::noinline]] void add_to_backlog(Peer& peer, const Outgoing& outgoing);
-  [[gnu::noinline]] void loop_back(Peer& self, const Outgoing& outgoing);
+  [[nodiscard]] bool is_clear(const Peer& peer) const;
+  [[gnu::noinline]] void set_aside(Peer& peer, const Outgoing& outgoing);
+  void add_to_backlog(Peer& peer, const Outgoing& outgoing);
+  void loop_back(Peer& self, const Outgoing& outgoing);
   bool try_post(Peer& peer, const Outgoing& outgoing);
-  bool try_post_packet(Peer& peer, const Outgoing& outgoing);
-  bool post_on(Channel channel, Peer& peer, const Outgoing& outgoing);
-  void after_posting(const Outgoing& outgoing, std::uint32_t sequence);
+  bool try_post_packet(Peer& peer, const Packet& packet, RequestState* request);
+  bool post_on(Channel channel, Peer& peer, Packet packet);
+  void after_posting(const Packet& packet, RequestState* request, std::uint32_t sequence);
+  void count_message(RequestState& send, std::uint32_t sequence);
   [[nodiscard]] bool may_use_ring(PacketKind kind, std::uint8_t flags) const;
   [[nodiscard]] bool one_sided_may_use_ring(PacketKind kind, std::uint8_t flags) const;
   [[nodiscard]] bool should_signal(const Packet& packet) const;
@@ -292,6 +296,8 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
   PeerSet rings_;
   std::unique_ptr<PollingStrategy> strategy_;
   StrategyRules rules_;
+  const bool peers_may_sleep_ =
+      config_.may_block() || config_.progress_thread == ProgressThread::interrupt;
 
   PostedReceives posted_;
   UnexpectedMessages unexpected_;

@@ -72,7 +72,7 @@ class QueuesByEnvelope {
   /// The key's queue, if that is the one outside the table.
   QueueEnds<T>* at_hand(Envelope key) { return is_first(key) ? &first_ : nullptr; }
   /// Makes an empty queue if there is none, which the caller must fill.
-  QueueEnds<T>& operator[](Envelope key) {
+  QueueEnds<T>& operator[](const Envelope& key) {
     if (is_first(key)) return first_;
     if (!empty()) return other(key);
     first_key_ = key;
@@ -91,15 +91,15 @@ class QueuesByEnvelope {
   }
 
  private:
-  [[nodiscard]] bool is_first(Envelope key) const {
+  [[nodiscard]] bool is_first(const Envelope& key) const {
     return first_.first != nullptr && key == first_key_;
   }
   [[gnu::noinline]] T* other_head(Envelope key) const {
     const auto queue = others_.find(key);
     return queue == others_.end() ? nullptr : queue->second.first;
   }
-  [[gnu::noinline]] QueueEnds<T>& other(Envelope key) { return others_[key]; }
-  [[gnu::noinline]] void erase_other(Envelope key) { others_.erase(key); }
+  [[gnu::noinline]] QueueEnds<T>& other(const Envelope& key) { return others_[key]; }
+  [[gnu::noinline]] void erase_other(const Envelope& key) { others_.erase(key); }
 
   Envelope first_key_;
   QueueEnds<T> first_;

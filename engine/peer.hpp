@@ -49,6 +49,7 @@ struct Outgoing {
   [[nodiscard]] ConstBytes payload() const {
     return region ? std::as_bytes(std::span{&*region, 1}) : data;
   }
+  [[nodiscard]] Packet packet() const { return {header, payload()}; }
 };
 
 struct Peer {

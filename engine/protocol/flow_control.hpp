@@ -15,7 +15,7 @@ template <Fabric F>
 void Engine<F>::send_unsequenced(Peer& peer, const Outgoing& outgoing) {
   const PacketKind kind = outgoing.header.kind;
   if (kind == PacketKind::credit && peer.credits_owed == 0) return;  // Another packet took them.
-  if (!post_on(Channel::send_recv, peer, outgoing)) {
+  if (!post_on(Channel::send_recv, peer, outgoing.packet())) {
     refused_unsequenced_.push_back({peer.rank, outgoing});
   } else if (kind == PacketKind::credit || kind == PacketKind::stall_notice) {
     ++counters_.flow_control_messages;

@@ -20,7 +20,7 @@ Request Engine<F>::irecv(Bytes buffer, Envelope from) {
     expect_for(receive, from.peer, Reason::posted_receive);
     // The message may lie in a ring that the sleeping thread had no reason to poll. Even a small
     // one can hold up a collective.
-    if (config_.progress_thread == ProgressThread::interrupt && rules_.leaves_rings_unpolled)
+    if (rules_.leaves_rings_unpolled && config_.progress_thread == ProgressThread::interrupt)
       drain_ring(from.peer);
   }
   run_deferred();

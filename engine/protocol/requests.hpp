@@ -35,7 +35,10 @@ inline RequestState& Engine<F>::new_request(RequestState::Kind kind, Stage stage
   request.stage = stage;
   request.flags = 0;
   request.detached = false;
-  request.envelope = envelope;
+  // Member by member, or it would pass through the stack.
+  request.envelope.peer = envelope.peer;
+  request.envelope.tag = envelope.tag;
+  request.envelope.context = envelope.context;
   request.buffer = buffer;
   request.status = {};
   return request;

@@ -13,15 +13,27 @@ Request Engine<F>::isend(ConstBytes data, Envelope to, SendOptions options) {
                                    {const_cast<std::byte*>(data.data()), data.size()});
   send.status = {.source = rank_, .tag = to.tag, .bytes = data.size()};
   if (data.size() <= config_.eager_limit && !options.synchronous && !options.signal) [[likely]] {
-    submit(peers_[to.peer], {.header = {.tag = to.tag, .context = to.context, .token = send.token},
-                             .data = data,
-                             .request = &send});
+    send_plainly(send, data, to);
   } else {
     begin_special_send(send, options);
   }
   run_deferred();
   note_return();
   return &send;
+}
+
+/// What `submit` does, for an eager message that needs no answer. It makes no Outgoing unless the
+/// message has to wait: that would live in memory, and hide from the compiler what packet this is.
+template <Fabric F>
+void Engine<F>::send_plainly(RequestState& send, ConstBytes data, Envelope to) {
+  Peer& peer = peers_[to.peer];
+  const PacketHeader header{.tag = to.tag, .context = to.context, .token = send.token};
+  if (!is_clear(peer) || !try_post_packet(peer, {header, data}, nullptr)) [[unlikely]]
+    return set_aside(peer, {.header = header, .data = data, .request = &send});
+  count_message(send, peer.next_sequence_out - 1);
+  // Nothing refers to the request yet, so `finish` would find no more to do.
+  send.stage = Stage::done;
+  ++completed_requests_;
 }
 
 /// One that needs an answer, or a flag in its header.
@@ -46,14 +58,22 @@ void Engine<F>::begin_special_send(RequestState& send, SendOptions options) {
   submit(peers_[to.peer], first);
 }
 
-/// Everything ordered goes through here, so nothing overtakes what is already waiting.
 template <Fabric F>
 void Engine<F>::submit(Peer& peer, const Outgoing& outgoing) {
-  // The rare steps get a copy, so that the original can live in registers.
-  if (peer.rank == rank_) [[unlikely]]
-    return loop_back(peer, Outgoing{outgoing});
-  if (peer.backlog != nullptr || !try_post(peer, outgoing)) [[unlikely]]
-    add_to_backlog(peer, Outgoing{outgoing});
+  if (!is_clear(peer) || !try_post(peer, outgoing)) set_aside(peer, outgoing);
+}
+
+/// Everything ordered asks this first, so nothing overtakes what is already waiting.
+template <Fabric F>
+bool Engine<F>::is_clear(const Peer& peer) const {
+  return peer.rank != rank_ && peer.backlog == nullptr;
+}
+
+/// For what the fabric cannot take now, or ever.
+template <Fabric F>
+void Engine<F>::set_aside(Peer& peer, const Outgoing& outgoing) {
+  if (peer.rank == rank_) return loop_back(peer, outgoing);
+  add_to_backlog(peer, outgoing);
 }
 
 template <Fabric F>
@@ -68,16 +88,17 @@ void Engine<F>::add_to_backlog(Peer& peer, const Outgoing& outgoing) {
 
 template <Fabric F>
 void Engine<F>::loop_back(Peer& self, const Outgoing& outgoing) {
-  Packet packet{outgoing.header, outgoing.payload()};
+  Packet packet = outgoing.packet();
   packet.header.sequence = self.next_sequence_out++;
   if (is_message(packet.header.kind)) ++counters_.self_messages;
-  after_posting(outgoing, packet.header.sequence);
+  after_posting(packet, outgoing.request, packet.header.sequence);
   dispatch(self, packet);
 }
 
 template <Fabric F>
 bool Engine<F>::try_post(Peer& peer, const Outgoing& outgoing) {
-  if (outgoing.verb == Outgoing::Verb::packet) return try_post_packet(peer, outgoing);
+  if (outgoing.verb == Outgoing::Verb::packet)
+    return try_post_packet(peer, outgoing.packet(), outgoing.request);
   if (outgoing.verb == Outgoing::Verb::access) return try_post_access(*outgoing.request);
   const RequestState& request = *outgoing.request;
   const Transfer transfer{.local = request.buffer.data(),
@@ -91,16 +112,17 @@ bool Engine<F>::try_post(Peer& peer, const Outgoing& outgoing) {
   return result == PostResult::posted;
 }
 
+/// The request, if any, moves on when the packet is posted.
 template <Fabric F>
-bool Engine<F>::try_post_packet(Peer& peer, const Outgoing& outgoing) {
+bool Engine<F>::try_post_packet(Peer& peer, const Packet& packet, RequestState* request) {
   // A note that asks for a ring back must not overtake the offer of that ring.
-  if (outgoing.header.kind == PacketKind::note && !refused_unsequenced_.empty()) return false;
+  if (packet.header.kind == PacketKind::note && !refused_unsequenced_.empty()) return false;
 
   Channel channel = Channel::send_recv;
   std::uint64_t* fallback_reason = nullptr;
-  if (!peer.has_ring_there || !may_use_ring(outgoing.header.kind, outgoing.header.flags)) {
+  if (!peer.has_ring_there || !may_use_ring(packet.header.kind, packet.header.flags)) {
     fallback_reason = &counters_.fallback_no_ring;
-  } else if (!fits_slot(outgoing.payload().size(), config_.ring_slot_bytes)) {
+  } else if (!fits_slot(packet.payload.size(), config_.ring_slot_bytes)) {
     fallback_reason = &counters_.fallback_too_big;
   } else if (peer.credits > 0) {
     channel = Channel::ring;
@@ -110,19 +132,18 @@ bool Engine<F>::try_post_packet(Peer& peer, const Outgoing& outgoing) {
     stall(peer);
     return false;
   }
-  if (!post_on(channel, peer, outgoing)) return false;
+  if (!post_on(channel, peer, packet)) return false;
 
-  if (is_message(outgoing.header.kind)) {
+  if (is_message(packet.header.kind)) {
     ++(channel == Channel::ring ? counters_.ring_messages : counters_.send_recv_messages);
     if (fallback_reason != nullptr) ++*fallback_reason;
   }
-  after_posting(outgoing, peer.next_sequence_out++);
+  after_posting(packet, request, peer.next_sequence_out++);
   return true;
 }
 
 template <Fabric F>
-bool Engine<F>::post_on(Channel channel, Peer& peer, const Outgoing& outgoing) {
-  Packet packet{outgoing.header, outgoing.payload()};
+bool Engine<F>::post_on(Channel channel, Peer& peer, Packet packet) {
   packet.header.sequence = peer.next_sequence_out;
   packet.header.credits = peer.credits_owed;
   const bool solicited = should_signal(packet);
@@ -143,29 +164,34 @@ bool Engine<F>::post_on(Channel channel, Peer& peer, const Outgoing& outgoing) {
 }
 
 template <Fabric F>
-void Engine<F>::after_posting(const Outgoing& outgoing, std::uint32_t sequence) {
-  if (outgoing.request == nullptr) return;
-  RequestState& send = *outgoing.request;
-  const PacketKind kind = outgoing.header.kind;
+void Engine<F>::after_posting(const Packet& packet, RequestState* request, std::uint32_t sequence) {
+  if (request == nullptr) return;
+  RequestState& send = *request;
+  const PacketKind kind = packet.header.kind;
   if (is_one_sided(kind)) return finish_access(send);
   if (is_message(kind)) {
-    POLLAB_INVARIANT(send.stage == Stage::queued);
-    POLLAB_INVARIANT(message_bytes({outgoing.header, outgoing.payload()}) == send.buffer.size());
-    ++counters_.messages;
-    counters_.message_bytes += send.buffer.size();
-    traffic_.count(send.envelope.peer, send.buffer.size());
-    send.sequence = sequence;
+    POLLAB_INVARIANT(message_bytes(packet) == send.buffer.size());
+    count_message(send, sequence);
   }
   if (kind == PacketKind::request_to_send) ++counters_.rendezvous_messages;
 
   const bool needs_answer =
       kind == PacketKind::request_to_send ||
-      (kind == PacketKind::eager && (outgoing.header.flags & packet_flag::synchronous) != 0);
+      (kind == PacketKind::eager && (packet.header.flags & packet_flag::synchronous) != 0);
   if (needs_answer) {
     send.stage = Stage::unmatched;
   } else {
     finish(send);
   }
+}
+
+template <Fabric F>
+void Engine<F>::count_message(RequestState& send, std::uint32_t sequence) {
+  POLLAB_INVARIANT(send.stage == Stage::queued);
+  ++counters_.messages;
+  counters_.message_bytes += send.buffer.size();
+  traffic_.count(send.envelope.peer, send.buffer.size());
+  send.sequence = sequence;
 }
 
 template <Fabric F>
@@ -194,8 +220,9 @@ bool Engine<F>::one_sided_may_use_ring(PacketKind kind, std::uint8_t flags) cons
 // A sender cannot know whether its peer is asleep: a flag saying so would race with the packet.
 template <Fabric F>
 bool Engine<F>::should_signal(const Packet& packet) const {
+  if (!peers_may_sleep_) [[likely]]
+    return false;
   if (config_.may_block()) return true;
-  if (config_.progress_thread != ProgressThread::interrupt) return false;
   if ((packet.header.flags & packet_flag::signal_on) != 0) return true;
   if ((packet.header.flags & packet_flag::signal_off) != 0) return false;
   switch (config_.signal) {

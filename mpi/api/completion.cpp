@@ -69,9 +69,9 @@ class RequestList {
     if (conclude(*pending, handles_[place], status) != MPI_SUCCESS) throw Error{*failure_};
   }
 
-  [[gnu::flatten]] void conclude_all(MPI_Status* statuses) {
-    for (std::size_t index = 0; index < handles_.size(); ++index) {
-      if (PendingCall* pending = active(index)) [[likely]] {
+  void conclude_all(MPI_Status* statuses) {
+    for (std::size_t index = conclude_leading(statuses); index < handles_.size(); ++index) {
+      if (PendingCall* pending = active(index)) {
         conclude_into(*pending, handles_[index], statuses, index);
       } else if (!is_ignored(statuses)) {
         set_empty_status(&statuses[index]);
@@ -92,17 +92,49 @@ class RequestList {
   }
 
  private:
+  // Most lists hold only plain requests, which succeed. These two go as far as that is so, in loops
+  // small enough to run in registers, and say how far that was.
+  std::size_t list_leading() {
+    // Not cleared first, since it is often as long as last time.
+    process_.awaited.resize(handles_.size());
+    Request* const first = process_.awaited.data();
+    Request* next = first;
+    for (const MPI_Request handle : handles_) {
+      const PendingCall* pending = process_.requests.find(handle);
+      if (pending == nullptr || !pending->plain) [[unlikely]]
+        break;
+      *next++ = pending->request;
+    }
+    process_.awaited.resize(static_cast<std::size_t>(next - first));
+    return process_.awaited.size();
+  }
+
+  [[gnu::flatten, gnu::noinline]] std::size_t conclude_leading(MPI_Status* statuses) {
+    Process& process = process_;
+    const bool has_statuses = !is_ignored(statuses);
+    MPI_Status* status = statuses;
+    for (MPI_Request& handle : handles_) {
+      const auto index = [&] { return static_cast<std::size_t>(&handle - handles_.data()); };
+      PendingCall* pending = process.requests.find(handle);
+      if (pending == nullptr || !pending->plain) [[unlikely]]
+        return index();
+      const int code = conclude_plain(process, *pending, handle, status);
+      if (code != MPI_SUCCESS) [[unlikely]] {
+        if (has_statuses) report_code(code, statuses, index(), true);
+        return index() + 1;
+      }
+      if (has_statuses) ++status;
+    }
+    return handles_.size();
+  }
+
   /// Lists, in `Process::awaited`, what the requests wait for. False if one awaits the program.
   bool list_all() {
-    process_.awaited.clear();
-    for (std::size_t index = 0; index < handles_.size(); ++index) {
+    for (std::size_t index = list_leading(); index < handles_.size(); ++index) {
       const PendingCall* pending = active(index);
-      if (pending != nullptr && pending->plain) [[likely]] {
-        process_.awaited.push_back(pending->request);
-      } else if (pending != nullptr) {
-        if (pending->awaits_program()) return false;
-        pending->list_awaited(process_.awaited);
-      }
+      if (pending == nullptr) continue;
+      if (pending->awaits_program()) return false;
+      pending->list_awaited(process_.awaited);
     }
     return true;
   }
@@ -137,16 +169,20 @@ class RequestList {
   }
 
   int conclude(PendingCall& pending, MPI_Request& handle, MPI_Status* status) {
-    if (!pending.plain) [[unlikely]]
-      return conclude_general(pending, handle, status);
-    const int code = pending.conclude_plain(process_, status);
+    return pending.plain ? conclude_plain(process_, pending, handle, status)
+                         : conclude_general(pending, handle, status);
+  }
+
+  int conclude_plain(Process& process, PendingCall& pending, MPI_Request& handle,
+                     MPI_Status* status) {
+    const int code = pending.conclude_plain(process, status);
     if (code != MPI_SUCCESS) [[unlikely]]
       note_failure(pending, code);
+    process.requests.remove_emptied(handle);
     pending.plain = false;
     pending.kind = PendingCall::Kind::inactive;
     pending.comm.reset();
-    process_.requests.remove_emptied(handle);
-    process_.note_completion();
+    process.note_completion();
     return code;
   }
 
@@ -158,15 +194,18 @@ class RequestList {
     return code;
   }
 
-  /// MPI_ERROR is written only if some request fails, and then in every status.
   void conclude_into(PendingCall& pending, MPI_Request& handle, MPI_Status* statuses,
                      std::size_t place) {
     const bool failed_before = failure_.has_value();
     const int code =
         conclude(pending, handle, is_ignored(statuses) ? MPI_STATUS_IGNORE : &statuses[place]);
-    if (!failure_ || is_ignored(statuses)) [[likely]]
-      return;
-    for (std::size_t earlier = 0; !failed_before && earlier < place; ++earlier)
+    if (failure_ && !is_ignored(statuses)) report_code(code, statuses, place, !failed_before);
+  }
+
+  /// MPI_ERROR is written only if some request fails, and then in every status.
+  [[gnu::noinline]] static void report_code(int code, MPI_Status* statuses, std::size_t place,
+                                            bool is_first_failure) {
+    for (std::size_t earlier = 0; is_first_failure && earlier < place; ++earlier)
       statuses[earlier].MPI_ERROR = MPI_SUCCESS;
     statuses[place].MPI_ERROR = code;
   }

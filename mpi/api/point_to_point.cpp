@@ -1,4 +1,6 @@
 // Sends and receives.
+#include <climits>
+
 #include "pollab/mpi/library/call.hpp"
 
 namespace pollab::mpi {
@@ -18,18 +20,13 @@ struct Side {
             address(comm, peer, tag, mode == Mode::receive)};
   }
 
-  /// Whether it is an array of a basic type, with a real peer. Most are, and go to the engine as
-  /// they stand.
-  [[nodiscard]] bool is_plain() const {
-    return predefined().handle == type && predefined().basic_bytes != 0 && count >= 0 &&
-           buffer != nullptr && buffer != MPI_IN_PLACE && peer != MPI_PROC_NULL;
-  }
-  [[nodiscard]] Bytes plain_memory() const {
-    return {static_cast<std::byte*>(const_cast<void*>(buffer)),
-            static_cast<std::size_t>(count) * predefined().basic_bytes};
-  }
-  [[nodiscard]] const PredefinedType& predefined() const {
-    return predefined_types[predefined_index(type)];
+  /// The size of its items, if it is an array of a basic type with a real peer. Most are, and go to
+  /// the engine as they stand. Otherwise zero.
+  [[nodiscard]] std::size_t plain_item_bytes() const {
+    // Without the bit that marks a pair, which is then not found.
+    const PredefinedType& entry = predefined_types[predefined_index(type & INT_MAX)];
+    if (entry.handle != type || count < 0 || peer == MPI_PROC_NULL) return 0;
+    return buffer != nullptr && buffer != MPI_IN_PLACE ? entry.basic_bytes : 0;
   }
 };
 
@@ -40,44 +37,46 @@ struct Side {
   });
 }
 
-void carry_out_plain(Process& process, Mode mode, const Side& side, Communicator& comm,
-                     MPI_Status* status) {
-  const Envelope envelope = address(comm, side.peer, side.tag, mode == Mode::receive);
+void carry_out_plain(Process& process, Mode mode, Bytes memory, Envelope envelope,
+                     const Communicator& comm, MPI_Status* status) {
   if (mode == Mode::send) {
-    process.endpoint->send(side.plain_memory(), envelope);
+    process.endpoint->send(memory, envelope);
     return process.note_completion();
   }
-  const Status outcome = process.endpoint->recv(side.plain_memory(), envelope);
+  const Status outcome = process.endpoint->recv(memory, envelope);
   process.note_completion();
   if (report_receive(comm, outcome, status) != MPI_SUCCESS)
     fail(MPI_ERR_TRUNCATE, truncation_detail);
 }
 
-MPI_Request start_plain(Process& process, Mode mode, const Side& side, Communicator& comm) {
-  const Envelope envelope = address(comm, side.peer, side.tag, mode == Mode::receive);
-  const Request request = mode == Mode::send
-                              ? process.endpoint->isend(side.plain_memory(), envelope)
-                              : process.endpoint->irecv(side.plain_memory(), envelope);
+MPI_Request start_plain(Process& process, Mode mode, Bytes memory, Envelope envelope,
+                        Communicator& comm) {
+  const Request request = mode == Mode::send ? process.endpoint->isend(memory, envelope)
+                                             : process.endpoint->irecv(memory, envelope);
   return process.requests.add_with([&](PendingCall& pending) {
     pending.plain = true;
     pending.kind = mode == Mode::send ? PendingCall::Kind::send : PendingCall::Kind::receive;
-    pending.comm = &comm;
     pending.request = request;
+    pending.comm = &comm;
   });
 }
 
 /// A standard send or a receive. Each of its four callers compiles to one function.
-int common_way(const Form& form, Mode mode, const Side& side, MPI_Comm comm) {
+int common_way(const Form& form, Mode mode, const Side& side, MPI_Comm handle) {
+  const std::size_t item_bytes = side.plain_item_bytes();
   // The rare way gets copies, so that the originals can live in registers.
-  if (!side.is_plain()) [[unlikely]]
-    return one_way(Form{form}, mode, Side{side}, comm);
+  if (item_bytes == 0) [[unlikely]]
+    return one_way(Form{form}, mode, Side{side}, handle);
+  const Bytes memory{static_cast<std::byte*>(const_cast<void*>(side.buffer)),
+                     static_cast<std::size_t>(side.count) * item_bytes};
   const auto body = [&](Process& process) {
-    if (form.blocking)
-      return carry_out_plain(process, mode, side, process.communicator(comm), form.status);
-    required(form.request) = MPI_REQUEST_NULL;
-    *form.request = start_plain(process, mode, side, process.communicator(comm));
+    if (!form.blocking) required(form.request) = MPI_REQUEST_NULL;
+    Communicator& comm = process.communicator(handle);
+    const Envelope envelope = address(comm, side.peer, side.tag, mode == Mode::receive);
+    if (form.blocking) return carry_out_plain(process, mode, memory, envelope, comm, form.status);
+    *form.request = start_plain(process, mode, memory, envelope, comm);
   };
-  return run_body(comm, body, form.name);
+  return run_body(handle, body, form.name);
 }
 
 int both_ways(const Form& form, const Side& send, const Side& receive, MPI_Comm comm) {

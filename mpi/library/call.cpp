@@ -51,8 +51,8 @@ Host& CallScope::adopt_process_host() {
   return *(running_host = host);
 }
 
-void CallScope::make_process() {
-  host_.library = std::make_unique<Process>(host_);
+void CallScope::make_process(Host& host) {
+  host.library = std::make_unique<Process>(host);
 }
 
 int call(MPI_Comm comm, Body body, const char* name) {

@@ -19,7 +19,7 @@ class CallScope {
         is_heard_(host_.hears_calls.load(std::memory_order_acquire)) {
     if (is_heard_) host_.enter_library(function);
     if (!host_.library) [[unlikely]]
-      make_process();
+      make_process(host_);
   }
   CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
@@ -31,7 +31,7 @@ class CallScope {
 
  private:
   [[gnu::noinline]] static Host& adopt_process_host();
-  [[gnu::noinline]] void make_process();
+  [[gnu::noinline]] static void make_process(Host& host);
 
   Host& host_;
   bool is_heard_;

@@ -20,7 +20,11 @@ class Members {
   };
 
   Members() = default;
-  Members(Rank size, Rank first, Rank stride) : size_(size), first_(first), stride_(stride) {}
+  Members(Rank size, Rank first, Rank stride)
+      : size_(size),
+        first_(first),
+        stride_(stride),
+        own_numbers_(first == 0 && stride == 1 ? size : 0) {}
   explicit Members(std::shared_ptr<const Listing> listing);
   [[nodiscard]] static Members of(std::vector<Rank> ranks);
 
@@ -34,11 +38,12 @@ class Members {
   [[nodiscard]] Rank operator[](Rank member) const {
     return listing_ ? listing_->ranks[static_cast<std::size_t>(member)] : first_ + member * stride_;
   }
-  /// The member that a rank of the job is, or MPI_UNDEFINED.
-  [[nodiscard]] Rank find(Rank rank) const {
-    const bool is_own_number = stride_ == 1 && first_ == 0 && rank >= 0 && rank < size_;
-    return is_own_number ? rank : search(rank);
+  /// True only if this is a member, and the job has the same number for it. That is quick to say.
+  [[nodiscard]] bool is_own_number(Rank member) const {
+    return static_cast<std::uint32_t>(member) < static_cast<std::uint32_t>(own_numbers_);
   }
+  /// The member that a rank of the job is, or MPI_UNDEFINED.
+  [[nodiscard]] Rank find(Rank rank) const { return is_own_number(rank) ? rank : search(rank); }
   [[nodiscard]] bool contains(Rank rank) const { return find(rank) >= 0; }
   [[nodiscard]] std::vector<Rank> ranks() const;
   [[nodiscard]] Members first(Rank count) const;
@@ -57,6 +62,7 @@ class Members {
   Rank size_ = 0;
   Rank first_ = 0;
   Rank stride_ = 1;
+  Rank own_numbers_ = 0;  ///< The size, if the members are the job's first ranks in order.
   std::shared_ptr<const Listing> listing_;
   mutable std::shared_ptr<collectives::NodeMap> nodes_;  ///< From the first collective on.
 };

@@ -15,8 +15,9 @@ inline Envelope address(const Communicator& comm, int peer, int tag, bool wildca
   if (tag < 0 && !(wildcards_allowed && tag == MPI_ANY_TAG))
     fail(MPI_ERR_TAG, "the tag {} is negative", tag);
   const Members& peers = comm.peers();
-  if (peer >= 0 && peer < peers.size()) [[likely]]
-    return {peers[peer], tag, comm.context};
+  if (peers.is_own_number(peer)) [[likely]]
+    return {peer, tag, comm.context};
+  if (peer >= 0 && peer < peers.size()) return {peers[peer], tag, comm.context};
   if (peer == MPI_PROC_NULL) return {Transfer::nobody};
   if (peer == MPI_ANY_SOURCE && wildcards_allowed) return {any_source, tag, comm.context};
   fail(MPI_ERR_RANK, "there is no rank {} in a communicator of {}", peer, peers.size());

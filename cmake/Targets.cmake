@@ -87,3 +87,12 @@ function(pollab_test name)
     add_dependencies(threaded_tests ${name}_test)
   endif()
 endfunction()
+
+# pollab_message_path(TARGET)
+#
+# For a target that every real message passes through. There GCC packs scalars into vectors only to
+# take them out again, and inlines a guess at each virtual call, which is never the engine's.
+function(pollab_message_path target)
+  target_compile_options(${target} PRIVATE
+    "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize;-fno-devirtualize-speculatively>")
+endfunction()

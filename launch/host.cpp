@@ -48,7 +48,7 @@ void Host::sleep(Picoseconds duration) {
 
 void Host::start_thread(std::function<void()> body) {
   thread_ = std::thread{[this, body = std::move(body)] {
-    Vitals::on_progress_thread = true;
+    Vitals::become_progress_thread();
     bootstrap_.pin_progress_thread();
     try {
       body();

@@ -83,11 +83,6 @@ class Host {
     if (meter_ != nullptr) [[unlikely]]
       meter_->cpu().meet_threads();
   }
-  static constexpr TimeUse time_use_of(Work work) {
-    if (work == Work::request || work == Work::match) return TimeUse::matching;
-    if (work == Work::copy) return TimeUse::copying;
-    return work == Work::reduce ? TimeUse::computing : TimeUse::polling;
-  }
 
   Bootstrap& bootstrap_;
   Vitals& vitals_;

@@ -60,7 +60,7 @@ class PollLoop {
     return found;
   }
   void note_empty_pass() {
-    if (!Vitals::on_progress_thread) vitals_.found_nothing.store(true, std::memory_order_relaxed);
+    if (!Vitals::on_progress_thread()) vitals_.found_nothing.store(true, std::memory_order_relaxed);
     if (vitals_.description_wanted.load(std::memory_order_relaxed)) bootstrap_.describe_wait();
   }
   [[nodiscard]] std::uint64_t effort() const {

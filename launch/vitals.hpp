@@ -23,6 +23,12 @@ enum class TimeUse : std::uint8_t {
   waiting,   ///< Off the core until an event, the lock or the next pass.
 };
 
+[[nodiscard]] constexpr TimeUse time_use_of(Work work) {
+  if (work == Work::request || work == Work::match) return TimeUse::matching;
+  if (work == Work::copy) return TimeUse::copying;
+  return work == Work::reduce ? TimeUse::computing : TimeUse::polling;
+}
+
 /// Divides the application thread's time. The kernel says how much of it was spent on a core, and
 /// samples of its `time_use` say on what.
 class TimeSplit {
@@ -50,19 +56,38 @@ class TimeSplit {
 };
 
 struct Vitals {
+  Vitals() { time_use = TimeUse::computing; }
+
   /// Says what the calling thread does from now on, such as `posting` at the start of a post and
   /// `waiting` before a sleep in `wait_event`. A hang is noticed only in passes and in `waiting`.
-  void note(TimeUse use) {
-    if (!on_progress_thread) [[likely]]
-      time_use.store(use, std::memory_order_release);
+  static void note(TimeUse use) {
+#if defined(__x86_64__)
+    // A message passes several of these, and after any atomic store GCC reloads all that it knew.
+    // Only a rank that waits is read by its monitor, and so has anything to release.
+    if (use != TimeUse::waiting) {
+      asm volatile("movb %1, %0" : "=m"(*reinterpret_cast<TimeUse*>(own_use)) : "iq"(use));
+      return;
+    }
+#endif
+    own_use->store(use, std::memory_order_release);
+  }
+  /// From now on, nobody looks at what the calling thread notes.
+  static void become_progress_thread() {
+    static std::atomic<TimeUse> unread;
+    own_use = &unread;
+  }
+  [[nodiscard]] static bool on_progress_thread() {
+    return own_use != &time_use;
   }
 
+  /// The application's. A process is one rank, and a fixed address spares each note a branch.
+  static inline std::atomic<TimeUse> time_use = TimeUse::computing;
   // The default model would make each access a function call in the MPI library.
-  [[gnu::tls_model("initial-exec")]] static inline thread_local bool on_progress_thread = false;
+  [[gnu::tls_model(
+      "initial-exec")]] static inline constinit thread_local std::atomic<TimeUse>* own_use =
+      &time_use;
 
-  /// The application thread's.
-  std::atomic<TimeUse> time_use = TimeUse::computing;
-  /// Set by each of its empty passes, and cleared by the monitor.
+  /// Set by each of the application's empty passes, and cleared by the monitor.
   std::atomic<bool> found_nothing = false;
   /// Set when either thread finds something, and cleared by the monitor.
   std::atomic<bool> found_something = false;

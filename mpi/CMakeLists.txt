@@ -33,6 +33,7 @@ group_sources(windows "window/|api/window")
 target_compile_options(mpi PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 # For the reductions' loop, which for some types cannot be vectorised. No OpenMP runtime is linked.
 target_compile_options(mpi PRIVATE -fopenmp-simd $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+pollab_message_path(mpi)
 target_include_directories(mpi PRIVATE include)
 target_compile_definitions(mpi PRIVATE POLLAB_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mpi PRIVATE pollab::mpi_host pollab::launch pollab::registry headers::boost

@@ -9,11 +9,11 @@ namespace pollab::shm {
 
 bool CopyQueue::begin(Neighbour& peer, const Copy& copy, std::uint32_t token) {
   assert(!full());
-  const std::optional<Inbox::Position> invitation = peer.inbox.claim();
-  if (!invitation) return false;
+  Inbox::Position invitation = 0;
+  if (!peer.inbox.claim(invitation)) return false;
   SharedCopy& ours = shared(begun_);
   const Copy first = ours.begin(copy, peer.rank);
-  peer.inbox.publish(*invitation, Cell::Kind::invitation, self_.rank,
+  peer.inbox.publish(invitation, Cell::Kind::invitation, self_.rank,
                      {.header = {.word = index_of(begun_)}});
   first.run(peer.rank, peer.pid);
 

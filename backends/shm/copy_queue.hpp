@@ -1,5 +1,5 @@
-// The shared copies that a rank has begun, oldest first. It need not wait for its peer's part of one
-// before it begins the next, so in a stream both cores copy all the time.
+// The shared copies that a rank has begun, oldest first. It need not wait for its peer's part of
+// one before it begins the next, so in a stream both cores copy all the time.
 #pragma once
 
 #include <array>

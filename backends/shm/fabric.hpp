@@ -6,6 +6,17 @@
 
 namespace pollab::shm {
 
+/// Only the simulated device has a meter, and its ranks run the verbs fabric.
+class UnmeteredHost : public launch::Host {
+ public:
+  using Host::Host;
+
+  static void charge(Work work, std::size_t /*units*/) {
+    launch::Vitals::note(launch::time_use_of(work));
+  }
+  static void charge_queue_search(std::size_t /*entries*/) {}
+};
+
 /// With no adapter beside it, it has to hand out the keys itself.
 class SoleTransport : public Transport {
  public:
@@ -24,7 +35,7 @@ class SoleTransport : public Transport {
   MemoryKey last_key_ = 0;
 };
 
-using SharedMemoryFabric = ComposedFabric<launch::Host, Poller, SoleTransport>;
+using SharedMemoryFabric = ComposedFabric<UnmeteredHost, Poller, SoleTransport>;
 static_assert(Fabric<SharedMemoryFabric> && FabricWithNodes<SharedMemoryFabric>);
 
 }  // namespace pollab::shm

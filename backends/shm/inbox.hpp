@@ -4,7 +4,6 @@
 #include <array>
 #include <atomic>
 #include <cassert>
-#include <optional>
 
 #include "pollab/backends/shm/memory.hpp"
 #include "pollab/engine/config.hpp"
@@ -44,17 +43,18 @@ class Inbox {
   Inbox(std::byte* memory, const EngineConfig& config, bool warm);
 
   // For writers.
-  /// Nothing if the inbox is full. A claimed cell holds up the reader until it is published.
-  std::optional<Position> claim() {
+  /// False if the inbox is full. A claimed cell holds up the reader until it is published.
+  bool claim(Position& claimed) {
     Position position = ends_->claimed.load(std::memory_order_relaxed);
     do {
       // The reader's line is fetched only when what was last seen of it leaves no room.
       if (position >= known_read_ + capacity_) {
         known_read_ = ends_->read.load(std::memory_order_acquire);
-        if (position >= known_read_ + capacity_) return std::nullopt;
+        if (position >= known_read_ + capacity_) return false;
       }
     } while (!ends_->claimed.compare_exchange_weak(position, position + 1));
-    return position;
+    claimed = position;
+    return true;
   }
   void publish(Position position, Cell::Kind kind, Rank source, const Packet& packet) {
     Cell& cell = cell_at(position);
@@ -67,6 +67,9 @@ class Inbox {
     cell.header = packet.header;
     cell.stamp.store(stamp_of(position), std::memory_order_release);
   }
+  void prepare_to_claim() const {
+    prefetch_to_write(&cell_at(ends_->claimed.load(std::memory_order_relaxed)));
+  }
   void prepare_to_follow(Position position) const {
     prefetch_to_write(&cell_at(position + write_ahead));
   }
@@ -78,14 +81,17 @@ class Inbox {
   [[nodiscard]] const Cell* front() const {
     return is_published(*front_, known_read_) ? front_ : nullptr;
   }
+  [[nodiscard]] Rank front_source() const { return front_->source; }
   [[nodiscard]] Packet front_packet() {
     const std::size_t size = front_->payload_bytes;
     return {front_->header, {payload_at(*front_, known_read_, size), size}};
   }
   /// Fetches further ahead, the more cells have been found `in_a_row` without waiting.
   void read_ahead(std::uint32_t in_a_row) const {
-    if (in_a_row > 0) prefetch_to_read(&cell_at(known_read_ + 1));
-    if (in_a_row > 1) prefetch_to_read(&cell_at(known_read_ + 2));
+    if (in_a_row > 2) return prefetch_to_read(&cell_at(known_read_ + furthest_read_ahead));
+    const Position furthest = in_a_row == 2 ? furthest_read_ahead : in_a_row;
+    for (Position ahead = 1; ahead <= furthest; ++ahead)
+      prefetch_to_read(&cell_at(known_read_ + ahead));
   }
   /// Once the front cell has been read: see `prefetch_to_write`.
   void take_line() { front_->payload_bytes = 0; }
@@ -99,6 +105,8 @@ class Inbox {
 
  private:
   static constexpr Position write_ahead = 8;
+  /// Enough to hide a line's way from another core. More would take lines that are being written.
+  static constexpr Position furthest_read_ahead = 4;
 
   /// Apart by two lines, since processors fetch lines in pairs.
   struct Ends {

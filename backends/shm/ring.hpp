@@ -55,6 +55,7 @@ class RingCursor {
     return {slot_->header, {slot_->payload(), slot_->payload_bytes}};
   }
 
+  void prepare_to_write() const { prefetch_to_write(slot_); }
   void write(const Packet& packet) {
     copy_bytes(slot_->payload(), packet.payload);
     slot_->payload_bytes = static_cast<std::uint32_t>(packet.payload.size());
@@ -66,6 +67,8 @@ class RingCursor {
 
   /// For prefetching. In a ring of one slot, it is that slot.
   [[nodiscard]] const void* slot_after_next(const RingShape& shape) const {
+    if (index_ + 2 < shape.slots) [[likely]]
+      return reinterpret_cast<std::byte*>(slot_) + 2 * shape.slot_bytes;
     RingCursor ahead = *this;
     ahead.advance(shape);
     ahead.advance(shape);

@@ -8,7 +8,6 @@ namespace pollab::shm {
 
 Transport::Transport(const launch::FabricSetup& setup, launch::Host& host)
     : host_(host),
-      vitals_(setup.bootstrap.vitals()),
       config_(setup.engine),
       rank_(host.rank()),
       ranks_(host.size()),
@@ -37,7 +36,7 @@ PostResult Transport::post_read(Rank peer, const Transfer& transfer) {
 }
 
 PostResult Transport::carry_out(Neighbour& peer, const Transfer& transfer, bool reading) {
-  vitals_.note(launch::TimeUse::copying);
+  launch::Vitals::note(launch::TimeUse::copying);
   const Copy copy{reinterpret_cast<std::uintptr_t>(transfer.local), transfer.remote.address,
                   transfer.bytes, reading};
   // On a crowded machine the helper would take its core from another rank.
@@ -64,9 +63,9 @@ void Transport::advance_copies() {
   const bool more_may_follow = std::exchange(has_just_read_, false) &&
                                ((ring.is_open() && ring.has_packet()) || next_cell() != nullptr);
   if (!more_may_follow && own_completions_.empty()) {
-    vitals_.note(launch::TimeUse::copying);
+    launch::Vitals::note(launch::TimeUse::copying);
     complete(copies_.finish_oldest());
-    vitals_.note(launch::TimeUse::polling);
+    launch::Vitals::note(launch::TimeUse::polling);
   }
   while (!copies_.empty() && copies_.oldest_is_done()) complete(copies_.finish_oldest());
 }
@@ -75,9 +74,9 @@ void Transport::accept_invitation(const Cell& invitation) {
   const Neighbour& owner = node_[invitation.source];
   SharedCopy& copy = owner.signals->copies[invitation.header.word];
   pop_cell();
-  vitals_.note(launch::TimeUse::copying);
+  launch::Vitals::note(launch::TimeUse::copying);
   copy.help(rank_, owner.rank, owner.pid);
-  vitals_.note(launch::TimeUse::polling);
+  launch::Vitals::note(launch::TimeUse::polling);
 }
 
 void Transport::complete(const Completion& completion) {
@@ -135,8 +134,7 @@ void Transport::offer_room() {
 }
 
 void Transport::wake(Neighbour& peer, bool solicited) {
-  if (peer.signals->wake.raise(crowded_, solicited))
-    peer.knocker.knock(peer.door);
+  if (peer.signals->wake.raise(crowded_, solicited)) peer.knocker.knock(peer.door);
 }
 
 Footprint Transport::memory_held(bool with_inbox) const {

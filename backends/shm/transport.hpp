@@ -66,9 +66,17 @@ class Transport {
     return cell;
   }
   void pop_cell() {
-    if (!std::exchange(posted_last_, false)) inbox_.take_line();
+    if (std::exchange(posted_last_, false)) {
+      prepare_reply(node_[inbox_.front_source()]);
+    } else {
+      inbox_.take_line();
+    }
     inbox_.pop();
     if (senders_sleep_) offer_room();
+  }
+  /// In a conversation, the line for the reply travels while the caller gets round to writing it.
+  static void prepare_reply(const Neighbour& peer) {
+    peer.ring_there.is_open() ? peer.ring_there.prepare_to_write() : peer.inbox.prepare_to_claim();
   }
 
   PostResult refuse(Neighbour& peer);
@@ -82,7 +90,6 @@ class Transport {
   void wake(Neighbour& peer, bool solicited);
 
   launch::Host& host_;
-  launch::Vitals& vitals_;
   const EngineConfig& config_;
   const Rank rank_;
   const Rank ranks_;
@@ -90,7 +97,7 @@ class Transport {
   /// Whether a rank that found an inbox full may be asleep.
   const bool senders_sleep_;
   Node node_;
-  Inbox& inbox_;
+  Inbox inbox_;  ///< The reader's view.
   Rings rings_;
   CopyQueue copies_;
 
@@ -106,35 +113,33 @@ class Transport {
 };
 
 inline PostResult Transport::post_send(Rank peer, const Packet& packet, bool solicited) {
-  vitals_.note(launch::TimeUse::posting);
+  launch::Vitals::note(launch::TimeUse::posting);
   Neighbour& to = node_[peer];
   assert(packet.payload.size() <= config_.send_payload_bytes());
-  const std::optional<Inbox::Position> position = to.inbox.claim();
-  if (!position) return refuse(to);
-  if (packet.payload.size() > line_bytes) vitals_.note(launch::TimeUse::copying);
-  to.inbox.publish(*position, Cell::Kind::packet, rank_, packet);
-  if (std::exchange(posted_last_, true)) to.inbox.prepare_to_follow(*position);
+  Inbox::Position position = 0;
+  if (!to.inbox.claim(position)) return refuse(to);
+  if (packet.payload.size() > line_bytes) launch::Vitals::note(launch::TimeUse::copying);
+  to.inbox.publish(position, Cell::Kind::packet, rank_, packet);
+  if (std::exchange(posted_last_, true)) to.inbox.prepare_to_follow(position);
   notify(to, solicited);
   return PostResult::posted;
 }
 
 inline PostResult Transport::post_ring_write(Rank peer, const Packet& packet, Announce announce,
                                              bool solicited) {
-  vitals_.note(packet.payload.size() > line_bytes ? launch::TimeUse::copying
-                                                  : launch::TimeUse::posting);
+  launch::Vitals::note(packet.payload.size() > line_bytes ? launch::TimeUse::copying
+                                                          : launch::TimeUse::posting);
   Neighbour& to = node_[peer];
   assert(to.ring_there.is_open() && fits_slot(packet.payload.size(), config_.ring_slot_bytes));
-  std::optional<Inbox::Position> position;
-  if (announce == Announce::completion) {
-    position = to.inbox.claim();
-    if (!position) return refuse(to);
-  }
+  Inbox::Position position = 0;
+  if (announce == Announce::completion && !to.inbox.claim(position)) return refuse(to);
   to.ring_there.write(packet);
   if (std::exchange(posted_last_, true))
     prefetch_to_write(to.ring_there.slot_after_next(rings_.shape()));
   to.ring_there.advance(rings_.shape());
   if (announce == Announce::doorbell) to.doorbells[rank_].store(1, std::memory_order_release);
-  if (position) to.inbox.publish(*position, Cell::Kind::ring_written, rank_, {});
+  if (announce == Announce::completion)
+    to.inbox.publish(position, Cell::Kind::ring_written, rank_, {});
   notify(to, solicited);
   return PostResult::posted;
 }
@@ -148,7 +153,11 @@ inline Packet Transport::ring_front(Rank peer, bool behind) {
 inline void Transport::ring_pop(Rank peer) {
   RingCursor& ring = rings_.from(peer);
   assert(ring.has_packet());
-  if (!std::exchange(posted_last_, false)) ring.take_line();
+  if (std::exchange(posted_last_, false)) {
+    prepare_reply(node_[peer]);
+  } else {
+    ring.take_line();
+  }
   ring.advance(rings_.shape());
 }
 

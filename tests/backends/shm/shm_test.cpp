@@ -1,11 +1,14 @@
 // What is particular to this transport. The conformance suite covers what all backends share.
 #include <gmock/gmock.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 
+#include "pollab/backends/shm/copy.hpp"
 #include "pollab/backends/shm/run.hpp"
 #include "pollab/engine/errors.hpp"
 
@@ -66,6 +69,46 @@ void flood_rank_0(Endpoint& endpoint) {
   }
 }
 
+/// More large messages at once than a rank has shared copies, with unshared ones among them.
+struct Stream {
+  explicit Stream(Rank sender) {
+    for (std::size_t index = 0; index < 3 * std::size_t{SharedCopy::most_under_way}; ++index) {
+      const std::size_t bytes = index == 6 ? 20'000 : index == 9 ? 700'001 : 65'536 + index;
+      sent.push_back(payload(bytes, index + 100 * static_cast<std::size_t>(sender)));
+      heard.emplace_back(bytes);
+    }
+  }
+  void send(Endpoint& endpoint, Rank to) {
+    for (const auto& data : sent) requests.push_back(endpoint.isend(data, {to}));
+  }
+  /// Each is checked as soon as it is complete, so that an early completion shows.
+  void receive(Endpoint& endpoint, Rank from) {
+    for (auto& buffer : heard) requests.push_back(endpoint.irecv(buffer, {from}));
+    for (std::size_t index = 0; index < heard.size(); ++index) {
+      endpoint.wait(requests[index]);
+      REQUIRE(heard[index].back() == sent[index].back() && heard[index] == sent[index]);
+    }
+  }
+  void finish_sending(Endpoint& endpoint) {
+    for (const Request request : requests) endpoint.wait(request);
+  }
+
+  std::vector<std::vector<std::byte>> sent;
+  std::vector<std::vector<std::byte>> heard;
+  std::vector<Request> requests;
+};
+
+void stream_one_way_and_then_both(Endpoint& endpoint) {
+  const Rank peer = 1 - endpoint.rank();
+  for (const bool both_ways : {false, true}) {
+    Stream out{endpoint.rank()};
+    Stream in{peer};
+    if (both_ways || endpoint.rank() == 0) out.send(endpoint, peer);
+    if (both_ways || endpoint.rank() == 1) in.receive(endpoint, peer);
+    out.finish_sending(endpoint);
+  }
+}
+
 TEST(Nodes, EveryRankIsOnTheFirst) {
   expect_ok(3, {}, [](Endpoint& endpoint) {
     for (Rank rank = 0; rank < endpoint.size(); ++rank) REQUIRE(endpoint.node_of(rank) == 0);
@@ -80,6 +123,51 @@ TEST(SharedMemory, CarriesEverySizeOnEveryPath) {
   expect_ok(3,
             {.fast_path = FastPath::always, .ring_slots = 3, .ring_layout = RingLayout::staggered},
             exchange_every_size);
+}
+
+TEST(SharedMemory, StreamsOfLargeMessagesArriveWhole) {
+  for (const FastPath fast_path : {FastPath::off, FastPath::always}) {
+    for (const WaitMode wait : {WaitMode::spin, WaitMode::sleep, WaitMode::block})
+      expect_ok(2, {.fast_path = fast_path, .wait = wait}, stream_one_way_and_then_both);
+  }
+  expect_ok(2, {.rendezvous = Rendezvous::put}, stream_one_way_and_then_both);
+  expect_ok(2, {.receive_queue_entries = 2}, stream_one_way_and_then_both);
+}
+
+TEST(SharedMemory, AReadNeedsNoHelpThoughMoreLiesInARingThatNobodyPolls) {
+  void* const page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(page, MAP_FAILED);
+  enum class Step : std::uint8_t { begun, sent, received };
+  auto& step = *new (page) std::atomic<Step>;
+  for (const WaitMode wait : {WaitMode::spin, WaitMode::block}) {
+    step = Step::begun;
+    const EngineConfig config{.polling = "targeted", .fast_path = FastPath::always, .wait = wait};
+    expect_ok(2, config, [&](Endpoint& endpoint) {
+      // Sleeping does not poll.
+      const auto sleep_until = [&](Step awaited) {
+        for (int naps = 0; step != awaited; ++naps) {
+          REQUIRE(naps < 20'000);
+          endpoint.sleep(1ms);
+        }
+      };
+      const std::vector<std::byte> data = payload(65'536, 3);
+      if (endpoint.rank() == 0) {
+        const Request send = endpoint.isend(data, {1, 1});
+        endpoint.send({}, {1, 2});
+        step = Step::sent;
+        sleep_until(Step::received);
+        endpoint.wait(send);
+        return;
+      }
+      std::vector<std::byte> heard(data.size());
+      sleep_until(Step::sent);
+      endpoint.recv(heard, {0, 1});
+      REQUIRE(heard == data);
+      step = Step::received;
+      endpoint.recv({}, {0, 2});
+    });
+  }
+  munmap(page, 1);
 }
 
 TEST(SharedMemory, CopiesThroughItsQueuesWhereProcessesMayNotReadEachOther) {

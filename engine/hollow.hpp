@@ -13,6 +13,10 @@ inline constexpr int hollow_space_bits = 52;
 /// No x86-64 or AArch64 process can map these addresses, so touching one by mistake faults.
 inline constexpr std::uintptr_t first_hollow_address = std::uintptr_t{0x18} << hollow_space_bits;
 
+/// A fabric that really moves the bytes may specialise this, and spare each message the test.
+template <class F>
+inline constexpr bool may_carry_hollow = true;
+
 [[nodiscard]] inline bool is_hollow(std::uintptr_t address) {
   return address >> hollow_space_bits == first_hollow_address >> hollow_space_bits;
 }

@@ -3,6 +3,7 @@
 
 #include "pollab/backends/composed_fabric.hpp"
 #include "pollab/backends/shm/poller.hpp"
+#include "pollab/engine/hollow.hpp"
 
 namespace pollab::shm {
 
@@ -39,3 +40,6 @@ using SharedMemoryFabric = ComposedFabric<UnmeteredHost, Poller, SoleTransport>;
 static_assert(Fabric<SharedMemoryFabric> && FabricWithNodes<SharedMemoryFabric>);
 
 }  // namespace pollab::shm
+
+template <>
+inline constexpr bool pollab::may_carry_hollow<pollab::shm::SharedMemoryFabric> = false;

@@ -90,7 +90,7 @@ template <Fabric F>
 inline void Engine<F>::copy(std::byte* to, ConstBytes from) {
   if (from.empty()) return;
   fabric_.charge(Work::copy, from.size());
-  if (!either_is_hollow(to, from.data())) [[likely]]
+  if (!may_carry_hollow<F> || !either_is_hollow(to, from.data())) [[likely]]
     copy_bytes(to, from);
 }
 

@@ -25,8 +25,9 @@ def words_on(folder: Path, name: str, state: str, remark: str) -> list[str]:
     """The cause of a stage's failure, or the notes of one that the model rests on."""
     lines = [line for line in log_of(folder, name).splitlines() if line.strip()]
     if state == "ok":
-        notes = [line for line in lines if "note: " in line]
-        return notes if name in ("fit", "predict", "held-out") else []
+        # The script itself sees to the fit that the calibration asks for.
+        notes = [line for line in lines if "note: " in line and "--readings" not in line]
+        return notes if name in ("calibrate", "fit", "predict", "held-out") else []
     if state not in ("failed", "cut"):
         return [remark]
     # The first complaint is nearer the cause than what a launcher says afterwards.

@@ -64,16 +64,16 @@ def on_advantages(findings: Findings) -> list[str]:
                " That is too few repetitions to say which channel is faster."
                if measured.samples < ENOUGH_REPETITIONS else " Neither channel is clearly faster."))
     if judged := [each for each in findings.advantages if each.holds() is not None]:
-        clear = [each for each in judged if each.faster_channel()]
         lines.append(f"The predicted advantage held in {sum(bool(a.holds()) for a in judged)} of "
                      f"{len(judged)} cases.")
-        if clear:
-            lines[-1] += (f" One channel was clearly faster in {len(clear)}, and the model named "
-                          f"it in {sum(not each.has_wrong_sign() for each in clear)}.")
-    if noisy := sum(bool(each.measured_ns and each.predicted_ns) and not each.seen_by_fit
-                    and each.holds() is None for each in findings.advantages):
+    blind = [each for each in findings.advantages
+             if each.measured_ns and each.predicted_ns and not each.seen_by_fit]
+    if noisy := len(blind) - len(judged):
         lines.append(f"The measured advantage varied too much to judge in {noisy} of "
-                     f"{len(findings.advantages)} cases.")
+                     f"{len(blind)} cases.")
+    if clear := [each for each in blind if each.faster_channel()]:
+        lines[-1] += (f" One channel was clearly faster in {len(clear)}, and the model named "
+                      f"it in {sum(not each.has_wrong_sign() for each in clear)}.")
     return lines
 
 

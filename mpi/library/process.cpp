@@ -108,7 +108,8 @@ MPI_Datatype Process::hand_out(const Construction::Part& kept) {
   return predefined ? kept.handle : types.add(kept.made);
 }
 
-void Process::conclude_orphans() {
+// Inlined, it would take the registers of every call that completes a request.
+[[gnu::noinline]] void Process::conclude_orphans() {
   // Set aside, since concluding one would come back here.
   std::vector<PendingCall> waiting = std::exchange(orphans, {});
   for (PendingCall& orphan : waiting) {

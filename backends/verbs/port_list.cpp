@@ -35,15 +35,16 @@ std::vector<Gid> read_gids(ibv_context* context, std::uint32_t port, int table_s
   for (int index = 0; index < table_size; ++index) {
     ibv_gid_entry entry{};
     if (const int error = ibv_query_gid_ex(context, port, index, &entry, 0)) {
-      // That is how an unused entry answers.
-      if (error != ENODATA) failure = error;
+      // That is how an unused entry answers, and one of another network namespace.
+      if (error != ENODATA && error != ENODEV) failure = error;
       continue;
     }
     Gid gid{.index = index, .roce_v2 = entry.gid_type == IBV_GID_TYPE_ROCE_V2};
     std::copy_n(entry.gid.raw, gid.bytes.size(), gid.bytes.begin());
     gids.push_back(gid);
   }
-  if (gids.empty()) check(failure, "ibv_query_gid_ex");
+  // The entry that could not be read may be the only one that reaches the other nodes.
+  if (std::ranges::none_of(gids, &Gid::routable)) check(failure, "ibv_query_gid_ex");
   return gids;
 }
 

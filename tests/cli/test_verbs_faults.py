@@ -195,6 +195,12 @@ class Faults(VerbsTest):
                                 lambda job: re.search(r"failed (\w+)", job.fault)[1])
             self.assertNotIn(0, counts)
 
+    def test_a_gid_that_cannot_be_read_is_not_replaced_by_one_that_leads_nowhere(self):
+        jobs = (self.job(device__adapter="irdma", device__faults=f"call:{ordinal}")
+                for ordinal in range(5, 9))
+        _, named = self.tally("GIDs", jobs, lambda job: "ibv_query_gid_ex")
+        self.assertGreater(named, 0)
+
     def test_a_port_that_goes_down_is_named(self):
         for adapter in adapters("irdma"):
             _, named = self.tally(f"port down on {adapter}",

@@ -238,8 +238,9 @@ static void delivers_datagrams_by_key(void) {
   make_datagram_end(&a);
   make_datagram_end(&b);
   struct ibv_send_wr request = request_of(IBV_WR_SEND, 1);
-  request.wr.ud.ah = ibv_create_ah(
-      domain, &(struct ibv_ah_attr){.dlid = path.dlid, .is_global = 1, .port_num = 1});
+  path.is_global = 1;
+  CHECK(!ibv_query_gid(context, 1, 0, &path.grh.dgid));
+  request.wr.ud.ah = ibv_create_ah(domain, &path);
   request.wr.ud.remote_qpn = b.pair->qp_num;
   request.wr.ud.remote_qkey = datagram_key + 1;
   strcpy(a.memory, "hello");

@@ -1,4 +1,5 @@
 // Waiting for requests, and testing them.
+#include <algorithm>
 #include <optional>
 
 #include "pollab/mpi/library/call.hpp"
@@ -26,9 +27,24 @@ class RequestList {
 
   /// After at most one pass.
   bool test_all() {
-    if (survey().incomplete == nullptr) return true;
-    endpoint_.progress(process_.awaited);
-    return survey().incomplete == nullptr;
+    Process::TestedList& last = process_.tested;
+    const auto is_complete = [this](Request one) { return endpoint_.status(one).has_value(); };
+    if (last.removals == process_.requests.removals() &&
+        std::ranges::equal(last.handles, handles_)) {
+      std::erase_if(last.incomplete, is_complete);
+      if (last.incomplete.empty()) return true;
+    } else if (survey().incomplete == nullptr) {
+      return true;
+    } else if (may_remember()) {
+      last.handles.assign(handles_.begin(), handles_.end());
+      last.incomplete = process_.awaited;
+      last.removals = process_.requests.removals();
+    } else {
+      endpoint_.progress(process_.awaited);
+      return survey().incomplete == nullptr;
+    }
+    endpoint_.progress(last.incomplete);
+    return std::all_of(last.incomplete.rbegin(), last.incomplete.rend(), is_complete);
   }
 
   struct Survey {
@@ -126,6 +142,15 @@ class RequestList {
       if (has_statuses) ++status;
     }
     return handles_.size();
+  }
+
+  /// Another thread would change the list, and beside a progress thread each look costs the lock.
+  [[nodiscard]] bool may_remember() const {
+    return process_.threads == nullptr &&
+           endpoint_.config().progress_thread == ProgressThread::off &&
+           std::ranges::all_of(handles_, [this](MPI_Request handle) {
+             return handle == MPI_REQUEST_NULL || process_.requests.at(handle).plain;
+           });
   }
 
   /// Lists, in `Process::awaited`, what the requests wait for. False if one awaits the program.

@@ -63,7 +63,10 @@ class HandleTable {
   void remove_emptied(int& handle) {
     const std::uint32_t index = index_of(std::exchange(handle, null_handle));
     slots_[index]->next_free = std::exchange(first_free_, index);
+    ++removals_;
   }
+  /// While this stays the same, so does what each handle in use stands for.
+  [[nodiscard]] std::uint64_t removals() const { return removals_; }
 
  private:
   // As in MPICH, the null handle gives the kind, and the two top bits mark a made object.
@@ -89,6 +92,7 @@ class HandleTable {
 
   std::vector<std::unique_ptr<Slot>> slots_;
   std::uint32_t first_free_ = none;
+  std::uint64_t removals_ = 0;
 };
 
 }  // namespace pollab::mpi

@@ -132,6 +132,12 @@ struct Process final : LibraryState {
   std::vector<SharedCommunicator> freed_under_waiters;
   /// Room for the list that a wait or a test hands to the engine.
   std::vector<Request> awaited;
+  /// The last list of plain requests that was tested as a whole, as a loop will again.
+  struct TestedList {
+    std::vector<MPI_Request> handles;
+    std::vector<Request> incomplete;
+    std::uint64_t removals = 0;  ///< Those of `requests` at the time.
+  } tested;
   /// The sizes of what MPI_Alloc_mem has handed out.
   std::map<void*, std::size_t> allocations;
   Region region;

@@ -147,8 +147,30 @@ static void gather_and_scatter_leave_spare_room_alone(void) {
   }
 }
 
+/* The second pair of requests gets the handles of the first, and no message at first. */
+static void a_list_that_is_tested_again_may_hold_new_requests(void) {
+  for (int round = 0; round < 2; round++) {
+    int got[2] = {-1, -1}, done = 1;
+    MPI_Request requests[2];
+    for (int i = 0; i < 2; i++) {
+      const int place = round == 0 ? i : 1 - i;
+      MPI_Irecv(&got[place], 1, MPI_INT, 0, place, MPI_COMM_SELF, &requests[place]);
+    }
+    for (int tag = 0; tag < 2; tag++) {
+      for (int again = 0; again < 2; again++) {
+        MPI_Testall(2, requests, &done, MPI_STATUSES_IGNORE);
+        CHECK(!done);
+      }
+      MPI_Send(&round, 1, MPI_INT, 0, 1 - tag, MPI_COMM_SELF);
+    }
+    while (!done) MPI_Testall(2, requests, &done, MPI_STATUSES_IGNORE);
+    CHECK(got[0] == round && got[1] == round);
+  }
+}
+
 int main(void) {
   void (*const cases[])(void) = {persistent_and_ready_sends,
+                                 a_list_that_is_tested_again_may_hold_new_requests,
                                  probes_find_what_is_then_received,
                                  cancelling_a_buffered_send_returns_at_once,
                                  duplicates_that_are_under_way_together_stay_apart,

@@ -76,7 +76,11 @@ void Links::go_on(Chunk chunk) {
 
 inline void Links::wait_for_link(const Chunk& chunk) {
   if (window_bits_ < 0) return offer_when_due(chunk);
-  window_of(chunk.due.time).chunks.push_back(chunk);
+  std::vector<Chunk>& chunks = window_of(chunk.due.time).chunks;
+  chunks.push_back(chunk);
+  // Too many windows fill at once for the processor to follow them all.
+  constexpr std::size_t chunks_ahead = 4;
+  prefetch_line(chunks.data() + std::min(chunks.size() + chunks_ahead, chunks.capacity()));
 }
 
 void Links::offer_when_due(const Chunk& chunk) {

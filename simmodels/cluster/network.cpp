@@ -223,10 +223,9 @@ void Network::land(Parcel& parcel, Picoseconds now) {
   recipient_.on_arrival(parcel, now);
 }
 
-bool Network::misses_cache(const Load& load) {
-  QueuePairCache& cache =
-      caches_.try_emplace(adapter_of(load.owner), hardware_.queue_pair_cache).first->second;
-  return cache.evicts_for(pair_of(load.owner, load.peer));
+bool Network::misses_cache(Adapter& adapter, const Load& load) const {
+  if (!adapter.cache) adapter.cache = std::make_unique<QueuePairCache>(hardware_.queue_pair_cache);
+  return adapter.cache->evicts_for(pair_of(load.owner, load.peer));
 }
 
 /// An adapter has a whole chunk before it passes it on. This takes a turn on one direction of its
@@ -236,7 +235,7 @@ inline Picoseconds Network::pass_adapter(Adapter& adapter, Picoseconds& free_at,
   Picoseconds start = std::max(ready, free_at);
   if (load.parcel != nullptr && load.parcel->opens_queue_pair) ++adapter.opened_pairs;
   const std::uint32_t capacity = hardware_.queue_pair_cache;
-  if (capacity > 0 && adapter.opened_pairs > capacity && misses_cache(load))
+  if (capacity > 0 && adapter.opened_pairs > capacity && misses_cache(adapter, load))
     start += hardware_.queue_pair_miss_latency;
   report(load.parcel, Holdup::adapter, start - ready);
   const Picoseconds duration = std::max(shortest_turn, pcie_rate_.time_for(load.bytes));

@@ -7,7 +7,7 @@
 
 #include <tsl/robin_map.h>
 
-#include <unordered_map>
+#include <memory>
 #include <vector>
 
 #include "pollab/simmodels/cluster/kernel.hpp"
@@ -111,6 +111,8 @@ class Network {
     std::uint32_t held_lanes = 0;
     std::uint32_t opened_pairs = 0;  ///< Each direction counts, so there may be half as many.
     Waiting waiting;
+    /// Made once it has more queue pairs than it can keep at hand.
+    std::unique_ptr<QueuePairCache> cache;
   };
   /// What takes a turn in the adapter of `owner`.
   struct Load {
@@ -156,7 +158,7 @@ class Network {
 
   Picoseconds pass_adapter(Adapter& adapter, Picoseconds& free_at, const Load& load,
                            Picoseconds ready);
-  bool misses_cache(const Load& load);
+  bool misses_cache(Adapter& adapter, const Load& load) const;
   void report(const Parcel* parcel, Holdup holdup, Picoseconds delay) const {
     if (observer_ != nullptr && delay > Picoseconds{0} && parcel != nullptr) [[unlikely]]
       observer_->on_holdup(*parcel, holdup, delay);
@@ -175,8 +177,6 @@ class Network {
   std::uint64_t bytes_on_wires_ = 0;
 
   std::vector<Adapter> adapters_;
-  /// Only for the adapters that have more queue pairs than they can keep at hand.
-  std::unordered_map<Node, QueuePairCache> caches_;
   Links links_;
   /// A lane is one direction of a queue pair. It is here only while a parcel takes several events
   /// to leave by it, and lists those that wait behind.

@@ -52,21 +52,18 @@ Thread::Placement Cluster::place(Rank rank, bool is_progress_thread) {
 }
 
 void Cluster::run(const RankMain& rank_main) {
-  for (Rank rank = 0; rank < spec.ranks; ++rank) {
-    ranks_.push_back(std::make_unique<SimRank>(*this, rank));
-    ranks_.back()->start([this, rank, &rank_main] { run_rank(rank, rank_main); });
-  }
-  // Threads that share a core or a lock affect each other at once.
-  if (shared_cores_.empty() && spec.engine.progress_thread == ProgressThread::off) {
-    kernel.allow_batches(network.lookahead());
-  }
+  rank_main_ = &rank_main;
+  kernel.reserve_stacks(thread_count(spec));
+  ranks_.reserve(static_cast<std::size_t>(spec.ranks));
+  for (Rank rank = 0; rank < spec.ranks; ++rank)
+    ranks_.emplace_back(std::make_unique<SimRank>(*this, rank))->fabric.host().start();
   kernel.run([this] { end(JobStatus::hang, describe_waits()); });
 }
 
-void Cluster::run_rank(Rank rank, const RankMain& rank_main) {
+void Cluster::run_rank(Rank rank) {
   try {
     Endpoint& endpoint = this->rank(rank).open_endpoint();
-    reports_[static_cast<std::size_t>(rank)] = rank_main(endpoint);
+    reports_[static_cast<std::size_t>(rank)] = (*rank_main_)(endpoint);
     endpoint.finalize();
   } catch (const InputError& error) {
     report_.refuse(error.what());
@@ -76,6 +73,8 @@ void Cluster::run_rank(Rank rank, const RankMain& rank_main) {
     end(JobStatus::error, fmt::format("rank {}: {}", rank, error.what()));
   }
   if (++finished_ranks_ == spec.ranks) end(JobStatus::ok, "");
+  SimRank& finished = this->rank(rank);
+  finished.reception.finished_at = finished.fabric.now();
 }
 
 void Cluster::end(JobStatus status, const std::string& diagnosis) {

@@ -20,6 +20,11 @@ namespace pollab::sim {
 class PathRecorder;
 class SimRank;
 
+[[nodiscard]] inline std::uint64_t thread_count(const JobSpec& spec) {
+  return static_cast<std::uint64_t>(spec.ranks) *
+         (spec.engine.progress_thread == ProgressThread::off ? 1 : 2);
+}
+
 /// A process makes one, and ends when its job does.
 class Cluster final : private Recipient {
  public:
@@ -27,6 +32,8 @@ class Cluster final : private Recipient {
   ~Cluster();
 
   [[noreturn]] void run(const RankMain& rank_main);
+  /// On the rank's own thread. Afterwards it takes no more packets.
+  void run_rank(Rank rank);
   [[noreturn]] void end(JobStatus status, const std::string& diagnosis);
 
   [[nodiscard]] SimRank& rank(Rank number) const {
@@ -76,10 +83,10 @@ class Cluster final : private Recipient {
   void on_arrival(Parcel& parcel, Picoseconds now) override;
   void prefetch_for(const Parcel& parcel) const override;
   void end_journey(const WorkRequest& request) const;
-  void run_rank(Rank rank, const RankMain& rank_main);
   [[nodiscard]] std::string describe_waits() const;
 
   ChildReport& report_;
+  const RankMain* rank_main_ = nullptr;
   std::map<std::uint64_t, Core> shared_cores_;
   std::vector<std::unique_ptr<SimRank>> ranks_;
   std::vector<std::string> reports_;

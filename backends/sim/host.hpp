@@ -45,8 +45,8 @@ class SimHost {
   void raise_event();
   /// A completion that raises an event becomes visible at this time.
   void signal(Picoseconds time);
-  /// The application's thread runs `body` from time zero.
-  void start(std::function<void()> body);
+  /// The application's thread runs `Cluster::run_rank` from time zero.
+  void start();
   void start_thread(std::function<void()> body);
   void join_thread();
   void lock();
@@ -94,7 +94,8 @@ class SimHost {
   [[nodiscard]] Watch& watch_of(const Thread& thread) {
     return &thread == &application ? watch_ : progress_->watch;
   }
-  void run_second_thread();
+  static void run_application(void* host);
+  static void run_second_thread(void* host);
 
   // An arrival touches what lies before the application's placement, so the order matters.
   Rank rank_;

@@ -67,14 +67,17 @@ void SimHost::meet_other_thread(Thread& self) {
   if (&self != &application) progress_->published_cpu_time = self.cpu_time();
 }
 
-void SimHost::start(std::function<void()> body) {
-  cluster.kernel.spawn(application, [this, body = std::move(body)] {
-    body();
-    application.leave_core();
-  });
+void SimHost::start() {
+  cluster.kernel.spawn(application, run_application, this);
   application.wake_by(Picoseconds{0});
-  if (progress_ != nullptr)
-    cluster.kernel.spawn(progress_->thread, [this] { run_second_thread(); });
+  if (progress_ != nullptr) cluster.kernel.spawn(progress_->thread, run_second_thread, this);
+}
+
+void SimHost::run_application(void* host) {
+  SimHost& self = *static_cast<SimHost*>(host);
+  self.cluster.run_rank(self.rank_);
+  self.application.leave_core();
+  self.cluster.kernel.suspend();
 }
 
 void SimHost::start_thread(std::function<void()> body) {
@@ -84,13 +87,15 @@ void SimHost::start_thread(std::function<void()> body) {
   progress_->thread.wake_by(application.now());
 }
 
-void SimHost::run_second_thread() {
-  Thread& self = progress_->thread;
-  progress_->body();
-  meet_other_thread(self);
-  self.leave_core();
-  progress_->running = false;
-  if (progress_->awaited) application.wake_by(self.now());
+void SimHost::run_second_thread(void* host) {
+  SimHost& self = *static_cast<SimHost*>(host);
+  SecondThread& second = *self.progress_;
+  second.body();
+  self.meet_other_thread(second.thread);
+  second.thread.leave_core();
+  second.running = false;
+  if (second.awaited) self.application.wake_by(second.thread.now());
+  self.cluster.kernel.suspend();
 }
 
 void SimHost::join_thread() {

@@ -19,13 +19,6 @@ SimRank::SimRank(Cluster& cluster, Rank rank)
       outbox(fabric.host(), reception, tests),
       recorder_(fabric.host().recorder) {}
 
-void SimRank::start(std::function<void()> body) {
-  fabric.host().start([this, body = std::move(body)] {
-    body();
-    reception.finished_at = fabric.now();
-  });
-}
-
 std::string SimRank::describe_wait() const {
   return endpoint_ != nullptr ? endpoint_->describe_wait() : "";
 }

@@ -16,9 +16,7 @@ class SimRank final : private WorkingSet {
  public:
   SimRank(Cluster& cluster, Rank rank);
 
-  /// The rank's application thread runs `body` from time zero. Then the rank takes no more packets.
-  void start(std::function<void()> body);
-  /// From the body. endpoint.cpp compiles the engine for this.
+  /// From the rank's own thread. endpoint.cpp compiles the engine for this.
   Endpoint& open_endpoint();
   [[nodiscard]] Endpoint& endpoint() const { return *endpoint_; }
 

@@ -15,21 +15,18 @@
 
 #include "pollab/backends/sim/rank.hpp"
 #include "pollab/engine/errors.hpp"
+#include "pollab/simmodels/cluster/host_heap.hpp"
 
 namespace pollab::sim {
 namespace {
 
 constexpr Rank most_simulated_ranks = 1 << 22;
+constexpr std::uint64_t heap_bytes_per_thread = 14 << 10;
 constexpr double bytes_per_gibibyte = 1 << 30;
 
 /// Set only in a simulation's own process.
 Cluster* running_cluster = nullptr;
 ChildReport::Vitals* running_vitals = nullptr;
-
-std::uint64_t thread_count(const JobSpec& spec) {
-  return static_cast<std::uint64_t>(spec.ranks) *
-         (spec.engine.progress_thread == ProgressThread::off ? 1 : 2);
-}
 
 void note_fault(int signal_number, siginfo_t* fault, void* /*context*/) {
   const Actor* actor = running_cluster->kernel.running();
@@ -56,6 +53,7 @@ void watch_for_faults() {
   // If memory runs out, this is the process to lose, and the rest of a sweep goes on.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
   try {
+    prepare_host_heap(thread_count(spec) * heap_bytes_per_thread);
     // Never destroyed: the process ends from inside it.
     running_cluster = new Cluster(spec, platform, report);
     running_vitals = &report.vitals();
@@ -104,7 +102,7 @@ std::optional<std::string> lack_of_memory(const JobSpec& spec, const PlatformCon
   rlimit limit{};
   getrlimit(RLIMIT_AS, &limit);
   const auto stacks =
-      static_cast<double>(thread_count(spec) * Stack::allocation_for(platform.stack_bytes));
+      static_cast<double>(thread_count(spec) * StackSpace::allocation_for(platform.stack_bytes));
   if (needed + stacks <= static_cast<double>(limit.rlim_cur)) return std::nullopt;
   return fmt::format(
       "{} simulated ranks need about {:.1f} GiB of virtual memory, and the limit is {:.1f}; raise "

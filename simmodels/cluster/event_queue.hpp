@@ -59,12 +59,6 @@ class EventQueue {
     if (taken_ + distance >= open_.size()) return {};
     return std::span{open_}.first(taken_ + distance + 1).last(taken_ == 1 ? distance + 1 : 1);
   }
-  /// The next event, if it is in the same bucket as the last, or null. After popping such events,
-  /// it is still allowed to push one as early as the first of them.
-  [[nodiscard]] const Event* next_in_bucket() const {
-    const bool is_next = taken_ < open_.size() && open_[taken_].time < heap_time();
-    return is_next ? &open_[taken_] : nullptr;
-  }
 
  private:
   static constexpr int bucket_width_bits = 14;  // 16 ns

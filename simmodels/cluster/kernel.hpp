@@ -1,8 +1,9 @@
-// The event loop. One SimGrid timer drives the queue, and SimGrid's actors run the threads' code,
-// one at a time.
+// The event loop. One SimGrid timer drives the queue, and an event that wakes a thread runs its code
+// until it parks again.
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "pollab/simmodels/cluster/event_queue.hpp"
 #include "pollab/simmodels/cluster/prefetch.hpp"
@@ -27,11 +28,9 @@ class WorkingSet {
 struct Actor {
   void prefetch_context() const;
 
-  Scheduler::Context context;
-  const char* stack_pointer = nullptr;  ///< Roughly, when it was last suspended.
+  Stack stack;
   const WorkingSet* working_set = nullptr;
   Rank rank = -1;
-  Stack stack;
 };
 
 class Kernel {
@@ -39,21 +38,20 @@ class Kernel {
   /// `running_rank` is kept up to date, and is -1 between ranks. It is for the report of a crash.
   Kernel(Scheduler& scheduler, const PlatformConfig& config, Rank& running_rank);
 
-  /// Before `run`. The body starts at the actor's first `resume`.
-  void spawn(Actor& actor, std::function<void()> body);
+  /// Before the first `spawn`. Throws std::bad_alloc.
+  void reserve_stacks(std::size_t actors) { stacks_.emplace(actors, stack_bytes_); }
+  /// Before `run`. The body starts at the actor's first `resume`, and must end in `suspend`.
+  void spawn(Actor& actor, Stack::Body body, void* argument) {
+    actor.stack.prepare(*stacks_, body, argument);
+  }
   /// Never returns, so `on_standstill` must end the process. It is called when no event is left.
   [[noreturn]] void run(std::function<void()> on_standstill);
 
   void schedule(const Event& event) { queue_.push(event); }
   /// Nothing happens before this time, unless the running actor causes it.
-  [[nodiscard]] Picoseconds quiet_until() const {
-    return flows_ > 0 ? now_ : std::min(queue_.next_time(), next_in_batch_);
-  }
-  /// Promises that no actor can affect another sooner than this. Those that are due so close
-  /// together are then resumed in one round of SimGrid's, which spares it a timer for each.
-  void allow_batches(Picoseconds lookahead) { batch_window_ = lookahead; }
+  [[nodiscard]] Picoseconds quiet_until() const { return flows_ > 0 ? now_ : queue_.next_time(); }
 
-  /// From an event: the actor runs before any event that it could affect.
+  /// From an event: returns when the actor suspends itself.
   void resume(Actor& actor);
   /// From the running actor: returns after its `resume`.
   void suspend();
@@ -63,13 +61,6 @@ class Kernel {
   void start_flow(Node from, Node to, std::uint64_t bytes, Event end);
 
  private:
-  struct Resumed {
-    Picoseconds due;
-    const WorkingSet* working_set;
-  };
-
-  void enter(Actor& actor);
-  [[nodiscard]] bool may_join_batch(const Event* event) const;
   void set_timer();
   void run_events(Picoseconds due);
   void prefetch_upcoming() const;
@@ -77,11 +68,6 @@ class Kernel {
   EventQueue queue_;
   Picoseconds now_{0};
   Actor* running_ = nullptr;
-  /// SimGrid runs the actors in this order.
-  std::vector<Resumed> batch_;
-  std::size_t entered_ = 0;
-  Picoseconds next_in_batch_ = end_of_time;
-  Picoseconds batch_window_{0};
   Rank& running_rank_;
   std::size_t flows_ = 0;
   /// Flows start at SimGrid's date, so with them it has to follow every event.
@@ -89,7 +75,7 @@ class Kernel {
   Scheduler& scheduler_;
 
   std::size_t stack_bytes_;
-  std::size_t actor_count_ = 0;
+  std::optional<StackSpace> stacks_;
   std::function<void()> on_standstill_;
 };
 

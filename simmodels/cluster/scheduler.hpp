@@ -1,4 +1,4 @@
-// What the event loop asks of SimGrid: stacks to switch between, one timer, and the flow model.
+// What the event loop asks of SimGrid: one timer, and the flow model.
 #pragma once
 
 #include <functional>
@@ -9,19 +9,7 @@ namespace pollab::sim {
 
 class Scheduler {
  public:
-  struct Context {
-    void* handle = nullptr;
-    const void* state = nullptr;  ///< What a switch to it reads, for prefetching.
-  };
-
-  /// Before `run`. `body` starts with it, on a stack of its own.
-  virtual Context spawn(std::size_t stack_bytes, std::function<void()> body) = 0;
-  /// Contexts run in the order of these calls, once the caller has returned or is suspended.
-  virtual void resume(const Context& context) = 0;
-  /// From a context: returns after its `resume`.
-  virtual void suspend() = 0;
-
-  /// Returns when no context can run, and no timer or flow is left.
+  /// Returns when no timer or flow is left.
   virtual void run(std::function<void(Picoseconds due)> on_timer) = 0;
   /// There is one timer, which must have fired or been cancelled.
   virtual void set_timer(Picoseconds due) = 0;

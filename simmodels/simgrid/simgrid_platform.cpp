@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <simgrid/kernel/Timer.hpp>
-#include <simgrid/s4u/Actor.hpp>
 #include <unordered_map>
 #include <utility>
 
@@ -21,9 +20,7 @@ std::unique_ptr<s4u::Engine> start_simgrid() {
       "pollab", "--log=root.thres:error", "--log=no_loc", "--log=root.fmt:%m%n",
       // The defaults model TCP, and round times to a nanosecond.
       "--cfg=network/model:CM02", "--cfg=network/crosstraffic:0",
-      fmt::format("--cfg={}:1e-13", time_precision_key),
-      // Each of SimGrid's guards costs two of a process's 65,530 mappings. Stack has cheaper ones.
-      "--cfg=contexts/guard-size:0"};
+      fmt::format("--cfg={}:1e-13", time_precision_key)};
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   int count = static_cast<int>(arguments.size());
@@ -64,22 +61,6 @@ SimgridPlatform::~SimgridPlatform() = default;
 
 Topology& SimgridPlatform::topology() const {
   return *state_->layout.topology;
-}
-
-Scheduler::Context SimgridPlatform::spawn(std::size_t stack_bytes, std::function<void()> body) {
-  // Thread models an actor's CPU time, so which host it lives on has no effect.
-  const s4u::ActorPtr actor = s4u::Actor::init("rank", state_->layout.hosts.front());
-  actor->set_stacksize(static_cast<unsigned>(stack_bytes / 1024));
-  actor->start(body);
-  return {.handle = actor.get(), .state = actor->get_impl()};
-}
-
-void SimgridPlatform::resume(const Context& context) {
-  static_cast<s4u::Actor*>(context.handle)->resume();
-}
-
-void SimgridPlatform::suspend() {
-  s4u::this_actor::suspend();
 }
 
 void SimgridPlatform::run(std::function<void(Picoseconds)> on_timer) {

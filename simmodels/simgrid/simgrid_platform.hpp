@@ -1,4 +1,4 @@
-// The cluster as SimGrid sees it: its hosts and links, and the actors, timer and flows on them.
+// The cluster as SimGrid sees it: its hosts and links, and the timer and flows on them.
 #pragma once
 
 #include <memory>
@@ -16,9 +16,6 @@ class SimgridPlatform final : public Scheduler {
 
   [[nodiscard]] Topology& topology() const;
 
-  Context spawn(std::size_t stack_bytes, std::function<void()> body) override;
-  void resume(const Context& context) override;
-  void suspend() override;
   void run(std::function<void(Picoseconds)> on_timer) override;
   void set_timer(Picoseconds due) override;
   void cancel_timer() override;

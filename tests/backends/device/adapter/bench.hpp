@@ -14,12 +14,9 @@
 
 namespace pollab::device {
 
-/// Runs events, and has no actors or flows.
+/// Runs events, and has no flows.
 class TimerOnly final : public sim::Scheduler {
  public:
-  Context spawn(std::size_t, std::function<void()>) override { return {}; }
-  void resume(const Context&) override {}
-  void suspend() override {}
   void run(std::function<void(Picoseconds)> on_timer) override { on_timer(never); }
   void set_timer(Picoseconds) override {}
   void cancel_timer() override {}

@@ -100,6 +100,10 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
   std::optional<EventTicket> prepare_to_sleep();
   [[nodiscard]] Picoseconds wake_deadline() { return strategy_->schedule().deadline; }
 
+  /// Calls `visit(address, bytes)`. It is in protocol/working_set.hpp.
+  template <class Visit>
+  void visit_working_set(Visit visit) const;
+
  private:
   using Stage = RequestState::Stage;
 

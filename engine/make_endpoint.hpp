@@ -19,6 +19,7 @@
 #include "pollab/engine/protocol/synchronizing.hpp"
 #include "pollab/engine/protocol/waiting.hpp"
 #include "pollab/engine/protocol/windows.hpp"
+#include "pollab/engine/protocol/working_set.hpp"
 #include "pollab/engine/threaded_engine.hpp"
 
 namespace pollab {

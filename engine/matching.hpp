@@ -59,17 +59,18 @@ struct QueueEnds {
   }
 };
 
-/// Queues that are not empty. One lies outside the table, since often there is no other.
+/// Queues that are not empty. Often there is only one, and seldom more than a few, so the first
+/// ones lie outside the hash table and cost no allocation.
 template <class T>
 class QueuesByEnvelope {
  public:
-  [[nodiscard]] bool empty() const { return first_.first == nullptr && others_.empty(); }
+  [[nodiscard]] bool empty() const { return first_.first == nullptr && other_count_ == 0; }
 
   [[nodiscard]] T* head(Envelope key) const {
     if (is_first(key)) return first_.first;
-    return others_.empty() ? nullptr : other_head(key);
+    return other_count_ == 0 ? nullptr : other_head(key);
   }
-  /// The key's queue, if that is the one outside the table.
+  /// The key's queue, if that is the first one.
   QueueEnds<T>* at_hand(Envelope key) { return is_first(key) ? &first_ : nullptr; }
   /// Makes an empty queue if there is none, which the caller must fill.
   QueueEnds<T>& operator[](const Envelope& key) {
@@ -87,23 +88,60 @@ class QueuesByEnvelope {
   template <class Visit>
   void for_each(Visit visit) const {
     if (first_.first != nullptr) visit(first_key_, first_.first);
-    for (const auto& [key, queue] : others_) visit(key, queue.first);
+    for (const auto& [key, queue] : std::span{few_}.first(few_count_)) visit(key, queue.first);
+    for (const auto& [key, queue] : hashed_) visit(key, queue.first);
+  }
+  template <class Visit>
+  void visit_working_set(Visit visit) const {
+    visit(this, sizeof *this - sizeof hashed_ - (few_.size() - few_count_) * sizeof few_[0]);
   }
 
  private:
   [[nodiscard]] bool is_first(const Envelope& key) const {
     return first_.first != nullptr && key == first_key_;
   }
-  [[gnu::noinline]] T* other_head(Envelope key) const {
-    const auto queue = others_.find(key);
-    return queue == others_.end() ? nullptr : queue->second.first;
+  /// `few_count_` if it is not there.
+  [[nodiscard]] std::uint32_t place_among_few(const Envelope& key) const {
+    std::uint32_t place = 0;
+    while (place < few_count_ && few_[place].first != key) ++place;
+    return place;
   }
-  [[gnu::noinline]] QueueEnds<T>& other(const Envelope& key) { return others_[key]; }
-  [[gnu::noinline]] void erase_other(const Envelope& key) { others_.erase(key); }
+  [[nodiscard]] bool has_hashed() const { return other_count_ > few_count_; }
+
+  [[gnu::noinline]] T* other_head(Envelope key) const {
+    if (const std::uint32_t place = place_among_few(key); place < few_count_)
+      return few_[place].second.first;
+    if (!has_hashed()) return nullptr;
+    const auto queue = hashed_.find(key);
+    return queue == hashed_.end() ? nullptr : queue->second.first;
+  }
+  [[gnu::noinline]] QueueEnds<T>& other(const Envelope& key) {
+    if (const std::uint32_t place = place_among_few(key); place < few_count_)
+      return few_[place].second;
+    if (has_hashed() || few_count_ == few_.size()) {
+      const auto [queue, is_new] = hashed_.try_emplace(key);
+      other_count_ += is_new ? 1 : 0;
+      return queue.value();
+    }
+    ++other_count_;
+    few_[few_count_] = {key, {}};
+    return few_[few_count_++].second;
+  }
+  [[gnu::noinline]] void erase_other(const Envelope& key) {
+    if (const std::uint32_t place = place_among_few(key); place < few_count_) {
+      few_[place] = few_[--few_count_];
+      --other_count_;
+    } else {
+      other_count_ -= static_cast<std::uint32_t>(hashed_.erase(key));
+    }
+  }
 
   Envelope first_key_;
   QueueEnds<T> first_;
-  tsl::robin_map<Envelope, QueueEnds<T>, EnvelopeHash> others_;
+  std::uint32_t other_count_ = 0;  ///< The few, and those that are hashed.
+  std::uint32_t few_count_ = 0;
+  std::array<std::pair<Envelope, QueueEnds<T>>, 6> few_;
+  tsl::robin_map<Envelope, QueueEnds<T>, EnvelopeHash> hashed_;
 };
 
 /// Of a queue's `others`, those that must be older than an entry that had `later` added after it.
@@ -133,6 +171,11 @@ class PostedReceives {
   /// What a search of one list would have passed over, to reach what `take_match` has just given.
   [[nodiscard]] std::size_t entries_before(const RequestState* taken) const {
     return taken == nullptr ? size_ : surely_older(size_, next_order_ - taken->posting_order - 1);
+  }
+  template <class Visit>
+  void visit_working_set(Visit visit) const {
+    queues_.visit_working_set(visit);
+    visit(&wildcard_receives_, sizeof *this - sizeof queues_);
   }
 
  private:
@@ -170,6 +213,13 @@ class UnexpectedMessages {
   }
   /// Changes whenever a message is added.
   [[nodiscard]] std::uint64_t arrivals() const { return next_order_; }
+  template <class Visit>
+  void visit_working_set(Visit visit) const {
+    queues_.visit_working_set(visit);
+    if (pool_.all().empty()) return;
+    visit(&indexed_, sizeof indexed_ + sizeof next_order_ + sizeof size_);
+    pool_.visit_working_set(visit);
+  }
 
  private:
   UnexpectedMessage* search(Envelope pattern);

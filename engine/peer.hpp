@@ -82,6 +82,12 @@ class PeerTable {
   /// By the packets that have come from them, and then by rank.
   [[nodiscard]] std::vector<Peer*> busiest_first();
 
+  template <class Visit>
+  void visit_working_set(Visit visit) const {
+    visit(this, sizeof *this - sizeof later_peers_ - sizeof first_peers_ +
+                    first_peer_count_ * sizeof(Peer));
+  }
+
  private:
   [[gnu::noinline]] Peer& find_or_add(Rank rank);
 
@@ -94,10 +100,10 @@ class PeerTable {
 
   const EngineConfig& config_;
   Peer* latest_ = nullptr;
+  std::size_t first_peer_count_ = 0;
   /// Most ranks have few peers. Finding one of these follows no pointer, which in a large
   /// simulation would miss the cache.
   std::array<Peer, 16> first_peers_;
-  std::size_t first_peer_count_ = 0;
   tsl::robin_map<Rank, std::unique_ptr<Peer>, RankHash> later_peers_;
 };
 

@@ -1,6 +1,7 @@
 // Objects at stable addresses, reused so that the message path does not allocate.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -19,6 +20,15 @@ class Pool {
   T& operator[](std::uint32_t token) { return *all_.at(token); }
   /// Spare objects included.
   [[nodiscard]] const std::vector<std::unique_ptr<T>>& all() const { return all_; }
+
+  template <class Visit>
+  void visit_working_set(Visit visit) const {
+    constexpr std::size_t most_objects = 16;
+    const std::size_t count = std::min(all_.size(), most_objects);
+    visit(this, sizeof *this);
+    visit(spare_.data(), count * sizeof(T*));
+    for (std::size_t index = 0; index < count; ++index) visit(all_[index].get(), sizeof(T));
+  }
 
  private:
   [[gnu::noinline]] T& make() {

@@ -18,6 +18,7 @@ Cluster::Cluster(const JobSpec& job, const PlatformConfig& config, ChildReport& 
       platform(config),
       layout(config, job.ranks, job.ranks_per_node),
       costs(config.hardware, job.engine.ring_layout, layout),
+      prefetches(job.ranks >= least_ranks_to_prefetch),
       simgrid(config, layout.adapters()),
       kernel(simgrid, config, report.vitals().running_rank),
       network(kernel, simgrid.topology(), config, layout, *this),
@@ -51,12 +52,17 @@ Thread::Placement Cluster::place(Rank rank, bool is_progress_thread) {
   return placement;
 }
 
+std::span<SimRank> Cluster::ranks() const {
+  return {ranks_, static_cast<std::size_t>(spec.ranks)};
+}
+
 void Cluster::run(const RankMain& rank_main) {
   rank_main_ = &rank_main;
   kernel.reserve_stacks(thread_count(spec));
-  ranks_.reserve(static_cast<std::size_t>(spec.ranks));
+  ranks_ = std::allocator<SimRank>{}.allocate(static_cast<std::size_t>(spec.ranks));
   for (Rank rank = 0; rank < spec.ranks; ++rank)
-    ranks_.emplace_back(std::make_unique<SimRank>(*this, rank))->fabric.host().start();
+    std::construct_at(ranks_ + rank, *this, rank)->fabric.host().start();
+  ranks_->list_for_arrival(lines_for_arrival_);
   kernel.run([this] { end(JobStatus::hang, describe_waits()); });
 }
 
@@ -96,6 +102,7 @@ void Cluster::end(JobStatus status, const std::string& diagnosis) {
 
 void Cluster::on_arrival(Parcel& parcel, Picoseconds now) {
   last_arrival_at = now;
+  if (gauge_ != nullptr) gauge_->set_simulated_time(now);
   rank(parcel.to).reception.on_arrival(WorkRequest::of(parcel), now);
 }
 
@@ -104,28 +111,30 @@ void Cluster::end_journey(const WorkRequest& request) const {
 }
 
 void Cluster::prefetch_for(const Parcel& parcel) const {
-  rank(parcel.to).prefetch_for_arrival();
-  rank(parcel.from).prefetch_for_acknowledgement();
+  if (!prefetches) return;
+  prefetch_line(&static_cast<const WorkRequest&>(parcel).verb);
+  kernel.prefetch_in_time(&rank(parcel.to), lines_for_arrival_);
+  rank(parcel.from).outbox.prefetch_for_acknowledgement();
   if (paths != nullptr) paths->prefetch_for_arrival(static_cast<const WorkRequest&>(parcel));
 }
 
 void Cluster::note_idle_loop() {
   // Looking at every rank is paid for by as many calls.
-  if (++idle_loops_ < ranks_.size() || requests_in_flight > 0) return;
+  if (++idle_loops_ < ranks().size() || requests_in_flight > 0) return;
   idle_loops_ = 0;
   std::optional<Rank> testing;
-  for (const auto& one : ranks_) {
-    if (one->is_stuck()) continue;
-    if (!one->tests.is_stuck()) return;
-    if (!testing) testing = one->fabric.rank();
+  for (SimRank& one : ranks()) {
+    if (one.is_stuck()) continue;
+    if (!one.tests.is_stuck()) return;
+    if (!testing) testing = one.fabric.rank();
   }
   if (testing) end_as_timeout(*testing);
   end(JobStatus::hang, describe_waits());
 }
 
 bool Cluster::looks_hung() const {
-  return requests_in_flight == 0 && std::ranges::all_of(ranks_, [](const auto& one) {
-           return one->tests.looks_endless() || one->is_stuck();
+  return requests_in_flight == 0 && std::ranges::all_of(ranks(), [](SimRank& one) {
+           return one.tests.looks_endless() || one.is_stuck();
          });
 }
 
@@ -155,7 +164,7 @@ void Cluster::end_as_timeout(Rank stalled) {
 
 std::string Cluster::describe_waits() const {
   std::vector<std::string> waits;
-  for (const auto& one : ranks_) waits.push_back(one->describe_wait());
+  for (SimRank& one : ranks()) waits.push_back(one.describe_wait());
   return hang_report(waits);
 }
 

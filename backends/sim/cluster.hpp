@@ -10,6 +10,7 @@
 #include "pollab/backends/sim/memory_keys.hpp"
 #include "pollab/backends/sim/work_request.hpp"
 #include "pollab/job/job.hpp"
+#include "pollab/job/run_watch.hpp"
 #include "pollab/simmodels/cluster/network.hpp"
 #include "pollab/simmodels/cluster/socket_memory.hpp"
 #include "pollab/simmodels/cluster/thread.hpp"
@@ -36,9 +37,8 @@ class Cluster final : private Recipient {
   void run_rank(Rank rank);
   [[noreturn]] void end(JobStatus status, const std::string& diagnosis);
 
-  [[nodiscard]] SimRank& rank(Rank number) const {
-    return *ranks_[static_cast<std::size_t>(number)];
-  }
+  /// rank.hpp defines it.
+  [[nodiscard]] SimRank& rank(Rank number) const;
   /// How many other ranks share its node.
   [[nodiscard]] Rank ranks_beside(Rank rank) const {
     return layout.ranks_on(layout.node_of(rank)) - 1;
@@ -66,8 +66,10 @@ class Cluster final : private Recipient {
   const PlatformConfig& platform;
   const NodeLayout layout;
   const Costs costs;
+  const bool prefetches;
   SimgridPlatform simgrid;
-  Kernel kernel;
+  /// A hint to prefetch changes its queue, and nothing that is simulated.
+  mutable Kernel kernel;
   Network network;
   SocketMemory memory;
   MemoryKeys memory_keys;
@@ -82,13 +84,17 @@ class Cluster final : private Recipient {
  private:
   void on_arrival(Parcel& parcel, Picoseconds now) override;
   void prefetch_for(const Parcel& parcel) const override;
+  [[nodiscard]] std::span<SimRank> ranks() const;
   void end_journey(const WorkRequest& request) const;
   [[nodiscard]] std::string describe_waits() const;
 
   ChildReport& report_;
+  RunGauge* gauge_ = run_watch().gauge;
   const RankMain* rank_main_ = nullptr;
   std::map<std::uint64_t, Core> shared_cores_;
-  std::vector<std::unique_ptr<SimRank>> ranks_;
+  /// An array, so that finding one reads no memory.
+  SimRank* ranks_ = nullptr;
+  std::vector<std::int32_t> lines_for_arrival_;
   std::vector<std::string> reports_;
   Rank finished_ranks_ = 0;
   std::size_t idle_loops_ = 0;

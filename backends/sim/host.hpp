@@ -97,14 +97,14 @@ class SimHost {
   static void run_application(void* host);
   static void run_second_thread(void* host);
 
-  // An arrival touches what lies before the application's placement, so the order matters.
   Rank rank_;
   std::unique_ptr<SecondThread> progress_;
+  Watch watch_;
 
  public:
   Cluster& cluster;
-  Thread application;
   std::uint64_t requests_started = 0;
+  Thread application;
   /// A parked poll that has to end when the other thread wants the lock.
   SkippedPoll* poll_holding_lock = nullptr;
   /// Those of the application's thread. Null without a working set, when they are always warm.
@@ -114,7 +114,6 @@ class SimHost {
   RankRecorder* recorder = nullptr;
 
  private:
-  Watch watch_;
   std::uint64_t interrupts_ = 0;
   const Reception& reception_;
   TestWatch& tests_;

@@ -54,6 +54,9 @@ class CompletionQueue {
     WorkRequest* request = nullptr;  ///< A send, or a read whose data has not been copied yet.
   };
 
+  [[nodiscard]] std::span<const Entry> entries() const {
+    return {entries_.data() + first_, entries_.size() - first_};
+  }
   /// When a poll first finds something. `never` if the queue is empty.
   [[nodiscard]] Picoseconds visible_at() const {
     return first_ < entries_.size() ? entries_[first_].visible_at : never;

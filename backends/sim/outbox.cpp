@@ -60,9 +60,9 @@ void Outbox::on_acknowledgement(const WorkRequest& request, Picoseconds accepted
     return one.peer == peer && one.acknowledged_at == never;
   });
   assert(oldest != posted_.end());
-  const Picoseconds date = accepted_at + cluster_.network.acknowledgement_delay(peer, host_.rank());
+  const Picoseconds date = accepted_at + cluster_.network.acknowledgement_delay(peer, request.from);
   oldest->acknowledged_at = date;
-  if (host_.recorder != nullptr) host_.recorder->expect(date, request);
+  if (cluster_.paths != nullptr) host_.recorder->expect(date, request);
   // One from a nearer peer can overtake the one that was announced, which the rank has yet to
   // reach.
   const bool overtakes = date < room_at_;

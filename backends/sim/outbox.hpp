@@ -7,7 +7,7 @@
 
 namespace pollab::sim {
 
-class Outbox {
+class alignas(host_line_bytes) Outbox {
  public:
   /// What a packet holds until it is acknowledged, beside one of platform.send_queue_entries.
   enum class Claim : std::uint8_t { nothing, queue_entry, entry_and_buffer };
@@ -18,6 +18,12 @@ class Outbox {
   bool take_room(Rank peer, Claim claim);
   /// The oldest packet to its peer has been accepted there.
   void on_acknowledgement(const WorkRequest& request, Picoseconds accepted_at);
+
+  void list_working_set(LineList& lines) const {
+    lines.add(this, 3 * host_line_bytes);
+    lines.add_between(&host_, this + 1);
+  }
+  void prefetch_for_acknowledgement() const { prefetch_bytes(this, 3 * host_line_bytes); }
 
   [[nodiscard]] Rank last_peer() const { return last_peer_; }
   /// Addresses the request, and pays for its post.
@@ -37,13 +43,14 @@ class Outbox {
   void announce_room(Picoseconds time);
 
   Cluster& cluster_;
-  boost::container::small_vector<Posted, usual_posts> posted_;
   /// With fewer than this many, no limit can have been reached.
   std::uint32_t safe_posts_;
   Rank last_peer_ = any_source;
   bool owes_room_ = false;  ///< A post was refused, and no acknowledgement is known yet.
   std::uint64_t posts_ = 0;
   Picoseconds room_at_{0};
+  /// With room for a burst that comes before the usual ones are known to be over.
+  boost::container::small_vector<Posted, 2 * usual_posts> posted_;
   SimHost& host_;
   Reception& reception_;
   TestWatch& tests_;

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "pollab/backends/sim/rank.hpp"
 #include "pollab/backends/sim/test_watch.hpp"
 
 namespace pollab::sim {
@@ -64,6 +65,9 @@ PollResult SimPoller::poll(Schedule& schedule, const PollLimit& limit) {
     endless_poll_ = {&self, &schedule, limit.until_lock_wanted};
   }
   note_wait(self);
+  if (cluster_.prefetches && &self == &host_.application &&
+      listing_pace_.is_due(host_.requests_started))
+    cluster_.rank(host_.rank()).list_working_set();
 
   // A pause has no fixed length if it lets another thread run, or if noise can pass during it. And
   // a trace has to show each sleep.
@@ -101,6 +105,7 @@ PollResult SimPoller::poll_by_skipping(Thread& self, Schedule& schedule, const P
       limit.until_lock_wanted ? Picoseconds{0} : cluster_.network.lookahead();
   SkippedPoll& poll = reception_.parked_poll.emplace(self, schedule, limit, cluster_.costs, cold);
   if (limit.until_lock_wanted) host_.poll_holding_lock = &poll;
+  const std::uint64_t deliveries = cluster_.deliveries;
   for (;;) {
     self.take_core();
     const bool lock_wanted = limit.until_lock_wanted && host_.lock_is_wanted();
@@ -108,6 +113,7 @@ PollResult SimPoller::poll_by_skipping(Thread& self, Schedule& schedule, const P
       break;
     cluster_.note_idle_loop();
   }
+  if (cluster_.prefetches && cluster_.deliveries != deliveries) reception_.prefetch_packets();
   const PollResult result = poll.settle(counts_);
   host_.poll_holding_lock = nullptr;
   reception_.parked_poll.reset();

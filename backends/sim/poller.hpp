@@ -4,6 +4,7 @@
 #include "pollab/backends/sim/adapter.hpp"
 #include "pollab/backends/sim/reception.hpp"
 #include "pollab/backends/sim/shared_memory.hpp"
+#include "pollab/backends/sim/working_set.hpp"
 #include "pollab/job/counting_prober.hpp"
 
 namespace pollab::sim {
@@ -58,6 +59,7 @@ class SimPoller {
   SimAdapter& adapter_;
   EndlessPoll endless_poll_;
   Completion lent_completion_;
+  ListingPace listing_pace_;
   ProbeCounts counts_;
   std::uint64_t refusals_ = 0;
 };

@@ -1,23 +1,14 @@
 #include "pollab/backends/sim/rank.hpp"
 
 namespace pollab::sim {
-namespace {
-
-void prefetch_between(const void* begin, const void* end) {
-  prefetch_bytes(begin, static_cast<std::size_t>(static_cast<const char*>(end) -
-                                                 static_cast<const char*>(begin)));
-}
-
-}  // namespace
 
 static_assert(Fabric<SimFabric>);
 
 SimRank::SimRank(Cluster& cluster, Rank rank)
-    : fabric(RankSetup{cluster, rank, *this, reception, outbox, tests}),
+    : fabric(RankSetup{cluster, rank, reception, outbox, tests}),
       reception(fabric.host(), tests),
       tests(fabric.host()),
-      outbox(fabric.host(), reception, tests),
-      recorder_(fabric.host().recorder) {}
+      outbox(fabric.host(), reception, tests) {}
 
 std::string SimRank::describe_wait() const {
   return endpoint_ != nullptr ? endpoint_->describe_wait() : "";
@@ -30,26 +21,25 @@ bool SimRank::is_stuck() {
          (progress == nullptr || fabric.poller().is_stuck(*progress));
 }
 
-void SimRank::prefetch_own() const {
-  prefetch_bytes(this, sizeof *this);
+void SimRank::list_working_set() {
+  SimHost& host = fabric.host();
+  LineList lines{static_cast<const Actor*>(&host.application)};
+  lines.add(&fabric, sizeof fabric);
+  reception.list_working_set(lines);
+  tests.list_working_set(lines);
+  outbox.list_working_set(lines);
+  list_engine(lines);
+  if (program_memory != nullptr) program_memory->list_working_set(lines);
+  if (host.recorder != nullptr) lines.add(host.recorder, sizeof *host.recorder);
+  host.application.set_working_set(lines);
 }
 
-void SimRank::prefetch_linked() const {
-  // A rank allocates its engine and then its first requests, so they mostly lie together.
-  constexpr std::size_t engine_bytes = 4608;
-  prefetch_bytes(endpoint_.get(), engine_bytes);
-  prefetch_bytes(reception.latest_arrival, sizeof(WorkRequest));
-  if (recorder_ != nullptr) recorder_->prefetch();
-}
-
-void SimRank::prefetch_for_arrival() {
-  prefetch_between(this, &fabric.host().application.placement());
-  prefetch_between(&reception, &tests);
-  prefetch_line(&tests);
-}
-
-void SimRank::prefetch_for_acknowledgement() const {
-  prefetch_bytes(&outbox, sizeof outbox);
+void SimRank::list_for_arrival(std::vector<std::int32_t>& into) {
+  LineList lines{this};
+  lines.add_between(this, &fabric.host().application.placement().trace);
+  reception.list_working_set(lines);
+  tests.list_working_set(lines);
+  lines.finish(into);
 }
 
 }  // namespace pollab::sim

@@ -12,7 +12,7 @@ namespace pollab::sim {
 
 using SimFabric = ComposedFabric<SimHost, SimPoller, SimSharedMemory, SimAdapter>;
 
-class SimRank final : private WorkingSet {
+class SimRank {
  public:
   SimRank(Cluster& cluster, Rank rank);
 
@@ -25,20 +25,25 @@ class SimRank final : private WorkingSet {
   [[nodiscard]] std::string describe_wait() const;
 
   // What to bring into the host's caches before an event. None of it changes a result.
-  void prefetch_for_arrival();
-  void prefetch_for_acknowledgement() const;
+  /// From the application's thread.
+  void list_working_set();
+  /// The same lines serve for every rank.
+  void list_for_arrival(std::vector<std::int32_t>& into);
 
   SimFabric fabric;
   Reception reception;
   TestWatch tests;
   Outbox outbox;
+  const ProgramMemory* program_memory = nullptr;
 
  private:
-  void prefetch_own() const override;
-  void prefetch_linked() const override;
+  void list_engine(LineList& lines) const;
 
   std::unique_ptr<Endpoint> endpoint_;
-  const RankRecorder* recorder_;
 };
+
+inline SimRank& Cluster::rank(Rank number) const {
+  return ranks_[number];
+}
 
 }  // namespace pollab::sim

@@ -100,7 +100,6 @@ void Reception::accept(WorkRequest& request, Picoseconds now) {
 
 void Reception::accept_packet(WorkRequest& request) {
   const bool is_send = request.verb == Verb::send;
-  latest_arrival = &request;
   if (request.needs_receive_buffer()) {
     const Hardware& hardware = cluster_.costs.hardware;
     const bool local = is_local(request.from);
@@ -187,6 +186,21 @@ void Reception::respond(WorkRequest& request, std::uint64_t bytes, Picoseconds d
   if (cluster_.paths != nullptr) cluster_.paths->on_response(request);
   cluster_.network.send(request, departure);
   ++cluster_.requests_in_flight;
+}
+
+void Reception::list_working_set(LineList& lines) const {
+  lines.add_between(this, &inbox.doorbells);
+  lines.add_between(&parked_poll, &busy_words_);
+}
+
+void Reception::prefetch_packets() const {
+  constexpr std::size_t most_packets = 8;
+  const auto few = [&](auto all) { return all.first(std::min(all.size(), most_packets)); };
+  for (const CompletionQueue::Entry& entry : few(inbox.completions.entries())) {
+    if (entry.request != nullptr) prefetch_bytes(entry.request, sizeof(WorkRequest));
+  }
+  for (const RingIndex::Ring& ring : few(inbox.rings.rings()))
+    prefetch_bytes(&ring.writes.front(), sizeof(WorkRequest));
 }
 
 void Reception::expect(Picoseconds date, const WorkRequest& cause) const {

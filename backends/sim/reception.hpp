@@ -22,12 +22,15 @@ class Reception {
   /// The engine has read a completion that held a receive buffer.
   void give_back_buffer_of(Rank sender);
 
+  // For prefetching.
+  void list_working_set(LineList& lines) const;
+  void prefetch_packets() const;
+
   /// From then on, the rank takes no more packets.
   Picoseconds finished_at = never;
   Inbox inbox;
   /// Here and not on the thread's stack, which an arrival then need not touch.
   std::optional<SkippedPoll> parked_poll;
-  const WorkRequest* latest_arrival = nullptr;  ///< Only to prefetch.
   ReceiveBuffers receive_buffers;
 
  private:

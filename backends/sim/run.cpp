@@ -122,6 +122,7 @@ JobResult run_in_child(const JobSpec& spec, const PlatformConfig& platform,
     throw std::system_error(errno, std::generic_category(), "cannot start a simulation");
   if (child == 0) simulate(spec, platform, rank_main, report);
 
+  tick_until_ended(child);
   int wait_status = 0;
   rusage usage{};
   while (wait4(child, &wait_status, 0, &usage) < 0 && errno == EINTR) {

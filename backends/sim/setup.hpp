@@ -13,7 +13,6 @@ class TestWatch;
 struct RankSetup {
   Cluster& cluster;
   Rank rank;
-  const WorkingSet& working_set;
   Reception& reception;
   Outbox& outbox;
   TestWatch& tests;

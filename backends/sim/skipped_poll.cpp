@@ -42,7 +42,8 @@ SkippedPoll::SkippedPoll(Thread& thread, Schedule& schedule, const PollLimit& li
   for (const ColdProbes& probes : cold) cold_total_ += probes.cost_of(probes.stale);
 }
 
-bool SkippedPoll::run_turn(const Inbox& inbox, Picoseconds deadline, Picoseconds lookahead) {
+[[gnu::flatten]] bool SkippedPoll::run_turn(const Inbox& inbox, Picoseconds deadline,
+                                            Picoseconds lookahead) {
   origin_ = noise_.core_time(thread_.now()) - done_;
   stop_ = {};
   if (limit_.passes != PollLimit::unlimited) {
@@ -101,7 +102,7 @@ void SkippedPoll::consider(const Stop& stop) {
   if (in_turn_) thread_.wake_by(stop_date());
 }
 
-void SkippedPoll::on_write(Source source, Rank peer, Picoseconds visible_at) {
+[[gnu::flatten]] void SkippedPoll::on_write(Source source, Rank peer, Picoseconds visible_at) {
   if (!in_turn_) return;
   for (const Timetable::Scan& scan : timetable_.scans()) {
     if (scan.source == source && scan.members->contains(peer)) {
@@ -111,7 +112,7 @@ void SkippedPoll::on_write(Source source, Rank peer, Picoseconds visible_at) {
   }
 }
 
-void SkippedPoll::on_completion(Picoseconds visible_at) {
+[[gnu::flatten]] void SkippedPoll::on_completion(Picoseconds visible_at) {
   if (in_turn_) consider(timetable_.completion_poll(offset_seeing(visible_at)));
 }
 
@@ -153,7 +154,7 @@ Picoseconds SkippedPoll::stop_date() const {
   return stop_.offset == never ? never : noise_.wall_time(origin_ + work_to(stop_.offset));
 }
 
-PollResult SkippedPoll::settle(ProbeCounts& counts) {
+[[gnu::flatten]] PollResult SkippedPoll::settle(ProbeCounts& counts) {
   Picoseconds polling = done_;
   if (!cold_.empty()) {
     for (const Timetable::Scan& scan : timetable_.scans())

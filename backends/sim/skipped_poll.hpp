@@ -43,8 +43,8 @@ class SkippedPoll {
     return cold_total_ == Picoseconds{0} || offset == never ? offset
                                                             : offset + cold_cost_to(offset);
   }
-  [[nodiscard]] Picoseconds offset_after(Picoseconds work) const;
-  [[nodiscard]] Picoseconds cold_cost_to(Picoseconds offset) const;
+  [[nodiscard, gnu::noinline]] Picoseconds offset_after(Picoseconds work) const;
+  [[nodiscard, gnu::noinline]] Picoseconds cold_cost_to(Picoseconds offset) const;
 
   Thread& thread_;
   const Noise& noise_;

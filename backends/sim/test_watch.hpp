@@ -69,6 +69,8 @@ class TestWatch {
   [[nodiscard]] bool is_stuck() const { return observer_ && observer_->is_stuck(); }
   [[nodiscard]] bool waits_for_ever() const { return observer_ && observer_->waits_for_ever(); }
 
+  void list_working_set(LineList& lines) const { lines.add_between(this, &stall_); }
+
  private:
   /// A run of tests that have found nothing.
   struct Stall {

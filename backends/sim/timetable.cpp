@@ -2,7 +2,8 @@
 
 namespace pollab::sim {
 
-Timetable::Timetable(const Schedule& schedule, const Costs& costs, Picoseconds pause)
+[[gnu::flatten]] Timetable::Timetable(const Schedule& schedule, const Costs& costs,
+                                      Picoseconds pause)
     : pause_(pause),
       completion_cost_(costs.completion_poll),
       period_(schedule.completion_period),
@@ -37,6 +38,7 @@ std::int64_t Timetable::pass_before(Picoseconds offset) const {
   offset -= Picoseconds{1};
   if (offset < passes_apart_) return 0;
   if (offset < skips_ * passes_apart_) return offset / passes_apart_;
+  if (period_ == 1 && skips_ == 0) return offset / (passes_apart_ + completion_cost_);
 
   // From here on, each round of passes begins with the one that polls the completion queue.
   offset -= skips_ * passes_apart_;
@@ -57,6 +59,17 @@ Timetable::Stop Timetable::probe_of(const Scan& scan, std::size_t member,
   // A scan's probes are numbered through all passes. The cursor's member gets number 0.
   std::int64_t number = static_cast<std::int64_t>(member) - scan.cursor;
   if (number < 0) number += scan.size;
+
+  if (scan.probes_per_pass == scan.size) {
+    // Every pass has it, which spares four divisions.
+    const Picoseconds into_scan = (number + 1) * scan.probe_cost;
+    std::int64_t pass = pass_before(earliest);
+    if (start_of(scan, pass) + into_scan < earliest) ++pass;
+    return {.offset = start_of(scan, pass) + into_scan,
+            .empty_passes = pass,
+            .segment = scan.segment,
+            .member = static_cast<std::uint32_t>(member)};
+  }
 
   const std::int64_t too_early = probes_before(scan, earliest);
   if (number < too_early) number += (too_early - number + scan.size - 1) / scan.size * scan.size;

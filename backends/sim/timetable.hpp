@@ -73,7 +73,7 @@ class Timetable {
   /// The last pass to start before the offset.
   [[nodiscard]] std::int64_t pass_before(Picoseconds offset) const;
 
-  boost::container::small_vector<Scan, 3> scans_;
+  boost::container::small_vector<Scan, 2> scans_;
   Picoseconds pause_;
   Picoseconds passes_apart_{};  ///< If the first of the two does not poll the completion queue.
   Picoseconds completion_cost_;

@@ -94,13 +94,18 @@ int PMPI_Free_mem(void* memory) {
 
 int PMPI_Pcontrol(const int level, ...) {
   const char* phase = nullptr;
-  if (level == POLLAB_PHASE) {
-    std::va_list further;
-    va_start(further, level);
-    phase = va_arg(further, const char*);
-    va_end(further);
+  int done = 0;
+  int all = 0;
+  std::va_list further;
+  va_start(further, level);
+  if (level == POLLAB_PHASE) phase = va_arg(further, const char*);
+  if (level == POLLAB_PROGRESS) {
+    done = va_arg(further, int);
+    all = va_arg(further, int);
   }
+  va_end(further);
   return call_any_time([&](Process& process) {
+    if (level == POLLAB_PROGRESS) return process.host.note_progress(done, all);
     if (process.endpoint == nullptr) return;
     if (level == POLLAB_PHASE) return process.endpoint->name_phase(phase != nullptr ? phase : "");
     process.region.control(*process.endpoint, level);

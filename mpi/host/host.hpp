@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -11,11 +12,15 @@ namespace pollab::mpi {
 
 class SharedEndpoint;
 
+using MemoryVisitor = std::function<void(const void* address, std::size_t bytes)>;
+
 /// Everything that the library knows about one rank.
 struct LibraryState {
   virtual ~LibraryState() = default;
   /// For a rank that exits with status 0 and has not called MPI_Finalize, which MPICH lets pass.
   virtual void finalize_at_exit() = 0;
+  /// Names the memory that a small message touches, for a simulator to prefetch.
+  virtual void visit_working_set(const MemoryVisitor& visit) const = 0;
 };
 
 class Host {
@@ -43,6 +48,8 @@ class Host {
   virtual void meet_other_ranks() {}
   /// The program can now store to memory that other ranks see.
   virtual void note_shared_memory() {}
+  /// The program says that it has done so many of all its steps.
+  virtual void note_progress(int /*done*/, int /*all*/) {}
 
   // With `hears_calls`, a host hears whenever control changes hands.
   /// `function` is the PMPI_ name of what the program has called.

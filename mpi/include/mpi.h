@@ -8,6 +8,9 @@
 #define POLLAB_MPI 1
 /* MPI_Pcontrol(7700, "name") names what the rank does from then on, for the critical path. */
 #define POLLAB_PHASE 7700
+/* MPI_Pcontrol(7701, done, all), with two ints, lets a simulation estimate the time that is left.
+ */
+#define POLLAB_PROGRESS 7701
 #define MPI_VERSION 3
 #define MPI_SUBVERSION 1
 

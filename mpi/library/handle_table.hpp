@@ -1,6 +1,7 @@
 // The objects that a rank has made of one kind, named by the integers that programs hold.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -67,6 +68,15 @@ class HandleTable {
   }
   /// While this stays the same, so does what each handle in use stands for.
   [[nodiscard]] std::uint64_t removals() const { return removals_; }
+
+  template <class Visit>
+  void visit_working_set(const Visit& visit) const {
+    constexpr std::size_t most_slots = 16;
+    const std::size_t count = std::min(slots_.size(), most_slots);
+    visit(this, sizeof *this);
+    visit(slots_.data(), count * sizeof(Slot*));
+    for (std::size_t index = 0; index < count; ++index) visit(slots_[index].get(), sizeof(Slot));
+  }
 
  private:
   // As in MPICH, the null handle gives the kind, and the two top bits mark a made object.

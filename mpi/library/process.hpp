@@ -147,6 +147,7 @@ struct Process final : LibraryState {
   void initialize(int required_thread_level);
   void finalize();
   void finalize_at_exit() override;
+  void visit_working_set(const MemoryVisitor& visit) const override;
 
   [[nodiscard]] Communicator& communicator(MPI_Comm handle) const {
     if (handle == MPI_COMM_WORLD) [[likely]]

@@ -105,6 +105,7 @@ std::string RankHost::run() {
   argv.push_back(nullptr);
   const auto argc = static_cast<int>(words.size());
 
+  sim::running_rank().program_memory = this;
   state.install();
   adopt_thread();
   if (number_ == 0) grant_input(*this);
@@ -116,6 +117,13 @@ std::string RankHost::run() {
   ProcessState::uninstall();
   *library_slot = nullptr;
   return std::move(report_);
+}
+
+void RankHost::list_working_set(sim::LineList& lines) const {
+  lines.add_between(this, &own);
+  if (!library) return;
+  library->visit_working_set(
+      [&lines](const void* address, std::size_t bytes) { lines.add(address, bytes); });
 }
 
 void RankHost::adopt_thread() {

@@ -11,6 +11,8 @@
 #include <functional>
 #include <mutex>
 
+#include "pollab/backends/sim/working_set.hpp"
+#include "pollab/job/run_watch.hpp"
 #include "pollab/mpi/host/host.hpp"
 #include "pollab/mpi/simulated/float_environment.hpp"
 #include "pollab/mpi/simulated/image.hpp"
@@ -61,7 +63,7 @@ struct SimulatedJob {
 };
 
 /// Unless a function says otherwise, the rank's helper threads may call it too.
-class RankHost final : public Host {
+class RankHost final : public Host, private sim::ProgramMemory {
  public:
   static constexpr std::string_view node_prefix = "node-";
 
@@ -154,6 +156,7 @@ class RankHost final : public Host {
   void note_work() override;
   void meet_other_ranks() override;
   void note_shared_memory() override;
+  void note_progress(int done, int all) override { progress_.reach(done, all); }
   void enter_library(const char* function = nullptr) override;
   void leave_library() override;
   void enter_callback() override;
@@ -168,6 +171,7 @@ class RankHost final : public Host {
  private:
   [[nodiscard]] bool is_timed() const { return joined_ && job.compute_scale > 0; }
   [[nodiscard]] std::string named(const std::string& cause) const;
+  void list_working_set(sim::LineList& lines) const override;
   void judge_exit(int status);
   [[nodiscard]] bool take_due_alarm();
 
@@ -190,6 +194,7 @@ class RankHost final : public Host {
  private:
   Rank number_;
   int node_;
+  RankProgress progress_;
   Picoseconds alarm_interval_{0};
   std::jmp_buf exit_point_{};
 };

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "pollab/simmodels/cluster/prefetch.hpp"
+
 namespace pollab::sim {
 namespace {
 
@@ -11,7 +13,7 @@ constexpr auto is_later = [](const Event& left, const Event& right) { return rig
 
 }  // namespace
 
-void EventQueue::push(const Event& event) {
+[[gnu::flatten]] void EventQueue::push(const Event& event) {
   next_time_ = std::min(next_time_, event.time);
   const std::int64_t number = number_of(event.time);
   if (number <= current_number_ || number >= current_number_ + std::int64_t{bucket_count}) {
@@ -30,6 +32,8 @@ void EventQueue::push(const Event& event) {
     }
   }
   bucket.events.push_back(event);
+  // Too many buckets are being filled at once for the host to follow them by itself.
+  prefetch_line(reinterpret_cast<const char*>(&bucket.events.back()) + 2 * host_line_bytes);
   bucket.earliest = std::min(bucket.earliest, event.time);
   earliest_in_buckets_ = std::min(earliest_in_buckets_, event.time);
 }
@@ -60,6 +64,7 @@ void EventQueue::open_next_bucket() {
   earliest_in_buckets_ = earliest_after(slot);
   sort_into_open(events);
   taken_ = 0;
+  shown_ = {};
 
   // Storage that one burst made huge would otherwise stay so, in every bucket in turn.
   constexpr std::size_t modest_capacity = 1024;
@@ -78,13 +83,13 @@ void EventQueue::sort_into_open(const std::vector<Event>& events) {
     return std::sort(open_.begin(), open_.end());
   }
 
-  constexpr int slice_count_bits = 8;
-  constexpr std::size_t slice_count = 1 << slice_count_bits;
-  const auto slice_of = [](const Event& event) {
-    return static_cast<std::size_t>(event.time.count() >> (bucket_width_bits - slice_count_bits)) %
-           slice_count;
+  const int slice_count_bits =
+      std::min(static_cast<int>(std::bit_width(events.size())) - 3, bucket_width_bits);
+  const auto slice_of = [shift = bucket_width_bits - slice_count_bits](const Event& event) {
+    return static_cast<std::size_t>(event.time.count() & (bucket_width.count() - 1)) >> shift;
   };
-  std::array<std::uint32_t, slice_count> next_place{};
+  std::vector<std::uint32_t>& next_place = slice_places_;
+  next_place.assign(std::size_t{1} << slice_count_bits, 0);
   for (const Event& event : events) ++next_place[slice_of(event)];
   std::exclusive_scan(next_place.begin(), next_place.end(), next_place.begin(), 0U);
   open_.resize(events.size());

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "pollab/engine/types.hpp"
@@ -46,6 +47,9 @@ struct Event {
 /// turn comes. A heap holds those that are too near or too far for that.
 class EventQueue {
  public:
+  static constexpr int bucket_width_bits = 14;  // 16 ns
+  static constexpr Picoseconds bucket_width{1 << bucket_width_bits};
+
   [[nodiscard]] bool empty() const { return next_time_ == end_of_time; }
   /// `end_of_time` if there is no event.
   [[nodiscard]] Picoseconds next_time() const { return next_time_; }
@@ -53,15 +57,16 @@ class EventQueue {
   /// The event is before `end_of_time`, and no earlier than the last one popped.
   void push(const Event& event);
   Event pop();
-  /// A guess at the events that the last pop has brought within `distance` pops: one, or in a
-  /// bucket that has just been opened, all up to that one.
-  [[nodiscard]] std::span<const Event> upcoming(std::size_t distance) const {
-    if (taken_ + distance >= open_.size()) return {};
-    return std::span{open_}.first(taken_ + distance + 1).last(taken_ == 1 ? distance + 1 : 1);
+  /// The events of the current bucket that have come within `distance` pops since the last call by
+  /// the same `reader`, which is 0 or 1. Others may yet be put before them.
+  template <std::size_t reader>
+  [[nodiscard]] std::span<const Event> newly_within(std::size_t distance) {
+    const std::size_t end = std::min(taken_ + distance, open_.size());
+    const std::size_t begin = std::exchange(shown_[reader], end);
+    return {open_.data() + begin, end - begin};
   }
 
  private:
-  static constexpr int bucket_width_bits = 14;  // 16 ns
   static constexpr std::size_t bucket_count = 4096;
 
   struct Bucket {
@@ -74,12 +79,13 @@ class EventQueue {
     return heap_.empty() ? end_of_time : heap_[0].time;
   }
   [[nodiscard]] Picoseconds earliest_after(std::size_t slot) const;
-  void open_next_bucket();
+  [[gnu::noinline]] void open_next_bucket();
   void sort_into_open(const std::vector<Event>& events);
 
   Picoseconds next_time_ = end_of_time;
   std::vector<Event> open_;  ///< The current bucket, sorted.
   std::size_t taken_ = 0;
+  std::array<std::size_t, 2> shown_{};
   std::int64_t current_number_ = 0;
   std::vector<Event> heap_;
 
@@ -88,6 +94,7 @@ class EventQueue {
   std::vector<Bucket> buckets_{bucket_count};
   /// Storage of emptied buckets, reused while it is still in the cache.
   std::vector<std::vector<Event>> spare_;
+  std::vector<std::uint32_t> slice_places_;  ///< For sorting.
 };
 
 }  // namespace pollab::sim

@@ -14,8 +14,9 @@ namespace {
 constexpr int largest_heap_block_bytes = 32 << 20;
 constexpr std::size_t huge_page_bytes = 2 << 20;
 
-// A wake-up touches a rank that has lain idle for long, and with small pages each of its parts would
-// miss the TLB too. The heap has no switch for this, but the advice outlasts a block that is freed.
+// A wake-up touches a rank that has lain idle for long, and with small pages each of its parts
+// would miss the TLB too. The heap has no switch for this, but the advice outlasts a block that is
+// freed.
 void grow_heap_in_huge_pages(std::size_t bytes) {
   mallopt(M_MMAP_MAX, 0);
   void* const block = std::malloc(bytes);

@@ -21,13 +21,11 @@ struct ExceptionsInFlight {
   }
 };
 
-}  // namespace
+/// So many events ahead, the target is prefetched, and then what it points to.
+constexpr std::size_t far_events = 24;
+constexpr std::size_t near_events = 12;
 
-void Actor::prefetch_context() const {
-  constexpr std::size_t frames_bytes = 1024;
-  working_set->prefetch_own();
-  prefetch_bytes(stack.pointer(), frames_bytes);
-}
+}  // namespace
 
 Kernel::Kernel(Scheduler& scheduler, const PlatformConfig& config, Rank& running_rank)
     : running_rank_(running_rank),
@@ -43,7 +41,6 @@ void Kernel::run(std::function<void()> on_standstill) {
 }
 
 void Kernel::resume(Actor& actor) {
-  actor.working_set->prefetch_linked();
   running_ = &actor;
   running_rank_ = actor.rank;
   actor.stack.enter();
@@ -76,15 +73,24 @@ void Kernel::set_timer() {
   scheduler_.set_timer(queue_.empty() ? now_ : queue_.next_time());
 }
 
-void Kernel::prefetch_upcoming() const {
-  constexpr std::size_t thread_bytes = 128;
-  for (const Event& far : queue_.upcoming(16)) {
-    prefetch_bytes(far.target, far.wakes_thread() ? thread_bytes : host_line_bytes);
-  }
-  for (const Event& near : queue_.upcoming(8)) near.target->prefetch();
+void Kernel::prefetch_in_time(const void* base, Lines lines) {
+  prefetches_.add(base, lines, popped_events_ + near_events - 2);
 }
 
-void Kernel::run_events(Picoseconds due) {
+void Kernel::prefetch_upcoming() {
+  constexpr std::size_t target_bytes = 128;
+  for (const Event& far : queue_.newly_within<0>(far_events)) {
+    prefetch_line(far.target);
+    // Without a branch, which could not be predicted.
+    prefetch_line(reinterpret_cast<const char*>(far.target) +
+                  (far.wakes_thread() ? target_bytes - host_line_bytes : 0));
+  }
+  for (const Event& near : queue_.newly_within<1>(near_events)) near.target->prefetch();
+  prefetches_.trickle();
+  prefetches_.catch_up(++popped_events_);
+}
+
+[[gnu::flatten]] void Kernel::run_events(Picoseconds due) {
   for (;;) {
     if (queue_.empty() && flows_ == 0) return on_standstill_();
     if (in_lockstep_ && queue_.next_time() > due) return set_timer();

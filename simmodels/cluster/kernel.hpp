@@ -1,35 +1,22 @@
-// The event loop. One SimGrid timer drives the queue, and an event that wakes a thread runs its code
-// until it parks again.
+// The event loop. One SimGrid timer drives the queue, and an event that wakes a thread runs its
+// code until it parks again.
 #pragma once
 
 #include <functional>
 #include <optional>
 
 #include "pollab/simmodels/cluster/event_queue.hpp"
-#include "pollab/simmodels/cluster/prefetch.hpp"
+#include "pollab/simmodels/cluster/prefetch_queue.hpp"
 #include "pollab/simmodels/cluster/scheduler.hpp"
 #include "pollab/simmodels/cluster/stack.hpp"
 
 namespace pollab::sim {
 
-/// The data that an actor's code works on, which is prefetched in two steps.
-class WorkingSet {
- public:
-  /// For an actor whose event is near.
-  virtual void prefetch_own() const = 0;
-  /// For the actor that runs next: what the first step's memory points to.
-  virtual void prefetch_linked() const = 0;
-
- protected:
-  ~WorkingSet() = default;
-};
-
 /// Code with a stack of its own.
 struct Actor {
-  void prefetch_context() const;
-
   Stack stack;
-  const WorkingSet* working_set = nullptr;
+  /// The memory that it works on, counted from itself. Empty if that stays in the host's caches.
+  std::vector<std::int32_t> working_set;
   Rank rank = -1;
 };
 
@@ -57,17 +44,30 @@ class Kernel {
   void suspend();
   [[nodiscard]] Actor* running() const { return running_; }
 
+  // None of these changes a result.
+  /// From `EventTarget::prefetch`: has the lines fetched by the time of that event.
+  void prefetch_in_time(const void* base, Lines lines);
+  void prefetch_a_little() { prefetches_.trickle(); }
+  /// Before lines that it was given go away.
+  void finish_prefetching() { prefetches_.catch_up(UINT64_MAX); }
+  /// Whether an event of that date could be among the near ones.
+  [[nodiscard]] bool is_near(Picoseconds time) const {
+    return time < now_ + EventQueue::bucket_width;
+  }
+
   /// From an event: schedules `end`, at the time when SimGrid has moved the bytes.
   void start_flow(Node from, Node to, std::uint64_t bytes, Event end);
 
  private:
   void set_timer();
   void run_events(Picoseconds due);
-  void prefetch_upcoming() const;
+  void prefetch_upcoming();
 
   EventQueue queue_;
   Picoseconds now_{0};
   Actor* running_ = nullptr;
+  std::uint64_t popped_events_ = 0;
+  PrefetchQueue prefetches_;
   Rank& running_rank_;
   std::size_t flows_ = 0;
   /// Flows start at SimGrid's date, so with them it has to follow every event.

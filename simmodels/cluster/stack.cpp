@@ -85,7 +85,8 @@ std::byte* StackSpace::take() {
 void Stack::prepare(StackSpace& space, Body body, void* argument) {
   bottom_ = space.take();
   bytes_ = space.allocation_;
-  void* const top = new (bottom_ + bytes_ - sizeof(FirstCall)) FirstCall{body, argument, &other_side_};
+  void* const top =
+      new (bottom_ + bytes_ - sizeof(FirstCall)) FirstCall{body, argument, &other_side_};
   other_side_ = make_fcontext(top, bytes_ - guard_bytes - sizeof(FirstCall), begin_stack);
 }
 

@@ -7,9 +7,8 @@
 
 namespace pollab::sim {
 
-Thread::Thread(Kernel& kernel, const Hardware& hardware, const Placement& placement,
-               const WorkingSet& data)
-    : Actor{.working_set = &data, .rank = placement.track.rank},
+Thread::Thread(Kernel& kernel, const Hardware& hardware, const Placement& placement)
+    : Actor{.rank = placement.track.rank},
       kernel_(kernel),
       is_undisturbed_(placement.shared_core == nullptr && placement.noise.is_silent() &&
                       placement.trace == nullptr),
@@ -98,6 +97,15 @@ void Thread::wake_by(Picoseconds time) {
   const auto order =
       static_cast<std::uint64_t>(rank) * 2 + (placement_.track.is_progress_thread ? 1 : 0);
   kernel_.schedule({time, order, this});
+}
+
+void Thread::prefetch() const {
+  static constexpr std::int32_t frames[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  // An event that is not near its wake-up has been replaced by an earlier one.
+  if (working_set.empty() || !kernel_.is_near(wake_at_)) return;
+  prefetch_bytes(working_set.data(), working_set.size() * sizeof(std::int32_t));
+  kernel_.prefetch_in_time(stack.pointer(), frames);
+  kernel_.prefetch_in_time(static_cast<const Actor*>(this), working_set);
 }
 
 void Thread::on_event(Picoseconds time) {

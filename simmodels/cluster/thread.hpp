@@ -15,7 +15,7 @@
 
 namespace pollab::sim {
 
-class Thread final : public EventTarget, public Actor {
+class alignas(host_line_bytes) Thread final : public EventTarget, public Actor {
  public:
   struct Placement {
     Trace::Track track;
@@ -25,8 +25,7 @@ class Thread final : public EventTarget, public Actor {
   };
 
   /// The thread starts parked, until `wake_by`.
-  Thread(Kernel& kernel, const Hardware& hardware, const Placement& placement,
-         const WorkingSet& data);
+  Thread(Kernel& kernel, const Hardware& hardware, const Placement& placement);
 
   [[nodiscard]] Picoseconds now() const { return now_; }
   [[nodiscard]] Picoseconds spent(Activity activity) const {
@@ -42,6 +41,7 @@ class Thread final : public EventTarget, public Actor {
   // Called by the thread itself.
   void spend(Activity activity, Picoseconds cpu_time) {
     assert(cpu_time >= Picoseconds{0});
+    kernel_.prefetch_a_little();
     if (!is_undisturbed_) return spend_in_turns(activity, cpu_time);
     now_ += cpu_time;
     spent_[static_cast<std::size_t>(activity)] += cpu_time;
@@ -70,12 +70,18 @@ class Thread final : public EventTarget, public Actor {
   /// nobody.
   void set_clock(Picoseconds time) { now_ = time; }
 
+  /// From the thread itself. The list counts from its Actor.
+  void set_working_set(LineList& lines) {
+    kernel_.finish_prefetching();
+    lines.finish(working_set);
+  }
+
   /// Called by others. It has no effect on a thread that is due to wake by then.
   void wake_by(Picoseconds time);
 
  private:
   void on_event(Picoseconds time) override;
-  void prefetch() const override { prefetch_context(); }
+  void prefetch() const override;
   void park_until(Picoseconds time);
   void spend_in_turns(Activity activity, Picoseconds cpu_time);
   void take_shared_core();

@@ -16,11 +16,11 @@ namespace {
 using simgrid::kernel::timer::Timer;
 
 std::unique_ptr<s4u::Engine> start_simgrid() {
-  std::vector<std::string> words{
-      "pollab", "--log=root.thres:error", "--log=no_loc", "--log=root.fmt:%m%n",
-      // The defaults model TCP, and round times to a nanosecond.
-      "--cfg=network/model:CM02", "--cfg=network/crosstraffic:0",
-      fmt::format("--cfg={}:1e-13", time_precision_key)};
+  std::vector<std::string> words{"pollab", "--log=root.thres:error", "--log=no_loc",
+                                 "--log=root.fmt:%m%n",
+                                 // The defaults model TCP, and round times to a nanosecond.
+                                 "--cfg=network/model:CM02", "--cfg=network/crosstraffic:0",
+                                 fmt::format("--cfg={}:1e-13", time_precision_key)};
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   int count = static_cast<int>(arguments.size());

@@ -14,6 +14,7 @@
 #include "pollab/backends/device/simulation/supervision.hpp"
 #include "pollab/backends/sim/child_report.hpp"
 #include "pollab/engine/errors.hpp"
+#include "pollab/job/run_watch.hpp"
 #include "pollab/launch/message.hpp"
 
 namespace pollab::device {
@@ -95,6 +96,7 @@ DeviceResult run_ranks(const DeviceJob& job) {
   if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a job");
   if (child == 0) simulate(job, folder, report);
 
+  tick_until_ended(child);
   int wait_status = 0;
   while (waitpid(child, &wait_status, 0) < 0 && errno == EINTR) {
   }

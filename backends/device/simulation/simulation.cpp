@@ -12,6 +12,7 @@
 
 #include "pollab/backends/device/simulation/supervision.hpp"
 #include "pollab/engine/errors.hpp"
+#include "pollab/job/run_watch.hpp"
 
 namespace pollab::device {
 namespace {
@@ -102,6 +103,7 @@ void Simulation::SimulatedRank::on_event(Picoseconds now) {
 
 void Simulation::take_turn(SimulatedRank& one, Picoseconds now) {
   Channel& shared = one.process.channel();
+  if (RunGauge* gauge = run_watch().gauge) gauge->set_simulated_time(now);
   shared.turn_start = now;
   shared.horizon = kernel_.quiet_until() + shared.setup.lookahead;
   shared.fault_counts = fault_counts_;

@@ -53,7 +53,6 @@ class RankRecorder {
   [[nodiscard]] RankPath take_sums() { return std::move(sums_); }
 
   // What to bring into the host's caches.
-  void prefetch() const { prefetch_bytes(this, sizeof *this); }
   void prefetch_for_acknowledgement() const { prefetch_bytes(&expected_, sizeof expected_); }
 
  private:

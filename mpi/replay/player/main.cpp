@@ -38,7 +38,15 @@ void replay_rank(const char* path, double compute_scale, bool is_hollow) {
 
   Player player{trace, Memory{trace, std::move(stretches), is_hollow}, compute_scale};
   EventReader reader{file, own.events_begin, own.events_end};
+  std::uint64_t played = 0;
   for (Event event; event.kind != Kind::end;) {
+    constexpr std::uint64_t events_between_reports = 64;
+    constexpr int parts = 10'000;
+    if (played++ % events_between_reports == 0) {
+      const std::uint64_t done =
+          (reader.position() - own.events_begin) * parts / (own.events_end - own.events_begin);
+      MPI_Pcontrol(POLLAB_PROGRESS, static_cast<int>(done), parts);
+    }
     reader.read(event);
     player.play(event);
   }

@@ -49,7 +49,8 @@ void Player::play(const Event& event) {
     case Kind::free_comm:
       return comms_.free(event.comm);
     case Kind::control:
-      MPI_Pcontrol(event.tag, event.text.c_str());
+      // A recording lacks the arguments of that level, and the player gives its own.
+      if (event.tag != POLLAB_PROGRESS) MPI_Pcontrol(event.tag, event.text.c_str());
       return;
     default:
       return;

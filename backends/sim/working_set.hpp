@@ -1,0 +1,42 @@
+// Tells the kernel which memory a rank's wake-ups touch, so that it can be prefetched. None of it
+// changes a result.
+#pragma once
+
+#include <bit>
+#include <utility>
+
+#include "pollab/simmodels/cluster/prefetch_queue.hpp"
+
+namespace pollab::sim {
+
+/// Fewer ranks stay in the host's caches by themselves.
+inline constexpr std::int64_t least_ranks_to_prefetch = 128;
+
+/// Whoever runs a rank's program may add that program's state.
+class ProgramMemory {
+ public:
+  virtual void list_working_set(LineList& lines) const = 0;
+
+ protected:
+  ~ProgramMemory() = default;
+};
+
+/// A list costs about as much as a wake-up, and a rank's memory soon stops changing.
+class ListingPace {
+ public:
+  /// For each wait. Only the first after new requests counts, when the most is in use.
+  bool is_due(std::uint64_t requests_started) {
+    constexpr std::uint32_t steady_rounds = 256;
+    const auto requests = static_cast<std::uint32_t>(requests_started);
+    if (std::exchange(requests_seen_, requests) == requests) return false;
+    ++rounds_;
+    return rounds_ % steady_rounds == 0 ||
+           (std::has_single_bit(rounds_) && std::countr_zero(rounds_) % 2 == 0);
+  }
+
+ private:
+  std::uint32_t requests_seen_ = 0;
+  std::uint32_t rounds_ = 0;
+};
+
+}  // namespace pollab::sim

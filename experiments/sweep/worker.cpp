@@ -15,6 +15,7 @@
 #include "pollab/engine/errors.hpp"
 #include "pollab/experiments/results/row_json.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
+#include "pollab/job/run_watch.hpp"
 
 namespace pollab {
 namespace {
@@ -35,6 +36,7 @@ std::string reply_for(const Point& point, Backend backend) {
 [[noreturn]] void work(const Point& point, Backend backend, pid_t parent, int pipe) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
+  run_watch().tick = nullptr;  // The parent shows the progress of all its workers.
   const std::string reply = reply_for(point, backend);
   _exit(write(pipe, reply.data(), reply.size()) == std::ssize(reply) ? 0 : 1);
 }

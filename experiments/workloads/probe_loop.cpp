@@ -68,6 +68,7 @@ ServiceLog serve_all(Session& session, Prober& prober, Bytes in, Iteration first
     session.check(status, in, Payload::of(status.source, first + earlier));
     prober.work();
     laps.count_message();
+    session.note_iterations_done(first + messages_each - static_cast<Iteration>(left / senders));
   }
   return log;
 }

@@ -83,6 +83,7 @@ void request_and_reply(Session& session, Prober& prober, Outbox& outbox, Context
       request();
     }
     laps.count_message();
+    session.note_iterations_done(next);
   }
   outbox.flush();
 }

@@ -10,6 +10,7 @@
 #include "pollab/experiments/workloads/payload.hpp"
 #include "pollab/experiments/workloads/report.hpp"
 #include "pollab/experiments/workloads/workload.hpp"
+#include "pollab/job/run_watch.hpp"
 
 namespace pollab::workloads {
 
@@ -103,14 +104,14 @@ class Session {
   void warm_up(Play play) {
     // In the last two, peers take up the rings that they are offered, and ranks fall into step.
     const Iteration rehearsed = config.warmup - std::min(config.warmup, 2U);
-    repeat(0, rehearsed, play);
+    go_through(0, rehearsed, play);
     earn_steady_rings(rehearsed);
-    repeat(rehearsed, config.warmup, play);
+    go_through(rehearsed, config.warmup, play);
   }
   template <class Play>
   void measure(Play play) {
     begin_region();
-    repeat(first_timed(), first_timed() + config.iterations, play);
+    go_through(first_timed(), first_timed() + config.iterations, play);
     end_region();
   }
   template <class Play>
@@ -131,10 +132,10 @@ class Session {
   template <class Play>
   void iterate_as_a_whole(Play play) {
     const Iteration rehearsed = config.warmup - (config.warmup > 1 ? 1 : 0);
-    repeat(0, rehearsed, play);
+    go_through(0, rehearsed, play);
     earn_steady_rings(rehearsed);
     if (rehearsed > 0) line_up();
-    repeat(rehearsed, config.warmup, play);
+    go_through(rehearsed, config.warmup, play);
     measure([&](Iteration iteration) { record(duration_of([&] { play(iteration); }), 0); });
   }
   /// For senders that never wait for rank 0, and would run ahead into the timed iterations. All
@@ -150,6 +151,12 @@ class Session {
   template <class Play>
   static void repeat(Iteration first, Iteration end, Play play) {
     for (Iteration iteration = first; iteration < end; ++iteration) play(iteration);
+  }
+  /// For the display of progress, in a workload that has a loop of its own.
+  void note_iterations_done(Iteration count) {
+    if (is_step_) return;
+    progress_.reach(static_cast<std::int64_t>(count),
+                    std::int64_t{config.warmup} + config.iterations);
   }
   /// Under a steady start, grants the rings that traffic like that of the iterations so far earns.
   void earn_steady_rings(Iteration iterations);
@@ -196,6 +203,13 @@ class Session {
   [[nodiscard]] std::string finish();
 
  private:
+  template <class Play>
+  void go_through(Iteration first, Iteration end, Play play) {
+    repeat(first, end, [&](Iteration iteration) {
+      play(iteration);
+      note_iterations_done(iteration + 1);
+    });
+  }
   void line_up();
   void leave_out_polling_in_pauses();
 
@@ -211,6 +225,7 @@ class Session {
   int open_timers_ = 0;
   bool in_region_ = false;
   bool keeps_samples_;
+  RankProgress progress_;
 
   bool is_step_ = false;
   std::uint64_t runs_ = 0;

@@ -207,7 +207,8 @@ class CompareCommand final : public SweepCommand {
     if (!check.obstacle.empty()) return check;
     try {
       run_corners(check.corners, *plan, results, resources, [&](std::size_t done, std::size_t all) {
-        if (!quiet_) show_step(done, all, "at the ends of the ranges (--no-ranges skips this)");
+        if (!progress_.quiet)
+          show_step(done, all, "at the ends of the ranges (--no-ranges skips this)");
       });
     } catch (const InputError& error) {
       check.obstacle = error.what();
@@ -218,11 +219,12 @@ class CompareCommand final : public SweepCommand {
   [[nodiscard]] std::vector<Trial> run_trials(const Plan& plan, const Results& results,
                                               const Resources& resources) const {
     const std::vector<std::string> keys = costs_.empty() ? uncertain_costs(results.record) : costs_;
+    estimate_by_steps();
     std::vector<Trial> trials;
     for (const std::string& key : keys) {
       for (const double factor : {0.5, 2.0}) {
         trials.push_back(run_trial(plan, results, key, factor, resources));
-        if (!quiet_)
+        if (!progress_.quiet)
           show_step(trials.size(), 2 * keys.size(), fmt::format("{} times {}", key, factor));
       }
     }

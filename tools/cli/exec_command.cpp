@@ -9,12 +9,14 @@
 #include "pollab/experiments/results/path/path_tables.hpp"
 #include "pollab/experiments/results/writer.hpp"
 #include "pollab/experiments/slurm/shell.hpp"
+#include "pollab/experiments/sweep/batch_watch.hpp"
 #include "pollab/experiments/sweep/copies.hpp"
 #include "pollab/experiments/sweep/program.hpp"
 #include "pollab/experiments/sweep/run_point.hpp"
 #include "pollab/job/command_parts.hpp"
 #include "pollab/tools/cli/format_rows.hpp"
 #include "pollab/tools/cli/notes.hpp"
+#include "pollab/tools/cli/progress.hpp"
 #include "pollab/tools/cli/scenario_options.hpp"
 #include "pollab/tools/cli/table_format.hpp"
 #include "pollab/tools/cli/trace_options.hpp"
@@ -41,6 +43,7 @@ class ExecCommand final : public Command {
          {"--out", &folder_, "Save results.csv and run.json here", "DIR"},
          {"--force", &force_, "Replace the results that --out already holds"},
          {"--jobs", &jobs_, "Accepted as in `run`, though there is only one job", "N"}});
+    progress_.declare(options);
     trace_options_.declare(options);
   }
 
@@ -58,6 +61,7 @@ class ExecCommand final : public Command {
 
     const Copies copies{plan.backend()};
     copies.require_same_work(plan, plan.runs());
+    progress_.start(copies.is_lead(), /*shares_terminal=*/true);
     Results results{.record = make_record(plan)};
     copies.lead_does([&] {
       if (!folder_.empty())
@@ -117,6 +121,8 @@ class ExecCommand final : public Command {
   }
 
   [[nodiscard]] ProgramOutcome execute(const Point& point, Backend backend) {
+    BatchWatch watch{1, [&point](std::size_t) { return point; }, backend};
+    watch.begin(0);
     try {
       return run_program(point, backend,
                          format_.empty() ? ProgramOutput::to_stdout : ProgramOutput::to_stderr);
@@ -165,6 +171,7 @@ class ExecCommand final : public Command {
   bool force_ = false;
   bool explain_ = false;
   std::int64_t jobs_ = 1;
+  ProgressOptions progress_;
   TraceOptions trace_options_;
   /// Only the lead has one.
   std::optional<ResultsWriter> writer_;

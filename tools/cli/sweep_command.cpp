@@ -60,8 +60,8 @@ void SweepCommand::declare(OptionList& options) {
        {"--jobs", &jobs_, "Simulations at once; one for each core unless given", "N"},
        {"--memory", &memory_, "Memory that they may take together; all that is free unless given",
         "SIZE"},
-       {"--shard", &shard_, "Run only part I, from 1, of N even parts of the sweep", "I/N"},
-       {"--quiet", &quiet_, "Show no progress"}});
+       {"--shard", &shard_, "Run only part I, from 1, of N even parts of the sweep", "I/N"}});
+  progress_.declare(options);
   trace_options_.declare(options);
 }
 
@@ -75,7 +75,9 @@ SweepOptions SweepCommand::sweep_options(const LoadedScenario& loaded) const {
     trace_options_.apply(run, point);
     point.platform.records_critical_path = explain_;
   };
-  if (!quiet_ && Copies{loaded.backend}.is_lead()) options.progress = show_progress;
+  const bool is_lead = Copies{loaded.backend}.is_lead();
+  progress_.start(is_lead);
+  if (!progress_.quiet && is_lead) options.progress = show_progress;
   return options;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "pollab/experiments/sweep/sweep.hpp"
+#include "pollab/tools/cli/progress.hpp"
 #include "pollab/tools/cli/scenario_options.hpp"
 #include "pollab/tools/cli/trace_options.hpp"
 
@@ -25,7 +26,7 @@ class SweepCommand : public Command {
   virtual bool present(const Plan* plan, const Results& results, const Resources& resources) = 0;
 
   std::string format_ = "table";
-  bool quiet_ = false;
+  ProgressOptions progress_;
   bool resume_ = false;
   bool explain_ = false;
   /// Whether the results to present were all saved before.

@@ -46,8 +46,8 @@ class TuneCommand final : public Command {
          {"--resume", &resume_, "Use the runs that --out already holds"},
          {"--jobs", &jobs_, "Simulations at once; one for each core unless given", "N"},
          {"--memory", &memory_, "Memory that they may take together; all that is free unless given",
-          "SIZE"},
-         {"--quiet", &quiet_, "Show no progress"}});
+          "SIZE"}});
+    progress_.declare(options);
   }
 
   int run() override {
@@ -66,6 +66,8 @@ class TuneCommand final : public Command {
     }
     if (copies.is_lead()) show_notes(study.notes());
 
+    progress_.start(copies.is_lead());
+    estimate_by_steps();
     tune::Runner runner{study.whole(), saving};
     const tune::Tuning tuning = tune::run_tuning(study, goal, runner, options);
     // A launcher kills every copy once one fails, so the others wait until the lead has spoken.
@@ -100,8 +102,9 @@ class TuneCommand final : public Command {
       options.search_seed = static_cast<std::uint32_t>(
           parse_integer_option("--search-seed", SettingKind::count, {0, UINT32_MAX}, search_seed_));
     }
-    options.confirmation.progress = [shown = is_lead && !quiet_](std::size_t done, std::size_t all,
-                                                                 const std::string& what) {
+    options.confirmation.progress = [shown = is_lead && !progress_.quiet](std::size_t done,
+                                                                          std::size_t all,
+                                                                          const std::string& what) {
       if (shown) show_step(done, all, what);
     };
     return options;
@@ -137,7 +140,7 @@ class TuneCommand final : public Command {
   bool resume_ = false;
   std::string jobs_;
   std::string memory_;
-  bool quiet_ = false;
+  ProgressOptions progress_;
 };
 
 }  // namespace

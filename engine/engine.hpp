@@ -11,6 +11,7 @@
 #include "pollab/engine/peer.hpp"
 #include "pollab/engine/polling/catalog.hpp"
 #include "pollab/engine/registration_cache.hpp"
+#include "pollab/engine/sent_traffic.hpp"
 #include "pollab/engine/window.hpp"
 
 namespace pollab {
@@ -294,7 +295,7 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
   const Rank rank_;
   const Rank size_;
   Counters counters_;
-  TrafficCounter traffic_{rank_, size_};
+  SentTraffic traffic_{rank_, size_};
 
   PeerTable peers_;
   PeerSet rings_;

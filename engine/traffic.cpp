@@ -18,18 +18,10 @@ void add_traffic(TrafficCells& sum, std::span<const TrafficCell> more) {
   }
 }
 
-std::uint8_t TrafficCounter::add_block() {
-  constexpr std::size_t usual_blocks = 4;
-  sent_.reserve(usual_blocks);
-  sent_.emplace_back();
-  return static_cast<std::uint8_t>(sent_.size());
-}
-
 TrafficCells TrafficCounter::take() {
   TrafficCells cells;
-  for (std::size_t block = 0; block < number_of_block_.size(); ++block) {
-    if (number_of_block_[block] == 0) continue;
-    const Sent sent = std::exchange(sent_[number_of_block_[block] - 1U], {});
+  for (std::size_t block = 0; block < sent_.size(); ++block) {
+    const Sent sent = std::exchange(sent_[block], {});
     if (sent.messages > 0)
       cells.push_back({own_block_, static_cast<Rank>(block), sent.messages, sent.bytes});
   }

@@ -2,7 +2,6 @@
 // matter.
 #pragma once
 
-#include <array>
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -40,24 +39,16 @@ class TrafficCounter {
  public:
   TrafficCounter(Rank rank, Rank ranks)
       : shift_(std::countr_zero(static_cast<std::uint32_t>(ranks_per_traffic_block(ranks)))),
-        own_block_(rank >> shift_) {}
+        own_block_(rank >> shift_),
+        sent_(static_cast<std::size_t>((ranks - 1) >> shift_) + 1) {}
 
   void count(Rank peer, std::size_t bytes) {
-    std::uint8_t& number = number_of_block_[static_cast<std::size_t>(peer >> shift_)];
-    if (number == 0) [[unlikely]]
-      number = add_block();
-    Sent& sent = sent_[number - 1U];
+    Sent& sent = sent_[static_cast<std::size_t>(peer >> shift_)];
     ++sent.messages;
     sent.bytes += bytes;
   }
   /// All since the last call.
   [[nodiscard]] TrafficCells take();
-
-  template <class Visit>
-  void visit_working_set(Visit visit) const {
-    visit(this, sizeof *this);
-    visit(sent_.data(), sent_.size() * sizeof(Sent));
-  }
 
  private:
   struct Sent {
@@ -65,13 +56,9 @@ class TrafficCounter {
     std::uint64_t bytes = 0;
   };
 
-  std::uint8_t add_block();
-
   int shift_;
   Rank own_block_;
   std::vector<Sent> sent_;
-  /// Its place in `sent_`, from 1. Most ranks send to few blocks, and the others take no room.
-  std::array<std::uint8_t, most_traffic_blocks> number_of_block_{};
 };
 
 }  // namespace pollab

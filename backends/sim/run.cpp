@@ -173,7 +173,10 @@ void check_job(const JobSpec& spec, const PlatformConfig& platform) {
 std::uint64_t estimate_host_bytes(const JobSpec& spec, const PlatformConfig& platform,
                                   std::uint64_t peers_per_rank) {
   constexpr std::uint64_t process_bytes = 32 << 20;
-  constexpr std::uint64_t thread_bytes = 22 << 10;
+  // Each page of addresses takes a word of page table, and a stack uses a table at the most.
+  const std::uint64_t thread_bytes =
+      (12 << 10) +
+      std::min<std::uint64_t>(StackSpace::allocation_for(platform.stack_bytes) / 512, 4 << 10);
   constexpr std::uint64_t pair_bytes = 128;
   constexpr std::uint64_t flow_host_bytes = 8 << 10;
   const std::uint64_t path_bytes = platform.records_critical_path ? 10 << 10 : 0;

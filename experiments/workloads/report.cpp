@@ -12,6 +12,9 @@ static_assert(std::is_trivially_copyable_v<Report::Totals>);
 
 std::string Report::encode() const {
   std::string bytes;
+  // A million of these are kept, so none may grow by doubling.
+  bytes.reserve(sizeof totals + (step_times.size() + samples.size()) * sizeof(Picoseconds) +
+                traffic.size() * sizeof(TrafficCell));
   for (const ConstBytes part :
        {ConstBytes{std::as_bytes(std::span{&totals, 1})}, std::as_bytes(std::span{step_times}),
         std::as_bytes(std::span{traffic}), std::as_bytes(std::span{samples})}) {

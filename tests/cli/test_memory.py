@@ -40,7 +40,7 @@ class OutOfMemory(MpiTest):
     def test_ranks_whose_stacks_cannot_fit_are_refused_with_an_estimate(self):
         note = self.note_of_middle_point(self.write(PINGPONG), *settings(ranks=[2, 4096, 4]),
                                          preexec_fn=limit_addresses_to_one_gibibyte)
-        self.assertRegex(note, r"4096 simulated ranks need about 5\.\d GiB of virtual memory, "
+        self.assertRegex(note, r"4096 simulated ranks need about 4\.\d GiB of virtual memory, "
                                r"and the limit is 1\.0; raise `ulimit -v`")
 
     def test_a_failed_allocation_ends_only_its_own_point(self):

@@ -42,7 +42,7 @@ TEST_F(Refusal, OfMoreRanksThanTheMachineHoldsGivesBothSizes) {
   expect_refusal(
       job,
       fmt::format(
-          "4194304 simulated ranks need about 176.5 GiB of memory, and this machine has {:.1f}",
+          "4194304 simulated ranks need about 128.5 GiB of memory, and this machine has {:.1f}",
           installed / gibibyte));
 }
 

@@ -11,9 +11,6 @@ namespace {
 
 class EventsOnly final : public Scheduler {
  public:
-  Context spawn(std::size_t, std::function<void()>) override { return {}; }
-  void resume(const Context&) override {}
-  void suspend() override {}
   void run(std::function<void(Picoseconds)> on_timer) override { on_timer(never); }
   void set_timer(Picoseconds) override {}
   void cancel_timer() override {}

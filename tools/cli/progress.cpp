@@ -63,6 +63,8 @@ class Display {
     // A day's log gets some forty lines.
     const HostSeconds pause = slows_down_ ? HostSeconds{now - started_} / 5 : HostSeconds{0};
     const std::optional<BatchState> batch = BatchWatch::current_state();
+    if (batch && !has_sample_of(*batch) && batch->runs == 1 && batch->share_done)
+      first_sample_ = {now, *batch->share_done};
     if (!batch || now - last_line_ < std::max(*interval_, pause)) return;
     last_line_ = now;
     const std::string left = describe_time_left(now);
@@ -82,9 +84,26 @@ class Display {
       if (left > HostSeconds{0}) return about(left, " in this stage");
     }
     const std::optional<BatchState> batch = BatchWatch::current_state();
-    const auto left = batch ? time_left(now - batch->began, batch->share_done) : std::nullopt;
+    const auto left = batch ? time_left_in(*batch, now) : std::nullopt;
     return left ? about(*left, goes_by_steps ? " in these runs" : "") : "";
   }
+
+  [[nodiscard]] bool has_sample_of(const BatchState& batch) const {
+    return first_sample_.time >= batch.began;
+  }
+
+  // A lone run starts up only once, and with many ranks that says little about the rest.
+  [[nodiscard]] std::optional<HostSeconds> time_left_in(const BatchState& batch,
+                                                        HostClock::time_point now) const {
+    const double gained = batch.share_done.value_or(0) - first_sample_.share_done;
+    if (!has_sample_of(batch) || gained <= 0) return time_left(now - batch.began, batch.share_done);
+    return time_left(now - first_sample_.time, gained / (1 - first_sample_.share_done));
+  }
+
+  struct Sample {
+    HostClock::time_point time;
+    double share_done = 0;
+  };
 
   /// Absent unless it has been started.
   std::optional<HostSeconds> interval_;
@@ -94,6 +113,7 @@ class Display {
   HostClock::time_point last_line_;
   HostClock::time_point first_step_began_;
   HostClock::time_point last_step_;
+  Sample first_sample_;  ///< Of the latest lone run that said how far it was.
   std::size_t steps_done_ = 0;
   std::size_t steps_ = 0;
 };

@@ -100,8 +100,8 @@ BatchJob array_job(const Submission& submission, const Plan& plan) {
   // Slurm's CPUs are hardware threads, and a real rank needs a whole core.
   if (backend.needs != MachineNeeds::one_core) directives.emplace_back("--threads-per-core=1");
 
-  // Any --mpi will do, so the site's own stands. No --propagate: a rank raises its own soft limit on
-  // locked memory.
+  // Any --mpi will do, so the site's own stands. No --propagate: a rank raises its own soft limit
+  // on locked memory.
   const char* launcher = backend.needs != MachineNeeds::many_nodes
                              ? ""
                              : R"(srun --cpus-per-task="$SLURM_CPUS_PER_TASK" )";

@@ -84,8 +84,9 @@ ProgramOutcome run_program(const Point& point, Backend backend, ProgramOutput ou
     result.job.status = JobStatus::error;
     result.job.diagnosis = "the program ended without calling MPI_Init";
   }
-  return {shared_outcome_of(point, backend, result.job, [&] { return measure_program(result.job); }),
-          result.exit_status};
+  return {
+      shared_outcome_of(point, backend, result.job, [&] { return measure_program(result.job); }),
+      result.exit_status};
 }
 
 }  // namespace pollab

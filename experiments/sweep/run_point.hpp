@@ -26,7 +26,8 @@ void check_point(const Point& point, Backend backend);
                                     Measurement measurement);
 
 /// The same in every launched copy, of a job whose reports only the lead has. It alone measures.
-[[nodiscard]] RunOutcome shared_outcome_of(const Point& point, Backend backend, const JobResult& job,
+[[nodiscard]] RunOutcome shared_outcome_of(const Point& point, Backend backend,
+                                           const JobResult& job,
                                            const std::function<Measurement()>& measure);
 
 }  // namespace pollab

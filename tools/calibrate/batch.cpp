@@ -54,7 +54,8 @@ JobResult run_or_throw(const Point& point, Backend backend, const RankMain& prog
     throw RunError("a calibration run failed: " + result.diagnosis);
   static std::set<std::string> noted;
   for (const std::string& note : result.notes) {
-    if (Copies{backend}.is_lead() && noted.insert(note).second) fmt::print(stderr, "note: {}\n", note);
+    if (Copies{backend}.is_lead() && noted.insert(note).second)
+      fmt::print(stderr, "note: {}\n", note);
   }
   return result;
 }

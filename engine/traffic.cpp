@@ -18,14 +18,4 @@ void add_traffic(TrafficCells& sum, std::span<const TrafficCell> more) {
   }
 }
 
-TrafficCells TrafficCounter::take() {
-  TrafficCells cells;
-  for (std::size_t block = 0; block < sent_.size(); ++block) {
-    const Sent sent = std::exchange(sent_[block], {});
-    if (sent.messages > 0)
-      cells.push_back({own_block_, static_cast<Rank>(block), sent.messages, sent.bytes});
-  }
-  return cells;
-}
-
 }  // namespace pollab

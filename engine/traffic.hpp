@@ -34,31 +34,4 @@ using TrafficCells = std::vector<TrafficCell>;
 
 void add_traffic(TrafficCells& sum, std::span<const TrafficCell> more);
 
-/// What one rank has sent.
-class TrafficCounter {
- public:
-  TrafficCounter(Rank rank, Rank ranks)
-      : shift_(std::countr_zero(static_cast<std::uint32_t>(ranks_per_traffic_block(ranks)))),
-        own_block_(rank >> shift_),
-        sent_(static_cast<std::size_t>((ranks - 1) >> shift_) + 1) {}
-
-  void count(Rank peer, std::size_t bytes) {
-    Sent& sent = sent_[static_cast<std::size_t>(peer >> shift_)];
-    ++sent.messages;
-    sent.bytes += bytes;
-  }
-  /// All since the last call.
-  [[nodiscard]] TrafficCells take();
-
- private:
-  struct Sent {
-    std::uint64_t messages = 0;
-    std::uint64_t bytes = 0;
-  };
-
-  int shift_;
-  Rank own_block_;
-  std::vector<Sent> sent_;
-};
-
 }  // namespace pollab

@@ -2,6 +2,7 @@
 # labels: release-only
 import json
 import math
+import re
 import subprocess
 import xml.etree.ElementTree
 
@@ -68,7 +69,11 @@ class FindingTest(TuneCase):
         done = self.pollab("tune", self.write(HALO), "--trials", 30, "--out", "tuned",
                            "--limit", "pinned_mib_per_rank=8 MiB", *settings(workload__bytes=8))
         self.assertIn("[30/30]", done.stderr)
-        self.assertRegex(done.stdout, r"a gain of \d\d\.\d%")
+        plain, rings = map(float, column(self.rows(self.write(HALO), *settings(
+            workload__bytes=8, engine__fast_path="[adaptive,always]")), "time_us"))
+        self.assertLess(rings, 0.98 * plain)
+        gain_percent = float(re.search(r"a gain of ([\d.]+)%", done.stdout)[1])
+        self.assertAlmostEqual(gain_percent, 100 * (1 - rings / plain), delta=0.5)
         self.assertNotIn("waited", done.stderr)
         files = contents(self.folder / "tuned")
         self.assertEqual(files["summary.txt"].decode(), done.stdout)

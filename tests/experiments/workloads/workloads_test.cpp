@@ -58,7 +58,10 @@ TEST(Workloads, EachNoticesOneFlippedBit) {
     const Experiment experiment = sample_of(pattern, 3, "workload.bytes=13");
     scripted::Conditions conditions;
     conditions.defects.tamper = [left = 30](scripted::Post& post) mutable {
-      if (post.payload.size() == bytes && --left == 0) post.payload.back() ^= std::byte{0x80};
+      const Bytes sent = post.kind == scripted::Post::Kind::write
+                             ? Bytes{post.transfer.local, post.transfer.bytes}
+                             : Bytes{post.payload};
+      if (sent.size() == bytes && --left == 0) sent.back() ^= std::byte{0x80};
     };
     const JobResult result = scripted::run_job(experiment.job, conditions,
                                                make_rank_main(experiment.workload, experiment.job));

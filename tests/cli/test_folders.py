@@ -1,4 +1,5 @@
 """Results folders: saving, repeating, resuming, sharding and merging."""
+# labels: release-only
 import json
 import re
 import resource

@@ -1,4 +1,5 @@
 """A program's own loops of tests and probes in the simulator, through tests/mpi/loops.c."""
+# labels: release-only
 import typing
 
 from mpi_support import PROGRAMS, MpiTest, build

@@ -58,8 +58,8 @@ void Process::finalize_at_exit() {
 void Process::visit_working_set(const MemoryVisitor& visit) const {
   visit(this, 2 * sizeof requests + sizeof world);
   requests.visit_working_set(visit);
-  visit(&orphans, sizeof orphans);
-  visit(&awaited, sizeof awaited);
+  visit(&orphans, sizeof(decltype(orphans)));
+  visit(&awaited, sizeof(decltype(awaited)));
   visit(awaited.data(), std::min(awaited.size(), std::size_t{16}) * sizeof(Request));
   if (world) visit(world.get(), sizeof(Members) + 4 * sizeof(void*));
 }

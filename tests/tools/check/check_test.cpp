@@ -44,7 +44,7 @@ TEST(Check, PassesTheSafeStrategiesAndRejectsTheOthers) {
         expect_caught(plan, Fault::hang);
       continue;
     }
-    plan.programs = optimised ? 400 : 40;
+    plan.programs = optimised ? 400 : 100;
     const Findings findings = run_check(plan);
     ASSERT_FALSE(findings.counterexample) << describe(plan, findings);
     for (const Coverage::Group& group : findings.coverage.groups()) {

@@ -13,24 +13,17 @@ constexpr auto is_later = [](const Event& left, const Event& right) { return rig
 
 }  // namespace
 
-[[gnu::flatten]] void EventQueue::push(const Event& event) {
+[[gnu::flatten]] void EventQueue::push(Event event) {
   next_time_ = std::min(next_time_, event.time);
   const std::int64_t number = number_of(event.time);
-  if (number <= current_number_ || number >= current_number_ + std::int64_t{bucket_count}) {
-    heap_.push_back(event);
-    std::push_heap(heap_.begin(), heap_.end(), is_later);
-    return;
-  }
+  if (number <= current_number_ || number >= current_number_ + std::int64_t{bucket_count})
+    return push_heap(event);
 
   const std::size_t slot = static_cast<std::size_t>(number) % bucket_count;
   Bucket& bucket = buckets_[slot];
-  if (bucket.events.empty()) {
-    occupied_[slot / 64] |= std::uint64_t{1} << (slot % 64);
-    if (!spare_.empty()) {
-      bucket.events = std::move(spare_.back());
-      spare_.pop_back();
-    }
-  }
+  if (bucket.events.size() == bucket.events.capacity()) [[unlikely]]
+    make_room(slot);
+  if (bucket.events.size() == bucket.events.capacity()) __builtin_unreachable();
   bucket.events.push_back(event);
   // Too many buckets are being filled at once for the host to follow them by itself.
   prefetch_line(reinterpret_cast<const char*>(&bucket.events.back()) + 2 * host_line_bytes);
@@ -38,22 +31,23 @@ constexpr auto is_later = [](const Event& left, const Event& right) { return rig
   earliest_in_buckets_ = std::min(earliest_in_buckets_, event.time);
 }
 
-Event EventQueue::pop() {
-  if (taken_ == open_.size() && number_of(earliest_in_buckets_) <= number_of(heap_time())) {
-    open_next_bucket();
-  }
+void EventQueue::make_room(std::size_t slot) {
+  std::vector<Event>& events = buckets_[slot].events;
+  occupied_[slot / 64] |= std::uint64_t{1} << (slot % 64);
+  if (!events.empty() || spare_.empty()) return events.reserve(2 * events.size() + 2);
+  events = std::move(spare_.back());
+  spare_.pop_back();
+}
 
-  Event event;
-  if (taken_ < open_.size() && (heap_.empty() || open_[taken_] < heap_[0])) {
-    event = open_[taken_++];
-  } else {
-    std::pop_heap(heap_.begin(), heap_.end(), is_later);
-    event = heap_.back();
-    heap_.pop_back();
-  }
-  current_number_ = number_of(event.time);
-  next_time_ =
-      std::min(heap_time(), taken_ < open_.size() ? open_[taken_].time : earliest_in_buckets_);
+void EventQueue::push_heap(Event event) {
+  heap_.push_back(event);
+  std::push_heap(heap_.begin(), heap_.end(), is_later);
+}
+
+Event EventQueue::pop_heap() {
+  std::pop_heap(heap_.begin(), heap_.end(), is_later);
+  const Event event = heap_.back();
+  heap_.pop_back();
   return event;
 }
 
@@ -63,8 +57,9 @@ void EventQueue::open_next_bucket() {
   occupied_[slot / 64] &= ~(std::uint64_t{1} << (slot % 64));
   earliest_in_buckets_ = earliest_after(slot);
   sort_into_open(events);
-  taken_ = 0;
-  shown_ = {};
+  open_.push_back(beyond_all);
+  next_ = open_.data();
+  unshown_ = {next_, next_};
 
   // Storage that one burst made huge would otherwise stay so, in every bucket in turn.
   constexpr std::size_t modest_capacity = 1024;

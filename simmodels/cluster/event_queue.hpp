@@ -50,24 +50,36 @@ class EventQueue {
   static constexpr int bucket_width_bits = 14;  // 16 ns
   static constexpr Picoseconds bucket_width{1 << bucket_width_bits};
 
+  EventQueue() = default;
+  EventQueue(const EventQueue&) = delete;
+  EventQueue& operator=(const EventQueue&) = delete;
+
   [[nodiscard]] bool empty() const { return next_time_ == end_of_time; }
   /// `end_of_time` if there is no event.
   [[nodiscard]] Picoseconds next_time() const { return next_time_; }
 
   /// The event is before `end_of_time`, and no earlier than the last one popped.
-  void push(const Event& event);
-  Event pop();
-  /// The events of the current bucket that have come within `distance` pops since the last call by
-  /// the same `reader`, which is 0 or 1. Others may yet be put before them.
-  template <std::size_t reader>
-  [[nodiscard]] std::span<const Event> newly_within(std::size_t distance) {
-    const std::size_t end = std::min(taken_ + distance, open_.size());
-    const std::size_t begin = std::exchange(shown_[reader], end);
-    return {open_.data() + begin, end - begin};
+  [[gnu::noinline]] void push(Event event);
+  Event pop() {
+    if (next_->time == end_of_time && number_of(earliest_in_buckets_) <= number_of(heap_[0].time))
+        [[unlikely]]
+      open_next_bucket();
+    const Event event = *next_ < heap_[0] ? *next_++ : pop_heap();
+    current_number_ = number_of(event.time);
+    next_time_ = std::min({next_->time, heap_[0].time, earliest_in_buckets_});
+    return event;
+  }
+  /// Shows each event of the current bucket once to each `reader`, which is 0 or 1, when it has
+  /// come within `distance` pops. Others may yet be put before it.
+  template <std::size_t reader, class Show>
+  void show_upcoming(std::ptrdiff_t distance, Show show) {
+    const Event*& event = unshown_[reader];
+    for (; event - next_ < distance && event->time != end_of_time; ++event) show(*event);
   }
 
  private:
   static constexpr std::size_t bucket_count = 4096;
+  static constexpr Event beyond_all{.time = end_of_time};
 
   struct Bucket {
     std::vector<Event> events;
@@ -75,19 +87,20 @@ class EventQueue {
   };
 
   static std::int64_t number_of(Picoseconds time) { return time.count() >> bucket_width_bits; }
-  [[nodiscard]] Picoseconds heap_time() const {
-    return heap_.empty() ? end_of_time : heap_[0].time;
-  }
+  [[gnu::noinline]] void push_heap(Event event);
+  [[gnu::noinline]] Event pop_heap();
+  [[gnu::noinline]] void make_room(std::size_t slot);
   [[nodiscard]] Picoseconds earliest_after(std::size_t slot) const;
   [[gnu::noinline]] void open_next_bucket();
   void sort_into_open(const std::vector<Event>& events);
 
   Picoseconds next_time_ = end_of_time;
-  std::vector<Event> open_;  ///< The current bucket, sorted.
-  std::size_t taken_ = 0;
-  std::array<std::size_t, 2> shown_{};
+  /// The current bucket, sorted. It ends with `beyond_all`, and the heap holds that too.
+  std::vector<Event> open_{beyond_all};
+  const Event* next_ = open_.data();
+  std::array<const Event*, 2> unshown_{next_, next_};
   std::int64_t current_number_ = 0;
-  std::vector<Event> heap_;
+  std::vector<Event> heap_{beyond_all};
 
   Picoseconds earliest_in_buckets_ = end_of_time;
   std::array<std::uint64_t, bucket_count / 64> occupied_{};

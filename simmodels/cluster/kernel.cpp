@@ -74,18 +74,18 @@ void Kernel::set_timer() {
 }
 
 void Kernel::prefetch_in_time(const void* base, Lines lines) {
-  prefetches_.add(base, lines, popped_events_ + near_events - 2);
+  prefetches_.add(base, lines, popped_events_ + near_events - 3);
 }
 
 void Kernel::prefetch_upcoming() {
   constexpr std::size_t target_bytes = 128;
-  for (const Event& far : queue_.newly_within<0>(far_events)) {
+  queue_.show_upcoming<0>(far_events, [](const Event& far) {
     prefetch_line(far.target);
     // Without a branch, which could not be predicted.
     prefetch_line(reinterpret_cast<const char*>(far.target) +
                   (far.wakes_thread() ? target_bytes - host_line_bytes : 0));
-  }
-  for (const Event& near : queue_.newly_within<1>(near_events)) near.target->prefetch();
+  });
+  queue_.show_upcoming<1>(near_events, [](const Event& near) { near.target->prefetch(); });
   prefetches_.trickle();
   prefetches_.catch_up(++popped_events_);
 }

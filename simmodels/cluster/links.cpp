@@ -36,6 +36,12 @@ Links::Links(Kernel& kernel, Topology& topology, Node nodes, Network& network, S
       network_(network),
       stepping_(stepping),
       states_(topology.link_count()) {
+  tsl::robin_map<const Link*, std::uint32_t> kind_of;
+  for (LinkId id = 0; id < states_.size(); ++id) {
+    const auto [kind, is_new] = kind_of.try_emplace(&topology.link(id), kinds_.size());
+    if (is_new) kinds_.push_back(topology.link(id));
+    states_[id].kind = kind->second;
+  }
   if (stepping == Stepping::each_hop) return;
   const auto least_ps = static_cast<std::uint64_t>(least_latency(topology, nodes).count());
   window_bits_ = static_cast<int>(std::bit_width(least_ps)) - 1;
@@ -43,16 +49,14 @@ Links::Links(Kernel& kernel, Topology& topology, Node nodes, Network& network, S
 
 /// Switches cut through: the head goes on without waiting for the tail.
 inline void Links::cross(Chunk& chunk) {
-  const Link& link = topology_.link(chunk.link);
+  const Link& link = kinds_[states_[chunk.link].kind];
   Picoseconds& free_at = states_[chunk.link].free_at;
   const Picoseconds ready = chunk.due.time;
   const Picoseconds head = link.shared ? std::max(ready, free_at) : ready;
   const Picoseconds duration = std::max(shortest_turn, link.time_for(chunk.bytes, head));
   if (link.shared) free_at = head + duration;
-  if (chunk.parcel != nullptr) {
-    network_.report(chunk.parcel, Holdup::link,
-                    head + duration - std::max(chunk.tail, ready + duration));
-  }
+  network_.report(chunk.parcel, Holdup::link,
+                  head + duration - std::max(chunk.tail, ready + duration));
   chunk.tail = std::max(chunk.tail, head + duration) + link.latency;
   if (++chunk.hop == chunk.hops) return;
   chunk.link = topology_.link_at(chunk.source, chunk.target, chunk.hop, chunk.hops);
@@ -79,8 +83,7 @@ inline void Links::wait_for_link(const Chunk& chunk) {
   std::vector<Chunk>& chunks = window_of(chunk.due.time).chunks;
   chunks.push_back(chunk);
   // Too many windows fill at once for the processor to follow them all.
-  constexpr std::size_t chunks_ahead = 4;
-  prefetch_line(chunks.data() + std::min(chunks.size() + chunks_ahead, chunks.capacity()));
+  prefetch_line(reinterpret_cast<const char*>(&chunks.back()) + 4 * sizeof(Chunk));
 }
 
 void Links::offer_when_due(const Chunk& chunk) {
@@ -91,8 +94,11 @@ void Links::offer_when_due(const Chunk& chunk) {
 
 inline Links::Window& Links::window_of(Picoseconds time) {
   const std::int64_t number = time.count() >> window_bits_;
-  if (const auto found = windows_by_number_.find(number); found != windows_by_number_.end())
-    return *found->second;
+  const auto found = windows_by_number_.find(number);
+  return found != windows_by_number_.end() ? *found->second : add_window(number);
+}
+
+Links::Window& Links::add_window(std::int64_t number) {
   Window& window = take_spare(windows_, spare_windows_, *this);
   windows_by_number_.emplace(number, &window);
   kernel_.schedule({Picoseconds{number << window_bits_}, Event::first_packet_order, &window});
@@ -116,7 +122,7 @@ void Links::open(Window& window, Picoseconds now) {
   spare_windows_.push_back(&window);
 }
 
-void Links::cross_together(std::vector<Chunk>& chunks, Picoseconds now) {
+void Links::cross_together(std::span<Chunk> chunks, Picoseconds now) {
   constexpr std::uint32_t prefetch_distance = 12;
   const auto count = static_cast<std::uint32_t>(chunks.size());
   if (earlier_.size() < count) earlier_.resize(count);
@@ -125,12 +131,6 @@ void Links::cross_together(std::vector<Chunk>& chunks, Picoseconds now) {
     earlier_[at] = std::exchange(states_[chunks[at].link].latest, at);
   }
 
-  const auto take_across = [&](Chunk& chunk) {
-    cross(chunk);
-    if (chunk.is_across()) return network_.on_across(chunk, {.time = now});
-    assert(chunk.due.time.count() >> window_bits_ > now.count() >> window_bits_);
-    wait_for_link(chunk);
-  };
   for (std::uint32_t at = 0; at < count; ++at) {
     if (at + prefetch_distance < count) network_.prefetch_for(chunks[at + prefetch_distance]);
     // The last of a link's chunks takes the others along.
@@ -138,15 +138,28 @@ void Links::cross_together(std::vector<Chunk>& chunks, Picoseconds now) {
     if (latest != at) continue;
     latest = none;
     if (earlier_[at] == none) {
-      take_across(chunks[at]);
+      take_across(chunks[at], now);
       continue;
     }
-    rivals_.clear();
-    for (std::uint32_t one = at; one != none; one = earlier_[one]) rivals_.push_back(&chunks[one]);
-    std::sort(rivals_.rbegin(), rivals_.rend(),
-              [](const Chunk* left, const Chunk* right) { return left->due < right->due; });
-    std::for_each(rivals_.rbegin(), rivals_.rend(), [&](Chunk* chunk) { take_across(*chunk); });
+    sort_rivals(chunks, at);
+    std::for_each(rivals_.rbegin(), rivals_.rend(), [&](Chunk* one) { take_across(*one, now); });
   }
+}
+
+void Links::take_across(Chunk& chunk, Picoseconds now) {
+  cross(chunk);
+  if (chunk.is_across()) return network_.on_across(chunk, {.time = now});
+  assert(chunk.due.time.count() >> window_bits_ > now.count() >> window_bits_);
+  wait_for_link(chunk);
+}
+
+/// Lists those that share the link of one, the last to be due first.
+void Links::sort_rivals(std::span<Chunk> chunks, std::uint32_t latest) {
+  rivals_.clear();
+  for (std::uint32_t one = latest; one != none; one = earlier_[one])
+    rivals_.push_back(&chunks[one]);
+  std::sort(rivals_.begin(), rivals_.end(),
+            [](const Chunk* left, const Chunk* right) { return right->due < left->due; });
 }
 
 }  // namespace pollab::sim

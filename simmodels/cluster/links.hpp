@@ -29,7 +29,7 @@ class Links {
   /// its first link, so it crosses that at once. Network::on_across follows for the last.
   void enter(Chunk chunk);
   /// Calls Network::on_across when the chunk is due.
-  void offer_when_due(const Chunk& chunk);
+  [[gnu::noinline]] void offer_when_due(const Chunk& chunk);
 
   /// Whether no event comes before that time, so that what is due then needs none either.
   [[nodiscard]] bool is_quiet_until(Picoseconds time) const {
@@ -44,6 +44,7 @@ class Links {
   struct State {
     Picoseconds free_at{0};
     std::uint32_t latest = none;  ///< Of the open window's chunks that have yet to cross.
+    std::uint32_t kind = 0;       ///< Its place in `kinds_`.
   };
   struct Window final : EventTarget {
     explicit Window(Links& owner) : links(owner) {}
@@ -70,8 +71,11 @@ class Links {
   void go_on(Chunk chunk);
   void wait_for_link(const Chunk& chunk);
   Window& window_of(Picoseconds time);
+  [[gnu::noinline]] Window& add_window(std::int64_t number);
   void open(Window& window, Picoseconds now);
-  void cross_together(std::vector<Chunk>& chunks, Picoseconds now);
+  [[gnu::flatten, gnu::noinline]] void cross_together(std::span<Chunk> chunks, Picoseconds now);
+  void take_across(Chunk& chunk, Picoseconds now);
+  [[gnu::noinline]] void sort_rivals(std::span<Chunk> chunks, std::uint32_t latest);
 
   Kernel& kernel_;
   Topology& topology_;
@@ -80,6 +84,8 @@ class Links {
   /// A window is 2 to this power picoseconds long. Negative if there are none.
   int window_bits_ = -1;
   std::vector<State> states_;
+  /// What the topology says of links. Most share one of a few.
+  std::vector<Link> kinds_;
 
   tsl::robin_map<std::int64_t, Window*> windows_by_number_;
   std::deque<Window> windows_;

@@ -95,14 +95,12 @@ void Network::join_lane(Parcel& parcel, Picoseconds now) {
 }
 
 void Network::hold_lane(Parcel& parcel) {
-  if (parcel.holds_lane) return;
   parcel.holds_lane = true;
   held_lanes_.try_emplace(lane_of(parcel));
   ++adapters_[adapter_of(parcel.from)].held_lanes;
 }
 
 void Network::pass_lane_on(Parcel& parcel, Picoseconds time) {
-  if (!parcel.holds_lane) return;
   parcel.holds_lane = false;
   const auto lane = held_lanes_.find(lane_of(parcel));
   if (lane->second.empty()) {
@@ -118,19 +116,21 @@ void Network::pass_lane_on(Parcel& parcel, Picoseconds time) {
 // A long parcel comes back for each chunk when the last has left, so lanes take turns on the wire.
 void Network::depart(Parcel& parcel, Picoseconds now) {
   if (uses_flows_ && adapter_of(parcel.from) != adapter_of(parcel.to)) {
-    hold_lane(parcel);
+    if (!parcel.holds_lane) hold_lane(parcel);
     report(&parcel, Holdup::lane, now - parcel.tail);
     parcel.tail =
         leave_adapter({parcel.bytes, &parcel, parcel.from, parcel.to}, {now, parcel.order});
     return schedule(parcel, Stage::start_flow, parcel.tail);
   }
-  while (parcel.bytes > hardware_.chunk_bytes + chunk_slack_bytes) {
-    hold_lane(parcel);
-    now = transmit(parcel, false, now);
+  for (;;) {
+    const bool is_last = parcel.bytes <= hardware_.chunk_bytes + chunk_slack_bytes;
+    if (is_last) report(&parcel, Holdup::lane, now - parcel.tail);
+    now = transmit(parcel, is_last, now);
+    if (is_last) break;
+    if (!parcel.holds_lane) hold_lane(parcel);
     if (!links_.is_quiet_until(now)) return schedule(parcel, Stage::depart, now);
   }
-  report(&parcel, Holdup::lane, now - parcel.tail);
-  pass_lane_on(parcel, transmit(parcel, true, now));
+  if (parcel.holds_lane) pass_lane_on(parcel, now);
 }
 
 /// Sends the parcel's next chunk. Returns when to start on another, to keep the first link busy.

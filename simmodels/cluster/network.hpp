@@ -134,18 +134,18 @@ class Network {
   }
   void schedule(Parcel& parcel, Stage stage, Picoseconds time);
   void step(Parcel& parcel, Picoseconds now);
-  void prefetch_for(const Parcel& parcel) const;
+  [[gnu::flatten]] void prefetch_for(const Parcel& parcel) const;
   void prefetch_for(const Chunk& chunk) const {
     if (chunk.hop + 1 < chunk.hops) return;
     prefetch_line(chunk.parcel != nullptr ? static_cast<const void*>(chunk.parcel)
                                           : &adapters_[chunk.target]);
   }
 
-  void join_lane(Parcel& parcel, Picoseconds now);
-  void hold_lane(Parcel& parcel);
-  void pass_lane_on(Parcel& parcel, Picoseconds time);
+  [[gnu::flatten, gnu::noinline]] void join_lane(Parcel& parcel, Picoseconds now);
+  [[gnu::noinline]] void hold_lane(Parcel& parcel);
+  [[gnu::noinline]] void pass_lane_on(Parcel& parcel, Picoseconds time);
 
-  void depart(Parcel& parcel, Picoseconds now);
+  [[gnu::flatten, gnu::noinline]] void depart(Parcel& parcel, Picoseconds now);
   Picoseconds transmit(Parcel& parcel, bool is_last, Picoseconds now);
   Picoseconds leave_adapter(const Load& load, Moment now);
   void end_flow(Parcel& parcel, Picoseconds now);
@@ -154,11 +154,11 @@ class Network {
   void on_across(const Chunk& chunk, Moment now);
   void take_in_what_waits(Adapter& adapter, Moment now);
   Picoseconds enter_adapter(Adapter& adapter, const Load& load, Picoseconds tail);
-  void land(Parcel& parcel, Picoseconds now);
+  [[gnu::flatten, gnu::noinline]] void land(Parcel& parcel, Picoseconds now);
 
   Picoseconds pass_adapter(Adapter& adapter, Picoseconds& free_at, const Load& load,
                            Picoseconds ready);
-  bool misses_cache(Adapter& adapter, const Load& load) const;
+  [[gnu::noinline]] bool misses_cache(Adapter& adapter, const Load& load) const;
   void report(const Parcel* parcel, Holdup holdup, Picoseconds delay) const {
     if (observer_ != nullptr && delay > Picoseconds{0} && parcel != nullptr) [[unlikely]]
       observer_->on_holdup(*parcel, holdup, delay);

@@ -12,6 +12,7 @@ class NodeLayout {
 
   [[nodiscard]] Rank nodes() const { return nodes_; }
   [[nodiscard]] Rank node_of(Rank rank) const {
+    if (!has_shared_nodes()) return rank;
     return deals_nodes_ ? rank % nodes_ : rank / ranks_per_node_;
   }
   /// Its number among its node's ranks.

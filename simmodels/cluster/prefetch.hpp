@@ -16,11 +16,17 @@ inline void prefetch_line(const void* address) {
   asm volatile("");
 }
 
+/// For a line that is needed only after other ranks have run, which would push it out of the
+/// first-level cache again.
+inline void prefetch_line_for_later(const void* address) {
+  __builtin_prefetch(address, 0, 2);
+  asm volatile("");
+}
+
 inline void prefetch_bytes(const void* address, std::size_t bytes) {
-  const auto begin = reinterpret_cast<std::uintptr_t>(address);
-  for (auto line = begin - begin % host_line_bytes; line < begin + bytes; line += host_line_bytes) {
-    prefetch_line(reinterpret_cast<const void*>(line));
-  }
+#pragma GCC unroll 16
+  for (std::size_t offset = 0; offset < bytes; offset += host_line_bytes)
+    prefetch_line(static_cast<const char*>(address) + offset);
 }
 
 }  // namespace pollab::sim

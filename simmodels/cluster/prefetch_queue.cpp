@@ -4,19 +4,21 @@ namespace pollab::sim {
 
 void PrefetchQueue::add(const void* base, Lines lines, std::uint64_t due) {
   if (lines.empty()) return;
-  while (end_ - first_ == orders_.size()) take_step();
-  orders_[end_++ % orders_.size()] = {reinterpret_cast<std::uintptr_t>(base), lines, due};
+  const Order order{reinterpret_cast<std::uintptr_t>(base), lines.data(),
+                    lines.data() + lines.size(), due};
+  while (end_ - first_ == waiting_.size()) take_step();
+  (current_.next == nullptr ? current_ : waiting_[end_++ % waiting_.size()]) = order;
 }
 
 void PrefetchQueue::take_step() {
-  Order& order = orders_[first_ % orders_.size()];
-#pragma GCC unroll 8
-  for (const std::int64_t line : order.left.first<LineList::step_lines>()) {
-    prefetch_line(reinterpret_cast<const void*>(order.base + static_cast<std::uintptr_t>(line) *
-                                                                 host_line_bytes));
+#pragma GCC unroll 16
+  for (const std::int64_t line : Lines{current_.next, LineList::step_lines}) {
+    prefetch_line_for_later(reinterpret_cast<const void*>(
+        current_.base + static_cast<std::uintptr_t>(line) * LineList::unit_bytes));
   }
-  order.left = order.left.subspan(LineList::step_lines);
-  first_ += order.left.empty() ? 1 : 0;
+  current_.next += LineList::step_lines;
+  if (current_.next == current_.end) [[unlikely]]
+    current_ = first_ == end_ ? Order{} : waiting_[first_++ % waiting_.size()];
 }
 
 }  // namespace pollab::sim

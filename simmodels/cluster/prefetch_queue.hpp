@@ -12,7 +12,7 @@
 
 namespace pollab::sim {
 
-/// Cache lines, counted from that of some object. They need not stay valid.
+/// Cache lines, by their distance from some object. They need not stay valid.
 using Lines = std::span<const std::int32_t>;
 
 /// Collects the lines of scattered objects.
@@ -20,17 +20,21 @@ class LineList {
  public:
   /// A step of prefetching. `finish` pads the list to whole ones.
   static constexpr std::size_t step_lines = 8;
+  /// The largest that one instruction can scale by.
+  static constexpr std::int64_t unit_bytes = 8;
 
   explicit LineList(const void* base) : base_line_(line_of(base)) {}
 
   /// Leaves out what is far from the base, or more than a cache would keep until its use.
   void add(const void* address, std::size_t bytes) {
     if (bytes == 0) return;
-    std::int64_t line = line_of(address) - base_line_;
-    const std::int64_t last = line_of(static_cast<const char*>(address) + bytes - 1) - base_line_;
+    constexpr std::int64_t units_per_line = host_line_bytes / unit_bytes;
+    std::int64_t line = (line_of(address) - base_line_) * units_per_line;
+    const std::int64_t last =
+        (line_of(static_cast<const char*>(address) + bytes - 1) - base_line_) * units_per_line;
     if (line < INT32_MIN || last > INT32_MAX) return;
-    if (count_ > 0 && lines_[count_ - 1] == line) ++line;
-    for (; line <= last && count_ < lines_.size(); ++line)
+    if (count_ > 0 && lines_[count_ - 1] == line) line += units_per_line;
+    for (; line <= last && count_ < lines_.size(); line += units_per_line)
       lines_[count_++] = static_cast<std::int32_t>(line);
   }
   void add_between(const void* begin, const void* end) {
@@ -55,28 +59,30 @@ class LineList {
 
 class PrefetchQueue {
  public:
-  /// The lines come from a LineList, and must last until `due` has been passed to `catch_up`.
+  /// The lines come from a LineList, and must last until `catch_up` has gone past `due`.
   void add(const void* base, Lines lines, std::uint64_t due);
   /// Call it every few dozen nanoseconds of work.
   void trickle() {
-    if (first_ != end_) take_step();
+    if (current_.next != nullptr) take_step();
   }
   void catch_up(std::uint64_t due) {
-    while (first_ != end_ && orders_[first_ % orders_.size()].due <= due) take_step();
+    while (current_.due < due) take_step();
   }
 
  private:
   struct Order {
     std::uintptr_t base = 0;
-    Lines left;
-    std::uint64_t due = 0;
+    const std::int32_t* next = nullptr;
+    const std::int32_t* end = nullptr;
+    std::uint64_t due = UINT64_MAX;
   };
 
   [[gnu::noinline]] void take_step();
 
+  Order current_;
   std::size_t first_ = 0;
   std::size_t end_ = 0;
-  std::array<Order, 64> orders_;
+  std::array<Order, 64> waiting_;
 };
 
 }  // namespace pollab::sim

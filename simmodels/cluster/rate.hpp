@@ -14,8 +14,9 @@ struct Rate {
 
   /// Rounded down to a picosecond.
   [[nodiscard]] Picoseconds time_for(std::uint64_t bytes) const {
-    return Picoseconds{
-        static_cast<std::int64_t>(static_cast<double>(bytes) * picoseconds_per_byte)};
+    // A signed number converts in one instruction.
+    const auto amount = static_cast<double>(static_cast<std::int64_t>(bytes));
+    return Picoseconds{static_cast<std::int64_t>(amount * picoseconds_per_byte)};
   }
 };
 

@@ -100,9 +100,10 @@ void Thread::wake_by(Picoseconds time) {
 }
 
 void Thread::prefetch() const {
-  static constexpr std::int32_t frames[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   // An event that is not near its wake-up has been replaced by an earlier one.
   if (working_set.empty() || !kernel_.is_near(wake_at_)) return;
+  static constexpr std::int32_t frames[] = {0,  8,  16, 24, 32, 40,  48,  56,
+                                            64, 72, 80, 88, 96, 104, 112, 120};
   prefetch_bytes(working_set.data(), working_set.size() * sizeof(std::int32_t));
   kernel_.prefetch_in_time(stack.pointer(), frames);
   kernel_.prefetch_in_time(static_cast<const Actor*>(this), working_set);

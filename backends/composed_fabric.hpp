@@ -15,8 +15,8 @@ namespace pollab {
 
 // clang-format off
 
-/// It may also have `node_of`, `annotate`, `resume_application` and `charge_queue_search`, which
-/// the fabric then has too.
+/// It may also have `node_of`, `annotate`, `allow_late_copies`, `resume_application` and
+/// `charge_queue_search`, which the fabric then has too.
 template <class H>
 concept FabricHost = FabricClock<H> && FabricEvents<H> && FabricThreads<H> &&
     requires(H host, Counters& counters) {
@@ -108,6 +108,9 @@ class ComposedFabric {
   }
   void annotate(const Annotation& annotation) requires FabricWithAnnotations<Host> {
     host_.annotate(annotation);
+  }
+  void allow_late_copies(bool allowed) requires FabricWithLateCopies<Host> {
+    host_.allow_late_copies(allowed);
   }
   void wait_event(EventTicket ticket, Picoseconds deadline) { host_.wait_event(ticket, deadline); }
   void raise_event() { host_.raise_event(); }

@@ -122,6 +122,10 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
     if constexpr (requires { fabric_.resume_application(); }) fabric_.resume_application();
   }
 
+  void allow_late_copies([[maybe_unused]] bool allowed) {
+    if constexpr (FabricWithLateCopies<F>) fabric_.allow_late_copies(allowed);
+  }
+
   /// A fabric may model a library that searches lists, where this engine hashes.
   template <class Queue, class Entry>
   void charge_search(const Queue& queue, const Entry* found) {
@@ -206,6 +210,8 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
   // protocol/waiting.hpp
   template <class Done>
   void wait_until(Done done);
+  void begin_wait(std::span<const Request> requests);
+  void end_wait(std::span<const Request> requests);
   void wait_for_something();
   [[gnu::noinline]] void wait_patiently();
   Status conclude(Request request);

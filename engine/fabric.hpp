@@ -205,6 +205,14 @@ concept FabricWithAnnotations = requires(F fabric, const Annotation& annotation)
   fabric.annotate(annotation);
 };
 
+/// Optional, for a fabric whose transfers only seem to move their bytes when they do.
+template <class F>
+concept FabricWithLateCopies = requires(F fabric, bool allowed) {
+  // While it is allowed, nobody looks at the buffers of this rank's sends and receives. On return
+  // from forbidding it, they are as their transfers have left them.
+  fabric.allow_late_copies(allowed);
+};
+
 /// Optional. Without it, every one-sided put and get is served by its target's progress.
 template <class F>
 concept FabricWithWindows = requires(F fabric, Bytes memory) {

@@ -20,7 +20,7 @@ std::uint64_t SimAdapter::wire_bytes(Verb verb, std::size_t payload_bytes) {
 
 // The rank waits while it and the peer's helper thread each make a queue pair.
 void SimAdapter::connect_for(WorkRequest& request, Rank peer) {
-  if (request.header.sequence > 0 || posted_to_.contains(peer)) return;
+  if (posted_to_.contains(peer)) return;
   posted_to_.insert(peer);
   request.opens_queue_pair = true;
   // One connection serves both directions.
@@ -38,14 +38,14 @@ void SimAdapter::pay_for_checksum(const WorkRequest& request) {
 }
 
 void SimAdapter::pay_for_reading(const WorkRequest& request) {
-  if (request.opens_queue_pair) connected_.insert(request.from);
+  if (request.opens_queue_pair) note_connection(request.from);
   pay_for_checksum(request);
 }
 
 void SimAdapter::post_packet(WorkRequest& request, Rank peer) {
   const Costs& costs = host_.cluster.costs;
   Thread& self = host_.thread();
-  connect_for(request, peer);
+  if (request.header.sequence == 0) connect_for(request, peer);
   host_.cluster.memory.stream(self, Activity::copying, request.payload_bytes, costs.copying);
   pay_for_checksum(request);
   const bool is_fetched = request.bytes > inline_bytes_;

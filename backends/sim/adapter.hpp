@@ -37,13 +37,13 @@ class SimAdapter : public SimTransport<SimAdapter> {
   /// A job on one node has no adapter, and the kernel's copy between processes has no atomics.
   [[nodiscard]] bool has_atomics() const { return host_.cluster.layout.nodes() > 1; }
   PostResult post_atomic(Rank peer, const AtomicTransfer& transfer);
-  /// The peer has connected for a one-sided access, of which this rank reads nothing.
-  void note_connection(Rank peer) { connected_.insert(peer); }
+  /// The peer has connected. Of a one-sided access, this rank reads nothing that would tell it.
+  [[gnu::noinline]] void note_connection(Rank peer) { connected_.insert(peer); }
   /// The rank reads a packet from another node.
   void pay_for_reading(const WorkRequest& request);
 
  private:
-  void connect_for(WorkRequest& request, Rank peer);
+  [[gnu::noinline]] void connect_for(WorkRequest& request, Rank peer);
   void pay_for_checksum(const WorkRequest& request);
   void post(WorkRequest& request, Rank peer, Picoseconds adapter_delay);
   MemoryKey add_key(ConstBytes memory, bool is_window);

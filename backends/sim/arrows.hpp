@@ -7,7 +7,7 @@
 namespace pollab::sim {
 
 /// Draws one end, at the thread's time.
-void draw_arrow(Trace& trace, const Thread& thread, const WorkRequest& request,
+[[gnu::noinline]] void draw_arrow(Trace& trace, const Thread& thread, const WorkRequest& request,
                 Trace::ArrowEnd end);
 
 }  // namespace pollab::sim

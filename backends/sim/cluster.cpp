@@ -62,7 +62,6 @@ void Cluster::run(const RankMain& rank_main) {
   ranks_ = std::allocator<SimRank>{}.allocate(static_cast<std::size_t>(spec.ranks));
   for (Rank rank = 0; rank < spec.ranks; ++rank)
     std::construct_at(ranks_ + rank, *this, rank)->fabric.host().start();
-  ranks_->list_for_arrival(lines_for_arrival_);
   kernel.run([this] { end(JobStatus::hang, describe_waits()); });
 }
 
@@ -106,6 +105,14 @@ void Cluster::on_arrival(Parcel& parcel, Picoseconds now) {
   rank(parcel.to).reception.on_arrival(WorkRequest::of(parcel), now);
 }
 
+void Cluster::move_data(Rank initiator, Rank target, const Transfer& transfer, bool is_read) const {
+  const Copy copy = memory_keys.copy_for(initiator, target, transfer, is_read);
+  // Third ranks may look at a window, and the engine does at what it has read from one.
+  if (copy.from.empty() || memory_keys.is_window(transfer.remote.key)) return copy.carry_out();
+  LateCopies::copy(copy, rank(is_read ? target : initiator).fabric.host().late_copies,
+                   rank(is_read ? initiator : target).fabric.host().late_copies);
+}
+
 void Cluster::end_journey(const WorkRequest& request) const {
   paths->end_journey(request);
 }
@@ -113,7 +120,7 @@ void Cluster::end_journey(const WorkRequest& request) const {
 void Cluster::prefetch_for(const Parcel& parcel) const {
   if (!prefetches) return;
   prefetch_line(&static_cast<const WorkRequest&>(parcel).verb);
-  kernel.prefetch_in_time(&rank(parcel.to), lines_for_arrival_);
+  rank(parcel.to).prefetch_for_arrival();
   rank(parcel.from).outbox.prefetch_for_acknowledgement();
   if (paths != nullptr) paths->prefetch_for_arrival(static_cast<const WorkRequest&>(parcel));
 }

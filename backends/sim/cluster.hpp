@@ -44,6 +44,8 @@ class Cluster final : private Recipient {
     return layout.ranks_on(layout.node_of(rank)) - 1;
   }
   [[nodiscard]] Thread::Placement place(Rank rank, bool is_progress_thread);
+  /// Moves the data of a write or a read. Throws RunError if either key does not cover it.
+  [[gnu::noinline]] void move_data(Rank initiator, Rank target, const Transfer& transfer, bool is_read) const;
   /// Nobody needs the request any more.
   void retire(WorkRequest& request) {
     if (paths != nullptr) [[unlikely]]
@@ -52,7 +54,7 @@ class Cluster final : private Recipient {
   }
 
   /// Called by a loop that could go on for ever without draining the event queue.
-  void note_idle_loop();
+  [[gnu::noinline]] void note_idle_loop();
   /// Shows the waits once if test loops go on for long and cannot be stretched, since the timeout
   /// may be hours of host time away.
   void count_empty_test();
@@ -60,7 +62,7 @@ class Cluster final : private Recipient {
   [[nodiscard]] bool looks_hung() const;
   /// The job's end will show this.
   void warn(const std::string& text);
-  [[noreturn]] void end_as_timeout(Rank stalled);
+  [[noreturn, gnu::noinline]] void end_as_timeout(Rank stalled);
 
   const JobSpec spec;
   const PlatformConfig& platform;
@@ -68,8 +70,7 @@ class Cluster final : private Recipient {
   const Costs costs;
   const bool prefetches;
   SimgridPlatform simgrid;
-  /// A hint to prefetch changes its queue, and nothing that is simulated.
-  mutable Kernel kernel;
+  Kernel kernel;
   Network network;
   SocketMemory memory;
   MemoryKeys memory_keys;
@@ -85,7 +86,7 @@ class Cluster final : private Recipient {
   void on_arrival(Parcel& parcel, Picoseconds now) override;
   void prefetch_for(const Parcel& parcel) const override;
   [[nodiscard]] std::span<SimRank> ranks() const;
-  void end_journey(const WorkRequest& request) const;
+  [[gnu::noinline]] void end_journey(const WorkRequest& request) const;
   [[nodiscard]] std::string describe_waits() const;
 
   ChildReport& report_;
@@ -94,7 +95,6 @@ class Cluster final : private Recipient {
   std::map<std::uint64_t, Core> shared_cores_;
   /// An array, so that finding one reads no memory.
   SimRank* ranks_ = nullptr;
-  std::vector<std::int32_t> lines_for_arrival_;
   std::vector<std::string> reports_;
   Rank finished_ranks_ = 0;
   std::size_t idle_loops_ = 0;

@@ -54,7 +54,7 @@ class Costs {
     std::vector<Picoseconds> costs;
   };
 
-  void extend(Table& table, std::size_t members) const;
+  [[gnu::noinline]] void extend(Table& table, std::size_t members) const;
 
   std::array<NodePath, 3> node_paths_;
   mutable Table ring_probes_;

@@ -32,6 +32,7 @@ class SimHost {
   void annotate(const Annotation& annotation) const {
     if (recorder != nullptr) recorder->annotate(annotation);
   }
+  void allow_late_copies(bool allowed) { late_copies.allow(allowed); }
   void read_counters(Counters& counters) const;
   /// Every call into the engine comes through here before it costs anything else.
   void warm_engine(bool with_strategy = false) {
@@ -44,7 +45,7 @@ class SimHost {
   void wait_event(EventTicket ticket, Picoseconds deadline);
   void raise_event();
   /// A completion that raises an event becomes visible at this time.
-  void signal(Picoseconds time);
+  [[gnu::noinline]] void signal(Picoseconds time);
   /// The application's thread runs `Cluster::run_rank` from time zero.
   void start();
   void start_thread(std::function<void()> body);
@@ -90,7 +91,7 @@ class SimHost {
   };
 
   void check_duration(Picoseconds duration);
-  void pay_for_cold_engine(bool with_strategy);
+  [[gnu::noinline]] void pay_for_cold_engine(bool with_strategy);
   [[nodiscard]] Watch& watch_of(const Thread& thread) {
     return &thread == &application ? watch_ : progress_->watch;
   }
@@ -112,6 +113,7 @@ class SimHost {
   Picoseconds computed_since_poll{0};
   /// Null unless the critical path is recorded.
   RankRecorder* recorder = nullptr;
+  LateCopies late_copies;
 
  private:
   std::uint64_t interrupts_ = 0;

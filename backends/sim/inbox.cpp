@@ -69,7 +69,7 @@ void CompletionQueue::fetch(Picoseconds now, std::size_t most) {
 void CompletionQueue::pop() {
   assert(fetched_ > 0);
   --fetched_;
-  if (++first_ * 2 < entries_.size()) return;
+  if (++first_ < (entries_.size() + 1) / 2) return;
   entries_.erase(entries_.begin(), entries_.begin() + static_cast<std::ptrdiff_t>(first_));
   first_ = 0;
 }

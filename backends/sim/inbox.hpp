@@ -69,16 +69,16 @@ class CompletionQueue {
   /// Entries are ordered by date and then by peer, whenever they became known.
   void insert(const Entry& entry);
   /// Takes back a `room` completion that is not visible yet.
-  void withdraw_room(Picoseconds visible_at);
+  [[gnu::noinline]] void withdraw_room(Picoseconds visible_at);
   void fetch(Picoseconds now, std::size_t most);
   /// Null when the fetched entries are used up.
   [[nodiscard]] const Entry* front() const { return fetched_ > 0 ? &entries_[first_] : nullptr; }
   void pop();
 
  private:
+  std::uint32_t first_ = 0;
+  std::uint32_t fetched_ = 0;
   boost::container::small_vector<Entry, 6> entries_;
-  std::size_t first_ = 0;
-  std::size_t fetched_ = 0;
 };
 
 struct Inbox {
@@ -87,6 +87,8 @@ struct Inbox {
   }
   /// Whether the schedule would find something, sooner or later, if nothing more arrived.
   [[nodiscard]] bool holds_anything_for(const Schedule& schedule) const;
+  /// Doorbells, and more than a few entries, are left out.
+  static constexpr std::size_t usual_bytes = 256;
 
   RingIndex rings;
   CompletionQueue completions;

@@ -49,8 +49,8 @@ bool MemoryKeys::covers(Rank owner, MemoryKey key, std::uintptr_t address,
          registration.range.begin <= address && address + bytes <= registration.range.end;
 }
 
-void MemoryKeys::move_data(Rank initiator, Rank target, const Transfer& transfer,
-                           bool is_read) const {
+Copy MemoryKeys::copy_for(Rank initiator, Rank target, const Transfer& transfer,
+                          bool is_read) const {
   const bool local_is_valid =
       covers(initiator, transfer.local_key, reinterpret_cast<std::uintptr_t>(transfer.local),
              transfer.bytes);
@@ -61,10 +61,8 @@ void MemoryKeys::move_data(Rank initiator, Rank target, const Transfer& transfer
                                local_is_valid ? target : initiator));
   }
   auto* remote = reinterpret_cast<std::byte*>(transfer.remote.address);
-  if (either_is_hollow(remote, transfer.local)) return;
-  // Ranks that share their globals may name the same memory.
-  std::memmove(is_read ? transfer.local : remote, is_read ? remote : transfer.local,
-               transfer.bytes);
+  if (either_is_hollow(remote, transfer.local)) return {};
+  return {is_read ? transfer.local : remote, {is_read ? remote : transfer.local, transfer.bytes}};
 }
 
 void MemoryKeys::update_word(Rank initiator, Rank target, const AtomicTransfer& transfer) const {

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "pollab/backends/sim/late_copies.hpp"
 #include "pollab/engine/fabric.hpp"
 
 namespace pollab::sim {
@@ -12,8 +13,9 @@ class MemoryKeys {
   MemoryKey add(Rank owner, ConstBytes memory, bool is_window = false);
   /// Returns the size of the memory.
   std::size_t remove(Rank owner, MemoryKey key);
-  /// Moves the data of a write or a read. Throws RunError if either key does not cover it.
-  void move_data(Rank initiator, Rank target, const Transfer& transfer, bool is_read) const;
+  /// What a write or a read has to copy. Throws RunError if either key does not cover it.
+  [[nodiscard]] Copy copy_for(Rank initiator, Rank target, const Transfer& transfer,
+                              bool is_read) const;
   /// Carries out an atomic, with the same check.
   void update_word(Rank initiator, Rank target, const AtomicTransfer& transfer) const;
   [[nodiscard]] bool is_window(MemoryKey key) const;

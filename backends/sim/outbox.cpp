@@ -12,16 +12,20 @@ namespace pollab::sim {
 
 Outbox::Outbox(SimHost& host, Reception& reception, TestWatch& tests)
     : cluster_(host.cluster),
-      safe_posts_(std::min({cluster_.platform.send_queue_entries,
-                            cluster_.platform.queues.send_queue_entries,
-                            cluster_.platform.queues.send_buffers, std::uint32_t{usual_posts}})),
       host_(host),
       reception_(reception),
-      tests_(tests) {}
+      tests_(tests),
+      safe_posts_(std::min({cluster_.platform.send_queue_entries,
+                            cluster_.platform.queues.send_queue_entries,
+                            cluster_.platform.queues.send_buffers, std::uint32_t{usual_posts}})) {}
 
 bool Outbox::take_room(Rank peer, Claim claim) {
+  return try_take(peer, claim, host_.now()) || take_room_later(peer, claim);
+}
+
+/// Acknowledgements that are due by now may not be known yet.
+bool Outbox::take_room_later(Rank peer, Claim claim) {
   Thread& self = host_.thread();
-  if (try_take(peer, claim, self.now())) return true;
   host_.await_arrivals(self);
   if (try_take(peer, claim, self.now())) return true;
 

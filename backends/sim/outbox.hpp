@@ -19,11 +19,8 @@ class alignas(host_line_bytes) Outbox {
   /// The oldest packet to its peer has been accepted there.
   void on_acknowledgement(const WorkRequest& request, Picoseconds accepted_at);
 
-  void list_working_set(LineList& lines) const {
-    lines.add(this, 3 * host_line_bytes);
-    lines.add_between(&host_, this + 1);
-  }
-  void prefetch_for_acknowledgement() const { prefetch_bytes(this, 3 * host_line_bytes); }
+  void list_working_set(LineList& lines) const { lines.add(this, usual_bytes); }
+  void prefetch_for_acknowledgement() const { prefetch_bytes(this, usual_bytes); }
 
   [[nodiscard]] Rank last_peer() const { return last_peer_; }
   /// Addresses the request, and pays for its post.
@@ -36,13 +33,18 @@ class alignas(host_line_bytes) Outbox {
     Rank peer = 0;
     Claim claim = Claim::nothing;
   };
-  static constexpr std::size_t usual_posts = 8;
+  static constexpr std::size_t usual_posts = 6;
+  static constexpr std::size_t usual_bytes = 3 * host_line_bytes;
 
+  [[gnu::noinline]] bool take_room_later(Rank peer, Claim claim);
   bool try_take(Rank peer, Claim claim, Picoseconds now);
-  [[nodiscard]] bool fits(Rank peer, Claim claim) const;
-  void announce_room(Picoseconds time);
+  [[nodiscard, gnu::noinline]] bool fits(Rank peer, Claim claim) const;
+  [[gnu::noinline]] void announce_room(Picoseconds time);
 
   Cluster& cluster_;
+  SimHost& host_;
+  Reception& reception_;
+  TestWatch& tests_;
   /// With fewer than this many, no limit can have been reached.
   std::uint32_t safe_posts_;
   Rank last_peer_ = any_source;
@@ -51,9 +53,6 @@ class alignas(host_line_bytes) Outbox {
   Picoseconds room_at_{0};
   /// With room for a burst that comes before the usual ones are known to be over.
   boost::container::small_vector<Posted, 2 * usual_posts> posted_;
-  SimHost& host_;
-  Reception& reception_;
-  TestWatch& tests_;
 };
 
 }  // namespace pollab::sim

@@ -103,7 +103,8 @@ PollResult SimPoller::poll_by_skipping(Thread& self, Schedule& schedule, const P
   // The other thread gives no notice of wanting the lock.
   const Picoseconds lookahead =
       limit.until_lock_wanted ? Picoseconds{0} : cluster_.network.lookahead();
-  SkippedPoll& poll = reception_.parked_poll.emplace(self, schedule, limit, cluster_.costs, cold);
+  SkippedPoll& poll = reception_.parked_poll;
+  poll.begin(self, schedule, limit, cluster_.costs, cold);
   if (limit.until_lock_wanted) host_.poll_holding_lock = &poll;
   const std::uint64_t deliveries = cluster_.deliveries;
   for (;;) {
@@ -114,10 +115,8 @@ PollResult SimPoller::poll_by_skipping(Thread& self, Schedule& schedule, const P
     cluster_.note_idle_loop();
   }
   if (cluster_.prefetches && cluster_.deliveries != deliveries) reception_.prefetch_packets();
-  const PollResult result = poll.settle(counts_);
   host_.poll_holding_lock = nullptr;
-  reception_.parked_poll.reset();
-  return result;
+  return poll.settle(counts_, cluster_.costs.hardware);
 }
 
 PollResult SimPoller::poll_pass_by_pass(Thread& self, Schedule& schedule, const PollLimit& limit,

@@ -15,7 +15,7 @@ class SimPoller {
             SimAdapter& adapter);
 
   // Finding, in poller.cpp.
-  PollResult poll(Schedule& schedule, const PollLimit& limit);
+  [[gnu::flatten]] PollResult poll(Schedule& schedule, const PollLimit& limit);
   bool probe_ring(Rank peer);
   bool poll_completions();
   /// Whether the thread would do nothing more unless a packet came.
@@ -23,11 +23,11 @@ class SimPoller {
   void read_counters(Counters& counters) const;
 
   // Lending, in poller_lending.cpp.
-  Packet ring_front(Rank peer);
+  [[gnu::flatten]] Packet ring_front(Rank peer);
   void ring_pop(Rank peer) { cluster_.retire(reception_.inbox.rings.pop(peer)); }
   void clear_doorbell(Rank peer);
-  const Completion* completion_front();
-  void completion_pop();
+  [[gnu::flatten]] const Completion* completion_front();
+  [[gnu::flatten]] void completion_pop();
   [[nodiscard]] std::vector<Rank> occupied_rings() const;
 
  private:
@@ -43,11 +43,11 @@ class SimPoller {
   // `cold` has an entry for each segment, or is empty if the thread's caches are always warm.
   PollResult poll_by_skipping(Thread& self, Schedule& schedule, const PollLimit& limit,
                               std::span<ColdProbes> cold);
-  PollResult poll_pass_by_pass(Thread& self, Schedule& schedule, const PollLimit& limit,
+  [[gnu::noinline]] PollResult poll_pass_by_pass(Thread& self, Schedule& schedule, const PollLimit& limit,
                                std::span<ColdProbes> cold);
   PollResult run_literal_pass(Thread& self, Schedule& schedule, std::span<ColdProbes> cold);
   void note_wait(const Thread& self) const;
-  void fetch_waiting_line(const PollResult& hit, Picoseconds polled_at, Picoseconds computed);
+  [[gnu::noinline]] void fetch_waiting_line(const PollResult& hit, Picoseconds polled_at, Picoseconds computed);
   void fetch_completions(const Thread& self);
   Packet read_packet(WorkRequest& request);
 

@@ -42,7 +42,7 @@ const Completion* SimPoller::completion_front() {
   if (entry.kind == Completion::Kind::packet) {
     lent_completion_.packet = read_packet(*entry.request);
   } else if (entry.request != nullptr) {
-    cluster_.memory_keys.move_data(host_.rank(), entry.peer, entry.request->transfer(), true);
+    cluster_.move_data(host_.rank(), entry.peer, entry.request->transfer(), true);
   }
 
   const Hardware& hardware = cluster_.costs.hardware;

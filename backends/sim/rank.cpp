@@ -34,12 +34,4 @@ void SimRank::list_working_set() {
   host.application.set_working_set(lines);
 }
 
-void SimRank::list_for_arrival(std::vector<std::int32_t>& into) {
-  LineList lines{this};
-  lines.add_between(this, &fabric.host().application.placement().trace);
-  reception.list_working_set(lines);
-  tests.list_working_set(lines);
-  lines.finish(into);
-}
-
 }  // namespace pollab::sim

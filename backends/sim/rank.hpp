@@ -26,9 +26,12 @@ class SimRank {
 
   // What to bring into the host's caches before an event. None of it changes a result.
   /// From the application's thread.
-  void list_working_set();
-  /// The same lines serve for every rank.
-  void list_for_arrival(std::vector<std::int32_t>& into);
+  [[gnu::noinline]] void list_working_set();
+  void prefetch_for_arrival() {
+    fabric.host().application.prefetch_for_waking();
+    reception.prefetch_for_arrival();
+    prefetch_line(&tests);
+  }
 
   SimFabric fabric;
   Reception reception;

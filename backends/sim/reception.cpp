@@ -13,15 +13,23 @@ namespace pollab::sim {
 using Verb = WorkRequest::Verb;
 
 Reception::Reception(SimHost& host, TestWatch& tests)
-    : receive_buffers(host.cluster.spec.engine.receive_queue_entries,
-                      host.cluster.platform.queues.receive_queue_limit),
-      cluster_(host.cluster),
+    : cluster_(host.cluster),
       host_(host),
       tests_(tests),
+      rank_(host.rank()),
+      receive_buffers(cluster_.spec.engine.receive_queue_entries,
+                      cluster_.platform.queues.receive_queue_limit),
       shared_buffers_(cluster_.spec.engine.receive_queue_entries) {}
 
-// A queue pair stays in order, so everything waits behind a request that found no receive buffer.
 void Reception::on_arrival(WorkRequest& request, Picoseconds now) {
+  if (!has_refused_ && claim_room_for(request, now)) [[likely]]
+    return accept(request, now);
+  join_refused(request, now);
+  has_refused_ = !refused_.empty();
+}
+
+// A queue pair stays in order, so everything waits behind a request that found no receive buffer.
+void Reception::join_refused(WorkRequest& request, Picoseconds now) {
   const bool has_own_lane =
       request.is_response || (request.through_adapter && is_local(request.from));
   const auto found = has_own_lane ? refused_.end() : refused_.find(request.from);
@@ -56,15 +64,20 @@ void Reception::refuse(WorkRequest& request, Picoseconds now) {
 }
 
 /// Takes a receive buffer if the request needs one. A finished rank refuses nothing.
-bool Reception::claim_room_for(const WorkRequest& request, Picoseconds now) {
+inline bool Reception::claim_room_for(const WorkRequest& request, Picoseconds now) {
   if (!request.needs_receive_buffer() || now >= finished_at) return true;
   return is_local(request.from) ? shared_buffers_.try_take(now) : receive_buffers.try_take(now);
 }
 
 void Reception::give_back_buffer_of(Rank sender) {
+  if (is_local(sender)) return shared_buffers_.give_back(host_.now(), 1, cluster_.kernel.now());
+  if (receive_buffers.give_back()) refill_receive_queue();
+}
+
+void Reception::refill_receive_queue() {
   Thread& self = host_.thread();
-  if (is_local(sender)) return shared_buffers_.give_back(self.now());
-  if (!receive_buffers.give_back(self.now()) || !receive_buffers.may_grow()) return;
+  receive_buffers.refill(self.now(), cluster_.kernel.now());
+  if (!receive_buffers.may_grow()) return;
 
   host_.await_arrivals(self);
   const std::uint32_t growth =
@@ -118,9 +131,7 @@ void Reception::accept_packet(WorkRequest& request) {
   const Source source = request.verb == Verb::doorbell ? Source::doorbells : Source::rings;
   const bool was_empty = (source == Source::rings ? inbox.rings : inbox.doorbells).push(request);
   tests_.on_arrival(request.visible_at);
-  if (was_empty && parked_poll) {
-    parked_poll->on_write(source, request.from, request.visible_at);
-  }
+  if (was_empty) parked_poll.on_write(source, request.from, request.visible_at);
 }
 
 void Reception::accept_transfer(WorkRequest& request, Picoseconds now) {
@@ -138,14 +149,13 @@ void Reception::accept_transfer(WorkRequest& request, Picoseconds now) {
                               .kind = Completion::Kind::transfer_done,
                               .token = transfer.token};
   if (is_read) {
-    // Nobody may touch either buffer until the completion is taken. Copying only then leaves the
-    // data in the host's cache for the program.
+    // Nobody may touch either buffer until the completion is taken, so the copy waits for that.
     done.peer = request.from;
     done.request = &request;
     expect(done.visible_at, request);
     return complete(done);
   }
-  cluster_.memory_keys.move_data(request.from, request.to, transfer, false);
+  cluster_.move_data(request.from, request.to, transfer, false);
   if (cluster_.memory_keys.is_window(transfer.remote.key))
     tests_.on_window_written(request.visible_at);
   done.peer = request.to;
@@ -189,8 +199,10 @@ void Reception::respond(WorkRequest& request, std::uint64_t bytes, Picoseconds d
 }
 
 void Reception::list_working_set(LineList& lines) const {
-  lines.add_between(this, &inbox.doorbells);
-  lines.add_between(&parked_poll, &busy_words_);
+  lines.add(this, host_line_bytes);
+  lines.add(&inbox, Inbox::usual_bytes);
+  lines.add(&parked_poll, SkippedPoll::usual_bytes);
+  if (cluster_.layout.has_shared_nodes()) lines.add(&shared_buffers_, sizeof shared_buffers_);
 }
 
 void Reception::prefetch_packets() const {
@@ -209,7 +221,7 @@ void Reception::expect(Picoseconds date, const WorkRequest& cause) const {
 
 void Reception::complete(const CompletionQueue::Entry& entry) {
   inbox.completions.insert(entry);
-  if (parked_poll) parked_poll->on_completion(entry.visible_at);
+  parked_poll.on_completion(entry.visible_at);
   tests_.on_arrival(entry.visible_at);
   if (entry.raises_event) host_.signal(entry.visible_at);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 
 #include "pollab/backends/sim/buffer_pool.hpp"
 #include "pollab/backends/sim/host.hpp"
@@ -12,7 +11,7 @@
 
 namespace pollab::sim {
 
-class Reception {
+class alignas(host_line_bytes) Reception {
  public:
   Reception(SimHost& host, TestWatch& tests);
 
@@ -25,32 +24,45 @@ class Reception {
   // For prefetching.
   void list_working_set(LineList& lines) const;
   void prefetch_packets() const;
-
-  /// From then on, the rank takes no more packets.
-  Picoseconds finished_at = never;
-  Inbox inbox;
-  /// Here and not on the thread's stack, which an arrival then need not touch.
-  std::optional<SkippedPoll> parked_poll;
-  ReceiveBuffers receive_buffers;
-
- private:
-  bool claim_room_for(const WorkRequest& request, Picoseconds now);
-  void accept(WorkRequest& request, Picoseconds now);
-  void accept_packet(WorkRequest& request);
-  void accept_transfer(WorkRequest& request, Picoseconds now);
-  void accept_atomic(WorkRequest& request, Picoseconds now);
-  /// Turns a read or an atomic round.
-  void respond(WorkRequest& request, std::uint64_t bytes, Picoseconds departure);
-  void refuse(WorkRequest& request, Picoseconds now);
-  /// Tells the recorder of the critical path what an event of that date comes of.
-  void expect(Picoseconds date, const WorkRequest& cause) const;
-  [[nodiscard]] bool is_local(Rank peer) const {
-    return cluster_.layout.share_node(host_.rank(), peer);
+  void prefetch_for_arrival() const {
+    prefetch_line(this);
+    prefetch_bytes(&inbox, Inbox::usual_bytes);
+    prefetch_bytes(&parked_poll, SkippedPoll::usual_bytes);
   }
 
+ private:
+  // The first line holds what each arrival reads, up to the count of free buffers.
   Cluster& cluster_;
   SimHost& host_;
   TestWatch& tests_;
+  const Rank rank_;
+  bool has_refused_ = false;
+
+ public:
+  /// From then on, the rank takes no more packets.
+  Picoseconds finished_at = never;
+  ReceiveBuffers receive_buffers;
+  alignas(host_line_bytes) Inbox inbox;
+  /// Here and not on the thread's stack, which an arrival then need not touch.
+  alignas(host_line_bytes) SkippedPoll parked_poll;
+
+ private:
+  [[gnu::noinline]] void join_refused(WorkRequest& request, Picoseconds now);
+  [[gnu::noinline]] void refill_receive_queue();
+  inline bool claim_room_for(const WorkRequest& request, Picoseconds now);
+  [[gnu::flatten, gnu::noinline]] void accept(WorkRequest& request, Picoseconds now);
+  void accept_packet(WorkRequest& request);
+  [[gnu::noinline]] void accept_transfer(WorkRequest& request, Picoseconds now);
+  [[gnu::noinline]] void accept_atomic(WorkRequest& request, Picoseconds now);
+  /// Turns a read or an atomic round.
+  void respond(WorkRequest& request, std::uint64_t bytes, Picoseconds departure);
+  [[gnu::noinline]] void refuse(WorkRequest& request, Picoseconds now);
+  /// Tells the recorder of the critical path what an event of that date comes of.
+  void expect(Picoseconds date, const WorkRequest& cause) const;
+  [[nodiscard]] bool is_local(Rank peer) const {
+    return cluster_.layout.share_node(rank_, peer);
+  }
+
   /// By sender: a request that found no receive buffer, and all that came behind it.
   std::map<Rank, ParcelQueue> refused_;
   /// Until when the adapter is updating each word that atomics have lately come for.

@@ -51,7 +51,7 @@ PostResult SimSharedMemory::post_transfer(Verb verb, Rank peer, const Transfer& 
     ++cluster.deliveries;
     cluster.last_arrival_at = self.now();
   }
-  cluster.memory_keys.move_data(host_.rank(), peer, transfer, verb == Verb::read);
+  cluster.move_data(host_.rank(), peer, transfer, verb == Verb::read);
   if (of_window && verb == Verb::write)
     cluster.rank(peer).tests.on_window_written(self.now() + cluster.network.lookahead());
   reception_.complete({.visible_at = self.now(),

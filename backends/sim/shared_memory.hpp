@@ -28,7 +28,7 @@ class SimSharedMemory : public SimTransport<SimSharedMemory> {
   PostResult post_transfer(Verb verb, Rank peer, const Transfer& transfer);
 
   // What the reader pays.
-  void pay_for_fetching(const WorkRequest& request);
+  [[gnu::noinline]] void pay_for_fetching(const WorkRequest& request);
   /// For a packet's first line, which has waited so long for a reader that was computing.
   void pay_for_waiting_line(Rank peer, Picoseconds waited);
   void pay_for_clearing_doorbell(Rank peer);

@@ -30,36 +30,39 @@ struct ForetoldProber {
 
 }  // namespace
 
-SkippedPoll::SkippedPoll(Thread& thread, Schedule& schedule, const PollLimit& limit,
-                         const Costs& costs, std::span<ColdProbes> cold)
-    : thread_(thread),
-      noise_(thread.placement().noise),
-      schedule_(schedule),
-      limit_(limit),
-      hardware_(costs.hardware),
-      timetable_(schedule, costs, pause_of(limit, costs.hardware)),
-      cold_(cold) {
+void SkippedPoll::begin(Thread& thread, Schedule& schedule, const PollLimit& limit,
+                        const Costs& costs, std::span<ColdProbes> cold) {
+  thread_ = &thread;
+  noise_ = &thread.noise();
+  schedule_ = &schedule;
+  limit_ = &limit;
+  cold_ = cold;
+  cold_total_ = done_ = Picoseconds{0};
+  timetable_.draw_up(schedule, costs, pause_of(limit, costs.hardware));
   for (const ColdProbes& probes : cold) cold_total_ += probes.cost_of(probes.stale);
 }
 
-[[gnu::flatten]] bool SkippedPoll::run_turn(const Inbox& inbox, Picoseconds deadline,
+bool SkippedPoll::run_turn(const Inbox& inbox, Picoseconds deadline,
                                             Picoseconds lookahead) {
-  origin_ = noise_.core_time(thread_.now()) - done_;
+  origin_ = noise_->core_time(thread_->now()) - done_;
   stop_ = {};
-  if (limit_.passes != PollLimit::unlimited) {
+  if (limit_->passes != PollLimit::unlimited) {
     stop_ = timetable_.after_passes(
-        std::max<std::int64_t>(1, static_cast<std::int64_t>(limit_.passes)));
+        std::max<std::int64_t>(1, static_cast<std::int64_t>(limit_->passes)));
   }
   if (deadline < end_of_time) consider(timetable_.end_of_pass(offset_seeing(deadline)));
   if (const Picoseconds visible_at = inbox.completions.visible_at(); visible_at != never) {
     consider(timetable_.completion_poll(offset_seeing(visible_at)));
   }
-  for (const Timetable::Scan& scan : timetable_.scans()) search(scan, inbox.index_of(scan.source));
+  for (const Timetable::Scan& scan : timetable_.scans()) {
+    if (const RingIndex& index = inbox.index_of(scan.source); !index.rings().empty())
+      search(scan, index);
+  }
 
   in_turn_ = true;
-  thread_.work_until(stop_date(), Activity::polling, lookahead);
+  thread_->work_until(stop_date(), Activity::polling, lookahead);
   in_turn_ = false;
-  done_ = noise_.core_time(thread_.now()) - origin_;
+  done_ = noise_->core_time(thread_->now()) - origin_;
   return done_ == work_to(stop_.offset);
 }
 
@@ -75,7 +78,7 @@ void SkippedPoll::search(const Timetable::Scan& scan, const RingIndex& index) {
       const Picoseconds visible_at = index.visible_at(members[member]);
       if (visible_at != never && consider(scan, member, visible_at)) return;
     }
-  } else if (!occupied.empty()) {
+  } else {
     std::size_t place = index.count_below(members[cursor]);
     for (std::size_t step = 0; step < occupied.size(); ++step, ++place) {
       if (place == occupied.size()) place = 0;
@@ -99,7 +102,7 @@ bool SkippedPoll::consider(const Timetable::Scan& scan, std::size_t member,
 void SkippedPoll::consider(const Stop& stop) {
   if (!stop.precedes(stop_)) return;
   stop_ = stop;
-  if (in_turn_) thread_.wake_by(stop_date());
+  if (in_turn_) thread_->wake_by(stop_date());
 }
 
 [[gnu::flatten]] void SkippedPoll::on_write(Source source, Rank peer, Picoseconds visible_at) {
@@ -124,7 +127,7 @@ void SkippedPoll::on_deadline(Picoseconds deadline) {
 Picoseconds SkippedPoll::offset_seeing(Picoseconds date) const {
   const Picoseconds just_before = std::max(date - Picoseconds{1}, Picoseconds{0});
   const Picoseconds work =
-      std::max(noise_.core_time(just_before) - origin_, done_) + Picoseconds{1};
+      std::max(noise_->core_time(just_before) - origin_, done_) + Picoseconds{1};
   return cold_total_ == Picoseconds{0} ? work : offset_after(work);
 }
 
@@ -151,27 +154,27 @@ Picoseconds SkippedPoll::offset_after(Picoseconds work) const {
 }
 
 Picoseconds SkippedPoll::stop_date() const {
-  return stop_.offset == never ? never : noise_.wall_time(origin_ + work_to(stop_.offset));
+  return stop_.offset == never ? never : noise_->wall_time(origin_ + work_to(stop_.offset));
 }
 
-[[gnu::flatten]] PollResult SkippedPoll::settle(ProbeCounts& counts) {
+PollResult SkippedPoll::settle(ProbeCounts& counts, const Hardware& hardware) {
   Picoseconds polling = done_;
   if (!cold_.empty()) {
     for (const Timetable::Scan& scan : timetable_.scans())
       cold_[scan.segment].made += timetable_.probes_before(scan, stop_.offset + Picoseconds{1});
   }
-  if (limit_.pause == PollLimit::Pause::sleep) {
+  if (limit_->pause == PollLimit::Pause::sleep) {
     const std::int64_t sleeps = stop_.empty_passes - (stop_.is_hit() ? 0 : 1);
-    polling -= sleeps * pause_of(limit_, hardware_);
-    thread_.account(Activity::waking,
-                    sleeps * (hardware_.system_call_cost + hardware_.wakeup_cost));
+    polling -= sleeps * pause_of(*limit_, hardware);
+    thread_->account(Activity::waking,
+                    sleeps * (hardware.system_call_cost + hardware.wakeup_cost));
   }
-  thread_.account(Activity::polling, polling);
+  thread_->account(Activity::polling, polling);
 
   if (stop_.empty_passes > 0) skip_empty_passes(counts);
   if (!stop_.is_hit()) return {};
-  CountingProber<ForetoldProber> prober{{schedule_.segments[stop_.segment], stop_.member}, counts};
-  return run_pass(schedule_, prober);
+  CountingProber<ForetoldProber> prober{{schedule_->segments[stop_.segment], stop_.member}, counts};
+  return run_pass(*schedule_, prober);
 }
 
 void SkippedPoll::skip_empty_passes(ProbeCounts& counts) {
@@ -180,13 +183,13 @@ void SkippedPoll::skip_empty_passes(ProbeCounts& counts) {
     const std::int64_t probes = passes * scan.probes_per_pass;
     count_probes(counts, scan.source, static_cast<std::uint64_t>(probes), 0);
     if (scan.probes_per_pass == scan.size) continue;
-    schedule_.segments[scan.segment].cursor =
+    schedule_->segments[scan.segment].cursor =
         (*scan.members)[static_cast<std::size_t>((scan.cursor + probes) % scan.size)];
   }
   const std::int64_t polls = timetable_.completion_polls_in(passes);
   counts.completion_polls += static_cast<std::uint64_t>(polls);
-  schedule_.completion_skips_left = static_cast<std::uint32_t>(
-      schedule_.completion_skips_left + polls * schedule_.completion_period - passes);
+  schedule_->completion_skips_left = static_cast<std::uint32_t>(
+      schedule_->completion_skips_left + polls * schedule_->completion_period - passes);
 }
 
 }  // namespace pollab::sim

@@ -12,25 +12,28 @@ namespace pollab::sim {
 
 class SkippedPoll {
  public:
-  /// `cold` has an entry for each segment, or none.
-  SkippedPoll(Thread& thread, Schedule& schedule, const PollLimit& limit, const Costs& costs,
-              std::span<ColdProbes> cold);
+  /// With one segment of rings.
+  static constexpr std::size_t usual_bytes = 256;
+
+  /// `cold` has an entry for each segment, or none. All must last until `settle`.
+  void begin(Thread& thread, Schedule& schedule, const PollLimit& limit, const Costs& costs,
+             std::span<ColdProbes> cold);
 
   /// Works towards the earliest stop that the inbox, the limit or `deadline` gives. Returns false
   /// if the thread lost its core first, and then has to be called again.
   bool run_turn(const Inbox& inbox, Picoseconds deadline, Picoseconds lookahead);
   /// Brings the schedule and the counts to where the loop would have left them.
-  PollResult settle(ProbeCounts& counts);
+  PollResult settle(ProbeCounts& counts, const Hardware& hardware);
 
-  // News that comes while the thread is parked. A stop is provisional until it is reached.
-  void on_write(Source source, Rank peer, Picoseconds visible_at);
+  // News, which counts only while the thread is parked. A stop is provisional until it is reached.
+  [[gnu::noinline]] void on_write(Source source, Rank peer, Picoseconds visible_at);
   void on_completion(Picoseconds visible_at);
   void on_deadline(Picoseconds deadline);
 
  private:
   using Stop = Timetable::Stop;
 
-  void search(const Timetable::Scan& scan, const RingIndex& index);
+  [[gnu::noinline, gnu::flatten]] void search(const Timetable::Scan& scan, const RingIndex& index);
   bool consider(const Timetable::Scan& scan, std::size_t member, Picoseconds visible_at);
   void consider(const Stop& stop);
   [[nodiscard]] Picoseconds offset_seeing(Picoseconds date) const;
@@ -46,12 +49,10 @@ class SkippedPoll {
   [[nodiscard, gnu::noinline]] Picoseconds offset_after(Picoseconds work) const;
   [[nodiscard, gnu::noinline]] Picoseconds cold_cost_to(Picoseconds offset) const;
 
-  Thread& thread_;
-  const Noise& noise_;
-  Schedule& schedule_;
-  const PollLimit& limit_;
-  const Hardware& hardware_;
-  Timetable timetable_;
+  Thread* thread_ = nullptr;
+  const Noise* noise_ = nullptr;
+  Schedule* schedule_ = nullptr;
+  const PollLimit* limit_ = nullptr;
   std::span<ColdProbes> cold_;
   Picoseconds cold_total_{0};  ///< What the cold probes cost, if the poll gets to them all.
 
@@ -59,6 +60,7 @@ class SkippedPoll {
   bool in_turn_ = false;
   Picoseconds done_{0};    ///< The work of earlier turns on the core.
   Picoseconds origin_{0};  ///< The core's time, less the work, during this turn.
+  Timetable timetable_;
 };
 
 }  // namespace pollab::sim

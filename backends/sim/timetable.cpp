@@ -2,17 +2,18 @@
 
 namespace pollab::sim {
 
-[[gnu::flatten]] Timetable::Timetable(const Schedule& schedule, const Costs& costs,
-                                      Picoseconds pause)
-    : pause_(pause),
-      completion_cost_(costs.completion_poll),
-      period_(schedule.completion_period),
-      skips_(schedule.completion_skips_left) {
+void Timetable::draw_up(const Schedule& schedule, const Costs& costs, Picoseconds pause) {
+  pause_ = pause;
+  completion_cost_ = costs.completion_poll;
+  period_ = schedule.completion_period;
+  skips_ = schedule.completion_skips_left;
+  scans_.clear();
+
   Picoseconds elapsed = costs.pass_overhead(schedule);
   bool follows_completions = false;
-  std::uint32_t index = schedule.first_segment;
-  for (std::size_t step = 0; step < schedule.segments.size(); ++step, ++index) {
-    if (index == schedule.segments.size()) index = 0;
+  const auto segments = static_cast<std::uint32_t>(schedule.segments.size());
+  for (std::uint32_t step = 0, index = schedule.first_segment; step < segments; ++step, ++index) {
+    if (index == segments) index = 0;
     const Segment& segment = schedule.segments[index];
     if (segment.source == Source::completions) {
       completion_segment_ = index;

@@ -42,7 +42,7 @@ class Timetable {
   };
 
   /// `pause` is the time between an empty pass and the next.
-  Timetable(const Schedule& schedule, const Costs& costs, Picoseconds pause);
+  void draw_up(const Schedule& schedule, const Costs& costs, Picoseconds pause);
 
   [[nodiscard]] std::span<const Scan> scans() const { return {scans_.data(), scans_.size()}; }
 
@@ -73,14 +73,14 @@ class Timetable {
   /// The last pass to start before the offset.
   [[nodiscard]] std::int64_t pass_before(Picoseconds offset) const;
 
-  boost::container::small_vector<Scan, 2> scans_;
-  Picoseconds pause_;
+  Picoseconds pause_{};
   Picoseconds passes_apart_{};  ///< If the first of the two does not poll the completion queue.
-  Picoseconds completion_cost_;
+  Picoseconds completion_cost_{};
   Picoseconds completion_end_{};  ///< Within a pass.
   std::uint32_t completion_segment_ = 0;
-  std::int64_t period_;
-  std::int64_t skips_;
+  std::int64_t period_ = 1;
+  std::int64_t skips_ = 0;
+  boost::container::small_vector<Scan, 2> scans_;
 };
 
 }  // namespace pollab::sim

@@ -49,16 +49,8 @@ class SimTransport {
  private:
   Path& path() { return static_cast<Path&>(*this); }
 
-  PostResult post(Verb verb, Rank peer, const Packet& packet, bool solicited) {
-    const std::uint64_t bytes = path().wire_bytes(verb, packet.payload.size());
-    if (!outbox_.take_room(peer, path().claim_of(bytes))) return PostResult::queue_full;
-    WorkRequest& request = host_.cluster.requests.take(verb, packet.payload);
-    request.header = packet.header;
-    request.solicited = solicited;
-    request.bytes = bytes;
-    path().post_packet(request, peer);
-    return PostResult::posted;
-  }
+  [[gnu::flatten, gnu::noinline]] PostResult post(Verb verb, Rank peer, const Packet& packet,
+                                                  bool solicited);
 };
 
 }  // namespace pollab::sim

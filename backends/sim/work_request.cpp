@@ -2,27 +2,28 @@
 
 #include <new>
 
+#include "pollab/engine/copy_bytes.hpp"
+
 namespace pollab::sim {
 
 WorkRequest& WorkRequestPool::take(WorkRequest::Verb verb, ConstBytes payload) {
   const bool hollow = is_hollow(payload.data());
-  void* memory = nullptr;
-  if (!hollow && payload.size() > small_payload_bytes) {
-    memory = ::operator new(sizeof(WorkRequest) + payload.size());
-  } else {
-    if (spare_.empty()) {
-      for (Block& block : slabs_.emplace_back()) spare_.push_back(&block);
-    }
-    memory = spare_.back();
-    spare_.pop_back();
-  }
+  const bool is_small = hollow || payload.size() <= small_payload_bytes;
+  if (is_small && spare_.empty()) add_slab();
+  void* const memory =
+      is_small ? spare_.back() : ::operator new(sizeof(WorkRequest) + payload.size());
+  if (is_small) spare_.pop_back();
 
   auto* request = new (memory) WorkRequest;
   request->verb = verb;
   request->payload_bytes = static_cast<std::uint32_t>(payload.size());
   request->has_hollow_payload = hollow;
-  if (!hollow && !payload.empty()) std::memcpy(request->payload(), payload.data(), payload.size());
+  if (!hollow) copy_bytes(request->payload(), payload);
   return *request;
+}
+
+void WorkRequestPool::add_slab() {
+  for (Block& block : slabs_.emplace_back()) spare_.push_back(&block);
 }
 
 void WorkRequestPool::give_back(WorkRequest& request) {

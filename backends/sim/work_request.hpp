@@ -64,6 +64,8 @@ class WorkRequestPool {
     std::byte bytes[sizeof(WorkRequest) + small_payload_bytes];
   };
 
+  [[gnu::noinline]] void add_slab();
+
   std::deque<std::array<Block, 256>> slabs_;
   std::vector<void*> spare_;
 };

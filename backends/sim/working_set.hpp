@@ -2,7 +2,6 @@
 // changes a result.
 #pragma once
 
-#include <bit>
 #include <utility>
 
 #include "pollab/simmodels/cluster/prefetch_queue.hpp"
@@ -30,8 +29,8 @@ class ListingPace {
     const auto requests = static_cast<std::uint32_t>(requests_started);
     if (std::exchange(requests_seen_, requests) == requests) return false;
     ++rounds_;
-    return rounds_ % steady_rounds == 0 ||
-           (std::has_single_bit(rounds_) && std::countr_zero(rounds_) % 2 == 0);
+    return rounds_ == 1 || rounds_ == 4 || rounds_ == 16 || rounds_ == 64 ||
+           rounds_ % steady_rounds == 0;
   }
 
  private:

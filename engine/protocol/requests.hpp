@@ -116,10 +116,12 @@ Request Engine<F>::start(std::unique_ptr<Operation> operation) {
 template <Fabric F>
 void Engine<F>::advance_operation(RequestState& request) {
   mark_awaited({&request.child, 1}, false);
+  allow_late_copies(false);
   do {
     request.child = nullptr;  // The operation is about to release it.
     request.child = request.operation->advance(*this);
   } while (request.child != nullptr && request.child->is_complete());
+  allow_late_copies(!blocked_on_.empty());
 
   if (request.child == nullptr) {
     request.operation.reset();

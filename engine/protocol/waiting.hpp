@@ -56,16 +56,28 @@ std::optional<Nap> Engine<F>::prepare_nap(std::span<const Request> awaited,
 }
 
 template <Fabric F>
-void Engine<F>::wait_all(std::span<const Request> requests) {
+inline void Engine<F>::begin_wait(std::span<const Request> requests) {
   probing_for_.reset();
   blocked_on_ = requests;
   mark_awaited(requests, true);
-  for (const RequestState* request : requests) {
-    if (request != nullptr) wait_until([request] { return request->is_complete(); });
-  }
+  allow_late_copies(true);
+}
+
+template <Fabric F>
+inline void Engine<F>::end_wait(std::span<const Request> requests) {
+  allow_late_copies(false);
   mark_awaited(requests, false);
   blocked_on_ = {};
   note_return();
+}
+
+template <Fabric F>
+void Engine<F>::wait_all(std::span<const Request> requests) {
+  begin_wait(requests);
+  for (const RequestState* request : requests) {
+    if (request != nullptr) wait_until([request] { return request->is_complete(); });
+  }
+  end_wait(requests);
 }
 
 template <Fabric F>
@@ -85,16 +97,12 @@ std::size_t Engine<F>::wait_any(std::span<const Request> requests) {
     });
   };
 
-  probing_for_.reset();
-  blocked_on_ = requests;
-  mark_awaited(requests, true);
+  begin_wait(requests);
   auto found = first_complete();
   for (; found == requests.end(); found = first_complete()) {
     wait_until([this, seen = completed_requests_] { return completed_requests_ != seen; });
   }
-  mark_awaited(requests, false);
-  blocked_on_ = {};
-  note_return();
+  end_wait(requests);
   return static_cast<std::size_t>(found - requests.begin());
 }
 

@@ -28,6 +28,10 @@ struct Side {
     if (entry.handle != type || count < 0 || peer == MPI_PROC_NULL) return 0;
     return buffer != nullptr && buffer != MPI_IN_PLACE ? entry.basic_bytes : 0;
   }
+  [[nodiscard]] Bytes memory(std::size_t item_bytes) const {
+    return {static_cast<std::byte*>(const_cast<void*>(buffer)),
+            static_cast<std::size_t>(count) * item_bytes};
+  }
 };
 
 [[gnu::noinline]] int one_way(const Form& form, Mode mode, const Side& side, MPI_Comm comm) {
@@ -37,16 +41,19 @@ struct Side {
   });
 }
 
+void report_plain(Process& process, const Communicator& comm, const Status& received,
+                  MPI_Status* status) {
+  process.note_completion();
+  if (report_receive(comm, received, status) != MPI_SUCCESS)
+    fail(MPI_ERR_TRUNCATE, truncation_detail);
+}
+
 void carry_out_plain(Process& process, Mode mode, Bytes memory, Envelope envelope,
                      const Communicator& comm, MPI_Status* status) {
-  if (mode == Mode::send) {
-    process.endpoint->send(memory, envelope);
-    return process.note_completion();
-  }
-  const Status outcome = process.endpoint->recv(memory, envelope);
+  if (mode == Mode::receive)
+    return report_plain(process, comm, process.endpoint->recv(memory, envelope), status);
+  process.endpoint->send(memory, envelope);
   process.note_completion();
-  if (report_receive(comm, outcome, status) != MPI_SUCCESS)
-    fail(MPI_ERR_TRUNCATE, truncation_detail);
 }
 
 MPI_Request start_plain(Process& process, Mode mode, Bytes memory, Envelope envelope,
@@ -67,8 +74,7 @@ int common_way(const Form& form, Mode mode, const Side& side, MPI_Comm handle) {
   // The rare way gets copies, so that the originals can live in registers.
   if (item_bytes == 0) [[unlikely]]
     return one_way(Form{form}, mode, Side{side}, handle);
-  const Bytes memory{static_cast<std::byte*>(const_cast<void*>(side.buffer)),
-                     static_cast<std::size_t>(side.count) * item_bytes};
+  const Bytes memory = side.memory(item_bytes);
   const auto body = [&](Process& process) {
     if (!form.blocking) required(form.request) = MPI_REQUEST_NULL;
     Communicator& comm = process.communicator(handle);
@@ -79,13 +85,34 @@ int common_way(const Form& form, Mode mode, const Side& side, MPI_Comm handle) {
   return run_body(handle, body, form.name);
 }
 
-int both_ways(const Form& form, const Side& send, const Side& receive, MPI_Comm comm) {
+[[gnu::noinline]] int both_ways(const Form& form, const Side& send, const Side& receive, MPI_Comm comm) {
   return form.run(comm, [&](Process& process, PendingCall& pending) {
     pending.comm = &process.communicator(comm);
     pending.start_both(process, send.checked(process, *pending.comm, Mode::send),
                        receive.checked(process, *pending.comm, Mode::receive),
                        send.buffer == receive.buffer);
   });
+}
+
+/// The same for a blocking call, whose sides are most often both plain.
+int exchange(const Form& form, const Side& send, const Side& receive, MPI_Comm handle) {
+  const std::size_t sent_item_bytes = send.plain_item_bytes();
+  const std::size_t received_item_bytes = receive.plain_item_bytes();
+  if (sent_item_bytes == 0 || received_item_bytes == 0 || send.buffer == receive.buffer)
+      [[unlikely]]
+    return both_ways(Form{form}, Side{send}, Side{receive}, handle);
+  const auto body = [&](Process& process) {
+    const Communicator& comm = process.communicator(handle);
+    const Envelope to = address(comm, send.peer, send.tag, false);
+    const Envelope from = address(comm, receive.peer, receive.tag, true);
+    Endpoint& endpoint = *process.endpoint;
+    const Request both[] = {endpoint.irecv(receive.memory(received_item_bytes), from),
+                            endpoint.isend(send.memory(sent_item_bytes), to)};
+    endpoint.wait_all(both);
+    endpoint.release(both[1]);
+    report_plain(process, comm, endpoint.release(both[0]), form.status);
+  };
+  return run_body(handle, body, form.name);
 }
 
 int persistent(const Form& form, Mode mode, const Side& side, MPI_Comm comm) {
@@ -154,11 +181,12 @@ int PMPI_Irsend(const void* data, int count, MPI_Datatype type, int to, int tag,
   return common_way(non_blocking(request), Mode::receive, {buffer, count, type, from, tag}, comm);
 }
 
-int PMPI_Sendrecv(const void* data, int send_count, MPI_Datatype send_type, int to, int send_tag,
-                  void* buffer, int receive_count, MPI_Datatype receive_type, int from,
-                  int receive_tag, MPI_Comm comm, MPI_Status* status) {
-  return both_ways(blocking(status), {data, send_count, send_type, to, send_tag},
-                   {buffer, receive_count, receive_type, from, receive_tag}, comm);
+[[gnu::flatten]] int PMPI_Sendrecv(const void* data, int send_count, MPI_Datatype send_type, int to,
+                                   int send_tag, void* buffer, int receive_count,
+                                   MPI_Datatype receive_type, int from, int receive_tag,
+                                   MPI_Comm comm, MPI_Status* status) {
+  return exchange(blocking(status), {data, send_count, send_type, to, send_tag},
+                  {buffer, receive_count, receive_type, from, receive_tag}, comm);
 }
 
 int PMPI_Sendrecv_replace(void* buffer, int count, MPI_Datatype type, int to, int send_tag,

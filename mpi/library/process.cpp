@@ -61,7 +61,9 @@ void Process::visit_working_set(const MemoryVisitor& visit) const {
   visit(&orphans, sizeof(decltype(orphans)));
   visit(&awaited, sizeof(decltype(awaited)));
   visit(awaited.data(), std::min(awaited.size(), std::size_t{16}) * sizeof(Request));
-  if (world) visit(world.get(), sizeof(Members) + 4 * sizeof(void*));
+  if (!world) return;
+  const auto* last = reinterpret_cast<const char*>(&world->remote + 1);
+  visit(world.get(), static_cast<std::size_t>(last - reinterpret_cast<const char*>(world.get())));
 }
 
 void Process::close_endpoint() {

@@ -26,18 +26,21 @@ class FloatEnvironment {
 
   void install() const {
     const FloatEnvironment now = current();
-    if (now.x87_modes_ != x87_modes_ || now.x87_flags_ != x87_flags_) [[unlikely]] {
-      std::fenv_t whole;
-      std::fegetenv(&whole);
-      whole.__control_word = x87_modes_;
-      whole.__status_word = x87_flags_;
-      std::fesetenv(&whole);
-    }
+    if (now.x87_modes_ != x87_modes_ || now.x87_flags_ != x87_flags_) [[unlikely]]
+      install_x87();
     if (now.sse_ != sse_) asm volatile("ldmxcsr %0" : : "m"(sse_));
   }
 
  private:
   static constexpr std::uint32_t flag_bits = 0x3f;
+
+  [[gnu::noinline]] void install_x87() const {
+    std::fenv_t whole;
+    std::fegetenv(&whole);
+    whole.__control_word = x87_modes_;
+    whole.__status_word = x87_flags_;
+    std::fesetenv(&whole);
+  }
 
   std::uint32_t sse_ = 0x1f80;
   std::uint16_t x87_modes_ = 0x37f;

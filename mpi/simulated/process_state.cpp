@@ -14,7 +14,7 @@ struct WatchedVariable {
 
   [[nodiscard]] bool has_changed() const {
     // Most are pointers, and a comparison of a known size needs no call.
-    if (first_value.size() == sizeof(void*))
+    if (first_value.size() == sizeof(void*)) [[likely]]
       return std::memcmp(address, first_value.data(), sizeof(void*)) != 0;
     return std::memcmp(address, first_value.data(), first_value.size()) != 0;
   }

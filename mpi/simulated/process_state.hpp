@@ -43,7 +43,7 @@ class ProcessState {
   }
 
  private:
-  void replace_installed();
+  [[gnu::noinline]] void replace_installed();
 
   static inline ProcessState* installed_ = nullptr;
   std::vector<std::unique_ptr<Setting>> settings_;

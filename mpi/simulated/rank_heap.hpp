@@ -40,7 +40,8 @@ class RankHeap {
   void note_leaving(ConstBytes memory);
 
   /// Comes before the rank's next MPI call. The engine may be in a callback when memory is freed.
-  void forget_what_has_left();
+  [[gnu::noinline]] void forget_what_has_left();
+  [[nodiscard]] bool has_lost_memory() const { return !left_.empty(); }
 
  private:
   struct Kept {
@@ -51,13 +52,13 @@ class RankHeap {
   [[nodiscard]] bool is_registered(ConstBytes memory) const;
   void keep(const Kept& kept);
 
+  std::vector<ConstBytes> left_;
   Endpoint& endpoint_;
   /// Only a rendezvous registers memory, so smaller blocks are of no interest.
   std::size_t eager_limit_;
   std::unordered_map<void*, Order> live_;
   std::vector<Kept> kept_;  ///< Oldest first.
   std::size_t kept_bytes_ = 0;
-  std::vector<ConstBytes> left_;
 };
 
 }  // namespace pollab::mpi

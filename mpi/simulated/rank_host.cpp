@@ -287,34 +287,47 @@ bool RankHost::take_due_alarm() {
 }
 
 void RankHost::enter_library(const char* function) {
+  if (calling_helper != nullptr || in_forked_child) [[unlikely]]
+    return refuse_most_calls(function);
   leave_callback();
-  if (in_forked_child) [[unlikely]] {
+  if (depth_++ > 0) return;
+  job.watchdog->note_entering_library();
+  if (is_timed()) charge_computation();
+  counts_waits_once_ = false;
+  if (clock_.alarm_due != never) [[unlikely]]
+    follow_rung_alarm();
+  job.image->library_globals.check_now_and_then();
+  if (heap.has_lost_memory() && report_.empty()) [[unlikely]]
+    heap.forget_what_has_left();
+}
+
+/// Those of a forked child, or of a thread that the rank has started.
+void RankHost::refuse_most_calls(const char* function) {
+  leave_callback();
+  if (in_forked_child) {
     std::fprintf(stderr, "pollab: %s\n",
                  named("a process that it forked called MPI, which only the rank may do").c_str());
     std::_Exit(1);
   }
-  if (calling_helper != nullptr) [[unlikely]] {
-    if (function == nullptr ||
-        std::ranges::count(calls_for_any_thread, std::string_view{function}) > 0)
-      return;
-    abort(1, std::string{"a thread that it started called "} + (function + 1) +
-                 ", and the simulator grants at most MPI_THREAD_FUNNELED; call it from the thread "
-                 "that runs main, or use a real backend");
-  }
-  if (depth_++ > 0) return;
-  job.watchdog->note_entering_library();
-  const bool counts_waits = std::exchange(counts_waits_once_, false) || has_started_threads;
-  if (is_timed()) {
-    const auto measured = static_cast<double>(Picoseconds{stopwatch_.stop(counts_waits)}.count());
-    if (measured > 0) endpoint_.compute(Picoseconds{std::llround(measured * job.compute_scale)});
-  }
-  if (clock_.alarm_due != never && job.watchdog->cancel_alarm()) [[unlikely]] {
-    // It has rung in host time, and the rank's clock must agree.
-    if (clock_.alarm_due > endpoint_.now()) endpoint_.compute(clock_.alarm_due - endpoint_.now());
-    static_cast<void>(take_due_alarm());
-  }
-  job.image->library_globals.check_now_and_then();
-  if (report_.empty()) heap.forget_what_has_left();
+  if (function == nullptr ||
+      std::ranges::count(calls_for_any_thread, std::string_view{function}) > 0)
+    return;
+  abort(1, std::string{"a thread that it started called "} + (function + 1) +
+               ", and the simulator grants at most MPI_THREAD_FUNNELED; call it from the thread "
+               "that runs main, or use a real backend");
+}
+
+void RankHost::charge_computation() {
+  const bool counts_waits = counts_waits_once_ || has_started_threads;
+  const auto measured = static_cast<double>(Picoseconds{stopwatch_.stop(counts_waits)}.count());
+  if (measured > 0) endpoint_.compute(Picoseconds{std::llround(measured * job.compute_scale)});
+}
+
+/// If it has rung in host time, the rank's clock must agree.
+void RankHost::follow_rung_alarm() {
+  if (!job.watchdog->cancel_alarm()) return;
+  if (clock_.alarm_due > endpoint_.now()) endpoint_.compute(clock_.alarm_due - endpoint_.now());
+  static_cast<void>(take_due_alarm());
 }
 
 void RankHost::leave_library() {

@@ -157,8 +157,8 @@ class RankHost final : public Host, private sim::ProgramMemory {
   void meet_other_ranks() override;
   void note_shared_memory() override;
   void note_progress(int done, int all) override { progress_.reach(done, all); }
-  void enter_library(const char* function = nullptr) override;
-  void leave_library() override;
+  [[gnu::flatten, gnu::noinline]] void enter_library(const char* function = nullptr) override;
+  [[gnu::flatten, gnu::noinline]] void leave_library() override;
   void enter_callback() override;
   void leave_callback() override;
 
@@ -173,7 +173,10 @@ class RankHost final : public Host, private sim::ProgramMemory {
   [[nodiscard]] std::string named(const std::string& cause) const;
   void list_working_set(sim::LineList& lines) const override;
   void judge_exit(int status);
-  [[nodiscard]] bool take_due_alarm();
+  [[gnu::noinline]] void refuse_most_calls(const char* function);
+  [[gnu::noinline]] void charge_computation();
+  [[gnu::noinline]] void follow_rung_alarm();
+  [[nodiscard, gnu::noinline]] bool take_due_alarm();
 
   Endpoint& endpoint_;
   bool joined_ = false;

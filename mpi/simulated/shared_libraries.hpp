@@ -35,7 +35,7 @@ class LibraryGlobals {
  public:
   void add(const SharedLibrary& library);
   /// Warns of each library that has been written to since it was added.
-  void check();
+  [[gnu::noinline]] void check();
   /// Checks at the first few calls, and then less and less often.
   void check_now_and_then() {
     if (++occasions_ == next_check_) [[unlikely]] {

@@ -8,18 +8,15 @@
 #include "pollab/engine/errors.hpp"
 
 namespace pollab::sim {
-namespace {
 
 /// The C++ runtime's record of a thread's exceptions, as the Itanium ABI lays it out. Actors share
 /// one thread, so each takes its record along, or a rank could not wait inside a `catch`.
-struct ExceptionsInFlight {
+struct Kernel::ExceptionsInFlight {
   void* caught = nullptr;
   unsigned uncaught = 0;
-
-  static ExceptionsInFlight& of_this_thread() {
-    return *reinterpret_cast<ExceptionsInFlight*>(abi::__cxa_get_globals());
-  }
 };
+
+namespace {
 
 /// So many events ahead, the target is prefetched, and then what it points to.
 constexpr std::size_t far_events = 24;
@@ -29,6 +26,8 @@ constexpr std::size_t near_events = 12;
 
 Kernel::Kernel(Scheduler& scheduler, const PlatformConfig& config, Rank& running_rank)
     : running_rank_(running_rank),
+      exceptions_(*reinterpret_cast<ExceptionsInFlight*>(abi::__cxa_get_globals())),
+      error_number_(errno),
       in_lockstep_(config.network == NetworkModel::flow),
       scheduler_(scheduler),
       stack_bytes_(config.stack_bytes) {}
@@ -49,12 +48,11 @@ void Kernel::resume(Actor& actor) {
 }
 
 void Kernel::suspend() {
-  const int error_number = errno;
-  ExceptionsInFlight& shared = ExceptionsInFlight::of_this_thread();
-  const ExceptionsInFlight own = std::exchange(shared, {});
+  const int error_number = error_number_;
+  const ExceptionsInFlight own = std::exchange(exceptions_, {});
   running_->stack.leave();
-  shared = own;
-  errno = error_number;
+  exceptions_ = own;
+  error_number_ = error_number;
 }
 
 void Kernel::start_flow(Node from, Node to, std::uint64_t bytes, Event end) {

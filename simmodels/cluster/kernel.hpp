@@ -35,6 +35,8 @@ class Kernel {
   [[noreturn]] void run(std::function<void()> on_standstill);
 
   void schedule(const Event& event) { queue_.push(event); }
+  /// The time of the event that is being handled.
+  [[nodiscard]] Picoseconds now() const { return now_; }
   /// Nothing happens before this time, unless the running actor causes it.
   [[nodiscard]] Picoseconds quiet_until() const { return flows_ > 0 ? now_ : queue_.next_time(); }
 
@@ -59,6 +61,8 @@ class Kernel {
   void start_flow(Node from, Node to, std::uint64_t bytes, Event end);
 
  private:
+  struct ExceptionsInFlight;
+
   void set_timer();
   void run_events(Picoseconds due);
   void prefetch_upcoming();
@@ -67,12 +71,14 @@ class Kernel {
   Picoseconds now_{0};
   Actor* running_ = nullptr;
   std::uint64_t popped_events_ = 0;
-  PrefetchQueue prefetches_;
   Rank& running_rank_;
+  ExceptionsInFlight& exceptions_;
+  int& error_number_;
   std::size_t flows_ = 0;
   /// Flows start at SimGrid's date, so with them it has to follow every event.
   bool in_lockstep_;
   Scheduler& scheduler_;
+  PrefetchQueue prefetches_;
 
   std::size_t stack_bytes_;
   std::optional<StackSpace> stacks_;

@@ -6,12 +6,20 @@
 #include "pollab/engine/errors.hpp"
 
 namespace pollab::sim {
+namespace {
+
+[[noreturn, gnu::noinline]] void reject_late_date() {
+  throw RunError("simulated time has passed its limit of 53 days");
+}
+
+}  // namespace
 
 Thread::Thread(Kernel& kernel, const Hardware& hardware, const Placement& placement)
     : Actor{.rank = placement.track.rank},
       kernel_(kernel),
       is_undisturbed_(placement.shared_core == nullptr && placement.noise.is_silent() &&
                       placement.trace == nullptr),
+      order_(2 * static_cast<std::uint32_t>(rank) + (placement.track.is_progress_thread ? 1 : 0)),
       placement_(placement),
       hardware_(hardware) {}
 
@@ -92,11 +100,9 @@ void Thread::park_until(Picoseconds time) {
 
 void Thread::wake_by(Picoseconds time) {
   if (time >= wake_at_) return;
-  if (time >= end_of_time) throw RunError("simulated time has passed its limit of 53 days");
+  if (time >= end_of_time) reject_late_date();
   wake_at_ = time;
-  const auto order =
-      static_cast<std::uint64_t>(rank) * 2 + (placement_.track.is_progress_thread ? 1 : 0);
-  kernel_.schedule({time, order, this});
+  kernel_.schedule({time, order_, this});
 }
 
 void Thread::prefetch() const {

@@ -33,6 +33,11 @@ class alignas(host_line_bytes) Thread final : public EventTarget, public Actor {
   }
   [[nodiscard]] Picoseconds cpu_time() const;
   [[nodiscard]] const Placement& placement() const { return placement_; }
+  /// That of the placement, which an undisturbed thread can leave out of the host's caches.
+  [[nodiscard]] const Noise& noise() const {
+    static constexpr Noise silence;
+    return is_undisturbed_ ? silence : placement_.noise;
+  }
   /// It has its own core, no noise, and no trace.
   [[nodiscard]] bool is_undisturbed() const { return is_undisturbed_; }
   /// Parked until another thread or a packet wakes it.
@@ -58,11 +63,11 @@ class alignas(host_line_bytes) Thread final : public EventTarget, public Actor {
 
   // The steps of `spend`, for work whose end is not known when it starts.
   void take_core() {
-    if (placement_.shared_core != nullptr) take_shared_core();
+    if (!is_undisturbed_ && placement_.shared_core != nullptr) take_shared_core();
   }
   /// Keeps the core busy until `end`, the end of the turn, or an earlier `wake_by`, which others
   /// promise to call at least `lookahead` in advance.
-  void work_until(Picoseconds end, Activity activity, Picoseconds lookahead);
+  [[gnu::flatten]] void work_until(Picoseconds end, Activity activity, Picoseconds lookahead);
   void account(Activity activity, Picoseconds cpu_time) {
     spent_[static_cast<std::size_t>(activity)] += cpu_time;
   }
@@ -76,14 +81,15 @@ class alignas(host_line_bytes) Thread final : public EventTarget, public Actor {
     lines.finish(working_set);
   }
 
+  void prefetch_for_waking() const { prefetch_line(&wake_at_); }
   /// Called by others. It has no effect on a thread that is due to wake by then.
   void wake_by(Picoseconds time);
 
  private:
-  void on_event(Picoseconds time) override;
-  void prefetch() const override;
+  [[gnu::flatten]] void on_event(Picoseconds time) override;
+  [[gnu::flatten]] void prefetch() const override;
   void park_until(Picoseconds time);
-  void spend_in_turns(Activity activity, Picoseconds cpu_time);
+  [[gnu::noinline]] void spend_in_turns(Activity activity, Picoseconds cpu_time);
   void take_shared_core();
 
   Kernel& kernel_;
@@ -93,6 +99,7 @@ class alignas(host_line_bytes) Thread final : public EventTarget, public Actor {
   bool awaits_core_ = false;
   bool was_asleep_ = false;
   bool is_undisturbed_;
+  std::uint32_t order_;  ///< That of its events.
   std::array<Picoseconds, activity_count> spent_{};
   Placement placement_;
   const Hardware& hardware_;

@@ -21,7 +21,7 @@ class RankRecorder {
 
   void annotate(const Annotation& annotation);
   /// What the thread has done so far came before all that it does next.
-  void catch_up(const Thread& self) { path_of(self).catch_up(); }
+  [[gnu::noinline]] void catch_up(const Thread& self) { path_of(self).catch_up(); }
 
   // The application's own time.
   void before_computing(Picoseconds duration);
@@ -33,16 +33,16 @@ class RankRecorder {
     if (path_of(self).is_waiting()) stop_waiting(path_of(self), PathPart::empty_polls);
   }
   /// `first_unread` is the date of the first entry in the completion queue.
-  void on_post(const Thread& self, WorkRequest& request, Picoseconds first_unread);
+  [[gnu::noinline]] void on_post(const Thread& self, WorkRequest& request, Picoseconds first_unread);
 
-  void before_poll(const Thread& self, Picoseconds first_unread);
+  [[gnu::noinline]] void before_poll(const Thread& self, Picoseconds first_unread);
   /// The application's test has found nothing, and further tests may have been skipped since.
-  void after_empty_test();
+  [[gnu::noinline]] void after_empty_test();
   /// The engine takes what has been visible since that date.
-  void on_found(const Thread& self, const WorkRequest* request, Picoseconds visible_at);
+  [[gnu::noinline]] void on_found(const Thread& self, const WorkRequest* request, Picoseconds visible_at);
   void on_woken(const Thread& self, Picoseconds event_at);
   /// A completion of that date would be the end of this journey, whose request may be gone by then.
-  void expect(Picoseconds date, const WorkRequest& request);
+  [[gnu::noinline]] void expect(Picoseconds date, const WorkRequest& request);
 
   void before_lock(const Thread& self) { path_of(self).begin_wait(); }
   void after_lock(const Thread& self, bool has_waited);

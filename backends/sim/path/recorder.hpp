@@ -31,7 +31,7 @@ class PathRecorder final : public HoldupObserver {
 
   void begin_journey(WorkRequest& request, Journey journey);
   /// The request has crossed the network, and has found room at its receiver.
-  void on_accepted(const WorkRequest& request, Picoseconds now);
+  [[gnu::noinline]] void on_accepted(const WorkRequest& request, Picoseconds now);
   void on_holdup(const Parcel& parcel, Holdup holdup, Picoseconds delay) override;
   /// The data of a read sets out.
   void on_response(const WorkRequest& request) { trip_of(request).crossing = {request.bytes}; }

@@ -90,7 +90,7 @@ endfunction()
 
 # pollab_message_path(TARGET)
 #
-# For a target that every real message passes through. There GCC packs scalars into vectors only to
+# For a target that every message passes through. There GCC packs scalars into vectors only to
 # take them out again, and inlines a guess at each virtual call, which is never the engine's.
 function(pollab_message_path target)
   target_compile_options(${target} PRIVATE

@@ -47,6 +47,21 @@ class RegistrationCache {
   /// A key that is no longer needed, or zero.
   MemoryKey next_retired();
 
+  template <class Visit>
+  void visit_working_set(Visit visit) const {
+    constexpr std::size_t few_entries = 8;
+    // Each lies in a node of its container, behind that node's links.
+    constexpr std::size_t link_bytes = 4 * sizeof(void*);
+    if (by_begin_.empty()) return;
+    visit(this, sizeof *this);
+    if (by_begin_.size() > few_entries) return;
+    for (const auto& entry : by_begin_) {
+      visit(reinterpret_cast<const char*>(entry.second) - link_bytes / 2,
+            link_bytes / 2 + sizeof(Registration));
+      visit(reinterpret_cast<const char*>(&entry) - link_bytes, link_bytes + sizeof entry);
+    }
+  }
+
  private:
   using Index = std::map<std::uintptr_t, Registration*>;
 

@@ -119,7 +119,7 @@ void Cluster::end_journey(const WorkRequest& request) const {
 
 void Cluster::prefetch_for(const Parcel& parcel) const {
   if (!prefetches) return;
-  prefetch_line(&static_cast<const WorkRequest&>(parcel).verb);
+  prefetch_bytes(&static_cast<const WorkRequest&>(parcel).verb, 2 * host_line_bytes);
   rank(parcel.to).prefetch_for_arrival();
   rank(parcel.from).outbox.prefetch_for_acknowledgement();
   if (paths != nullptr) paths->prefetch_for_arrival(static_cast<const WorkRequest&>(parcel));

@@ -19,7 +19,10 @@ class alignas(host_line_bytes) Outbox {
   /// The oldest packet to its peer has been accepted there.
   void on_acknowledgement(const WorkRequest& request, Picoseconds accepted_at);
 
-  void list_working_set(LineList& lines) const { lines.add(this, usual_bytes); }
+  void list_working_set(LineList& lines) const {
+    lines.add(this, usual_bytes);
+    lines.add(posted_.data(), std::min(2 * posted_.size(), 3 * usual_posts) * sizeof(Posted));
+  }
   void prefetch_for_acknowledgement() const { prefetch_bytes(this, usual_bytes); }
 
   [[nodiscard]] Rank last_peer() const { return last_peer_; }
@@ -52,7 +55,7 @@ class alignas(host_line_bytes) Outbox {
   std::uint64_t posts_ = 0;
   Picoseconds room_at_{0};
   /// With room for a burst that comes before the usual ones are known to be over.
-  boost::container::small_vector<Posted, 2 * usual_posts> posted_;
+  boost::container::small_vector<Posted, 3 * usual_posts> posted_;
 };
 
 }  // namespace pollab::sim

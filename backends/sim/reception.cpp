@@ -207,12 +207,13 @@ void Reception::list_working_set(LineList& lines) const {
 
 void Reception::prefetch_packets() const {
   constexpr std::size_t most_packets = 8;
+  constexpr std::size_t packet_bytes = sizeof(WorkRequest) + sizeof(Transfer);
   const auto few = [&](auto all) { return all.first(std::min(all.size(), most_packets)); };
   for (const CompletionQueue::Entry& entry : few(inbox.completions.entries())) {
-    if (entry.request != nullptr) prefetch_bytes(entry.request, sizeof(WorkRequest));
+    if (entry.request != nullptr) prefetch_bytes(entry.request, packet_bytes);
   }
   for (const RingIndex::Ring& ring : few(inbox.rings.rings()))
-    prefetch_bytes(&ring.writes.front(), sizeof(WorkRequest));
+    prefetch_bytes(&ring.writes.front(), packet_bytes);
 }
 
 void Reception::expect(Picoseconds date, const WorkRequest& cause) const {

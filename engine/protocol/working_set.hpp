@@ -22,6 +22,7 @@ void Engine<F>::visit_working_set(Visit visit) const {
   between(&rings_, &posted_);
   posted_.visit_working_set(visit);
   unexpected_.visit_working_set(visit);
+  registrations_.visit_working_set(visit);
   between(&has_deferred_, &windows_);
   visit(strategy_.get(), sizeof(PollingStrategy));
   elements(strategy_->schedule().segments);

@@ -13,22 +13,21 @@ constexpr auto is_later = [](const Event& left, const Event& right) { return rig
 
 }  // namespace
 
-[[gnu::flatten]] void EventQueue::push(Event event) {
-  next_time_ = std::min(next_time_, event.time);
-  const std::int64_t number = number_of(event.time);
+[[gnu::flatten]] void EventQueue::push(Picoseconds time, std::uint64_t order, EventTarget* target) {
+  next_time_ = std::min(next_time_, time);
+  const std::int64_t number = number_of(time);
   if (number <= current_number_ || number >= current_number_ + std::int64_t{bucket_count})
-    return push_heap(event);
+    return push_heap(time, order, target);
 
   const std::size_t slot = static_cast<std::size_t>(number) % bucket_count;
   Bucket& bucket = buckets_[slot];
-  if (bucket.events.size() == bucket.events.capacity()) [[unlikely]]
+  while (bucket.events.size() == bucket.events.capacity()) [[unlikely]]
     make_room(slot);
-  if (bucket.events.size() == bucket.events.capacity()) __builtin_unreachable();
-  bucket.events.push_back(event);
+  const Event& added = bucket.events.emplace_back(Event{time, order, target});
   // Too many buckets are being filled at once for the host to follow them by itself.
-  prefetch_line(reinterpret_cast<const char*>(&bucket.events.back()) + 2 * host_line_bytes);
-  bucket.earliest = std::min(bucket.earliest, event.time);
-  earliest_in_buckets_ = std::min(earliest_in_buckets_, event.time);
+  prefetch_line(reinterpret_cast<const char*>(&added) + 2 * host_line_bytes);
+  bucket.earliest = std::min(bucket.earliest, time);
+  earliest_in_buckets_ = std::min(earliest_in_buckets_, time);
 }
 
 void EventQueue::make_room(std::size_t slot) {
@@ -39,8 +38,8 @@ void EventQueue::make_room(std::size_t slot) {
   spare_.pop_back();
 }
 
-void EventQueue::push_heap(Event event) {
-  heap_.push_back(event);
+void EventQueue::push_heap(Picoseconds time, std::uint64_t order, EventTarget* target) {
+  heap_.push_back({time, order, target});
   std::push_heap(heap_.begin(), heap_.end(), is_later);
 }
 

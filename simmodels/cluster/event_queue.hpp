@@ -59,7 +59,7 @@ class EventQueue {
   [[nodiscard]] Picoseconds next_time() const { return next_time_; }
 
   /// The event is before `end_of_time`, and no earlier than the last one popped.
-  [[gnu::noinline]] void push(Event event);
+  void push(const Event& event) { push(event.time, event.order, event.target); }
   Event pop() {
     if (next_->time == end_of_time && number_of(earliest_in_buckets_) <= number_of(heap_[0].time))
         [[unlikely]]
@@ -87,7 +87,9 @@ class EventQueue {
   };
 
   static std::int64_t number_of(Picoseconds time) { return time.count() >> bucket_width_bits; }
-  [[gnu::noinline]] void push_heap(Event event);
+  // In registers: an Event would go through memory, in a load that has to wait for three stores.
+  [[gnu::noinline]] void push(Picoseconds time, std::uint64_t order, EventTarget* target);
+  [[gnu::noinline]] void push_heap(Picoseconds time, std::uint64_t order, EventTarget* target);
   [[gnu::noinline]] Event pop_heap();
   [[gnu::noinline]] void make_room(std::size_t slot);
   [[nodiscard]] Picoseconds earliest_after(std::size_t slot) const;

@@ -86,7 +86,7 @@ inline void Links::wait_for_link(const Chunk& chunk) {
   prefetch_line(reinterpret_cast<const char*>(&chunks.back()) + 4 * sizeof(Chunk));
 }
 
-void Links::offer_when_due(const Chunk& chunk) {
+void Links::offer_when_due(Chunk chunk) {
   Loner& loner = take_spare(loners_, spare_loners_, *this);
   loner.chunk = chunk;
   kernel_.schedule({chunk.due.time, chunk.due.order, &loner});
@@ -146,7 +146,7 @@ void Links::cross_together(std::span<Chunk> chunks, Picoseconds now) {
   }
 }
 
-void Links::take_across(Chunk& chunk, Picoseconds now) {
+void Links::take_across(Chunk chunk, Picoseconds now) {
   cross(chunk);
   if (chunk.is_across()) return network_.on_across(chunk, {.time = now});
   assert(chunk.due.time.count() >> window_bits_ > now.count() >> window_bits_);

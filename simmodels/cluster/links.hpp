@@ -29,7 +29,7 @@ class Links {
   /// its first link, so it crosses that at once. Network::on_across follows for the last.
   void enter(Chunk chunk);
   /// Calls Network::on_across when the chunk is due.
-  [[gnu::noinline]] void offer_when_due(const Chunk& chunk);
+  [[gnu::noinline]] void offer_when_due(Chunk chunk);
 
   /// Whether no event comes before that time, so that what is due then needs none either.
   [[nodiscard]] bool is_quiet_until(Picoseconds time) const {
@@ -74,7 +74,7 @@ class Links {
   [[gnu::noinline]] Window& add_window(std::int64_t number);
   void open(Window& window, Picoseconds now);
   [[gnu::flatten, gnu::noinline]] void cross_together(std::span<Chunk> chunks, Picoseconds now);
-  void take_across(Chunk& chunk, Picoseconds now);
+  void take_across(Chunk chunk, Picoseconds now);
   [[gnu::noinline]] void sort_rivals(std::span<Chunk> chunks, std::uint32_t latest);
 
   Kernel& kernel_;

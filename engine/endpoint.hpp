@@ -153,6 +153,11 @@ class Endpoint {
   virtual void nap(Nap /*prepared*/) {}
   virtual void end_nap() {}
 
+  /// Frees complete requests, for a caller that has read their statuses in place.
+  virtual void release_all(std::span<const Request> requests) {
+    for (const Request request : requests) release(request);
+  }
+
   /// A temporary buffer for messages. Giving it back takes the place of `forget_memory`.
   [[nodiscard]] ScratchBlock borrow(std::size_t bytes) { return scratch_.take(*this, bytes); }
   void give_back(ScratchBlock block) { scratch_.give_back(*this, std::move(block)); }

@@ -53,6 +53,9 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
 
   [[nodiscard]] std::optional<Status> status(Request request) override;
   Status release(Request request) override;
+  [[gnu::flatten]] void release_all(std::span<const Request> requests) override {
+    for (const Request request : requests) release(request);
+  }
   void detach(Request request) override;
   void forget_memory(ConstBytes memory) override;
   void finalize() override;
@@ -246,6 +249,7 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
 
   // protocol/registration.hpp
   Region register_buffer(RequestState& request, std::size_t bytes);
+  void count_registered(const RequestState& request, std::int32_t change);
   Registration* register_anew(AddressRange needed);
   [[gnu::noinline]] void release_registration(RequestState& request);
   void deregister_retired();
@@ -328,6 +332,8 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
 
   std::uint64_t completed_requests_ = 0;
   std::size_t detached_sends_ = 0;
+  std::int32_t registered_sends_ = 0;
+  std::int32_t registered_receives_ = 0;
   std::uint32_t closing_children_ = 0;
   bool closed_ = false;
 

@@ -50,6 +50,8 @@ struct Transfer {
   MemoryKey local_key = 0;
   RemoteAddress remote;
   std::uint32_t token = 0;  ///< Comes back in the one `transfer_done` completion.
+  /// This rank has a long message going the other way, so its peers are likely to be as busy.
+  bool is_part_of_exchange = false;
 };
 
 /// A change to one 64-bit word, in the host's byte order.

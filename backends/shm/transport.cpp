@@ -39,8 +39,10 @@ PostResult Transport::carry_out(Neighbour& peer, const Transfer& transfer, bool 
   launch::Vitals::note(launch::TimeUse::copying);
   const Copy copy{reinterpret_cast<std::uintptr_t>(transfer.local), transfer.remote.address,
                   transfer.bytes, reading};
-  // On a crowded machine the helper would take its core from another rank.
-  const bool worth_sharing = copy.bytes >= SharedCopy::least_bytes && !crowded_;
+  // On a crowded machine the helper would take its core from another rank. In an exchange it has a
+  // copy of its own to make, and halves would only double the system calls.
+  const bool worth_sharing =
+      copy.bytes >= SharedCopy::least_bytes && !crowded_ && !transfer.is_part_of_exchange;
   if (worth_sharing && copies_.full()) complete(copies_.finish_oldest());
   const bool is_shared = worth_sharing && copies_.begin(peer, copy, transfer.token);
   if (is_shared && reading) {

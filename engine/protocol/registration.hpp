@@ -16,8 +16,15 @@ Region Engine<F>::register_buffer(RequestState& request, std::size_t bytes) {
   const AddressRange needed = range_of(request.buffer.first(bytes));
   request.registration = registrations_.acquire(needed);
   if (request.registration == nullptr) request.registration = register_anew(needed);
-  const MemoryKey key = request.registration != nullptr ? request.registration->key : 0;
-  return {.remote = {.address = needed.begin, .key = key}, .bytes = bytes};
+  if (request.registration == nullptr) return {.remote = {.address = needed.begin}, .bytes = bytes};
+  count_registered(request, 1);
+  return {.remote = {.address = needed.begin, .key = request.registration->key}, .bytes = bytes};
+}
+
+template <Fabric F>
+void Engine<F>::count_registered(const RequestState& request, std::int32_t change) {
+  if (request.kind == RequestState::Kind::send) registered_sends_ += change;
+  if (request.kind == RequestState::Kind::receive) registered_receives_ += change;
 }
 
 template <Fabric F>
@@ -47,6 +54,7 @@ Registration* Engine<F>::register_anew(AddressRange needed) {
 
 template <Fabric F>
 void Engine<F>::release_registration(RequestState& request) {
+  count_registered(request, -1);
   registrations_.release(*std::exchange(request.registration, nullptr));
   deregister_retired();
 }

@@ -105,7 +105,8 @@ bool Engine<F>::try_post(Peer& peer, const Outgoing& outgoing) {
                           .bytes = outgoing.region->bytes,
                           .local_key = request.registration->key,
                           .remote = outgoing.region->remote,
-                          .token = request.token};
+                          .token = request.token,
+                          .is_part_of_exchange = registered_sends_ > 0 && registered_receives_ > 0};
   const PostResult result = outgoing.verb == Outgoing::Verb::write
                                 ? fabric_.post_write(peer.rank, transfer)
                                 : fabric_.post_read(peer.rank, transfer);

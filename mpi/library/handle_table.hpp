@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -55,16 +56,32 @@ class HandleTable {
   }
   /// For a handle that `at` has accepted.
   [[gnu::noinline]] void remove_checked(int& handle) {
-    T& value = slots_[index_of(handle)]->value;
-    std::destroy_at(&value);
-    std::construct_at(&value);
-    remove_emptied(handle);
-  }
-  /// The same, for an object that the caller has already made as good as new.
-  void remove_emptied(int& handle) {
-    const std::uint32_t index = index_of(std::exchange(handle, null_handle));
+    const std::uint32_t index = index_of(handle);
+    std::destroy_at(&slots_[index]->value);
+    std::construct_at(&slots_[index]->value);
     slots_[index]->next_free = std::exchange(first_free_, index);
+    handle = null_handle;
     ++removals_;
+  }
+  /// Removes handles for as long as they are in use and `empty` makes their objects as good as new,
+  /// and says how many. `empty` must not use the table.
+  template <class Empty>
+  std::size_t remove_while(std::span<int> handles, const Empty& empty) {
+    const std::span<const std::unique_ptr<Slot>> slots = slots_;
+    std::uint32_t first_free = first_free_;
+    auto handle = handles.begin();
+    for (; handle != handles.end(); ++handle) {
+      const std::uint32_t index = index_of(*handle);
+      if (index >= slots.size()) break;
+      Slot& slot = *slots[index];
+      if (slot.next_free != in_use || !empty(slot.value)) break;
+      slot.next_free = std::exchange(first_free, index);
+      *handle = null_handle;
+    }
+    first_free_ = first_free;
+    const auto count = static_cast<std::size_t>(handle - handles.begin());
+    removals_ += count;
+    return count;
   }
   /// While this stays the same, so does what each handle in use stands for.
   [[nodiscard]] std::uint64_t removals() const { return removals_; }

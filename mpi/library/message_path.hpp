@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "pollab/engine/request.hpp"
 #include "pollab/mpi/library/process.hpp"
 #include "pollab/mpi/library/status.hpp"
 
@@ -85,12 +86,22 @@ inline int PendingCall::conclude(Process& process, MPI_Status* status) {
   return code;
 }
 
-inline int PendingCall::conclude_plain(Process& process, MPI_Status* status) {
-  const Status outcome = process.endpoint->release(std::exchange(request, nullptr));
-  const bool cancelled = outcome.outcome == Status::Outcome::cancelled;
-  if (kind == Kind::receive && !cancelled) return report_receive(*comm, outcome, status);
-  set_status(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, cancelled);
-  return MPI_SUCCESS;
+inline bool PendingCall::report_success(MPI_Status& status) const {
+  const Status& outcome = request->status;
+  if (outcome.outcome != Status::Outcome::ok) return false;
+  if (kind == Kind::receive) {
+    fill_status(status, comm->peers().find(outcome.source), outcome.tag, outcome.bytes);
+  } else {
+    fill_status(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
+  }
+  return true;
+}
+
+inline void PendingCall::clear_plain() {
+  kind = Kind::inactive;
+  plain = false;
+  request = nullptr;
+  comm.reset();
 }
 
 inline void PendingCall::finish(Process& process, MPI_Status* status) {

@@ -100,8 +100,10 @@ struct PendingCall {
   /// Also makes it inactive.
   inline int conclude(Process& process, MPI_Status* status);
 
-  /// The same for a plain call, whose communicator is left for the caller to drop.
-  inline int conclude_plain(Process& process, MPI_Status* status);
+  /// For a plain call that is complete. False, with nothing written, unless all went well.
+  inline bool report_success(MPI_Status& status) const;
+  /// Makes a plain call as good as new. Its request is left for the caller to release.
+  inline void clear_plain();
 
   /// Waits and concludes, for a blocking call. Throws if there is an error code.
   inline void finish(Process& process, MPI_Status* status);

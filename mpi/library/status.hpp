@@ -26,13 +26,17 @@ inline bool is_ignored(const MPI_Status* status) {
   return status == MPI_STATUS_IGNORE || status == nullptr;
 }
 
-/// Leaves MPI_ERROR alone, as the standard asks.
+/// These two leave MPI_ERROR alone, as the standard asks.
+inline void fill_status(MPI_Status& status, int source, int tag, std::size_t bytes,
+                        bool cancelled = false) {
+  status.MPI_SOURCE = source;
+  status.MPI_TAG = tag;
+  set_outcome(status, static_cast<MPI_Count>(bytes), cancelled);
+}
+
 inline void set_status(MPI_Status* status, int source, int tag, std::size_t bytes = 0,
                        bool cancelled = false) {
-  if (is_ignored(status)) return;
-  status->MPI_SOURCE = source;
-  status->MPI_TAG = tag;
-  set_outcome(*status, static_cast<MPI_Count>(bytes), cancelled);
+  if (!is_ignored(status)) fill_status(*status, source, tag, bytes, cancelled);
 }
 
 inline void set_empty_status(MPI_Status* status) {

@@ -44,6 +44,13 @@ static int stream(const struct test* test, int rank, unsigned char* buffer) {
   return test->window;
 }
 
+// Both ranks send at once, as neighbours in a halo do. Each receives behind what it sends.
+static int exchange(const struct test* test, int rank, unsigned char* buffer) {
+  MPI_Sendrecv(buffer, test->bytes, MPI_BYTE, 1 - rank, 3, buffer + test->bytes, test->bytes,
+               MPI_BYTE, 1 - rank, 3, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  return 2;
+}
+
 static unsigned char byte_at(int offset) {
   return (unsigned char)(1 + offset % 251);
 }
@@ -62,20 +69,22 @@ static double time_block(const struct test* test, int rank, unsigned char* buffe
 }
 
 static void measure(int rank, const struct test* test) {
+  const int is_two_way = test->iteration == exchange;
   unsigned char* buffer =
-      aligned_alloc(PAGE_BYTES, (size_t)(test->bytes / PAGE_BYTES + 1) * PAGE_BYTES);
+      aligned_alloc(PAGE_BYTES, (size_t)(2 * test->bytes / PAGE_BYTES + 1) * PAGE_BYTES);
   if (buffer == NULL) MPI_Abort(MPI_COMM_WORLD, 1);
+  unsigned char* received = is_two_way ? buffer + test->bytes : buffer;
   for (int offset = 0; offset < test->bytes; offset++)
-    buffer[offset] = rank == 0 ? byte_at(offset) : 0;
+    buffer[offset] = rank == 0 || is_two_way ? byte_at(offset) : 0;
   for (int block = 0; block < BLOCKS / 4; block++) time_block(test, rank, buffer);
-  if (rank == 1) memset(buffer, 0, (size_t)test->bytes);
+  if (rank == 1 || is_two_way) memset(received, 0, (size_t)test->bytes);
 
   double times_us[BLOCKS];
   for (int block = 0; block < BLOCKS; block++) times_us[block] = time_block(test, rank, buffer);
   qsort(times_us, BLOCKS, sizeof *times_us, ascending);
 
   for (int offset = 0; offset < test->bytes; offset++) {
-    if (buffer[offset] == byte_at(offset)) continue;
+    if (received[offset] == byte_at(offset)) continue;
     fprintf(stderr, "%s: wrong data at byte %d\n", test->name, offset);
     MPI_Abort(MPI_COMM_WORLD, 1);
   }
@@ -88,7 +97,8 @@ int main(int argc, char** argv) {
   static const struct test tests[] = {{"latency", ping_pong, 8, 1, 500},
                                       {"rate", stream, 8, 64, 40},
                                       {"bandwidth-64k", stream, 64 << 10, 64, 1},
-                                      {"bandwidth-4m", stream, 4 << 20, 4, 1}};
+                                      {"bandwidth-4m", stream, 4 << 20, 4, 1},
+                                      {"exchange-64k", exchange, 64 << 10, 1, 32}};
   int rank = 0;
   int size = 0;
   MPI_Init(&argc, &argv);

@@ -11,7 +11,7 @@ namespace pollab {
 /// The two may overlap.
 inline void copy_bytes(std::byte* to, ConstBytes from) {
   using Word = std::uint64_t;
-  if (from.size() >= sizeof(Word) && from.size() <= 2 * sizeof(Word)) {
+  if (from.size() >= sizeof(Word) && from.size() <= 2 * sizeof(Word)) [[likely]] {
     const std::size_t tail_offset = from.size() - sizeof(Word);
     Word head = 0;
     Word tail = 0;

@@ -74,7 +74,8 @@ class QueuesByEnvelope {
   QueueEnds<T>* at_hand(Envelope key) { return is_first(key) ? &first_ : nullptr; }
   /// Makes an empty queue if there is none, which the caller must fill.
   QueueEnds<T>& operator[](const Envelope& key) {
-    if (is_first(key)) return first_;
+    if (is_first(key)) [[likely]]
+      return first_;
     if (!empty()) return other(key);
     first_key_ = key;
     return first_;
@@ -98,7 +99,11 @@ class QueuesByEnvelope {
 
  private:
   [[nodiscard]] bool is_first(const Envelope& key) const {
-    return first_.first != nullptr && key == first_key_;
+    // One branch in the place of three.
+    const auto difference = static_cast<Context>((key.peer ^ first_key_.peer) |
+                                                 (key.tag ^ first_key_.tag)) |
+                            (key.context ^ first_key_.context);
+    return difference == 0 && first_.first != nullptr;
   }
   /// `few_count_` if it is not there.
   [[nodiscard]] std::uint32_t place_among_few(const Envelope& key) const {
@@ -154,14 +159,16 @@ class PostedReceives {
   void add(RequestState& receive) {
     ++size_;
     receive.posting_order = next_order_++;
-    if (has_wildcard(receive.envelope)) count_wildcard(receive.envelope, 1);
+    if (has_wildcard(receive.envelope)) [[unlikely]]
+      count_wildcard(receive.envelope, 1);
     queues_[receive.envelope].append(receive, links_of);
   }
   void remove(RequestState& receive);
   /// Removes the earliest posted receive that the message matches, if there is one.
   RequestState* take_match(Envelope message) {
     QueueEnds<RequestState>* queue = wildcard_receives_ == 0 ? queues_.at_hand(message) : nullptr;
-    if (queue == nullptr) return search(message);
+    if (queue == nullptr) [[unlikely]]
+      return search(message);
     --size_;
     RequestState* const receive = queue->first;
     queue->first = links_of(*receive).next;
@@ -181,7 +188,8 @@ class PostedReceives {
  private:
   static QueueLinks<RequestState>& links_of(RequestState& receive) { return receive.posted_links; }
   static bool has_wildcard(Envelope pattern) {
-    return pattern.peer == any_source || pattern.tag == any_tag;
+    static_assert(any_source < 0 && any_tag < 0);
+    return (pattern.peer | pattern.tag) < 0;
   }
   void count_wildcard(Envelope pattern, std::ptrdiff_t change);
   RequestState* search(Envelope message);
@@ -200,7 +208,11 @@ class UnexpectedMessages {
 
   void add(Rank source, const Packet& packet);
   /// The message that a receive would match. Under round-robin, this uses up its source's turn.
-  UnexpectedMessage* find(Envelope pattern) { return queues_.empty() ? nullptr : search(pattern); }
+  UnexpectedMessage* find(Envelope pattern) {
+    if (size_ == 0) [[likely]]
+      return nullptr;
+    return search(pattern);
+  }
   UnexpectedMessage* find_sent(Envelope exact, std::uint32_t sequence);
   /// Takes the message out of matching. It stays valid until `free`.
   void claim(UnexpectedMessage& message);
@@ -215,9 +227,9 @@ class UnexpectedMessages {
   [[nodiscard]] std::uint64_t arrivals() const { return next_order_; }
   template <class Visit>
   void visit_working_set(Visit visit) const {
-    queues_.visit_working_set(visit);
-    if (pool_.all().empty()) return;
     visit(&indexed_, sizeof indexed_ + sizeof next_order_ + sizeof size_);
+    if (pool_.all().empty()) return;
+    queues_.visit_working_set(visit);
     pool_.visit_working_set(visit);
   }
 

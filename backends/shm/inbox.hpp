@@ -88,7 +88,8 @@ class Inbox {
   }
   /// Fetches further ahead, the more cells have been found `in_a_row` without waiting.
   void read_ahead(std::uint32_t in_a_row) const {
-    if (in_a_row > 2) return prefetch_to_read(&cell_at(known_read_ + furthest_read_ahead));
+    if (in_a_row > 2) [[likely]]
+      return prefetch_to_read(&cell_at(known_read_ + furthest_read_ahead));
     const Position furthest = in_a_row == 2 ? furthest_read_ahead : in_a_row;
     for (Position ahead = 1; ahead <= furthest; ++ahead)
       prefetch_to_read(&cell_at(known_read_ + ahead));
@@ -126,7 +127,8 @@ class Inbox {
     return cell.stamp.load(std::memory_order_acquire) == stamp_of(position);
   }
   std::byte* payload_at(Cell& cell, Position position, std::size_t size) {
-    if (size <= sizeof(Cell::short_payload)) return cell.short_payload.data();
+    if (size <= sizeof(Cell::short_payload)) [[likely]]
+      return cell.short_payload.data();
     if (size > warm_bytes_) [[unlikely]]
       warm_buffers(size);
     return buffers_ + (position & index_mask_) * buffer_bytes_;

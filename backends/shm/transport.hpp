@@ -61,8 +61,10 @@ class Transport {
   /// The next cell that concerns the engine, or null.
   const Cell* next_cell() {
     const Cell* cell = inbox_.front();
-    for (; cell != nullptr && cell->kind == Cell::Kind::invitation; cell = inbox_.front())
+    while (cell != nullptr && cell->kind == Cell::Kind::invitation) [[unlikely]] {
       accept_invitation(*cell);
+      cell = inbox_.front();
+    }
     return cell;
   }
   void pop_cell() {
@@ -85,7 +87,8 @@ class Transport {
   void complete(const Completion& completion);
 
   void notify(Neighbour& peer, bool solicited) {
-    if (solicited || crowded_) wake(peer, solicited);
+    if (solicited || crowded_) [[unlikely]]
+      wake(peer, solicited);
   }
   void wake(Neighbour& peer, bool solicited);
 
@@ -171,10 +174,11 @@ inline bool Transport::poll_completions() {
 }
 
 inline const Completion* Transport::completion_front(bool behind) {
-  if (batch_left_ == 0) return nullptr;
-  if (!own_completions_.empty()) {
+  if (batch_left_ == 0) [[unlikely]]
+    return nullptr;
+  if (!own_completions_.empty()) [[unlikely]] {
     lent_ = own_completions_.front();
-  } else if (const Cell* cell = next_cell()) {
+  } else if (const Cell* cell = next_cell()) [[likely]] {
     if (!posted_last_) inbox_.read_ahead(config_.completion_batch - batch_left_ + (behind ? 2 : 0));
     lent_ = {.kind = cell->kind == Cell::Kind::packet ? Completion::Kind::packet
                                                       : Completion::Kind::ring_written,

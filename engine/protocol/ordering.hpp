@@ -12,10 +12,12 @@ void Engine<F>::accept(Peer& peer, const Packet& packet, Channel channel) {
   fabric_.charge(Work::packet, 1);
   const PacketHeader& header = packet.header;
   // Credits count at once, even from a packet that must wait for its turn.
-  if (header.credits > 0) take_credits(peer, header.credits);
+  if (header.credits > 0) [[unlikely]]
+    take_credits(peer, header.credits);
   if (!is_sequenced(header.kind)) [[unlikely]]
     return dispatch(peer, packet);
-  if (rules_.hears_packets) strategy_->on_packet(peer.rank, header.kind, channel);
+  if (rules_.hears_packets) [[unlikely]]
+    strategy_->on_packet(peer.rank, header.kind, channel);
 
   if (header.sequence != peer.next_sequence_in) [[unlikely]]
     return park(peer, packet);

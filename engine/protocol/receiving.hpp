@@ -65,11 +65,11 @@ void Engine<F>::fulfil(RequestState& receive, Peer& peer, const Packet& message)
   const std::size_t sent_bytes = message_bytes(message);
   receive.flags = header.flags;
   receive.peer_token = header.token;
-  receive.status = {.source = peer.rank,
-                    .tag = header.tag,
-                    .bytes = std::min(sent_bytes, receive.buffer.size()),
-                    .outcome = sent_bytes > receive.buffer.size() ? Status::Outcome::truncated
-                                                                  : Status::Outcome::ok};
+  receive.status = {.source = peer.rank, .tag = header.tag, .bytes = sent_bytes};
+  if (sent_bytes > receive.buffer.size()) [[unlikely]] {
+    receive.status.bytes = receive.buffer.size();
+    receive.status.outcome = Status::Outcome::truncated;
+  }
   if (header.kind == PacketKind::request_to_send) [[unlikely]]
     return begin_rendezvous(receive, peer, Region::in(message));
 

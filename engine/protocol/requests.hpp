@@ -134,13 +134,13 @@ void Engine<F>::advance_operation(RequestState& request) {
 
 template <Fabric F>
 inline void Engine<F>::run_deferred() {
-  if (has_deferred_ && !running_deferred_) [[unlikely]]
+  if (has_deferred_) [[unlikely]]
     empty_deferred_lists();
 }
 
 template <Fabric F>
 void Engine<F>::empty_deferred_lists() {
-  running_deferred_ = true;
+  if (std::exchange(running_deferred_, true)) return;
   while (std::exchange(has_deferred_, false)) {
     close_rings();
     // By index, because either list may grow meanwhile.

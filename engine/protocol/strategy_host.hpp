@@ -22,7 +22,9 @@ void Engine<F>::send_note(Rank peer, std::uint32_t word) {
 
 template <Fabric F>
 inline void Engine<F>::expect(Rank peer, Reason reason) {
-  if (rules_.hears.contains(reason) && peer != rank_) strategy_->on_expect(peer, reason);
+  if (!rules_.hears.contains(reason)) [[likely]]
+    return;
+  if (peer != rank_) strategy_->on_expect(peer, reason);
 }
 
 template <Fabric F>

@@ -75,7 +75,8 @@ template <Fabric F>
 void Engine<F>::wait_all(std::span<const Request> requests) {
   begin_wait(requests);
   for (const RequestState* request : requests) {
-    if (request != nullptr) wait_until([request] { return request->is_complete(); });
+    if (request != nullptr && !request->is_complete()) [[unlikely]]
+      wait_until([request] { return request->is_complete(); });
   }
   end_wait(requests);
 }

@@ -25,8 +25,11 @@ struct Side {
   [[nodiscard]] std::size_t plain_item_bytes() const {
     // Without the bit that marks a pair, which is then not found.
     const PredefinedType& entry = predefined_types[predefined_index(type & INT_MAX)];
-    if (entry.handle != type || count < 0 || peer == MPI_PROC_NULL) return 0;
-    return buffer != nullptr && buffer != MPI_IN_PLACE ? entry.basic_bytes : 0;
+    if (entry.handle != type || count < 0) [[unlikely]]
+      return 0;
+    if (peer == MPI_PROC_NULL || buffer == nullptr || buffer == MPI_IN_PLACE) [[unlikely]]
+      return 0;
+    return entry.basic_bytes;
   }
   [[nodiscard]] Bytes memory(std::size_t item_bytes) const {
     return {static_cast<std::byte*>(const_cast<void*>(buffer)),
@@ -64,7 +67,8 @@ MPI_Request start_plain(Process& process, Mode mode, Bytes memory, Envelope enve
     pending.plain = true;
     pending.kind = mode == Mode::send ? PendingCall::Kind::send : PendingCall::Kind::receive;
     pending.request = request;
-    pending.comm = &comm;
+    // It is null, so there is nothing to release.
+    std::construct_at(&pending.comm, &comm);
   });
 }
 

@@ -17,14 +17,16 @@ class CallScope {
   explicit CallScope(const char* function)
       : host_(running_host != nullptr ? *running_host : adopt_process_host()),
         is_heard_(host_.hears_calls.load(std::memory_order_acquire)) {
-    if (is_heard_) host_.enter_library(function);
+    if (is_heard_) [[unlikely]]
+      host_.enter_library(function);
     if (!host_.library) [[unlikely]]
       make_process(host_);
   }
   CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
   ~CallScope() {
-    if (is_heard_) host_.leave_library();
+    if (is_heard_) [[unlikely]]
+      host_.leave_library();
   }
 
   [[nodiscard]] Process& process() const { return static_cast<Process&>(*host_.library); }

@@ -89,7 +89,7 @@ inline int PendingCall::conclude(Process& process, MPI_Status* status) {
 inline bool PendingCall::report_success(MPI_Status& status) const {
   const Status& outcome = request->status;
   if (outcome.outcome != Status::Outcome::ok) return false;
-  if (kind == Kind::receive) {
+  if (kind == Kind::receive) [[likely]] {
     fill_status(status, comm->peers().find(outcome.source), outcome.tag, outcome.bytes);
   } else {
     fill_status(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);

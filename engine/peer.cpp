@@ -23,15 +23,22 @@ Peer& PeerTable::find_or_add(Rank rank) {
   if (first_peer_count_ < first_peers_.size()) {
     return first_peers_[first_peer_count_++] = new_peer(rank, config_);
   }
-  std::unique_ptr<Peer>& peer = later_peers_[rank];
-  if (peer == nullptr) peer = std::make_unique<Peer>(new_peer(rank, config_));
-  return *peer;
+  constexpr auto page_ranks = static_cast<Rank>(std::tuple_size_v<Page>);
+  std::unique_ptr<Page>& page = later_peers_[rank / page_ranks];
+  if (page == nullptr) page = std::make_unique<Page>();
+  Peer& peer = (*page)[static_cast<std::size_t>(rank % page_ranks)];
+  if (peer.rank != rank) peer = new_peer(rank, config_);
+  return peer;
 }
 
 std::vector<Peer*> PeerTable::busiest_first() {
   std::vector<Peer*> peers;
   for (Peer& peer : std::span{first_peers_}.first(first_peer_count_)) peers.push_back(&peer);
-  for (const auto& [rank, peer] : later_peers_) peers.push_back(peer.get());
+  for (const auto& [number, page] : later_peers_) {
+    for (Peer& peer : *page) {
+      if (peer.rank != any_source) peers.push_back(&peer);
+    }
+  }
   std::ranges::sort(peers, {}, [](const Peer* peer) {
     return std::pair{-std::int64_t{peer->next_sequence_in}, peer->rank};
   });

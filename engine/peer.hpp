@@ -53,7 +53,7 @@ struct Outgoing {
 };
 
 struct Peer {
-  Rank rank = 0;
+  Rank rank = any_source;
   /// One sequence spans the ring and send/recv, and restores their order.
   std::uint32_t next_sequence_out = 0;
   std::uint32_t next_sequence_in = 0;
@@ -91,6 +91,10 @@ class PeerTable {
  private:
   [[gnu::noinline]] Peer& find_or_add(Rank rank);
 
+  /// Neighbouring ranks, which a rank with many peers is likely to use one after another. A place
+  /// that is not in use has no rank.
+  using Page = std::array<Peer, 8>;
+
   struct RankHash {
     // Partners often differ by a power of two, so the rank itself would collide.
     std::size_t operator()(Rank rank) const {
@@ -104,7 +108,7 @@ class PeerTable {
   /// Most ranks have few peers. Finding one of these follows no pointer, which in a large
   /// simulation would miss the cache.
   std::array<Peer, 16> first_peers_;
-  tsl::robin_map<Rank, std::unique_ptr<Peer>, RankHash> later_peers_;
+  tsl::robin_map<Rank, std::unique_ptr<Page>, RankHash> later_peers_;
 };
 
 }  // namespace pollab

@@ -20,13 +20,11 @@ std::uint64_t SimAdapter::wire_bytes(Verb verb, std::size_t payload_bytes) {
 
 // The rank waits while it and the peer's helper thread each make a queue pair.
 void SimAdapter::connect_for(WorkRequest& request, Rank peer) {
-  if (posted_to_.contains(peer)) return;
-  posted_to_.insert(peer);
+  if (!connections_.note_post(peer)) return;
   request.opens_queue_pair = true;
   // One connection serves both directions.
-  if (connected_.contains(peer)) return;
-  connected_.insert(peer);
-  host_.thread().spend(Activity::posting, host_.cluster.costs.hardware.connection_cost);
+  if (connections_.connect(peer))
+    host_.thread().spend(Activity::posting, host_.cluster.costs.hardware.connection_cost);
 }
 
 void SimAdapter::pay_for_checksum(const WorkRequest& request) {
@@ -60,7 +58,7 @@ PostResult SimAdapter::post_transfer(Verb verb, Rank peer, const Transfer& trans
   const bool of_user_memory = host_.cluster.memory_keys.moves_user_memory(transfer);
   request.is_user_memory = writes && of_user_memory;
   request.bytes = writes ? transfer.bytes : read_request_bytes;
-  if (!connected_.contains(peer)) connect_for(request, peer);
+  if (!connections_.is_connected(peer)) connect_for(request, peer);
   // From a staging slot, it starts as soon as a packet does from its buffer.
   const Picoseconds staged_delay = writes ? hardware.fetch_latency : Picoseconds{0};
   post(request, peer, of_user_memory ? transfer_delay(hardware, writes) : staged_delay);
@@ -72,7 +70,7 @@ PostResult SimAdapter::post_atomic(Rank peer, const AtomicTransfer& transfer) {
       host_.cluster.requests.take(Verb::atomic, std::as_bytes(std::span{&transfer, 1}));
   request.bytes = atomic_request_bytes;
   request.through_adapter = true;
-  if (!connected_.contains(peer)) connect_for(request, peer);
+  if (!connections_.is_connected(peer)) connect_for(request, peer);
   post(request, peer, Picoseconds{0});
   return PostResult::posted;
 }
@@ -127,7 +125,7 @@ Footprint SimAdapter::footprint() const {
   const std::uint64_t rings =
       registered_rings_ + idle_ring_count(engine) + initial_ring_count(engine, peers);
   const std::uint64_t queue_pairs =
-      engine.fast_path == FastPath::always ? peers : connected_.size();
+      engine.fast_path == FastPath::always ? peers : connections_.size();
   const std::uint64_t buffers =
       reception_.receive_buffers.entries() +
       std::min(cluster.platform.send_queue_entries, cluster.platform.queues.send_buffers);

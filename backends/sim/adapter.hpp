@@ -3,8 +3,8 @@
 
 #include <map>
 
+#include "pollab/backends/sim/connections.hpp"
 #include "pollab/backends/sim/transport.hpp"
-#include "pollab/engine/peer_set.hpp"
 
 namespace pollab::sim {
 
@@ -38,7 +38,7 @@ class SimAdapter : public SimTransport<SimAdapter> {
   [[nodiscard]] bool has_atomics() const { return host_.cluster.layout.nodes() > 1; }
   PostResult post_atomic(Rank peer, const AtomicTransfer& transfer);
   /// The peer has connected. Of a one-sided access, this rank reads nothing that would tell it.
-  [[gnu::noinline]] void note_connection(Rank peer) { connected_.insert(peer); }
+  [[gnu::noinline]] void note_connection(Rank peer) { connections_.connect(peer); }
   /// The rank reads a packet from another node.
   void pay_for_reading(const WorkRequest& request);
 
@@ -54,8 +54,7 @@ class SimAdapter : public SimTransport<SimAdapter> {
   /// Paid on the way to an adapter that is attached to another socket.
   Picoseconds detour_;
   const Reception& reception_;
-  PeerSet posted_to_;
-  PeerSet connected_;  ///< Those, and the peers that have posted to this rank.
+  Connections connections_;
   /// Rings are registered one by one, and reused once closed.
   std::uint32_t registered_rings_ = 0;
   std::uint32_t spare_rings_ = 0;

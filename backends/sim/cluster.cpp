@@ -152,12 +152,16 @@ void Cluster::warn(const std::string& text) {
 void Cluster::count_empty_test() {
   constexpr std::uint64_t many_tests = 100'000'000;
   if (std::exchange(deliveries_before_them_, deliveries) != deliveries) empty_tests_ = 0;
-  if (++empty_tests_ != many_tests || std::exchange(has_shown_waits_, true)) return;
+  if (++empty_tests_ == many_tests) show_waits_once(many_tests);
+}
+
+void Cluster::show_waits_once(std::uint64_t tests) {
+  if (std::exchange(has_shown_waits_, true)) return;
   fmt::print(
       stderr,
       "note: the ranks have tested or probed {} times with no delivery anywhere. If this is a "
       "hang, a lower engine.stall_timeout ends it sooner. So far:\n{}\n",
-      many_tests, describe_waits());
+      tests, describe_waits());
 }
 
 void Cluster::end_as_timeout(Rank stalled) {

@@ -87,6 +87,7 @@ class Cluster final : private Recipient {
   void prefetch_for(const Parcel& parcel) const override;
   [[nodiscard]] std::span<SimRank> ranks() const;
   [[gnu::noinline]] void end_journey(const WorkRequest& request) const;
+  [[gnu::noinline]] void show_waits_once(std::uint64_t tests);
   [[nodiscard]] std::string describe_waits() const;
 
   ChildReport& report_;

@@ -43,7 +43,7 @@ class TestWatch {
   }
 
   /// Ends the job once such tests have gone on for engine.stall_timeout.
-  [[gnu::noinline]] void on_empty_test(const Schedule& schedule, Picoseconds deadline);
+  [[gnu::flatten, gnu::noinline]] void on_empty_test(const Schedule& schedule, Picoseconds deadline);
   void on_arrival(Picoseconds visible_at) {
     all_visible_at_ = std::max(all_visible_at_, visible_at);
     if (observer_) observer_->on_arrival(visible_at);
@@ -80,7 +80,7 @@ class TestWatch {
   };
 
   void consult_observer(const Schedule& schedule, Picoseconds deadline);
-  void age_caches(const Schedule& schedule);
+  [[gnu::noinline]] void age_caches(const Schedule& schedule);
 
   Picoseconds all_visible_at_{0};  ///< Of everything that has arrived.
   std::unique_ptr<LoopObserver> observer_;

@@ -22,8 +22,9 @@ bool Engine<F>::poll(const PollLimit& limit) {
   // A note from a hook that has just run may be what ends this poll.
   run_deferred();
   Schedule& schedule = strategy_->schedule();
-  PollLimit sooner = limit;
-  sooner.deadline = std::min(limit.deadline, schedule.deadline);
+  // Member by member: one wide load would have to wait for the caller's narrow stores.
+  const PollLimit sooner{limit.passes, std::min(limit.deadline, schedule.deadline),
+                         limit.until_lock_wanted, limit.pause, limit.sleep_interval};
   [[maybe_unused]] const Picoseconds began = checks_invariants<F> ? fabric_.now() : never;
   const PollResult hit = fabric_.poll(schedule, sooner);
   POLLAB_INVARIANT(fabric_.now() >= began);

@@ -8,12 +8,15 @@
 
 namespace pollab {
 
-/// T has a member `token`, which is its index here.
+/// If T has a member `token`, that is its index here.
 template <class T>
 class Pool {
  public:
-  /// A reused object is as it was when given back.
-  T& take() { return spare_count_ == 0 ? make() : *spare_[--spare_count_]; }
+  /// A reused object is as it was when given back. A new one is made of the arguments.
+  template <class... Arguments>
+  T& take(Arguments&... arguments) {
+    return spare_count_ == 0 ? make(arguments...) : *spare_[--spare_count_];
+  }
 
   void give_back(T& object) { spare_[spare_count_++] = &object; }
 
@@ -31,10 +34,12 @@ class Pool {
   }
 
  private:
-  [[gnu::noinline]] T& make() {
+  template <class... Arguments>
+  [[gnu::noinline]] T& make(Arguments&... arguments) {
     spare_.push_back(nullptr);
-    all_.push_back(std::make_unique<T>());
-    all_.back()->token = static_cast<std::uint32_t>(all_.size() - 1);
+    all_.push_back(std::make_unique<T>(arguments...));
+    if constexpr (requires { T::token; })
+      all_.back()->token = static_cast<std::uint32_t>(all_.size() - 1);
     return *all_.back();
   }
 

@@ -38,14 +38,14 @@ struct RequestState {
   bool awaited = false;     ///< The strategy has been told, with Reason::awaited.
   bool cancelling = false;  ///< The peer has yet to answer a cancel.
 
+  /// What the strategy has been told to expect on this request's behalf, and from whom.
+  std::optional<Reason> expecting;
+  Rank expected_peer = 0;
+
   Envelope envelope;
   /// A send never writes to it.
   Bytes buffer;
   Status status;
-
-  /// What the strategy has been told to expect on this request's behalf, and from whom.
-  std::optional<Reason> expecting;
-  Rank expected_peer = 0;
 
   std::uint32_t sequence = 0;    ///< Of a send's first packet, by which a cancel names it.
   std::uint32_t peer_token = 0;  ///< Of the send that a rendezvous receive has matched.

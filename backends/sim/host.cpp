@@ -10,14 +10,14 @@ namespace pollab::sim {
 SimHost::SimHost(const RankSetup& setup)
     : rank_(setup.rank),
       cluster(setup.cluster),
-      application(cluster.kernel, cluster.costs.hardware, cluster.place(rank_, false)),
+      application(cluster.kernel, cluster.place(rank_, false)),
       reception_(setup.reception),
       tests_(setup.tests) {
   if (cluster.spec.working_set_bytes > 0)
     caches = std::make_unique<RankCaches>(cluster.costs.hardware, cluster.spec.working_set_bytes);
   if (cluster.spec.engine.progress_thread != ProgressThread::off) {
     progress_.reset(
-        new SecondThread{{cluster.kernel, cluster.costs.hardware, cluster.place(rank_, true)}});
+        new SecondThread{{cluster.kernel, cluster.place(rank_, true)}});
   }
   if (cluster.paths != nullptr)
     recorder = &cluster.paths->add_rank(application, progress_ ? &progress_->thread : nullptr);

@@ -21,7 +21,7 @@ class alignas(host_line_bytes) Outbox {
 
   void list_working_set(LineList& lines) const {
     lines.add(this, usual_bytes);
-    lines.add(posted_.data(), std::min(2 * posted_.size(), 3 * usual_posts) * sizeof(Posted));
+    lines.add(posted_.data(), std::min(2 * posted_.size(), burst_posts) * sizeof(Posted));
   }
   void prefetch_for_acknowledgement() const { prefetch_bytes(this, usual_bytes); }
 
@@ -37,6 +37,8 @@ class alignas(host_line_bytes) Outbox {
     Claim claim = Claim::nothing;
   };
   static constexpr std::size_t usual_posts = 6;
+  /// With those that come before the usual ones are known to be over.
+  static constexpr std::size_t burst_posts = 14;
   static constexpr std::size_t usual_bytes = 3 * host_line_bytes;
 
   [[gnu::noinline]] bool take_room_later(Rank peer, Claim claim);
@@ -54,8 +56,7 @@ class alignas(host_line_bytes) Outbox {
   bool owes_room_ = false;  ///< A post was refused, and no acknowledgement is known yet.
   std::uint64_t posts_ = 0;
   Picoseconds room_at_{0};
-  /// With room for a burst that comes before the usual ones are known to be over.
-  boost::container::small_vector<Posted, 3 * usual_posts> posted_;
+  boost::container::small_vector<Posted, burst_posts> posted_;
 };
 
 }  // namespace pollab::sim

@@ -30,7 +30,7 @@ Kernel::Kernel(Scheduler& scheduler, const PlatformConfig& config, Rank& running
       error_number_(errno),
       in_lockstep_(config.network == NetworkModel::flow),
       scheduler_(scheduler),
-      stack_bytes_(config.stack_bytes) {}
+      config_(config) {}
 
 void Kernel::run(std::function<void()> on_standstill) {
   on_standstill_ = std::move(on_standstill);

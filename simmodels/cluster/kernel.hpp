@@ -25,8 +25,10 @@ class Kernel {
   /// `running_rank` is kept up to date, and is -1 between ranks. It is for the report of a crash.
   Kernel(Scheduler& scheduler, const PlatformConfig& config, Rank& running_rank);
 
+  [[nodiscard]] const Hardware& hardware() const { return config_.hardware; }
+
   /// Before the first `spawn`. Throws std::bad_alloc.
-  void reserve_stacks(std::size_t actors) { stacks_.emplace(actors, stack_bytes_); }
+  void reserve_stacks(std::size_t actors) { stacks_.emplace(actors, config_.stack_bytes); }
   /// Before `run`. The body starts at the actor's first `resume`, and must end in `suspend`.
   void spawn(Actor& actor, Stack::Body body, void* argument) {
     actor.stack.prepare(*stacks_, body, argument);
@@ -80,7 +82,7 @@ class Kernel {
   Scheduler& scheduler_;
   PrefetchQueue prefetches_;
 
-  std::size_t stack_bytes_;
+  const PlatformConfig& config_;
   std::optional<StackSpace> stacks_;
   std::function<void()> on_standstill_;
 };

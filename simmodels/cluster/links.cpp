@@ -10,14 +10,6 @@
 namespace pollab::sim {
 namespace {
 
-template <class Item>
-Item& take_spare(std::deque<Item>& all, std::vector<Item*>& spare, Links& owner) {
-  if (spare.empty()) return all.emplace_back(owner);
-  Item& item = *spare.back();
-  spare.pop_back();
-  return item;
-}
-
 /// Of all the links that another may follow.
 Picoseconds least_latency(const Topology& topology, Node nodes) {
   Picoseconds least = end_of_time;
@@ -87,7 +79,7 @@ inline void Links::wait_for_link(const Chunk& chunk) {
 }
 
 void Links::offer_when_due(Chunk chunk) {
-  Loner& loner = take_spare(loners_, spare_loners_, *this);
+  Loner& loner = loners_.take(*this);
   loner.chunk = chunk;
   kernel_.schedule({chunk.due.time, chunk.due.order, &loner});
 }
@@ -99,7 +91,7 @@ inline Links::Window& Links::window_of(Picoseconds time) {
 }
 
 Links::Window& Links::add_window(std::int64_t number) {
-  Window& window = take_spare(windows_, spare_windows_, *this);
+  Window& window = windows_.take(*this);
   windows_by_number_.emplace(number, &window);
   kernel_.schedule({Picoseconds{number << window_bits_}, Event::first_packet_order, &window});
   return window;
@@ -119,7 +111,7 @@ void Links::open(Window& window, Picoseconds now) {
   if (chunks.capacity() > std::max(modest_capacity, 16 * chunks.size()))
     chunks = std::vector<Chunk>{};
   chunks.clear();
-  spare_windows_.push_back(&window);
+  windows_.give_back(window);
 }
 
 void Links::cross_together(std::span<Chunk> chunks, Picoseconds now) {

@@ -7,10 +7,10 @@
 
 #include <tsl/robin_map.h>
 
-#include <deque>
 #include <limits>
 #include <vector>
 
+#include "pollab/engine/pool.hpp"
 #include "pollab/simmodels/cluster/chunk.hpp"
 #include "pollab/simmodels/cluster/kernel.hpp"
 
@@ -58,7 +58,7 @@ class Links {
   struct Loner final : EventTarget {
     explicit Loner(Links& owner) : links(owner) {}
     void on_event(Picoseconds /*now*/) override {
-      links.spare_loners_.push_back(this);
+      links.loners_.give_back(*this);
       links.go_on(chunk);
     }
     void prefetch() const override { links.prefetch(chunk.link); }
@@ -88,10 +88,8 @@ class Links {
   std::vector<Link> kinds_;
 
   tsl::robin_map<std::int64_t, Window*> windows_by_number_;
-  std::deque<Window> windows_;
-  std::vector<Window*> spare_windows_;
-  std::deque<Loner> loners_;
-  std::vector<Loner*> spare_loners_;
+  Pool<Window> windows_;
+  Pool<Loner> loners_;
 
   /// For each chunk of the open window, the one before it there that has the same link.
   std::vector<std::uint32_t> earlier_;

@@ -14,28 +14,27 @@ namespace {
 
 }  // namespace
 
-Thread::Thread(Kernel& kernel, const Hardware& hardware, const Placement& placement)
+Thread::Thread(Kernel& kernel, const Placement& placement)
     : Actor{.rank = placement.track.rank},
       kernel_(kernel),
       is_undisturbed_(placement.shared_core == nullptr && placement.noise.is_silent() &&
                       placement.trace == nullptr),
       order_(2 * static_cast<std::uint32_t>(rank) + (placement.track.is_progress_thread ? 1 : 0)),
-      placement_(placement),
-      hardware_(hardware) {}
+      placement_(placement) {}
 
 Picoseconds Thread::cpu_time() const {
   return std::accumulate(spent_.begin(), spent_.end(), Picoseconds{0});
 }
 
 void Thread::sleep(Picoseconds duration) {
-  spend(Activity::waking, hardware_.system_call_cost);
+  spend(Activity::waking, kernel_.hardware().system_call_cost);
   leave_core();
   now_ += duration;
-  spend(Activity::waking, hardware_.wakeup_cost);
+  spend(Activity::waking, kernel_.hardware().wakeup_cost);
 }
 
 void Thread::yield() {
-  spend(Activity::polling, hardware_.system_call_cost);
+  spend(Activity::polling, kernel_.hardware().system_call_cost);
   Core* core = placement_.shared_core;
   if (core != nullptr && core->turn_end() != never) core->release(now_);
 }

@@ -25,7 +25,7 @@ class alignas(host_line_bytes) Thread final : public EventTarget, public Actor {
   };
 
   /// The thread starts parked, until `wake_by`.
-  Thread(Kernel& kernel, const Hardware& hardware, const Placement& placement);
+  Thread(Kernel& kernel, const Placement& placement);
 
   [[nodiscard]] Picoseconds now() const { return now_; }
   [[nodiscard]] Picoseconds spent(Activity activity) const {
@@ -102,7 +102,6 @@ class alignas(host_line_bytes) Thread final : public EventTarget, public Actor {
   std::uint32_t order_;  ///< That of its events.
   std::array<Picoseconds, activity_count> spent_{};
   Placement placement_;
-  const Hardware& hardware_;
 };
 
 }  // namespace pollab::sim

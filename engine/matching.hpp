@@ -100,9 +100,9 @@ class QueuesByEnvelope {
  private:
   [[nodiscard]] bool is_first(const Envelope& key) const {
     // One branch in the place of three.
-    const auto difference = static_cast<Context>((key.peer ^ first_key_.peer) |
-                                                 (key.tag ^ first_key_.tag)) |
-                            (key.context ^ first_key_.context);
+    const auto difference =
+        static_cast<Context>((key.peer ^ first_key_.peer) | (key.tag ^ first_key_.tag)) |
+        (key.context ^ first_key_.context);
     return difference == 0 && first_.first != nullptr;
   }
   /// `few_count_` if it is not there.

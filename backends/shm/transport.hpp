@@ -62,9 +62,9 @@ class Transport {
   const Cell* next_cell() {
     const Cell* cell = inbox_.front();
     while (cell != nullptr && cell->kind == Cell::Kind::invitation) [[unlikely]] {
-      accept_invitation(*cell);
-      cell = inbox_.front();
-    }
+        accept_invitation(*cell);
+        cell = inbox_.front();
+      }
     return cell;
   }
   void pop_cell() {

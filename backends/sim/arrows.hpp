@@ -8,6 +8,6 @@ namespace pollab::sim {
 
 /// Draws one end, at the thread's time.
 [[gnu::noinline]] void draw_arrow(Trace& trace, const Thread& thread, const WorkRequest& request,
-                Trace::ArrowEnd end);
+                                  Trace::ArrowEnd end);
 
 }  // namespace pollab::sim

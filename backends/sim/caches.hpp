@@ -40,7 +40,8 @@ class RankCaches {
   [[nodiscard]] Picoseconds use_strategy();
 
   /// One for each segment. The poll counts its probes in them, and then calls `end_poll`.
-  [[nodiscard, gnu::noinline]] std::span<ColdProbes> begin_poll(const Schedule& schedule, const PollLimit& limit);
+  [[nodiscard, gnu::noinline]] std::span<ColdProbes> begin_poll(const Schedule& schedule,
+                                                                const PollLimit& limit);
   [[gnu::noinline]] void end_poll(const Schedule& schedule);
 
  private:

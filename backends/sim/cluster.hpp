@@ -45,7 +45,8 @@ class Cluster final : private Recipient {
   }
   [[nodiscard]] Thread::Placement place(Rank rank, bool is_progress_thread);
   /// Moves the data of a write or a read. Throws RunError if either key does not cover it.
-  [[gnu::noinline]] void move_data(Rank initiator, Rank target, const Transfer& transfer, bool is_read) const;
+  [[gnu::noinline]] void move_data(Rank initiator, Rank target, const Transfer& transfer,
+                                   bool is_read) const;
   /// Nobody needs the request any more.
   void retire(WorkRequest& request) {
     if (paths != nullptr) [[unlikely]]

@@ -16,8 +16,7 @@ SimHost::SimHost(const RankSetup& setup)
   if (cluster.spec.working_set_bytes > 0)
     caches = std::make_unique<RankCaches>(cluster.costs.hardware, cluster.spec.working_set_bytes);
   if (cluster.spec.engine.progress_thread != ProgressThread::off) {
-    progress_.reset(
-        new SecondThread{{cluster.kernel, cluster.place(rank_, true)}});
+    progress_.reset(new SecondThread{{cluster.kernel, cluster.place(rank_, true)}});
   }
   if (cluster.paths != nullptr)
     recorder = &cluster.paths->add_rank(application, progress_ ? &progress_->thread : nullptr);

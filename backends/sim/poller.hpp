@@ -43,11 +43,13 @@ class SimPoller {
   // `cold` has an entry for each segment, or is empty if the thread's caches are always warm.
   PollResult poll_by_skipping(Thread& self, Schedule& schedule, const PollLimit& limit,
                               std::span<ColdProbes> cold);
-  [[gnu::noinline]] PollResult poll_pass_by_pass(Thread& self, Schedule& schedule, const PollLimit& limit,
-                               std::span<ColdProbes> cold);
+  [[gnu::noinline]] PollResult poll_pass_by_pass(Thread& self, Schedule& schedule,
+                                                 const PollLimit& limit,
+                                                 std::span<ColdProbes> cold);
   PollResult run_literal_pass(Thread& self, Schedule& schedule, std::span<ColdProbes> cold);
   void note_wait(const Thread& self) const;
-  [[gnu::noinline]] void fetch_waiting_line(const PollResult& hit, Picoseconds polled_at, Picoseconds computed);
+  [[gnu::noinline]] void fetch_waiting_line(const PollResult& hit, Picoseconds polled_at,
+                                            Picoseconds computed);
   void fetch_completions(const Thread& self);
   Packet read_packet(WorkRequest& request);
 

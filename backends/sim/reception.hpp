@@ -59,9 +59,7 @@ class alignas(host_line_bytes) Reception {
   [[gnu::noinline]] void refuse(WorkRequest& request, Picoseconds now);
   /// Tells the recorder of the critical path what an event of that date comes of.
   void expect(Picoseconds date, const WorkRequest& cause) const;
-  [[nodiscard]] bool is_local(Rank peer) const {
-    return cluster_.layout.share_node(rank_, peer);
-  }
+  [[nodiscard]] bool is_local(Rank peer) const { return cluster_.layout.share_node(rank_, peer); }
 
   /// By sender: a request that found no receive buffer, and all that came behind it.
   std::map<Rank, ParcelQueue> refused_;

@@ -42,8 +42,7 @@ void SkippedPoll::begin(Thread& thread, Schedule& schedule, const PollLimit& lim
   for (const ColdProbes& probes : cold) cold_total_ += probes.cost_of(probes.stale);
 }
 
-bool SkippedPoll::run_turn(const Inbox& inbox, Picoseconds deadline,
-                                            Picoseconds lookahead) {
+bool SkippedPoll::run_turn(const Inbox& inbox, Picoseconds deadline, Picoseconds lookahead) {
   origin_ = noise_->core_time(thread_->now()) - done_;
   stop_ = {};
   if (limit_->passes != PollLimit::unlimited) {
@@ -166,8 +165,7 @@ PollResult SkippedPoll::settle(ProbeCounts& counts, const Hardware& hardware) {
   if (limit_->pause == PollLimit::Pause::sleep) {
     const std::int64_t sleeps = stop_.empty_passes - (stop_.is_hit() ? 0 : 1);
     polling -= sleeps * pause_of(*limit_, hardware);
-    thread_->account(Activity::waking,
-                    sleeps * (hardware.system_call_cost + hardware.wakeup_cost));
+    thread_->account(Activity::waking, sleeps * (hardware.system_call_cost + hardware.wakeup_cost));
   }
   thread_->account(Activity::polling, polling);
 

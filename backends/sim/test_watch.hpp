@@ -43,7 +43,8 @@ class TestWatch {
   }
 
   /// Ends the job once such tests have gone on for engine.stall_timeout.
-  [[gnu::flatten, gnu::noinline]] void on_empty_test(const Schedule& schedule, Picoseconds deadline);
+  [[gnu::flatten, gnu::noinline]] void on_empty_test(const Schedule& schedule,
+                                                     Picoseconds deadline);
   void on_arrival(Picoseconds visible_at) {
     all_visible_at_ = std::max(all_visible_at_, visible_at);
     if (observer_) observer_->on_arrival(visible_at);

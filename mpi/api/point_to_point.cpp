@@ -89,7 +89,8 @@ int common_way(const Form& form, Mode mode, const Side& side, MPI_Comm handle) {
   return run_body(handle, body, form.name);
 }
 
-[[gnu::noinline]] int both_ways(const Form& form, const Side& send, const Side& receive, MPI_Comm comm) {
+[[gnu::noinline]] int both_ways(const Form& form, const Side& send, const Side& receive,
+                                MPI_Comm comm) {
   return form.run(comm, [&](Process& process, PendingCall& pending) {
     pending.comm = &process.communicator(comm);
     pending.start_both(process, send.checked(process, *pending.comm, Mode::send),

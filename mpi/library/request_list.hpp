@@ -130,7 +130,8 @@ class RequestList {
     return process_.awaited.size();
   }
 
-  [[gnu::flatten, gnu::noinline]] std::size_t conclude_leading(std::span<MPI_Request> handles, MPI_Status* statuses) {
+  [[gnu::flatten, gnu::noinline]] std::size_t conclude_leading(std::span<MPI_Request> handles,
+                                                               MPI_Status* statuses) {
     if (failure_ || !process_.orphans.empty()) return 0;
     std::vector<Request>& concluded = process_.awaited;
     if (concluded.size() < handles.size()) concluded.resize(handles.size());

@@ -21,8 +21,7 @@ constexpr auto is_later = [](const Event& left, const Event& right) { return rig
 
   const std::size_t slot = static_cast<std::size_t>(number) % bucket_count;
   Bucket& bucket = buckets_[slot];
-  while (bucket.events.size() == bucket.events.capacity()) [[unlikely]]
-    make_room(slot);
+  while (bucket.events.size() == bucket.events.capacity()) [[unlikely]] make_room(slot);
   const Event& added = bucket.events.emplace_back(Event{time, order, target});
   // Too many buckets are being filled at once for the host to follow them by itself.
   prefetch_line(reinterpret_cast<const char*>(&added) + 2 * host_line_bytes);

@@ -29,7 +29,8 @@ class Trace {
   [[nodiscard]] bool shows(Rank rank) const { return shown_[static_cast<std::size_t>(rank)]; }
 
   /// Spans of one activity that touch are joined.
-  [[gnu::noinline]] void add_span(Track track, Activity activity, Picoseconds begin, Picoseconds end);
+  [[gnu::noinline]] void add_span(Track track, Activity activity, Picoseconds begin,
+                                  Picoseconds end);
   /// Each end is tied to the track's next span, which must hold its time.
   void add_arrow(Track track, ArrowEnd end, const char* name, std::uint64_t id, Picoseconds time);
   /// Throws RunError if the file could not be written.

@@ -83,6 +83,16 @@ class Progress(CliTest):
             self.assertEqual(process.communicate()[0], "")
             self.assertEqual(process.returncode, 0)
 
+    def test_a_replay_says_how_far_it_is(self):
+        ranks, laps = 256, 100
+        trace = "".join(f"{rank} init\n" + f"{rank} alltoall 8 8\n" * laps + f"{rank} finalize\n"
+                        for rank in range(ranks))
+        study = self.write('workload.pattern = "replay"\n', "replay.toml")
+        self.expect_line(
+            self.start("run", study, *settings(workload__trace=self.write(trace, "trace.txt")),
+                       *OFTEN),
+            rf"progress: .* ms simulated; [1-9]\d?% done after \d+ s; {LEFT}")
+
     def test_showing_it_changes_no_result_and_quiet_shows_none(self):
         study = [self.write(PINGPONG + TWO_VARIANTS), *settings(workload__iterations=2000),
                  "--format", "csv"]

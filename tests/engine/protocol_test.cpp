@@ -176,6 +176,28 @@ TEST(Rendezvous, TakesTheStepsOfItsProtocol) {
   }
 }
 
+TEST(Rendezvous, IsPartOfAnExchangeOnlyWhileAMessageGoesTheOtherWay) {
+  ScriptedCluster cluster(job_with_rendezvous(Rendezvous::get));
+  std::vector<bool> exchanges;
+  cluster.network().observers.on_post = [&](const Post& post) {
+    if (post.kind == Post::Kind::read) exchanges.push_back(post.transfer.is_part_of_exchange);
+  };
+  const Buffer sent(rendezvous_bytes);
+  std::vector<Buffer> received(2, Buffer(rendezvous_bytes));
+  const auto begin_sending = [&](Rank from) {
+    cluster[from].isend(sent, {1 - from, 0});
+    cluster[1 - from].irecv(received[static_cast<std::size_t>(from)], {from, 0});
+  };
+  begin_sending(0);
+  begin_sending(1);
+  cluster.run_until_quiet();
+  for (const Rank from : {0, 1}) {
+    begin_sending(from);
+    cluster.run_until_quiet();
+  }
+  EXPECT_EQ(exchanges, (std::vector<bool>{true, true, false, false}));
+}
+
 TEST(Rendezvous, SurvivesTheFailureOfTheNthRegistrationForEachN) {
   constexpr std::size_t rounds = 3;
   const auto exchange = [](Endpoint& self) {

@@ -168,9 +168,51 @@ static void a_list_that_is_tested_again_may_hold_new_requests(void) {
   }
 }
 
+/* Two are null, and in the second round one is too short for its message. */
+static void a_list_with_holes_gives_each_status_its_place(void) {
+  enum { COUNT = 8, TOO_SHORT = 4 };
+  MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+  for (int truncates = 0; truncates < 2; truncates++) {
+    int out[2] = {1, 2}, in[COUNT][2];
+    MPI_Request requests[COUNT], sends[COUNT];
+    MPI_Status statuses[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+      requests[i] = sends[i] = MPI_REQUEST_NULL;
+      statuses[i].MPI_ERROR = MPI_ERR_OTHER;
+      if (i % 4 == 2) continue;
+      MPI_Irecv(in[i], truncates && i == TOO_SHORT ? 1 : 2, MPI_INT, previous, i, WORLD,
+                &requests[i]);
+      MPI_Isend(out, 2, MPI_INT, next, i, WORLD, &sends[i]);
+    }
+    CHECK_ERROR(MPI_Waitall(COUNT, requests, statuses),
+                truncates ? MPI_ERR_IN_STATUS : MPI_SUCCESS);
+    CHECK(MPI_Waitall(COUNT, sends, MPI_STATUSES_IGNORE) == MPI_SUCCESS);
+    for (int i = 0; i < COUNT; i++) {
+      CHECK(requests[i] == MPI_REQUEST_NULL && sends[i] == MPI_REQUEST_NULL);
+      CHECK(statuses[i].MPI_TAG == (i % 4 == 2 ? MPI_ANY_TAG : i));
+      if (truncates)
+        CHECK_ERROR(statuses[i].MPI_ERROR, i == TOO_SHORT ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
+    }
+  }
+}
+
+static void an_exchange_reports_its_receive(void) {
+  int out[2] = {rank, 2}, in[3] = {0};
+  MPI_Status status;
+  MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+  MPI_Sendrecv(out, 2, MPI_INT, next, 5, in, 3, MPI_INT, MPI_ANY_SOURCE, 5, WORLD, &status);
+  CHECK(in[0] == previous && status.MPI_SOURCE == previous && count_of(&status, MPI_INT) == 2);
+  CHECK_ERROR(MPI_Sendrecv(out, 2, MPI_INT, next, 6, in, 1, MPI_INT, previous, 6, WORLD, &status),
+              MPI_ERR_TRUNCATE);
+  CHECK_ERROR(MPI_Sendrecv(out, 2, MPI_INT, size, 7, in, 2, MPI_INT, previous, 7, WORLD, &status),
+              MPI_ERR_RANK);
+}
+
 int main(void) {
   void (*const cases[])(void) = {persistent_and_ready_sends,
                                  a_list_that_is_tested_again_may_hold_new_requests,
+                                 a_list_with_holes_gives_each_status_its_place,
+                                 an_exchange_reports_its_receive,
                                  probes_find_what_is_then_received,
                                  cancelling_a_buffered_send_returns_at_once,
                                  duplicates_that_are_under_way_together_stay_apart,

@@ -33,13 +33,15 @@ class RankRecorder {
     if (path_of(self).is_waiting()) stop_waiting(path_of(self), PathPart::empty_polls);
   }
   /// `first_unread` is the date of the first entry in the completion queue.
-  [[gnu::noinline]] void on_post(const Thread& self, WorkRequest& request, Picoseconds first_unread);
+  [[gnu::noinline]] void on_post(const Thread& self, WorkRequest& request,
+                                 Picoseconds first_unread);
 
   [[gnu::noinline]] void before_poll(const Thread& self, Picoseconds first_unread);
   /// The application's test has found nothing, and further tests may have been skipped since.
   [[gnu::noinline]] void after_empty_test();
   /// The engine takes what has been visible since that date.
-  [[gnu::noinline]] void on_found(const Thread& self, const WorkRequest* request, Picoseconds visible_at);
+  [[gnu::noinline]] void on_found(const Thread& self, const WorkRequest* request,
+                                  Picoseconds visible_at);
   void on_woken(const Thread& self, Picoseconds event_at);
   /// A completion of that date would be the end of this journey, whose request may be gone by then.
   [[gnu::noinline]] void expect(Picoseconds date, const WorkRequest& request);

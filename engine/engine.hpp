@@ -211,10 +211,9 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
   [[gnu::noinline]] void close_sequence_gap(Peer& peer);
 
   // protocol/waiting.hpp
+  class Blocked;
   template <class Done>
   void wait_until(Done done);
-  void begin_wait(std::span<const Request> requests);
-  void end_wait(std::span<const Request> requests);
   void wait_for_something();
   [[gnu::noinline]] void wait_patiently();
   Status conclude(Request request);

@@ -50,7 +50,8 @@ struct Transfer {
   MemoryKey local_key = 0;
   RemoteAddress remote;
   std::uint32_t token = 0;  ///< Comes back in the one `transfer_done` completion.
-  /// This rank has a long message going the other way, so its peers are likely to be as busy.
+  /// This rank is both sending and receiving long messages, to or from anyone, so its peers are
+  /// likely to be as busy.
   bool is_part_of_exchange = false;
 };
 

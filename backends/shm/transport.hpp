@@ -60,12 +60,12 @@ class Transport {
 
   /// The next cell that concerns the engine, or null.
   const Cell* next_cell() {
-    const Cell* cell = inbox_.front();
-    while (cell != nullptr && cell->kind == Cell::Kind::invitation) [[unlikely]] {
-        accept_invitation(*cell);
-        cell = inbox_.front();
-      }
-    return cell;
+    for (;;) {
+      const Cell* cell = inbox_.front();
+      if (cell == nullptr || cell->kind != Cell::Kind::invitation) [[likely]]
+        return cell;
+      accept_invitation(*cell);
+    }
   }
   void pop_cell() {
     if (std::exchange(posted_last_, false)) {

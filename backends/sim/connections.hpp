@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pollab/engine/types.hpp"
+#include "pollab/simmodels/cluster/prefetch_queue.hpp"
 
 namespace pollab::sim {
 
@@ -23,6 +24,11 @@ class Connections {
   bool note_post(Rank peer) { return set(block_of(peer).posted_to, peer); }
 
   [[nodiscard]] bool is_connected(Rank peer) { return (block_of(peer).connected & bit(peer)) != 0; }
+
+  void list_working_set(LineList& lines) const {
+    constexpr std::size_t few_blocks = 16;
+    if (blocks_.size() <= few_blocks) lines.add(blocks_.data(), blocks_.size() * sizeof(Block));
+  }
 
  private:
   static constexpr Rank block_ranks = 32;

@@ -1,4 +1,5 @@
 // A long message's bytes are copied only when one of its two ranks could tell that they are not.
+// Receives that overlap in one wait, which MPI forbids, may be filled in any order.
 //
 // Thousands of other ranks run between a transfer and the end of its rank's wait. Copied late, the
 // bytes are still in the host's caches when that rank reads them, or writes the next ones.

@@ -25,6 +25,7 @@ void SimRank::list_working_set() {
   SimHost& host = fabric.host();
   LineList lines{static_cast<const Actor*>(&host.application)};
   lines.add(&fabric, sizeof fabric);
+  fabric.remote().list_working_set(lines);
   reception.list_working_set(lines);
   tests.list_working_set(lines);
   outbox.list_working_set(lines);

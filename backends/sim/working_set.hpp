@@ -2,6 +2,7 @@
 // changes a result.
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "pollab/simmodels/cluster/prefetch_queue.hpp"
@@ -29,13 +30,15 @@ class ListingPace {
     const auto requests = static_cast<std::uint32_t>(requests_started);
     if (std::exchange(requests_seen_, requests) == requests) return false;
     ++rounds_;
-    return rounds_ == 1 || rounds_ == 4 || rounds_ == 16 || rounds_ == 64 ||
-           rounds_ % steady_rounds == 0;
+    if (rounds_ != due_at_round_) return false;
+    due_at_round_ += 3 * std::min(rounds_, steady_rounds / 3);
+    return true;
   }
 
  private:
   std::uint32_t requests_seen_ = 0;
   std::uint32_t rounds_ = 0;
+  std::uint32_t due_at_round_ = 1;
 };
 
 }  // namespace pollab::sim

@@ -55,30 +55,36 @@ std::optional<Nap> Engine<F>::prepare_nap(std::span<const Request> awaited,
   return Nap{*ticket, wake_deadline()};
 }
 
+/// The caller's stay in a wait, which an exception may end too.
 template <Fabric F>
-inline void Engine<F>::begin_wait(std::span<const Request> requests) {
-  probing_for_.reset();
-  blocked_on_ = requests;
-  mark_awaited(requests, true);
-  allow_late_copies(true);
-}
+class Engine<F>::Blocked {
+ public:
+  Blocked(Engine& engine, std::span<const Request> requests) : engine_(engine) {
+    engine.probing_for_.reset();
+    engine.blocked_on_ = requests;
+    engine.allow_late_copies(true);
+  }
+  Blocked(const Blocked&) = delete;
+  Blocked& operator=(const Blocked&) = delete;
+  ~Blocked() {
+    engine_.allow_late_copies(false);
+    engine_.blocked_on_ = {};
+    engine_.note_return();
+  }
 
-template <Fabric F>
-inline void Engine<F>::end_wait(std::span<const Request> requests) {
-  allow_late_copies(false);
-  mark_awaited(requests, false);
-  blocked_on_ = {};
-  note_return();
-}
+ private:
+  Engine& engine_;
+};
 
 template <Fabric F>
 void Engine<F>::wait_all(std::span<const Request> requests) {
-  begin_wait(requests);
+  const Blocked blocked{*this, requests};
+  mark_awaited(requests, true);
   for (const RequestState* request : requests) {
     if (request != nullptr && !request->is_complete()) [[unlikely]]
       wait_until([request] { return request->is_complete(); });
   }
-  end_wait(requests);
+  mark_awaited(requests, false);
 }
 
 template <Fabric F>
@@ -98,12 +104,13 @@ std::size_t Engine<F>::wait_any(std::span<const Request> requests) {
     });
   };
 
-  begin_wait(requests);
+  const Blocked blocked{*this, requests};
+  mark_awaited(requests, true);
   auto found = first_complete();
   for (; found == requests.end(); found = first_complete()) {
     wait_until([this, seen = completed_requests_] { return completed_requests_ != seen; });
   }
-  end_wait(requests);
+  mark_awaited(requests, false);
   return static_cast<std::size_t>(found - requests.begin());
 }
 

@@ -93,9 +93,9 @@ int common_way(const Form& form, Mode mode, const Side& side, MPI_Comm handle) {
                                 MPI_Comm comm) {
   return form.run(comm, [&](Process& process, PendingCall& pending) {
     pending.comm = &process.communicator(comm);
-    pending.start_both(process, send.checked(process, *pending.comm, Mode::send),
-                       receive.checked(process, *pending.comm, Mode::receive),
-                       send.buffer == receive.buffer);
+    const Transfer out = send.checked(process, *pending.comm, Mode::send);
+    const Transfer in = receive.checked(process, *pending.comm, Mode::receive);
+    pending.start_both(process, out, in, send.buffer == receive.buffer);
   });
 }
 

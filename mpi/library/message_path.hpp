@@ -86,13 +86,15 @@ inline int PendingCall::conclude(Process& process, MPI_Status* status) {
   return code;
 }
 
-inline bool PendingCall::report_success(MPI_Status& status) const {
+inline bool PendingCall::report_success(MPI_Status* status) const {
   const Status& outcome = request->status;
   if (outcome.outcome != Status::Outcome::ok) return false;
+  if (status == nullptr) [[unlikely]]
+    return true;
   if (kind == Kind::receive) [[likely]] {
-    fill_status(status, comm->peers().find(outcome.source), outcome.tag, outcome.bytes);
+    fill_status(*status, comm->peers().find(outcome.source), outcome.tag, outcome.bytes);
   } else {
-    fill_status(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
+    fill_status(*status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
   }
   return true;
 }

@@ -101,7 +101,8 @@ struct PendingCall {
   inline int conclude(Process& process, MPI_Status* status);
 
   /// For a plain call that is complete. False, with nothing written, unless all went well.
-  inline bool report_success(MPI_Status& status) const;
+  /// The status is null if it is not wanted.
+  inline bool report_success(MPI_Status* status) const;
   /// Makes a plain call as good as new. Its request is left for the caller to release.
   inline void clear_plain();
 

@@ -130,17 +130,18 @@ class RequestList {
     return process_.awaited.size();
   }
 
+  /// The requests are complete. It overwrites `Process::awaited`.
   [[gnu::flatten, gnu::noinline]] std::size_t conclude_leading(std::span<MPI_Request> handles,
                                                                MPI_Status* statuses) {
+    // After a failure each status needs its code, and with orphans each completion a look at those.
     if (failure_ || !process_.orphans.empty()) return 0;
     std::vector<Request>& concluded = process_.awaited;
     if (concluded.size() < handles.size()) concluded.resize(handles.size());
     Request* next = concluded.data();
     const std::ptrdiff_t status_step = is_ignored(statuses) ? 0 : 1;
-    MPI_Status unwanted;
-    MPI_Status* status = is_ignored(statuses) ? &unwanted : statuses;
+    MPI_Status* status = is_ignored(statuses) ? nullptr : statuses;
     const std::size_t count = process_.requests.remove_while(handles, [&](PendingCall& pending) {
-      if (!pending.plain || !pending.report_success(*status)) return false;
+      if (!pending.plain || !pending.report_success(status)) return false;
       *next++ = pending.request;
       pending.clear_plain();
       status += status_step;

@@ -29,6 +29,7 @@ constexpr auto is_later = [](const Event& left, const Event& right) { return rig
   earliest_in_buckets_ = std::min(earliest_in_buckets_, time);
 }
 
+/// An empty bucket has no storage, so its first event comes here too.
 void EventQueue::make_room(std::size_t slot) {
   std::vector<Event>& events = buckets_[slot].events;
   occupied_[slot / 64] |= std::uint64_t{1} << (slot % 64);

@@ -95,12 +95,14 @@ void Network::join_lane(Parcel& parcel, Picoseconds now) {
 }
 
 void Network::hold_lane(Parcel& parcel) {
+  assert(!parcel.holds_lane);
   parcel.holds_lane = true;
   held_lanes_.try_emplace(lane_of(parcel));
   ++adapters_[adapter_of(parcel.from)].held_lanes;
 }
 
 void Network::pass_lane_on(Parcel& parcel, Picoseconds time) {
+  assert(parcel.holds_lane);
   parcel.holds_lane = false;
   const auto lane = held_lanes_.find(lane_of(parcel));
   if (lane->second.empty()) {

@@ -107,6 +107,7 @@ void Thread::wake_by(Picoseconds time) {
 void Thread::prefetch() const {
   // An event that is not near its wake-up has been replaced by an earlier one.
   if (working_set.empty() || !kernel_.is_near(wake_at_)) return;
+  // The stack's top 16 lines, in units of LineList::unit_bytes.
   static constexpr std::int32_t frames[] = {0,  8,  16, 24, 32, 40,  48,  56,
                                             64, 72, 80, 88, 96, 104, 112, 120};
   prefetch_bytes(working_set.data(), working_set.size() * sizeof(std::int32_t));

@@ -1,4 +1,4 @@
-// A long message's bytes are copied late, and no program can tell.
+// A long message's bytes are copied late, and no correct program can tell.
 #include <algorithm>
 
 #include "backends/sim/test_job.hpp"

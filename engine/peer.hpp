@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "pollab/engine/fabric.hpp"
+#include "pollab/engine/integer_hash.hpp"
 #include "pollab/engine/request.hpp"
 
 namespace pollab {
@@ -95,20 +96,13 @@ class PeerTable {
   /// that is not in use has no rank.
   using Page = std::array<Peer, 8>;
 
-  struct RankHash {
-    // Partners often differ by a power of two, so the rank itself would collide.
-    std::size_t operator()(Rank rank) const {
-      return static_cast<std::uint64_t>(rank) * 0x9e3779b97f4a7c15U >> 32;
-    }
-  };
-
   const EngineConfig& config_;
   Peer* latest_ = nullptr;
   std::size_t first_peer_count_ = 0;
   /// Most ranks have few peers. Finding one of these follows no pointer, which in a large
   /// simulation would miss the cache.
   std::array<Peer, 16> first_peers_;
-  tsl::robin_map<Rank, std::unique_ptr<Page>, RankHash> later_peers_;
+  tsl::robin_map<Rank, std::unique_ptr<Page>, IntegerHash> later_peers_;
 };
 
 }  // namespace pollab

@@ -9,11 +9,11 @@ namespace {
 constexpr std::uint64_t chunk_slack_bytes = 64;
 
 std::uint64_t pair_of(Rank one, Rank other) {
-  return static_cast<std::uint64_t>(one) << 32 | static_cast<std::uint64_t>(other) << 1;
+  return static_cast<std::uint64_t>(one) << 32 | static_cast<std::uint64_t>(other);
 }
 
 std::uint64_t lane_of(const Parcel& parcel) {
-  return pair_of(parcel.from, parcel.to) | (parcel.is_response ? 1 : 0);
+  return pair_of(parcel.from, parcel.to) << 1 | (parcel.is_response ? 1 : 0);
 }
 
 }  // namespace

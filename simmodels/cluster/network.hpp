@@ -10,6 +10,7 @@
 #include <memory>
 #include <vector>
 
+#include "pollab/engine/integer_hash.hpp"
 #include "pollab/simmodels/cluster/kernel.hpp"
 #include "pollab/simmodels/cluster/links.hpp"
 #include "pollab/simmodels/cluster/node_layout.hpp"
@@ -121,9 +122,6 @@ class Network {
     Rank owner;
     Rank peer;
   };
-  struct LaneHash {
-    std::size_t operator()(std::uint64_t lane) const { return lane * 0x9e3779b97f4a7c15U >> 32; }
-  };
 
   [[nodiscard]] Node adapter_of(Rank rank) const { return layout_.adapter_of(rank); }
   [[nodiscard]] bool share_memory(Rank one, Rank other) const {
@@ -180,7 +178,7 @@ class Network {
   Links links_;
   /// A lane is one direction of a queue pair. It is here only while a parcel takes several events
   /// to leave by it, and lists those that wait behind.
-  tsl::robin_map<std::uint64_t, ParcelQueue, LaneHash> held_lanes_;
+  tsl::robin_map<std::uint64_t, ParcelQueue, IntegerHash> held_lanes_;
 };
 
 }  // namespace pollab::sim

@@ -1,80 +1,67 @@
 // Which queue pairs' state an adapter has at hand: the most recently used.
 #pragma once
 
-#include <bit>
+#include <tsl/robin_map.h>
+
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <vector>
 
+#include "pollab/engine/integer_hash.hpp"
+
 namespace pollab::sim {
 
-/// In an all-to-all every packet asks, so it is two small arrays and allocates nothing once full.
+/// In an all-to-all every packet asks, and finds the host's caches cold. So there is no list to
+/// follow: uses are numbered, and a pair is at hand if its last use is late enough.
 class QueuePairCache {
  public:
-  explicit QueuePairCache(std::size_t capacity)
-      : capacity_(capacity), chains_(std::bit_ceil(2 * capacity)) {
-    entries_.reserve(capacity + 1);
-    entries_.emplace_back();
-  }
+  explicit QueuePairCache(std::size_t capacity) : room_(capacity) {}
 
   /// Says whether another pair had to make way for this one, which is then at hand.
   bool evicts_for(std::uint64_t pair) {
-    Place& chain = chain_of(pair);
-    Place place = chain;
-    while (place != none && entries_[place].pair != pair) place = entries_[place].next_in_chain;
-    if (place != none) {
-      leave_ring(place);
-      join_as_newest(place);
-      return false;
-    }
-
-    const bool is_full = entries_.size() > capacity_;
-    if (is_full) {
-      place = entries_[none].newer;
-      leave_ring(place);
-      Place* link = &chain_of(entries_[place].pair);
-      while (*link != place) link = &entries_[*link].next_in_chain;
-      *link = entries_[place].next_in_chain;
+    if (next_use_ >= is_superseded_.size()) renumber();
+    Use& last_use = last_uses_[pair / page_pairs][pair % page_pairs];
+    const bool is_at_hand = last_use >= oldest_use_;
+    const bool evicts = !is_at_hand && room_ == 0;
+    if (is_at_hand) {
+      is_superseded_[last_use] = true;
+    } else if (evicts) {
+      while (is_superseded_[oldest_use_]) ++oldest_use_;
+      ++oldest_use_;
     } else {
-      place = static_cast<Place>(entries_.size());
-      entries_.emplace_back();
+      --room_;
     }
-    entries_[place] = {.pair = pair, .next_in_chain = chain};
-    chain = place;
-    join_as_newest(place);
-    return is_full;
+    last_use = next_use_++;
+    return evicts;
   }
 
  private:
-  using Place = std::uint32_t;
-  /// That entry holds no pair. It closes the ring between the newest and the oldest.
-  static constexpr Place none = 0;
+  /// Zero is none.
+  using Use = std::uint32_t;
+  /// Pairs with neighbouring numbers are likely to be used one after another.
+  static constexpr std::size_t page_pairs = 8;
 
-  struct Entry {
-    std::uint64_t pair = 0;
-    Place next_in_chain = none;
-    Place newer = none;
-    Place older = none;
-  };
-
-  Place& chain_of(std::uint64_t pair) {
-    // The upper half of the product depends on both ranks.
-    return chains_[(pair * 0x9e3779b97f4a7c15U >> 32) & (chains_.size() - 1)];
-  }
-  void leave_ring(Place place) {
-    const Entry& entry = entries_[place];
-    entries_[entry.newer].older = entry.older;
-    entries_[entry.older].newer = entry.newer;
-  }
-  void join_as_newest(Place place) {
-    const Place newest = entries_[none].older;
-    entries_[place].older = newest;
-    entries_[place].newer = none;
-    entries_[newest].newer = entries_[none].older = place;
+  /// Starts again from one, with enough numbers to spare that doing so costs little for each.
+  [[gnu::noinline]] void renumber() {
+    std::vector<Use*> at_hand;
+    for (auto page = last_uses_.begin(); page != last_uses_.end(); ++page) {
+      for (Use& use : page.value()) {
+        if (use < oldest_use_) use = 0;
+        if (use != 0) at_hand.push_back(&use);
+      }
+    }
+    std::ranges::sort(at_hand, {}, [](const Use* use) { return *use; });
+    oldest_use_ = next_use_ = 1;
+    for (Use* use : at_hand) *use = next_use_++;
+    is_superseded_.assign(16 * (next_use_ + last_uses_.size()), false);
   }
 
-  std::size_t capacity_;
-  std::vector<Place> chains_;  ///< The first entry for each hash.
-  std::vector<Entry> entries_;
+  std::size_t room_;
+  Use oldest_use_ = 1;
+  Use next_use_ = 1;
+  std::vector<bool> is_superseded_;
+  tsl::robin_map<std::uint64_t, std::array<Use, page_pairs>, IntegerHash> last_uses_;
 };
 
 }  // namespace pollab::sim

@@ -69,6 +69,24 @@ TEST(QueuePairCache, ForgetsTheLeastRecentlyUsed) {
   EXPECT_EQ(evictions, "nnnyny");
 }
 
+TEST(QueuePairCache, AgreesWithAListInOrderOfUse) {
+  std::mt19937_64 random(1);
+  for (const std::size_t capacity : {1, 3, 40}) {
+    QueuePairCache cache(capacity);
+    std::vector<std::uint64_t> oldest_first;
+    for (std::uint64_t use = 0; use < 20'000; ++use) {
+      // Spells in which a few pairs are busy leave others at hand for long.
+      const std::uint64_t pairs = use / 2000 % 2 == 0 ? 3 * capacity : 2;
+      const std::uint64_t pair = random() % pairs * 3;
+      std::erase(oldest_first, pair);
+      oldest_first.push_back(pair);
+      const bool overflows = oldest_first.size() > capacity;
+      if (overflows) oldest_first.erase(oldest_first.begin());
+      ASSERT_EQ(cache.evicts_for(pair), overflows) << "use " << use << " with " << capacity;
+    }
+  }
+}
+
 std::unique_ptr<Topology> topology_of(const char* name, std::uint32_t ports, Node nodes,
                                       double oversubscription = 1) {
   return make_builtin_topology(

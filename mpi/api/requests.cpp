@@ -47,7 +47,10 @@ int PMPI_Request_free(MPI_Request* request) {
 }
 
 int PMPI_Cancel(MPI_Request* request) {
-  return call([&](Process& process) { process.requests.at(required(request)).cancel(process); });
+  return call([&](Process& process) {
+    process.tested = {};  // A send that was complete now waits for an answer.
+    process.requests.at(required(request)).cancel(process);
+  });
 }
 
 int PMPI_Grequest_start(MPI_Grequest_query_function* query, MPI_Grequest_free_function* release,

@@ -168,6 +168,28 @@ static void a_list_that_is_tested_again_may_hold_new_requests(void) {
   }
 }
 
+static void an_empty_list_tests_as_complete(void) {
+  int done = 0;
+  MPI_Testall(0, NULL, &done, MPI_STATUSES_IGNORE);
+  CHECK(done);
+}
+
+/* The send is complete at the first test. At the second, its cancel has yet to be answered. */
+static void a_list_that_is_tested_again_may_hold_a_cancelled_send(void) {
+  int got = -1, done = 1, cancelled = 0;
+  MPI_Request requests[2];
+  MPI_Status statuses[2];
+  MPI_Isend(&rank, 1, MPI_INT, next, 77, WORLD, &requests[0]);
+  MPI_Irecv(&got, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &requests[1]);
+  MPI_Testall(2, requests, &done, statuses);
+  CHECK(!done);
+  MPI_Cancel(&requests[0]);
+  MPI_Send(&rank, 1, MPI_INT, 0, 0, MPI_COMM_SELF);
+  while (!done) MPI_Testall(2, requests, &done, statuses);
+  MPI_Test_cancelled(&statuses[0], &cancelled);
+  CHECK(cancelled && got == rank);
+}
+
 /* Two are null, and in the second round one is too short for its message. */
 static void a_list_with_holes_gives_each_status_its_place(void) {
   enum { COUNT = 8, TOO_SHORT = 4 };
@@ -209,8 +231,10 @@ static void an_exchange_reports_its_receive(void) {
 }
 
 int main(void) {
-  void (*const cases[])(void) = {persistent_and_ready_sends,
+  void (*const cases[])(void) = {an_empty_list_tests_as_complete,
+                                 persistent_and_ready_sends,
                                  a_list_that_is_tested_again_may_hold_new_requests,
+                                 a_list_that_is_tested_again_may_hold_a_cancelled_send,
                                  a_list_with_holes_gives_each_status_its_place,
                                  an_exchange_reports_its_receive,
                                  probes_find_what_is_then_received,

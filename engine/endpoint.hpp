@@ -158,6 +158,9 @@ class Endpoint {
     for (const Request request : requests) release(request);
   }
 
+  /// A count that grows whenever a request completes. Null if another thread may complete them.
+  [[nodiscard]] virtual const std::uint64_t* completion_count() const { return nullptr; }
+
   /// A temporary buffer for messages. Giving it back takes the place of `forget_memory`.
   [[nodiscard]] ScratchBlock borrow(std::size_t bytes) { return scratch_.take(*this, bytes); }
   void give_back(ScratchBlock block) { scratch_.give_back(*this, std::move(block)); }

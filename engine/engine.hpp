@@ -56,6 +56,9 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
   [[gnu::flatten]] void release_all(std::span<const Request> requests) override {
     for (const Request request : requests) release(request);
   }
+  [[nodiscard]] const std::uint64_t* completion_count() const override {
+    return &completed_requests_;
+  }
   void detach(Request request) override;
   void forget_memory(ConstBytes memory) override;
   void finalize() override;
@@ -107,6 +110,9 @@ class Engine final : public Endpoint, public OneSided, private StrategyHost {
   /// Calls `visit(address, bytes)`. It is in protocol/working_set.hpp.
   template <class Visit>
   void visit_working_set(Visit visit) const;
+  /// The part of that which an empty test touches.
+  template <class Visit>
+  void visit_testing_set(Visit visit) const;
 
  private:
   using Stage = RequestState::Stage;

@@ -149,12 +149,6 @@ void Cluster::warn(const std::string& text) {
   warning_ += (warning_.empty() ? "" : "\n") + text;
 }
 
-void Cluster::count_empty_test() {
-  constexpr std::uint64_t many_tests = 100'000'000;
-  if (std::exchange(deliveries_before_them_, deliveries) != deliveries) empty_tests_ = 0;
-  if (++empty_tests_ == many_tests) show_waits_once(many_tests);
-}
-
 void Cluster::show_waits_once(std::uint64_t tests) {
   if (std::exchange(has_shown_waits_, true)) return;
   fmt::print(

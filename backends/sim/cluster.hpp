@@ -58,7 +58,11 @@ class Cluster final : private Recipient {
   [[gnu::noinline]] void note_idle_loop();
   /// Shows the waits once if test loops go on for long and cannot be stretched, since the timeout
   /// may be hours of host time away.
-  void count_empty_test();
+  void count_empty_test() {
+    constexpr std::uint64_t many_tests = 100'000'000;
+    if (std::exchange(deliveries_before_them_, deliveries) != deliveries) empty_tests_ = 0;
+    if (++empty_tests_ == many_tests) show_waits_once(many_tests);
+  }
   /// Nothing is in flight, and each rank is stuck or in a loop of tests that looks endless.
   [[nodiscard]] bool looks_hung() const;
   /// The job's end will show this.

@@ -31,6 +31,16 @@ class Costs {
   [[nodiscard]] Picoseconds pass_overhead(const Schedule& schedule) const {
     return hardware.pass_cost + schedule.overhead * hardware.bookkeeping_cost;
   }
+  /// The schedule's next pass, with warm caches, if it finds nothing.
+  [[nodiscard]] Picoseconds empty_pass(const Schedule& schedule) const {
+    Picoseconds cost = pass_overhead(schedule);
+    if (schedule.completion_skips_left == 0) cost += completion_poll;
+    for (const Segment& segment : schedule.segments) {
+      if (const auto probes = static_cast<std::int64_t>(segment.probe_count()); probes > 0)
+        cost += probes * probe(segment.source, segment.member_count());
+    }
+    return cost;
+  }
 
   [[nodiscard]] Picoseconds registration(std::uint64_t bytes) const {
     return hardware.registration_cost + registering.time_for(bytes);

@@ -9,11 +9,11 @@ Endpoint& SimRank::open_endpoint() {
 }
 
 // Two threads take turns with a locked engine, so neither's wake-up says when it is needed.
-void SimRank::list_engine(LineList& lines) const {
-  if (const auto* engine = dynamic_cast<const Engine<SimFabric>*>(endpoint_.get())) {
-    engine->visit_working_set(
-        [&lines](const void* address, std::size_t bytes) { lines.add(address, bytes); });
-  }
+void SimRank::list_engine(LineList& lines, WorkingSet set) const {
+  const auto* engine = dynamic_cast<const Engine<SimFabric>*>(endpoint_.get());
+  if (engine == nullptr) return;
+  const auto add = [&lines](const void* address, std::size_t bytes) { lines.add(address, bytes); };
+  set == WorkingSet::tests ? engine->visit_testing_set(add) : engine->visit_working_set(add);
 }
 
 }  // namespace pollab::sim

@@ -85,6 +85,9 @@ struct Inbox {
   [[nodiscard]] const RingIndex& index_of(Source source) const {
     return source == Source::rings ? rings : doorbells;
   }
+  [[nodiscard]] bool empty() const {
+    return completions.entries().empty() && rings.rings().empty() && doorbells.rings().empty();
+  }
   /// Whether the schedule would find something, sooner or later, if nothing more arrived.
   [[nodiscard]] bool holds_anything_for(const Schedule& schedule) const;
   /// Doorbells, and more than a few entries, are left out.

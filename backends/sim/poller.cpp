@@ -7,6 +7,17 @@
 #include "pollab/backends/sim/test_watch.hpp"
 
 namespace pollab::sim {
+namespace {
+
+struct EmptyProber {
+  [[nodiscard]] static std::size_t scan(const Segment& /*segment*/, std::size_t /*first*/,
+                                        std::size_t count) {
+    return count;
+  }
+  [[nodiscard]] static bool poll_completions() { return false; }
+};
+
+}  // namespace
 
 struct SimPoller::LiteralProber {
   [[nodiscard]] std::size_t scan(const Segment& segment, std::size_t first,
@@ -65,9 +76,10 @@ PollResult SimPoller::poll(Schedule& schedule, const PollLimit& limit) {
     endless_poll_ = {&self, &schedule, limit.until_lock_wanted};
   }
   note_wait(self);
-  if (cluster_.prefetches && &self == &host_.application &&
-      listing_pace_.is_due(host_.requests_started))
-    cluster_.rank(host_.rank()).list_working_set();
+  if (cluster_.prefetches && &self == &host_.application) {
+    if (const auto due = listing_pace_.due(host_.requests_started, limit.passes == 1))
+      cluster_.rank(host_.rank()).list_working_set(*due);
+  }
 
   // A pause has no fixed length if it lets another thread run, or if noise can pass during it. And
   // a trace has to show each sleep.
@@ -103,6 +115,7 @@ PollResult SimPoller::poll_by_skipping(Thread& self, Schedule& schedule, const P
   // The other thread gives no notice of wanting the lock.
   const Picoseconds lookahead =
       limit.until_lock_wanted ? Picoseconds{0} : cluster_.network.lookahead();
+  if (limit.passes == 1 && cold.empty() && try_empty_pass(self, schedule, lookahead)) return {};
   SkippedPoll& poll = reception_.parked_poll;
   poll.begin(self, schedule, limit, cluster_.costs, cold);
   if (limit.until_lock_wanted) host_.poll_holding_lock = &poll;
@@ -117,6 +130,17 @@ PollResult SimPoller::poll_by_skipping(Thread& self, Schedule& schedule, const P
   if (cluster_.prefetches && cluster_.deliveries != deliveries) reception_.prefetch_packets();
   host_.poll_holding_lock = nullptr;
   return poll.settle(counts_, cluster_.costs.hardware);
+}
+
+// Most passes of a program's loop of tests end before anything could arrive, and need no timetable.
+bool SimPoller::try_empty_pass(Thread& self, Schedule& schedule, Picoseconds lookahead) {
+  if (!self.is_undisturbed() || !reception_.inbox.empty()) return false;
+  const Picoseconds duration = cluster_.costs.empty_pass(schedule);
+  if (self.now() + duration >= cluster_.kernel.quiet_until() + lookahead) return false;
+  self.spend(Activity::polling, duration);
+  CountingProber<EmptyProber> prober{{}, counts_};
+  run_pass(schedule, prober);
+  return true;
 }
 
 PollResult SimPoller::poll_pass_by_pass(Thread& self, Schedule& schedule, const PollLimit& limit,

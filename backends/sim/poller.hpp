@@ -43,6 +43,7 @@ class SimPoller {
   // `cold` has an entry for each segment, or is empty if the thread's caches are always warm.
   PollResult poll_by_skipping(Thread& self, Schedule& schedule, const PollLimit& limit,
                               std::span<ColdProbes> cold);
+  bool try_empty_pass(Thread& self, Schedule& schedule, Picoseconds lookahead);
   [[gnu::noinline]] PollResult poll_pass_by_pass(Thread& self, Schedule& schedule,
                                                  const PollLimit& limit,
                                                  std::span<ColdProbes> cold);

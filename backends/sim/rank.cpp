@@ -21,16 +21,18 @@ bool SimRank::is_stuck() {
          (progress == nullptr || fabric.poller().is_stuck(*progress));
 }
 
-void SimRank::list_working_set() {
+void SimRank::list_working_set(WorkingSet set) {
   SimHost& host = fabric.host();
   LineList lines{static_cast<const Actor*>(&host.application)};
   lines.add(&fabric, sizeof fabric);
-  fabric.remote().list_working_set(lines);
   reception.list_working_set(lines);
-  tests.list_working_set(lines);
-  outbox.list_working_set(lines);
-  list_engine(lines);
-  if (program_memory != nullptr) program_memory->list_working_set(lines);
+  tests.list_working_set(lines, set);
+  if (set == WorkingSet::messages) {
+    fabric.remote().list_working_set(lines);
+    outbox.list_working_set(lines);
+  }
+  list_engine(lines, set);
+  if (program_memory != nullptr) program_memory->list_working_set(lines, set);
   if (host.recorder != nullptr) lines.add(host.recorder, sizeof *host.recorder);
   host.application.set_working_set(lines);
 }

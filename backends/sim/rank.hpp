@@ -26,7 +26,7 @@ class SimRank {
 
   // What to bring into the host's caches before an event. None of it changes a result.
   /// From the application's thread.
-  [[gnu::noinline]] void list_working_set();
+  [[gnu::noinline]] void list_working_set(WorkingSet set);
   void prefetch_for_arrival() {
     fabric.host().application.prefetch_for_waking();
     reception.prefetch_for_arrival();
@@ -40,7 +40,7 @@ class SimRank {
   const ProgramMemory* program_memory = nullptr;
 
  private:
-  void list_engine(LineList& lines) const;
+  void list_engine(LineList& lines, WorkingSet set) const;
 
   std::unique_ptr<Endpoint> endpoint_;
 };

@@ -17,7 +17,7 @@ void TestWatch::on_empty_test(const Schedule& schedule, Picoseconds deadline) {
   }
   stall_.last_test = time;
   cluster.count_empty_test();
-  if (make_observer_ && !observer_) observer_ = make_observer_();
+  if (!observer_ && make_observer_) observer_ = make_observer_();
   if (observer_ && time >= all_visible_at_) consult_observer(schedule, deadline);
   if (stall_.duration >= timeout) cluster.end_as_timeout(host_.rank());
 }

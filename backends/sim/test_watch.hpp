@@ -5,12 +5,16 @@
 #include <memory>
 
 #include "pollab/backends/sim/host.hpp"
+#include "pollab/backends/sim/working_set.hpp"
 
 namespace pollab::sim {
 
 /// Whoever runs a rank's program may follow its loops with one of these, and cut them short.
 class LoopObserver {
  public:
+  /// As far as most empty tests read.
+  static constexpr std::size_t usual_bytes = 128;
+
   virtual ~LoopObserver() = default;
 
   /// For a test with nothing on its way to being visible. It may let at most `longest` pass as if
@@ -70,7 +74,11 @@ class TestWatch {
   [[nodiscard]] bool is_stuck() const { return observer_ && observer_->is_stuck(); }
   [[nodiscard]] bool waits_for_ever() const { return observer_ && observer_->waits_for_ever(); }
 
-  void list_working_set(LineList& lines) const { lines.add_between(this, &stall_); }
+  void list_working_set(LineList& lines, WorkingSet set) const {
+    if (set == WorkingSet::messages) return lines.add_between(this, &stall_);
+    lines.add_between(this, &make_observer_);
+    if (observer_) lines.add(observer_.get(), LoopObserver::usual_bytes);
+  }
 
  private:
   /// A run of tests that have found nothing.

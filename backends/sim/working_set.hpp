@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "pollab/simmodels/cluster/prefetch_queue.hpp"
@@ -12,10 +13,13 @@ namespace pollab::sim {
 /// Fewer ranks stay in the host's caches by themselves.
 inline constexpr std::int64_t least_ranks_to_prefetch = 128;
 
+/// A loop of tests wakes its rank every few calls, and touches little of it.
+enum class WorkingSet : std::uint8_t { messages, tests };
+
 /// Whoever runs a rank's program may add that program's state.
 class ProgramMemory {
  public:
-  virtual void list_working_set(LineList& lines) const = 0;
+  virtual void list_working_set(LineList& lines, WorkingSet set) const = 0;
 
  protected:
   ~ProgramMemory() = default;
@@ -24,18 +28,25 @@ class ProgramMemory {
 /// A list costs about as much as a wake-up, and a rank's memory soon stops changing.
 class ListingPace {
  public:
-  /// For each wait. Only the first after new requests counts, when the most is in use.
-  bool is_due(std::uint64_t requests_started) {
+  /// For each poll. Only the first after new requests is a round, when the most is in use.
+  std::optional<WorkingSet> due(std::uint64_t requests_started, bool is_test) {
     constexpr std::uint32_t steady_rounds = 256;
+    constexpr std::uint32_t many_tests = 256;
     const auto requests = static_cast<std::uint32_t>(requests_started);
-    if (std::exchange(requests_seen_, requests) == requests) return false;
-    ++rounds_;
-    if (rounds_ != due_at_round_) return false;
-    due_at_round_ += 3 * std::min(rounds_, steady_rounds / 3);
-    return true;
+    const bool is_round = std::exchange(requests_seen_, requests) != requests;
+    if (is_test && !is_round) {
+      if (++tests_in_a_row_ == many_tests) return WorkingSet::tests;
+      return std::nullopt;
+    }
+    const bool ends_loop = std::exchange(tests_in_a_row_, 0) >= many_tests;
+    const bool is_due = is_round && ++rounds_ == due_at_round_;
+    if (is_due) due_at_round_ += 3 * std::min(rounds_, steady_rounds / 3);
+    if (is_due || ends_loop) return WorkingSet::messages;
+    return std::nullopt;
   }
 
  private:
+  std::uint32_t tests_in_a_row_ = 0;
   std::uint32_t requests_seen_ = 0;
   std::uint32_t rounds_ = 0;
   std::uint32_t due_at_round_ = 1;

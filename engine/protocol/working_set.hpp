@@ -8,6 +8,18 @@ namespace pollab {
 template <Fabric F>
 template <class Visit>
 void Engine<F>::visit_working_set(Visit visit) const {
+  visit_testing_set(visit);
+  traffic_.visit_working_set(visit);
+  peers_.visit_working_set(visit);
+  posted_.visit_working_set(visit);
+  unexpected_.visit_working_set(visit);
+  registrations_.visit_working_set(visit);
+  requests_.visit_working_set(visit);
+}
+
+template <Fabric F>
+template <class Visit>
+void Engine<F>::visit_testing_set(Visit visit) const {
   const auto between = [&visit](const void* begin, const void* end) {
     visit(begin, static_cast<std::size_t>(static_cast<const char*>(end) -
                                           static_cast<const char*>(begin)));
@@ -17,12 +29,7 @@ void Engine<F>::visit_working_set(Visit visit) const {
   };
 
   between(this, &counters_.rendezvous_messages);
-  traffic_.visit_working_set(visit);
-  peers_.visit_working_set(visit);
   between(&rings_, &posted_);
-  posted_.visit_working_set(visit);
-  unexpected_.visit_working_set(visit);
-  registrations_.visit_working_set(visit);
   between(&has_deferred_, &windows_);
   visit(strategy_.get(), sizeof(PollingStrategy));
   elements(strategy_->schedule().segments);
@@ -32,7 +39,6 @@ void Engine<F>::visit_working_set(Visit visit) const {
     if (segment.members != &rings_) visit(segment.members, sizeof(PeerSet));
     elements(segment.members->listed());
   }
-  requests_.visit_working_set(visit);
 }
 
 }  // namespace pollab

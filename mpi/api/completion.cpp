@@ -39,19 +39,21 @@ int PMPI_Waitsome(int count, MPI_Request requests[], int* done, int indices[],
 }
 
 int PMPI_Test(MPI_Request* request, int* flag, MPI_Status* status) {
-  return call([&](Process& process) {
+  const auto body = [&](Process& process) {
     RequestList list{process, request, 1};
     required(flag) = list.test_all();
     if (*flag != 0) list.conclude_one(0, status);
-  });
+  };
+  return run_body(MPI_COMM_NULL, body, __func__);
 }
 
 int PMPI_Testall(int count, MPI_Request requests[], int* flag, MPI_Status* statuses) {
-  return call([&](Process& process) {
+  const auto body = [&](Process& process) {
     RequestList list{process, requests, count};
     required(flag) = list.test_all();
     if (*flag != 0) list.conclude_all(statuses);
-  });
+  };
+  return run_body(MPI_COMM_NULL, body, __func__);
 }
 
 int PMPI_Testany(int count, MPI_Request requests[], int* index, int* flag, MPI_Status* status) {

@@ -55,10 +55,11 @@ int PMPI_Probe(int from, int tag, MPI_Comm comm, MPI_Status* status) {
   });
 }
 
-int PMPI_Iprobe(int from, int tag, MPI_Comm comm, int* flag, MPI_Status* status) {
-  return call(comm, [&](Process& process) {
+[[gnu::flatten]] int PMPI_Iprobe(int from, int tag, MPI_Comm comm, int* flag, MPI_Status* status) {
+  const auto body = [&](Process& process) {
     required(flag) = find_message(process, Patience::look_once, from, tag, comm, nullptr, status);
-  });
+  };
+  return run_body(comm, body, __func__);
 }
 
 int PMPI_Mprobe(int from, int tag, MPI_Comm comm, MPI_Message* message, MPI_Status* status) {

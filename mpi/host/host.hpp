@@ -21,6 +21,8 @@ struct LibraryState {
   virtual void finalize_at_exit() = 0;
   /// Names the memory that a small message touches, for a simulator to prefetch.
   virtual void visit_working_set(const MemoryVisitor& visit) const = 0;
+  /// The same for an empty test or probe.
+  virtual void visit_testing_set(const MemoryVisitor& visit) const = 0;
 };
 
 class Host {

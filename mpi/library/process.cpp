@@ -56,11 +56,22 @@ void Process::finalize_at_exit() {
 }
 
 void Process::visit_working_set(const MemoryVisitor& visit) const {
-  visit(this, 2 * sizeof requests + sizeof world);
+  visit_for_any_call(visit);
   requests.visit_working_set(visit);
   visit(&orphans, sizeof(decltype(orphans)));
   visit(&awaited, sizeof(decltype(awaited)));
   visit(awaited.data(), std::min(awaited.size(), std::size_t{16}) * sizeof(Request));
+}
+
+void Process::visit_testing_set(const MemoryVisitor& visit) const {
+  visit_for_any_call(visit);
+  visit(&requests, sizeof requests);
+  visit(&tested, sizeof tested);
+  visit(tested.handles.data(), std::span{tested.handles}.size_bytes());
+}
+
+void Process::visit_for_any_call(const MemoryVisitor& visit) const {
+  visit(this, 2 * sizeof requests + sizeof world);
   if (!world) return;
   const auto* last = reinterpret_cast<const char*>(&world->remote + 1);
   visit(world.get(), static_cast<std::size_t>(last - reinterpret_cast<const char*>(world.get())));

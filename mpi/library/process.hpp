@@ -136,7 +136,8 @@ struct Process final : LibraryState {
   struct TestedList {
     std::vector<MPI_Request> handles;
     std::vector<Request> incomplete;
-    std::uint64_t removals = 0;  ///< Those of `requests` at the time.
+    std::uint64_t removals = 0;     ///< Those of `requests` at the time.
+    std::uint64_t completions = 0;  ///< The endpoint's count, at the last look.
   } tested;
   /// The sizes of what MPI_Alloc_mem has handed out.
   std::map<void*, std::size_t> allocations;
@@ -148,6 +149,7 @@ struct Process final : LibraryState {
   void finalize();
   void finalize_at_exit() override;
   void visit_working_set(const MemoryVisitor& visit) const override;
+  void visit_testing_set(const MemoryVisitor& visit) const override;
 
   [[nodiscard]] Communicator& communicator(MPI_Comm handle) const {
     if (handle == MPI_COMM_WORLD) [[likely]]
@@ -218,6 +220,7 @@ struct Process final : LibraryState {
   static inline constinit thread_local Operand operand;
 
   void close_endpoint();
+  void visit_for_any_call(const MemoryVisitor& visit) const;
   [[nodiscard]] const Datatype& committed_type(MPI_Datatype handle) const;
   static void check_special_buffer(const Data& items);
 };

@@ -27,23 +27,22 @@ class RequestList {
   /// After at most one pass.
   bool test_all() {
     Process::TestedList& last = process_.tested;
-    const auto is_complete = [this](Request one) { return endpoint_.status(one).has_value(); };
     if (last.removals == process_.requests.removals() &&
         std::ranges::equal(last.handles, handles_)) {
-      std::erase_if(last.incomplete, is_complete);
-      if (last.incomplete.empty()) return true;
+      if (drop_complete(last)) return true;
     } else if (survey().incomplete == nullptr) {
       return true;
     } else if (may_remember()) {
       last.handles.assign(handles_.begin(), handles_.end());
       last.incomplete = process_.awaited;
       last.removals = process_.requests.removals();
+      last.completions = *endpoint_.completion_count();
     } else {
       endpoint_.progress(process_.awaited);
       return survey().incomplete == nullptr;
     }
     endpoint_.progress(last.incomplete);
-    return std::all_of(last.incomplete.rbegin(), last.incomplete.rend(), is_complete);
+    return drop_complete(last);
   }
 
   struct Survey {
@@ -151,10 +150,18 @@ class RequestList {
     return count;
   }
 
-  /// Another thread would change the list, and beside a progress thread each look costs the lock.
+  /// Says whether none is left.
+  bool drop_complete(Process::TestedList& list) const {
+    if (list.incomplete.empty()) return true;
+    const std::uint64_t count = *endpoint_.completion_count();
+    if (std::exchange(list.completions, count) != count)
+      std::erase_if(list.incomplete, [](Request one) { return one->is_complete(); });
+    return list.incomplete.empty();
+  }
+
+  /// Another thread would change the list, or its requests.
   [[nodiscard]] bool may_remember() const {
-    return process_.threads == nullptr &&
-           endpoint_.config().progress_thread == ProgressThread::off &&
+    return endpoint_.completion_count() != nullptr &&
            std::ranges::all_of(handles_, [this](MPI_Request handle) {
              return handle == MPI_REQUEST_NULL || process_.requests.at(handle).plain;
            });

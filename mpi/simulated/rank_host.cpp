@@ -119,11 +119,11 @@ std::string RankHost::run() {
   return std::move(report_);
 }
 
-void RankHost::list_working_set(sim::LineList& lines) const {
+void RankHost::list_working_set(sim::LineList& lines, sim::WorkingSet set) const {
   lines.add_between(this, &own);
   if (!library) return;
-  library->visit_working_set(
-      [&lines](const void* address, std::size_t bytes) { lines.add(address, bytes); });
+  const auto add = [&lines](const void* address, std::size_t bytes) { lines.add(address, bytes); };
+  set == sim::WorkingSet::tests ? library->visit_testing_set(add) : library->visit_working_set(add);
 }
 
 void RankHost::adopt_thread() {

@@ -171,7 +171,7 @@ class RankHost final : public Host, private sim::ProgramMemory {
  private:
   [[nodiscard]] bool is_timed() const { return joined_ && job.compute_scale > 0; }
   [[nodiscard]] std::string named(const std::string& cause) const;
-  void list_working_set(sim::LineList& lines) const override;
+  void list_working_set(sim::LineList& lines, sim::WorkingSet set) const override;
   void judge_exit(int status);
   [[gnu::noinline]] void refuse_most_calls(const char* function);
   [[gnu::noinline]] void charge_computation();

@@ -17,7 +17,8 @@ class TestLoop final : public sim::LoopObserver {
  public:
   TestLoop(sim::SimRank& rank, const ProgramClock& clock, TestLoops& all);
 
-  Picoseconds on_empty_test(const Schedule& schedule, Picoseconds longest) override;
+  [[gnu::flatten]] Picoseconds on_empty_test(const Schedule& schedule,
+                                             Picoseconds longest) override;
   // Each of these two ends the loop.
   void on_arrival(Picoseconds visible_at) override;
   void on_window_written(Picoseconds visible_at) override;
@@ -53,16 +54,16 @@ class TestLoop final : public sim::LoopObserver {
 
   /// Says whether this call may stand for more.
   [[nodiscard]] bool count_empty_test();
-  [[nodiscard]] bool may_yet_find_data(const Schedule& schedule) const;
+  [[nodiscard, gnu::noinline]] bool may_yet_find_data(const Schedule& schedule) const;
   /// Lets at most `longest` pass as if the loop had gone on, and says how long. The next call comes
   /// in time for whatever arrives meanwhile.
-  Picoseconds stretch(Picoseconds longest);
+  [[gnu::noinline]] Picoseconds stretch(Picoseconds longest);
   void park_until(Picoseconds end);
   [[nodiscard]] Counters read_counters() const;
   void begin();
   void restart();
   [[nodiscard]] bool has_set_new_deadline();
-  void end_lap();
+  [[gnu::noinline]] void end_lap();
   [[nodiscard]] std::int64_t share() const;
   void take_sample();
   [[nodiscard]] bool is_idle() const { return pace_ && !works_; }

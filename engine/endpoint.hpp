@@ -158,7 +158,7 @@ class Endpoint {
     for (const Request request : requests) release(request);
   }
 
-  /// A count that grows whenever a request completes. Null if another thread may complete them.
+  /// A count that grows whenever a request completes. Null if other threads use the endpoint.
   [[nodiscard]] virtual const std::uint64_t* completion_count() const { return nullptr; }
 
   /// A temporary buffer for messages. Giving it back takes the place of `forget_memory`.

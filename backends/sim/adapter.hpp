@@ -42,7 +42,7 @@ class SimAdapter : public SimTransport<SimAdapter> {
   /// The rank reads a packet from another node.
   void pay_for_reading(const WorkRequest& request);
 
-  /// Only a transfer asks for its connection each time.
+  /// Only transfers, which need registered memory, look up their connection each time.
   void list_working_set(LineList& lines) const {
     if (registered_bytes_ > 0) connections_.list_working_set(lines);
   }

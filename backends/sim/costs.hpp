@@ -36,7 +36,8 @@ class Costs {
     Picoseconds cost = pass_overhead(schedule);
     if (schedule.completion_skips_left == 0) cost += completion_poll;
     for (const Segment& segment : schedule.segments) {
-      if (const auto probes = static_cast<std::int64_t>(segment.probe_count()); probes > 0)
+      const auto probes = static_cast<std::int64_t>(segment.probe_count());
+      if (probes > 0 && segment.source != Source::completions)
         cost += probes * probe(segment.source, segment.member_count());
     }
     return cost;

@@ -43,7 +43,7 @@ Picoseconds CompletionQueue::after_packets_of(Rank peer, Picoseconds time) const
 }
 
 void CompletionQueue::insert(const Entry& entry) {
-  const auto unfetched = entries_.begin() + static_cast<std::ptrdiff_t>(first_ + fetched_);
+  const auto unfetched = entries_.begin() + first_ + fetched_;
   auto place = entries_.end();
   while (place != unfetched && std::tie(entry.visible_at, entry.peer) <
                                    std::tie((place - 1)->visible_at, (place - 1)->peer)) {
@@ -53,7 +53,7 @@ void CompletionQueue::insert(const Entry& entry) {
 }
 
 void CompletionQueue::withdraw_room(Picoseconds visible_at) {
-  const auto unfetched = entries_.begin() + static_cast<std::ptrdiff_t>(first_ + fetched_);
+  const auto unfetched = entries_.begin() + first_ + fetched_;
   const auto room = std::find_if(unfetched, entries_.end(), [visible_at](const Entry& entry) {
     return entry.kind == Completion::Kind::room && entry.visible_at == visible_at;
   });

@@ -28,7 +28,8 @@ class ProgramMemory {
 /// A list costs about as much as a wake-up, and a rank's memory soon stops changing.
 class ListingPace {
  public:
-  /// For each poll. Only the first after new requests is a round, when the most is in use.
+  /// What to list at this poll, if anything. A round is the first poll after new requests, when
+  /// the most is in use. A test is a poll of one pass.
   std::optional<WorkingSet> due(std::uint64_t requests_started, bool is_test) {
     constexpr std::uint32_t steady_rounds = 256;
     constexpr std::uint32_t many_tests = 256;

@@ -48,7 +48,7 @@ int PMPI_Request_free(MPI_Request* request) {
 
 int PMPI_Cancel(MPI_Request* request) {
   return call([&](Process& process) {
-    process.tested = {};  // A send that was complete now waits for an answer.
+    process.tested = {};  // A send that was complete may now wait for an answer.
     process.requests.at(required(request)).cancel(process);
   });
 }

@@ -132,7 +132,7 @@ class RequestList {
   /// The requests are complete. It overwrites `Process::awaited`.
   [[gnu::flatten, gnu::noinline]] std::size_t conclude_leading(std::span<MPI_Request> handles,
                                                                MPI_Status* statuses) {
-    // After a failure each status needs its code, and with orphans each completion a look at those.
+    // After a failure, each status needs a code. With orphans, each completion must check them.
     if (failure_ || !process_.orphans.empty()) return 0;
     std::vector<Request>& concluded = process_.awaited;
     if (concluded.size() < handles.size()) concluded.resize(handles.size());
@@ -159,7 +159,7 @@ class RequestList {
     return list.incomplete.empty();
   }
 
-  /// Another thread would change the list, or its requests.
+  /// Only plain requests, which no other thread can test or complete.
   [[nodiscard]] bool may_remember() const {
     return endpoint_.completion_count() != nullptr &&
            std::ranges::all_of(handles_, [this](MPI_Request handle) {

@@ -23,7 +23,7 @@ inline void prefetch_line_for_later(const void* address) {
   asm volatile("");
 }
 
-/// It may leave out the last line, if the address is not that of a line.
+/// It may leave out the last line, if the address is not aligned to one.
 inline void prefetch_bytes(const void* address, std::size_t bytes) {
 #pragma GCC unroll 16
   for (std::size_t offset = 0; offset < bytes; offset += host_line_bytes)

@@ -42,8 +42,12 @@ class QueuePairCache {
   /// Pairs with neighbouring numbers are likely to be used one after another.
   static constexpr std::size_t page_pairs = 8;
 
-  /// Starts again from one, with enough numbers to spare that doing so costs little for each.
+  /// Forgets the pairs that are not at hand, and numbers the rest from one. It leaves enough
+  /// numbers to spare that this costs little for each use.
   [[gnu::noinline]] void renumber() {
+    for (auto page = last_uses_.begin(); page != last_uses_.end();)
+      page =
+          std::ranges::max(page->second) < oldest_use_ ? last_uses_.erase(page) : std::next(page);
     std::vector<Use*> at_hand;
     for (auto page = last_uses_.begin(); page != last_uses_.end(); ++page) {
       for (Use& use : page.value()) {
@@ -54,11 +58,11 @@ class QueuePairCache {
     std::ranges::sort(at_hand, {}, [](const Use* use) { return *use; });
     oldest_use_ = next_use_ = 1;
     for (Use* use : at_hand) *use = next_use_++;
-    is_superseded_.assign(16 * (next_use_ + last_uses_.size()), false);
+    is_superseded_.assign(std::size_t{8} * next_use_, false);
   }
 
   std::size_t room_;
-  Use oldest_use_ = 1;
+  Use oldest_use_ = 1;  ///< That still counts. It may have been superseded since.
   Use next_use_ = 1;
   std::vector<bool> is_superseded_;
   tsl::robin_map<std::uint64_t, std::array<Use, page_pairs>, IntegerHash> last_uses_;

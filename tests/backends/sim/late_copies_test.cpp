@@ -77,6 +77,25 @@ TEST(LateCopies, AReceiverHasItsBytesWhileTheSenderStillWaits) {
   });
 }
 
+TEST(LateCopies, ARankThatOnlyTestsIsDoneWithItsBufferWhileTheOtherStillWaits) {
+  for (const Rank tester : {0, 1}) {
+    expect_right_bytes([tester](Endpoint& rank) {
+      const bool sends = rank.rank() == 0;
+      Buffer data(long_bytes, sends ? sent_byte : std::byte{0});
+      const Request request = sends ? rank.isend(data, {1}) : rank.irecv(data, {0});
+      if (rank.rank() != tester) {
+        wait_for_these_and_word(rank, {request});
+        return wrong_bytes(data);
+      }
+      while (!rank.status(request)) rank.progress({&request, 1});
+      const double wrong = wrong_bytes(data);
+      std::ranges::fill(data, later_byte);
+      rank.send({}, {1 - tester, go_on_tag});
+      return wrong;
+    });
+  }
+}
+
 collectives::Task receive_and_count(collectives::Team& team, double* wrong) {
   Buffer data(long_bytes);
   co_await team.irecv(data, 0);

@@ -87,7 +87,10 @@ TEST(LateCopies, ARankThatOnlyTestsIsDoneWithItsBufferWhileTheOtherStillWaits) {
         wait_for_these_and_word(rank, {request});
         return wrong_bytes(data);
       }
-      while (!rank.status(request)) rank.progress({&request, 1});
+      while (!rank.status(request)) {
+        rank.sleep(std::chrono::microseconds{20});
+        rank.progress({&request, 1});
+      }
       const double wrong = wrong_bytes(data);
       std::ranges::fill(data, later_byte);
       rank.send({}, {1 - tester, go_on_tag});

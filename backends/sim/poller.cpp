@@ -136,7 +136,7 @@ PollResult SimPoller::poll_by_skipping(Thread& self, Schedule& schedule, const P
 bool SimPoller::try_empty_pass(Thread& self, Schedule& schedule, Picoseconds lookahead) {
   if (!self.is_undisturbed() || !reception_.inbox.empty()) return false;
   const Picoseconds duration = cluster_.costs.empty_pass(schedule);
-  if (self.now() + duration >= cluster_.kernel.quiet_until() + lookahead) return false;
+  if (cluster_.kernel.may_be_disturbed_by(self.now() + duration, lookahead)) return false;
   self.spend(Activity::polling, duration);
   CountingProber<EmptyProber> prober{{}, counts_};
   run_pass(schedule, prober);

@@ -148,7 +148,7 @@ Picoseconds TestLoop::stretch(Picoseconds longest) {
 
   const Picoseconds end = start + stretch.duration;
   first_visible_at_ = window_written_at_ = never;
-  if (!is_alone_ || end >= cluster_.kernel.quiet_until() + cluster_.network.lookahead())
+  if (!is_alone_ || cluster_.kernel.may_be_disturbed_by(end, cluster_.network.lookahead()))
     park_until(end);
   if (confirmed_at_call_ && !was_confirmed && first_visible_at_ == never) {
     was_stretched_ = false;

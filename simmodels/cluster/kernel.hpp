@@ -41,6 +41,10 @@ class Kernel {
   [[nodiscard]] Picoseconds now() const { return now_; }
   /// Nothing happens before this time, unless the running actor causes it.
   [[nodiscard]] Picoseconds quiet_until() const { return flows_ > 0 ? now_ : queue_.next_time(); }
+  /// Whether others, who give `lookahead` of notice, may yet affect the running actor by that time.
+  [[nodiscard]] bool may_be_disturbed_by(Picoseconds time, Picoseconds lookahead) const {
+    return time >= quiet_until() + lookahead;
+  }
 
   /// From an event: returns when the actor suspends itself.
   void resume(Actor& actor);

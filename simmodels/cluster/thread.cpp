@@ -81,7 +81,7 @@ void Thread::work_until(Picoseconds end, Activity activity, Picoseconds lookahea
     lookahead = Picoseconds{0};
   }
   const Picoseconds begin = now_;
-  if (end < kernel_.quiet_until() + lookahead) {
+  if (!kernel_.may_be_disturbed_by(end, lookahead)) {
     now_ = end;
   } else {
     park_until(end);

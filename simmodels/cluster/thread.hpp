@@ -58,7 +58,7 @@ class alignas(host_line_bytes) Thread final : public EventTarget, public Actor {
   void leave_core();
   /// Returns once everything up to `lookahead` before this thread's time has happened.
   void catch_up(Picoseconds lookahead = Picoseconds{0}) {
-    if (now_ >= kernel_.quiet_until() + lookahead) park_until(now_);
+    if (kernel_.may_be_disturbed_by(now_, lookahead)) park_until(now_);
   }
 
   // The steps of `spend`, for work whose end is not known when it starts.
